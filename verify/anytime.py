@@ -1,0 +1,145 @@
+"""Deadlines that hold whatever a solver is doing.
+
+Native solvers may ignore their time limits and Ctrl-C. So a task runs in a child process and reports
+each improvement as it goes; to stop it, we kill the child and keep what it has reported.
+A child that finishes its task is kept for the next one.
+"""
+
+import atexit
+import contextlib
+import enum
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import IO, Any, cast
+
+from verify.errors import located
+from verify.exact import Number, nonnegative
+
+_GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
+_POLL = 0.1
+
+
+class Ending(enum.Enum):
+    """Why a task ended. The value says so to a user whose answer is only bounds."""
+
+    FINISHED = "the engine can go no further"
+    TIMEOUT = "time ran out"
+    INTERRUPTED = "the search was interrupted"
+    DIED = "the solver's process died, perhaps for lack of memory"
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A moment on the monotonic clock."""
+
+    moment: float
+
+    @classmethod
+    def after(cls, seconds: Number | None) -> "Deadline":
+        if seconds is None:
+            return cls(float("inf"))
+        with located("timeout"):
+            return cls(time.monotonic() + float(min(nonnegative(seconds), Fraction(10**9))))
+
+    def remaining(self) -> float:
+        return self.moment - time.monotonic()
+
+
+def run(
+    task: Callable[..., object],
+    arguments: tuple[Any, ...],
+    deadline: Deadline,
+    receive: Callable[[Any], None],
+    answered: Callable[[], bool],
+) -> Ending:
+    """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
+
+    `answered` says whether there is anything to show yet; until then the deadline has a little grace.
+    """
+    child, ending = _Child.idle(), Ending.DIED
+    try:
+        child.send((task, arguments))
+        while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
+            try:
+                kind, content = child.messages.get(timeout=min(left, _POLL))
+            except queue.Empty:
+                continue
+            if kind == "report":
+                receive(content)
+            elif kind == "error" and not isinstance(content, MemoryError):
+                raise content
+            else:
+                ending = Ending.FINISHED if kind == "done" else Ending.DIED
+                return ending
+        return Ending.TIMEOUT
+    except KeyboardInterrupt:
+        return Ending.INTERRUPTED
+    finally:
+        if ending is Ending.FINISHED:
+            _idle.append(child)
+        else:
+            child.kill()
+
+
+class _Child:
+    def __init__(self) -> None:
+        # In a group of its own, the child does not get the terminal's Ctrl-C.
+        apart: dict[str, Any] = {"creationflags": 0x200} if sys.platform == "win32" else {"process_group": 0}
+        start = "import sys; sys.path[:] = sys.argv[1:]; from verify.worker import serve; serve()"
+        home = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", start, *filter(None, map(str, sys.path)), home],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            **apart,
+        )
+        self._input, self._output = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        self._owner = os.getpid()
+        self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @staticmethod
+    def idle() -> "_Child":
+        with contextlib.suppress(IndexError):
+            while True:
+                child = _idle.pop()
+                if child._owner == os.getpid() and child._process.poll() is None:  # not so after a fork
+                    return child
+        return _Child()
+
+    def send(self, message: object) -> None:
+        with contextlib.suppress(BrokenPipeError):  # the listener reports the death
+            pickle.dump(message, self._input, pickle.HIGHEST_PROTOCOL)
+            self._input.flush()
+
+    def _listen(self) -> None:
+        with self._output, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self.messages.put(pickle.load(self._output))
+        self.messages.put(("died", None))
+
+    def kill(self) -> None:
+        if self._owner == os.getpid():
+            self._process.kill()
+            self._process.wait()
+            with contextlib.suppress(OSError):
+                self._input.close()
+
+
+_idle: list[_Child] = []
+
+
+@atexit.register
+def _dismiss() -> None:
+    while _idle:
+        _idle.pop().kill()

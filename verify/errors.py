@@ -1,0 +1,67 @@
+"""The exceptions that callers see, and the wording that error messages share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line: the file, the place and the cause."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a solver. `result` holds the bounds and the witness found until then."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__("stopped early; the bounds so far are in .result")
+        self.result = result
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{printable(place)}: {error}") from None
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, so that a user's text cannot drive a terminal or break a line.
+
+    >>> printable("a\x1b[31m\n")
+    'a\\x1b[31m\\n'
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def quoted(value: object) -> str:
+    """A user's value as a message shows it: quoted if it is text, and cut if it is long."""
+    if isinstance(value, list | tuple | dict):
+        return "a mapping" if isinstance(value, dict) else f"a list of {len(value)}"
+    if isinstance(value, int) and value.bit_length() > 200:
+        return "a huge number"
+    text = str(value)
+    text = printable(text if len(text) <= 60 else text[:57] + "...")
+    return f"'{text}'" if isinstance(value, str) else text
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A hint at the known name nearest to a mistyped one, or nothing."""
+    import difflib
+    import itertools
+
+    by_case = {word.casefold(): word for word in itertools.islice(known, 5000)}
+    close = difflib.get_close_matches(name[:100].casefold(), by_case, n=1)
+    return f" (did you mean {quoted(by_case[close[0]])}?)" if close else ""
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun.
+
+    >>> counted(1, "entry", "entries"), counted(1200, "state")
+    ('1 entry', '1,200 states')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

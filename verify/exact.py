@@ -1,0 +1,102 @@
+"""Exact numbers: reading them from users and writing them at any length."""
+
+import re
+from collections.abc import Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from math import lcm
+from typing import TypeAlias
+
+from verify.errors import InputError, quoted
+
+Number: TypeAlias = int | float | str | Fraction | Decimal
+
+MAX_DIGITS = 10_000
+_DECIMAL = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+_NUMBER = re.compile(rf"({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)", re.ASCII | re.IGNORECASE)
+
+
+def rational(value: object) -> Fraction:
+    """Read a number exactly. A float stands for the decimal that it prints as.
+
+    >>> [str(rational(value)) for value in ("1/3", 0.05, "5%", "1e-6")]
+    ['1/3', '1/20', '1/20', '1/1000000']
+    """
+    if isinstance(value, int | Fraction) and not isinstance(value, bool):
+        return Fraction(value)
+    text = str(value).strip()
+    if len(text) > 2 * MAX_DIGITS:
+        raise InputError(f"a number may have {MAX_DIGITS:,} digits at most")
+    # The cheap test comes first: the pattern is slow to refuse a long run of digits.
+    match = None if text.strip("0123456789+-./eE% ") else _NUMBER.fullmatch(text)
+    if not match:
+        raise InputError(f"{quoted(value)} is not a number; write it like 1/3, 0.05, 5% or 1e-6")
+    top, bottom = _decimal(match[1]), _decimal(match[2] or "1")
+    if not bottom:
+        raise InputError(f"{quoted(value)} divides by zero")
+    return top / bottom / (100 if match[3] else 1)
+
+
+def _decimal(text: str) -> Fraction:
+    digits, _, exponent = text.lower().partition("e")
+    if len(exponent) > 8 or len(digits) + abs(int(exponent or 0)) > MAX_DIGITS:
+        raise InputError(f"{quoted(text)} has more than {MAX_DIGITS:,} digits")
+    return Fraction(Decimal(text))
+
+
+def nonnegative(value: object) -> Fraction:
+    """Read a number that is zero or more."""
+    number = rational(value)
+    if number < 0:
+        raise InputError(f"{brief(number)} is negative")
+    return number
+
+
+def whole(value: object, least: int = 0, most: int | None = None) -> int:
+    """Read an integer between two limits."""
+    number = rational(value)
+    if number.denominator != 1:
+        raise InputError(f"{brief(number)} is not a whole number")
+    if number < least:
+        raise InputError(f"must be at least {least}, not {brief(number)}")
+    if most is not None and number > most:
+        raise InputError(f"may be {most:,} at most, not {brief(number)}")
+    return number.numerator
+
+
+def spelled(value: Fraction | int) -> str:
+    """The number in full, like `str` but with no limit on its digits."""
+    top = format(Decimal(value.numerator), "f")
+    return top if value.denominator == 1 else f"{top}/{Decimal(value.denominator):f}"
+
+
+def approximately(value: Fraction, digits: int = 4) -> str:
+    """A decimal near the number, marked as rounded unless it is equal.
+
+    >>> approximately(Fraction(1, 8)), approximately(Fraction(1, 3 * 10**400))
+    ('= 0.125', '≈ 3.333e-401')
+    """
+    near = Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))
+    return f"{'=' if Fraction(near) == value else '≈'} {near:g}"
+
+
+def brief(value: Fraction) -> str:
+    """The number in full if that is short, else a decimal that is marked as rounded."""
+    if value.numerator.bit_length() + value.denominator.bit_length() <= 48:
+        return str(value)
+    return approximately(value, 6).removeprefix("= ")
+
+
+def with_decimal(value: Fraction) -> str:
+    """The number in full, and a decimal beside it.
+
+    >>> with_decimal(Fraction(3, 64))
+    '3/64 ≈ 0.04688'
+    """
+    return spelled(value) if value.denominator == 1 else f"{spelled(value)} {approximately(value)}"
+
+
+def over_common_denominator(values: Sequence[Fraction]) -> tuple[list[int], int]:
+    """The numerators of the values over their least common denominator, and that denominator."""
+    scale = lcm(*{value.denominator for value in values})
+    return [value.numerator * (scale // value.denominator) for value in values], scale

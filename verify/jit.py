@@ -1,0 +1,29 @@
+"""Kernels: modules of plain Python that run as they are for small jobs, and compiled by numba for large ones."""
+
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import TypeVar, cast
+
+Kernels = TypeVar("Kernels", bound=ModuleType)
+
+
+def compiled(kernels: Kernels) -> Kernels:
+    """A twin of the module whose functions are compiled on first call and cached on disk where that is possible."""
+    return cast(Kernels, _twin(kernels))
+
+
+@cache
+def _twin(kernels: ModuleType) -> ModuleType:
+    import numba
+
+    twin = ModuleType(kernels.__name__)
+    vars(twin).update(vars(kernels))
+    for name, value in vars(kernels).items():
+        if isinstance(value, FunctionType) and value.__module__ == kernels.__name__:
+            # The copy looks its callees up in the twin, so compiled code calls compiled code.
+            function = FunctionType(value.__code__, vars(twin), name, value.__defaults__)
+            try:
+                setattr(twin, name, numba.njit(function, cache=True, nogil=True))
+            except RuntimeError:  # no folder for the cache can be written
+                setattr(twin, name, numba.njit(function, nogil=True))
+    return twin

@@ -1,0 +1,113 @@
+"""What results look like to people: paragraphs and tables, for a terminal or a notebook.
+
+Every string here is plain text. No renderer takes any of it for markup.
+"""
+
+import html
+import io
+import sys
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import IO, Any, TypeAlias
+
+from verify.errors import printable
+
+FORMAT = 1  # of every JSON document that we write
+Cell: TypeAlias = str | int | Fraction | None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Without headers it is an indented list."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Block: TypeAlias = str | Grid
+
+
+class Result(ABC):
+    """An answer. It prints as the command prints it, and `to_json` gives what `--json` does."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _blocks(self, limit: int | None) -> list[Block]:
+        """The answer first, then why, with at most `limit` rows in a list."""
+
+    @property
+    def _exit_code(self) -> int:
+        return 0
+
+    def _summary(self) -> dict[str, Cell]:
+        """This result's row in a table of many."""
+        return {}
+
+    def _curves(self) -> dict[str, Fraction | int]:
+        """This result's points in a plot of many."""
+        return {}
+
+    def __str__(self) -> str:
+        text = io.StringIO()
+        show(self._blocks(ROWS), text, width=100)
+        return text.getvalue().rstrip("\n")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {printable(str(self._blocks(0)[0]))}>"
+
+    def _repr_html_(self) -> str:
+        return "\n".join(map(_html, self._blocks(ROWS)))
+
+
+ROWS = 12
+
+
+def shortened(headers: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> list[Block]:
+    """A table of the first rows, and a note if there are more."""
+    more = [f"... and {total - len(rows):,} more (--all lists them)."] if total > len(rows) else []
+    return [Grid(headers, rows), *more]
+
+
+def show(blocks: Sequence[Block], stream: IO[str], width: int | None = None) -> None:
+    """Write the blocks to a text stream, in colour if it is a terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(file=stream, width=width or (None if stream.isatty() else 120), force_jupyter=False)
+    with console.capture() as captured:
+        for number, block in enumerate(blocks):
+            if isinstance(block, str):
+                if number and (number > 1 or isinstance(blocks[1], Grid)) and not block.startswith("..."):
+                    console.print()
+                # In a pipe a paragraph stays on one line, for grep.
+                columns = console.width if width or stream.isatty() else sys.maxsize
+                lines = textwrap.wrap(printable(block), columns, break_long_words=False, break_on_hyphens=False)
+                console.print(Text("\n".join(lines), style="" if number else "bold"), soft_wrap=True)
+                continue
+            table = Table(box=box.SIMPLE_HEAD, show_header=bool(block.headers), show_edge=False, pad_edge=False)
+            for header in block.headers or [""] * max(map(len, block.rows), default=0):
+                table.add_column(Text(printable(header)), overflow="fold")
+            for row in block.rows:
+                table.add_row(*(Text(printable(cell)) for cell in row))
+            console.print(Padding(table, (0, 0, 0, 2), expand=False))
+    stream.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def _html(block: Block) -> str:
+    def cells(tag: str, row: Sequence[str]) -> str:
+        return "".join(f'<{tag} style="text-align:left">{html.escape(printable(cell))}</{tag}>' for cell in row)
+
+    # The class keeps a notebook from typesetting what stands between dollar signs.
+    plain = 'class="tex2jax_ignore mathjax_ignore"'
+    if isinstance(block, str):
+        return f"<p {plain}>{html.escape(printable(block))}</p>"
+    rows = [cells("th", block.headers), *(cells("td", row) for row in block.rows)]
+    return f"<table {plain}>{''.join(f'<tr>{row}</tr>' for row in rows if row)}</table>"

@@ -1,0 +1,42 @@
+"""The child's side of `anytime`: run tasks until the parent goes away."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from typing import Any
+
+from verify.errors import InputError
+
+
+def serve() -> None:
+    # Native solvers may print, so the channel to the parent moves off the standard output.
+    channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.setrecursionlimit(1_000_000)  # a search tree is as deep as it has splits; Python calls take no C stack
+    tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                tasks.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)  # the parent has gone, even if it was killed
+
+    def send(kind: str, content: object) -> None:
+        pickle.dump((kind, content), channel, pickle.HIGHEST_PROTOCOL)
+        channel.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        task, arguments = tasks.get()
+        try:
+            task(*arguments, lambda event: send("report", event))
+        except (InputError, MemoryError) as error:
+            send("error", error)
+        except Exception:
+            send("error", RuntimeError(f"the solver failed:\n{traceback.format_exc()}"))
+        else:
+            send("done", None)
