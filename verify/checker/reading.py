@@ -1,0 +1,59 @@
+"""Typed access to untrusted JSON. Whatever has the wrong shape is rejected."""
+
+import json
+import re
+from fractions import Fraction
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Rejected(Exception):
+    """The certificate is false or malformed; the message says where."""
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Rejected(reason)
+
+
+def typed(value: Any, kind: type[T], what: str) -> T:
+    if type(value) is not kind:
+        raise Rejected(f"{what} is missing or is no {kind.__name__}")
+    return value
+
+
+def field(mapping: Any, key: str, kind: type[T]) -> T:
+    return typed(typed(mapping, dict, f"the holder of {key!r}").get(key), kind, repr(key))
+
+
+def integers(values: Any, low: int, high: int | None, what: str) -> list[int]:
+    """A list of integers from `low` up to, but not including, `high`."""
+    for value in typed(values, list, what):
+        if type(value) is not int or value < low or (high is not None and value >= high):
+            raise Rejected(f"{what} holds something other than integers in its range")
+    return list(values)
+
+
+def fraction(text: Any, what: str) -> Fraction:
+    """A number that is zero or more, written as "3" or "3/8"."""
+    match = re.fullmatch(r"([0-9]{1,1000000})(?:/([1-9][0-9]{0,1000000}))?", typed(text, str, what))
+    if not match:
+        raise Rejected(f"{what} is not a fraction")
+    return Fraction(int(match[1]), int(match[2] or 1))
+
+
+def same_items(claimed: Any, due: list[Any], what: str) -> None:
+    """Require two lists of JSON values to be equal but for their order."""
+
+    def canonical(items: list[Any]) -> list[str]:
+        return sorted(json.dumps(item, sort_keys=True, default=repr) for item in items)
+
+    require(canonical(typed(claimed, list, what)) == canonical(due), f"{what} are not the true ones")
+
+
+def short(value: Fraction) -> str:
+    """A number for a message."""
+    return (
+        str(value) if value.denominator < 10**30 else f"{str(value.numerator)[:12]}.../{str(value.denominator)[:12]}..."
+    )
