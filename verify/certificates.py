@@ -1,0 +1,29 @@
+"""Certificates on disk: the way to the checker from a file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from verify import checker
+from verify.errors import InputError, located
+from verify.files import FileName, parse_json, read_text, shown
+from verify.report import FORMAT
+
+
+def check(certificate: FileName | Mapping[str, Any]) -> checker.Verdict:
+    """Judge a certificate, given as a file or as what `result.certificate()` returns.
+
+    >>> import verify
+    >>> print(check(verify.distance("twist").certificate()))
+    Accepted: the distance on the same states is exactly 1/4.
+
+    Raises InputError if the file is no certificate at all, or one of a later format.
+    """
+    if isinstance(certificate, Mapping):
+        return checker.check(dict(certificate))
+    with located(shown(certificate)):
+        document = parse_json(read_text(certificate))
+        if not isinstance(document, dict) or not {"problem", "proof"} & set(document):
+            raise InputError('not a certificate: it has no "problem" and no "proof"; --certificate FILE writes one')
+        if type(document.get("format")) is int and document["format"] > FORMAT:
+            raise InputError(f"its format is later than {FORMAT}, the latest that this version reads")
+    return checker.check(document)

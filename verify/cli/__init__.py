@@ -1,0 +1,76 @@
+"""The command line. Each command is a module that parses, calls the library and renders."""
+
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+import verify
+from verify.errors import InputError, printable, suggestion
+
+# The summaries stand here so that the list of commands loads none of them.
+_COMMANDS = {
+    "laws": "Check the five laws at every state of an interface.",
+    "distance": "Find the exact distance from the nearest record.",
+    "complete": "Write the nearest record as a model.",
+    "check": "Check a certificate, with no solver.",
+    "models": "List the gallery.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            raise click.UsageError(f"no command '{cmd_name}'{suggestion(cmd_name, _COMMANDS)}", ctx)
+        command: click.Command = importlib.import_module(f"verify.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 answered, 1 refuted or rejected, 2 bad input, 3 undecided.\n\n"
+    "Example: verify distance loggers",
+)
+@click.version_option(verify.__version__, prog_name="verify")
+def _verify() -> None:
+    """Exact answers, with certificates that a small independent checker accepts."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = _verify.main(prog_name="verify", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        code = 2
+    except click.ClickException as error:
+        code = _fail(" ".join(error.format_message().split()))
+    except InputError as error:
+        code = _fail(str(error))
+    except MemoryError:
+        code = _fail("out of memory")
+    except click.Abort:
+        code = _fail("interrupted before there was anything to report", 3)
+    except OSError as error:  # files report their own failures, so this is the standard output's
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = _fail(f"cannot write the output: {error.strerror}")
+    sys.exit(code)
+
+
+def _fail(message: str, code: int = 2) -> int:
+    click.echo(f"verify: {printable(message)}", err=True)
+    return code

@@ -1,0 +1,19 @@
+import click
+
+import verify
+from verify.cli.options import emit, json_flag
+from verify.errors import printable
+from verify.files import json_text
+
+
+@click.command("check", epilog="Example: verify distance twist --certificate c.json && verify check c.json")
+@click.argument("certificate")
+@json_flag
+def command(certificate: str, as_json: bool) -> int:
+    """Check a certificate against its own problem, with no solver.
+
+    Exits 0 if all of it is true, 1 if it is rejected, and 3 if the witness is right but the lower bound has no proof.
+    """
+    verdict = verify.check(certificate)
+    emit(json_text(verdict.to_json()) if as_json else printable(str(verdict)) + "\n")
+    return 0 if verdict.complete else 3 if verdict.accepted else 1

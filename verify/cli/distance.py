@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.cli.interface_options import MODEL_HELP, Solving, measure_flags, solver_flags
+from verify.cli.options import Output, output_flags
+
+_HELP = f"""Find how far an interface is from the nearest lawful record, and why no record is nearer.
+
+{MODEL_HELP} A range (twist:m=2..5, --run-mean 0..8) gives a table. Exits 3 if it has bounds only."""
+
+
+@click.command(
+    "distance", help=_HELP, epilog="Example: verify distance twist --start 00z0 --run-mean 1 --plot twist.svg"
+)
+@measure_flags
+@solver_flags
+@output_flags
+def command(**flags: Any) -> int:
+    output = Output.taken_from(flags)
+    solving = Solving(flags)
+    result = solving.ask(verify.distance, {"--certificate": output.certificate})
+    code = output.deliver(result)
+    solving.export(result)
+    return code

@@ -1,0 +1,67 @@
+"""What the commands about interfaces share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from verify.cli.options import ask, prepare_file, seed_flag, status_line, timeout_flag, together
+from verify.errors import InputError, located, quoted
+from verify.exact import brief, nonnegative
+from verify.files import first_repeat
+from verify.interfaces import export
+from verify.interfaces.tasks import ENGINES
+from verify.report import Result
+
+MODEL_HELP = """MODEL is a JSON, TOML or CSV file (- for stdin), a gallery name such as twist:m=3, or a Python object
+such as file.py:name."""
+
+measure_flags = together(
+    click.argument("model"),
+    click.option("--start", multiple=True, metavar="STATE[=WEIGHT]", help="Start runs here; may be repeated."),
+    click.option("--run-mean", metavar="L", help="Sample the ends of geometric runs of this mean. [default: 0]"),
+    click.option("--run-length", metavar="K", help="Sample the ends of runs of exactly K writes."),
+)
+solver_flags = together(
+    click.option("--added-states", is_flag=True, help="The record may have more states."),
+    click.option("--same-states", is_flag=True, help="It may not. [default where 2^m divides their number]"),
+    click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
+    timeout_flag,
+    seed_flag,
+    click.option("--export", metavar="FILE", help="Write 'is any record nearer?' as .smt2 or .cnf."),
+    click.option("--export-below", metavar="D", help="Export 'is any record nearer than D?' instead."),
+)
+
+
+def start_of(words: tuple[str, ...]) -> dict[str, str] | None:
+    """The weights that `--start` flags give. A name that holds `=` needs its weight written out."""
+    pairs = [word.rsplit("=", 1) if "=" in word else [word, "1"] for word in words]
+    if (twice := first_repeat(name for name, _ in pairs)) is not None:
+        raise InputError(f"start: state {quoted(twice)} is repeated")
+    return {pair[0]: pair[1] for pair in pairs} or None
+
+
+class Solving:
+    """A call of `distance` or `complete`, from the flags that are left once the output's are taken."""
+
+    def __init__(self, flags: dict[str, Any]) -> None:
+        self._model, self._export, self._below = (flags.pop(name) for name in ("model", "export", "export_below"))
+        added, same = flags.pop("added_states"), flags.pop("same_states")
+        if added and same:
+            raise InputError("give --added-states or --same-states, not both")
+        if self._below is not None:
+            if self._export is None:
+                raise InputError("--export-below needs --export FILE")
+            with located("--export-below"):
+                nonnegative(self._below)
+        prepare_file(self._export, export.SUFFIXES)
+        self._options = flags | {"start": start_of(flags["start"]), "added_states": added if added or same else None}
+
+    def ask(self, question: Callable[..., Result], single: dict[str, object]) -> Any:
+        with status_line() as update:
+            progress = {"progress": lambda lower, upper: update(f"between {brief(lower)} and {brief(upper)}")}
+            return ask(question, self._model, self._options | progress, single | {"--export": self._export})
+
+    def export(self, result: Any) -> None:
+        if self._export is not None:
+            result.export(self._export, self._below)

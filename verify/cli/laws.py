@@ -1,0 +1,25 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.cli.interface_options import MODEL_HELP, measure_flags, start_of
+from verify.cli.options import Output, ask, output_flags, timeout_flag
+from verify.errors import InputError
+from verify.sweeps import ranges_in
+
+_HELP = f"""Check success, write-back, overwrite, preservation and commutation at every state.
+
+{MODEL_HELP} Exits 1 if a law fails anywhere, even at a state that no sample reaches."""
+
+
+@click.command("laws", help=_HELP, epilog="Example: verify laws split-corner --run-mean 1")
+@measure_flags
+@timeout_flag
+@output_flags
+def command(model: str, **flags: Any) -> int:
+    output = Output.taken_from(flags)
+    if output.plot is not None and not any(ranges_in(model, flags)):
+        raise InputError("--plot draws the violation rate over a range, such as --run-mean 0..8")
+    options = flags | {"start": start_of(flags["start"])}
+    return output.deliver(ask(verify.laws, model, options, {"--certificate": output.certificate}))

@@ -1,0 +1,143 @@
+"""Flags that several commands share, and the way from a question to its output and exit code."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+from verify import figures
+from verify.errors import InputError, Interrupted
+from verify.files import json_text, require_writable, suffix_among, write_file
+from verify.report import ROWS, Result, show
+from verify.sweeps import Sweep, ranges_in, sweep
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """One decorator for several flags, which the help lists in this order."""
+
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, with the best answer so far.")
+seed_flag = click.option(
+    "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it."
+)
+output_flags = together(
+    json_flag,
+    click.option("--csv", "as_csv", is_flag=True, help="Print a table as CSV."),
+    click.option("--latex", "as_latex", is_flag=True, help="Print a table as LaTeX."),
+    click.option("--all", "everything", is_flag=True, help="Do not cut long lists short."),
+    click.option("--certificate", metavar="FILE", help="Write evidence for `verify check`."),
+    click.option("--plot", metavar="FILE", help="Draw a picture: .svg, .png or .pdf."),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where an answer goes. It is checked when it is made, so that a bad flag costs no solving time."""
+
+    as_json: bool = False
+    as_csv: bool = False
+    as_latex: bool = False
+    everything: bool = False
+    certificate: str | None = None
+    plot: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.as_json + self.as_csv + self.as_latex + (self.certificate == "-") > 1:
+            raise InputError("only one of --json, --csv, --latex and --certificate - can have the standard output")
+        prepare_file(self.plot, figures.SUFFIXES)
+        if self.certificate != "-":
+            prepare_file(self.certificate)
+
+    @classmethod
+    def taken_from(cls, flags: dict[str, Any]) -> "Output":
+        return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
+
+    def text(self, result: Any) -> str | None:
+        """What a flag asks to have printed in place of the report."""
+        if self.as_json or self.certificate == "-":
+            return json_text(result.to_json() if self.as_json else result.certificate())
+        if self.as_csv or self.as_latex:
+            table = result if isinstance(result, Sweep) else Sweep((({}, result),))
+            return table.to_csv() if self.as_csv else table.to_latex()
+        return None
+
+    def deliver(self, result: Any) -> int:
+        """Print the result, write its files, and return its exit code. The answer comes first: it cannot be lost."""
+        if (text := self.text(result)) is not None:
+            emit(text)
+        else:
+            with _closed_pipe_ignored():
+                show(result._blocks(None if self.everything else ROWS), sys.stdout)
+        return self.write_files(result)
+
+    def write_files(self, result: Any) -> int:
+        if self.certificate not in (None, "-"):
+            write_file(str(self.certificate), json_text(result.certificate()))
+        if self.plot is not None:
+            result.plot(self.plot)
+        return int(result._exit_code)
+
+
+def prepare_file(path: str | None, suffixes: Sequence[str] = ()) -> None:
+    """Refuse an output file that could not be written."""
+    if path is not None:
+        if suffixes:
+            suffix_among(path, suffixes)
+        require_writable(path)
+
+
+def emit(text: str) -> None:
+    with _closed_pipe_ignored():
+        sys.stdout.write(text)
+
+
+@contextmanager
+def _closed_pipe_ignored() -> Iterator[None]:
+    """A reader such as `head` may leave early; files are still due, and the exit code is still the answer's."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def ask(question: Callable[..., Result], subject: str, options: dict[str, Any], single: dict[str, object]) -> Any:
+    """Ask once, or over the ranges given. Ctrl-C gives the answer so far. `single` holds what a range excludes."""
+    ranged = any(ranges_in(subject, options))
+    for flag, value in single.items():
+        if ranged and value is not None:
+            raise InputError(f"{flag} needs a single question, not a range")
+    try:
+        with redirect_stdout(sys.stderr):  # a user's module may print
+            return sweep(question, subject, **options) if ranged else question(subject, **options)
+    except Interrupted as stop:
+        return stop.result
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """A way to show the current bounds on stderr, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("starting", total=None)
+        yield lambda text: progress.update(task, description=f"{text}  (Ctrl-C stops with these)")

@@ -1,0 +1,1 @@
+"""Read-write interfaces: tables, laws, sample measures, distances and completions."""

@@ -1,0 +1,249 @@
+"""The results of `distance` and `complete`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from verify.anytime import Ending
+from verify.errors import InputError, counted, located
+from verify.exact import Number, brief, nonnegative, spelled, with_decimal
+from verify.files import FileName
+from verify.interfaces import explanation
+from verify.interfaces.constructions import fresh_names
+from verify.interfaces.engines.ledger import Proof
+from verify.interfaces.formats import to_document
+from verify.interfaces.measure import Sampling
+from verify.interfaces.model import Interface, label_text, require_size, written
+from verify.interfaces.notation import Entry, column_name, column_names, entry_at
+from verify.interfaces.problem import Core, Placement, Problem
+from verify.report import FORMAT, Block, Cell, Result, shortened
+
+
+class Position(NamedTuple):
+    """A state's place in a record. `label[i]` is what variable i reads there."""
+
+    cube: int
+    label: str
+
+
+@dataclass(frozen=True)
+class Disagreement(Entry):
+    """An entry that the record changes from `old` to `new`: bits for a reader, states for a setter.
+
+    `new` is None where the setter leads to an added state.
+    """
+
+    old: str | int
+    new: str | int | None
+    mass: Fraction
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"old": self.old, "new": self.new, "mass": spelled(self.mass)}
+
+
+@dataclass(frozen=True, repr=False)
+class Distance(Result):
+    """The distance lies between `lower`, which is proved, and `upper`, which `placement` attains.
+
+    If time ran out before the sample measure was known, the bounds are 0 and 1 and `violation_rate` is None.
+    """
+
+    lower: Fraction
+    upper: Fraction
+    added_states: bool
+    violation_rate: Fraction | None
+    _sampling: Sampling = field(compare=False)
+    _positions: Placement = field(compare=False)  # with the cubes numbered in order of appearance
+    _proof: Proof | None = field(compare=False)
+    _ending: Ending = field(compare=False)
+
+    @property
+    def status(self) -> Literal["exact", "bounded"]:
+        return "exact" if self.lower == self.upper else "bounded"
+
+    @property
+    def value(self) -> Fraction | None:
+        """The distance if it is known exactly."""
+        return self.upper if self.status == "exact" else None
+
+    @cached_property
+    def placement(self) -> Mapping[str, Position]:
+        """The nearest record found, as a position for each state."""
+        m = self._problem.m
+        spots = (Position(position >> m, label_text(position % (1 << m), m)) for position in self._positions)
+        return dict(zip(self._sampling.interface.states, spots, strict=True))
+
+    @cached_property
+    def disagreements(self) -> tuple[Disagreement, ...]:
+        """The entries that the placement changes, heaviest first."""
+        interface, problem = self._sampling.interface, self._problem
+        state_at = dict(zip(self._positions, interface.states, strict=True))
+        masses = {weight: Fraction(weight, problem.scale) for weight in set(map(problem.weight, self._changed))}
+        found = []
+        for number in sorted(self._changed, key=problem.weight, reverse=True):
+            entry, (x, y, i, a) = entry_at(interface, number), problem.effect(number)
+            new = state_at.get(written(self._positions[x], i, a))
+            old, after = (a, 1 - a) if entry.write is None else (interface.states[y], new)
+            mass = masses[problem.weight(number)]
+            found.append(Disagreement(entry.state, entry.variable, entry.write, old, after, mass))
+        return tuple(found)
+
+    @property
+    def cores(self) -> tuple[tuple[Entry, ...], ...]:
+        """A few of the sets of entries that no record keeps together, from the proof of the lower bound."""
+        return tuple(tuple(entry_at(self._sampling.interface, entry) for entry in core) for core in self._cores)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "status": self.status,
+            "lower": spelled(self.lower),
+            "upper": spelled(self.upper),
+            "added_states": self.added_states,
+            "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
+            "placement": {state: position._asdict() for state, position in self.placement.items()},
+            "disagreements": [disagreement.to_json() for disagreement in self.disagreements],
+            "cores": [[entry.to_json() for entry in core] for core in self.cores],
+        }
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm this result."""
+        evidence = self._sampling.evidence("distance")
+        evidence["problem"]["added_states"] = self.added_states
+        evidence["proof"]["lower"] = self._proof
+        return self.to_json() | evidence
+
+    def plot(self, path: FileName) -> None:
+        """Draw the cubes with the changed entries marked, as `.svg`, `.png` or `.pdf`."""
+        from verify.interfaces.plot import draw
+
+        draw(path, self._headline(brief), self._sampling.interface, self._problem, self._positions, self._changed)
+
+    def export(self, path: FileName, below: Number | None = None) -> None:
+        """Write "is some record nearer than `below`?" as SMT-LIB (`.smt2`) or DIMACS (`.cnf`).
+
+        By default `below` is the upper bound, so the formula is unsatisfiable exactly when that is the distance.
+        """
+        from verify.interfaces.export import write_question
+
+        if self._sampling.measure is None:
+            raise InputError("nothing to export: time ran out before the sample measure was known")
+        with located("the bound to export"):
+            bound = self.upper if below is None else nonnegative(below)
+        write_question(path, self._problem, bound)
+
+    @cached_property
+    def _problem(self) -> Problem:
+        interface, measure = self._sampling.interface, self._sampling.measure
+        return Problem.of(interface, measure.weights if measure else [0] * len(interface.states), self.added_states)
+
+    @cached_property
+    def _changed(self) -> list[int]:
+        return self._problem.changed(self._positions) if self._sampling.measure else []
+
+    @cached_property
+    def _cores(self) -> list[Core]:
+        return explanation.leading_cores(self._problem, self._proof)
+
+    @property
+    def _symbol(self) -> str:
+        return "D∞" if self.added_states else "D"
+
+    @property
+    def _exit_code(self) -> int:
+        return 0 if self.status == "exact" else 3
+
+    def _summary(self) -> dict[str, Cell]:
+        interface = self._sampling.interface
+        bounds: dict[str, Cell] = {"status": self.status, "lower": self.lower, "upper": self.upper}
+        return {
+            "states": len(interface.states),
+            "distance": self._symbol,
+            **bounds,
+            "violation_rate": self.violation_rate,
+        }
+
+    def _curves(self) -> dict[str, Fraction | int]:
+        curves: dict[str, Fraction | int] = {self._symbol: self.upper}
+        if self.status != "exact":
+            curves = {f"{self._symbol} at least": self.lower, f"{self._symbol} at most": self.upper}
+        return curves if self.violation_rate is None else curves | {"violation rate": self.violation_rate}
+
+    def _headline(self, spell: Any) -> str:
+        if self.status == "exact":
+            return f"{self._symbol} = {spell(self.upper)} (exact)".replace("= ≈", "≈")
+        return f"{self._symbol} is between {spell(self.lower)} and {spell(self.upper)} (bounds only)"
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        interface, problem = self._sampling.interface, self._problem
+        which = "with added states" if self.added_states else "on the same states"
+        if problem.n % (1 << problem.m):
+            which += f" ({counted(problem.n, 'state')} cannot fill cubes of {1 << problem.m:,})"
+        setting = f"This is the distance {which}, with samples from {self._sampling.runs}."
+        if self.status != "exact":
+            setting += f" It is not settled: {self._ending.value}."
+        if self.violation_rate is None:
+            return [self._headline(with_decimal), f"{setting} Even the sample measure is not known yet."]
+        blocks: list[Block] = [self._headline(with_decimal), f"{setting} Violation rate {brief(self.violation_rate)}."]
+        blocks += self._changes(limit)
+        if self._proof:
+            blocks += explanation.explained(interface, problem, self._cores, self._proof)
+        return blocks
+
+    def _changes(self, limit: int | None) -> list[Block]:
+        interface, problem = self._sampling.interface, self._problem
+        cubes = (max(self._positions) >> problem.m) + 1
+        added = (cubes << problem.m) - problem.n
+        record = "The nearest record" if self.status == "exact" else "The best record found"
+        text = f"{record} has {counted(cubes, 'cube')}" + (f" with {counted(added, 'added state')}" if added else "")
+        charged = sum(map(bool, map(problem.weight, self._changed)))
+        text += f", and changes {counted(len(self._changed), 'entry', 'entries')}"
+        if free := len(self._changed) - charged:
+            text += f", {free:,} of them at states of mass 0"
+        loads = problem.loads(self._changed)
+        if heaviest := [
+            name for name, load in zip(column_names(interface.variables), loads, strict=True) if load == max(loads) > 0
+        ]:
+            others = f" (as in {counted(len(heaviest) - 1, 'other column')})" if len(heaviest) > 1 else ""
+            text += f". The changed mass is greatest in column {heaviest[0]}{others}"
+        rows = [
+            [
+                change.state,
+                column_name(interface.variables, change.variable, change.write),
+                str(change.old),
+                "(added state)" if change.new is None else str(change.new),
+                brief(change.mass),
+            ]
+            for change in self.disagreements[:limit]
+        ]
+        headers = ["state", "column", "was", "becomes", "mass"]
+        return [f"{text}.", *(shortened(headers, rows, len(self._changed)) if rows else [])]
+
+
+@dataclass(frozen=True, repr=False)
+class Completion(Distance):
+    """A distance, with its record written out in full."""
+
+    @cached_property
+    def model(self) -> Interface:
+        """The nearest record found: the given states in their order, then the added ones, with the given start."""
+        given, m = self._sampling.interface, self._problem.m
+        size = (max(self._positions) >> m) + 1 << m
+        with located("the completion"):
+            require_size(m, size)
+        added = sorted(set(range(size)).difference(self._positions))
+        positions = self._positions + added
+        index = {position: x for x, position in enumerate(positions)}
+        names = [f"new{position >> m}_{label_text(position % (1 << m), m)}" for position in added]
+        return Interface(
+            given.variables,
+            given.states + fresh_names(names, given.states),
+            tuple(position % (1 << m) for position in positions),
+            tuple(tuple(index[written(position, i, a)] for position in positions) for i in range(m) for a in (0, 1)),
+            given.start + (Fraction(0),) * len(added),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"model": to_document(self.model)}

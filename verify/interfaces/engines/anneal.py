@@ -1,0 +1,73 @@
+"""Local search on placements. It works in floats; the ledger rescores what it proposes."""
+
+import random
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from verify.interfaces.engines import anneal_kernel
+from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.problem import Placement, Problem, renumbered
+from verify.jit import compiled
+
+_MAX_POSITIONS = 1 << 23
+# The price of changed weight, and the first and last temperatures. No one setting suits all tables.
+_SCHEDULES = ((0.1, 0.5, 0.1), (0.3, 1.0, 0.15), (0.03, 0.4, 0.08), (0.1, 0.25, 0.03))
+_FIRST_MOVES = 300_000
+
+
+def runs(ledger: Ledger, seed: int) -> Iterator[int]:
+    """Anneal from the best placement, again and again and ever longer. Yields the effort of each run."""
+    problem = ledger.problem
+    if problem.m > 20:
+        return
+    annealer, rng = _Annealer(problem), random.Random(seed)
+    for run in count():
+        moves = int(_FIRST_MOVES * (1 + run / 2))
+        proposal = annealer.improve(ledger.placement, _SCHEDULES[run % len(_SCHEDULES)], moves, rng)
+        if proposal is None:
+            return
+        if ledger.offer(proposal):
+            ledger.tidy()
+        yield moves * (problem.m + 2) // 12 + 2 * len(problem.charged)
+
+
+class _Annealer:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        cells = []
+        touching: list[list[int]] = [[] for _ in range(problem.n)]
+        for cell, entry in enumerate(problem.charged):
+            x, y, i, a = problem.effect(entry)
+            cells += [x, y, ~(1 << i), a << i, entry % problem.width]
+            for state in {x, y}:
+                touching[state].append(cell)
+        self._cells = np.array(cells, dtype=np.int64).reshape(-1, 5)
+        self._first = np.cumsum([0, *map(len, touching)], dtype=np.int64)
+        self._touching = np.array([cell for cells in touching for cell in cells], dtype=np.int64)
+
+    def improve(
+        self, placement: Placement, schedule: tuple[float, float, float], moves: int, rng: random.Random
+    ) -> Placement | None:
+        """The best placement of one run, or None if the cubes are too large to lay out."""
+        problem, m = self._problem, self._problem.m
+        start = renumbered(placement, m)
+        cubes = problem.cubes or min(problem.n, 2 * (max(start) >> m) + 10)
+        if cubes << m > _MAX_POSITIONS:
+            return None
+        entries = [entry for entry in problem.changed(placement) if problem.weight(entry)]
+        loads = problem.loads(entries)
+        # Temperatures are in units of a changed entry's weight. Drawing it serves weights of any spread.
+        unit = max(problem.weight(rng.choice(entries)), max(loads) >> 20)
+        weights = np.array([min(weight, 2 * max(loads)) / unit for weight in problem.weights])
+        position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
+        occupant = np.full(cubes << m, -1, dtype=np.int64)
+        occupant[position] = np.arange(problem.n)
+        changed = np.isin(problem.charged, entries)
+        state = position, occupant, changed, np.array([load / unit for load in loads]), best
+        seed = rng.randrange(1, anneal_kernel.MODULUS)
+        compiled(anneal_kernel).anneal(
+            m, self._cells, weights, self._first, self._touching, *state, schedule, moves, seed
+        )
+        return list(best.tolist())

@@ -1,0 +1,84 @@
+"""The best bounds so far. Nothing enters unchecked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from verify.checker.facts import Question
+from verify.checker.interfaces import check_lower_bound
+from verify.checker.table import Table
+from verify.interfaces.engines.packing import tidied
+from verify.interfaces.model import numbered
+from verify.interfaces.problem import Placement, Problem
+
+Proof: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Upper:
+    """A placement, and the weight of its heaviest column."""
+
+    weight: int
+    placement: Placement
+
+
+@dataclass(frozen=True)
+class Lower:
+    """A weight that some column reaches in every candidate, and the proof of that."""
+
+    weight: int
+    proof: Proof | None
+
+
+def question(problem: Problem, cap: int) -> Question:
+    """The problem as the checker sees it."""
+    table = Table(numbered(problem.m), numbered(problem.n), problem.reads, problem.setters)
+    return Question(table, problem.weights, problem.cubes is None, cap)
+
+
+class Ledger:
+    """Takes placements and proofs from the engines, and reports each one that improves a bound."""
+
+    def __init__(self, problem: Problem, first: Placement, report: Callable[[Upper | Lower], None]) -> None:
+        self.problem, self._report = problem, report
+        self.lower, self.upper, self.placement = 0, problem.scale + 1, first
+        self.offer(first)
+
+    @property
+    def settled(self) -> bool:
+        return self.lower == self.upper
+
+    @property
+    def cap(self) -> int:
+        """The heaviest column that a better placement may have."""
+        return self.upper - 1
+
+    def offer(self, placement: Placement) -> bool:
+        """Score a placement exactly, and take it if it is better."""
+        problem = self.problem
+        weight = problem.cost(placement)
+        if weight >= self.upper:
+            return False
+        cubes = len({position >> problem.m for position in placement})
+        if len(set(placement)) != problem.n or problem.cubes not in (None, cubes) or weight < self.lower:
+            raise RuntimeError("an engine proposed an impossible placement")
+        self.upper, self.placement = weight, placement
+        self._report(Upper(weight, placement))
+        return True
+
+    def tidy(self) -> None:
+        """Keep whatever further entries cost nothing to keep."""
+        tidy = tidied(self.problem, self.placement)
+        if tidy is not self.placement and not self.offer(tidy):
+            self.placement = tidy
+            self._report(Upper(self.upper, tidy))
+
+    def prove(self, weight: int, proof: Proof) -> None:
+        """Take a lower bound if it is better, once the checker has replayed its proof."""
+        if weight <= self.lower:
+            return
+        if weight > self.upper:
+            raise RuntimeError("an engine proved a bound that a placement beats")
+        check_lower_bound(question(self.problem, weight - 1), proof)
+        self.lower = weight
+        self._report(Lower(weight, proof))

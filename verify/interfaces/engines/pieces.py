@@ -1,0 +1,90 @@
+"""Union-find over partial cubes: which conditions can hold together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from verify.interfaces.problem import Core, Problem
+
+
+class Piece:
+    """States that must share a cube. A state's label is `base ^ offset`; `base` is known on the `pinned` bits."""
+
+    __slots__ = ("base", "members", "pinned")
+
+    def __init__(self, state: int) -> None:
+        self.members = {0: state}  # by offset
+        self.pinned = 0
+        self.base = 0
+
+
+class Pieces:
+    """The pieces that a growing set of compatible conditions forms."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._effect = problem.effect
+        self._where: dict[int, tuple[Piece, int]] = {}
+
+    def __iter__(self) -> Iterator[Piece]:
+        """The pieces that some condition has touched."""
+        return (piece for piece, offset in self._where.values() if offset == 0)
+
+    def of(self, state: int) -> Piece:
+        return self._find(state)[0]
+
+    def _find(self, state: int) -> tuple[Piece, int]:
+        found = self._where.get(state)
+        if found is None:
+            found = self._where[state] = Piece(state), 0
+        return found
+
+    def add(self, condition: int) -> bool:
+        """Impose the condition if it is compatible with the earlier ones; otherwise change nothing."""
+        x, y, i, a = self._effect(condition)
+        bit = 1 << i
+        piece, offset = self._find(y)
+        base = (offset ^ a << i) & bit
+        if piece.pinned & bit and piece.base & bit != base:
+            return False
+        pinned, base = piece.pinned | bit, piece.base | base
+        if x == y:
+            piece.pinned, piece.base = pinned, base
+            return True
+        other, other_offset = self._find(x)
+        shift = offset ^ bit ^ other_offset  # turns the other piece's offsets into this one's
+        if other is piece:
+            return not shift
+        other_base = (other.base ^ shift) & other.pinned
+        if (other_base ^ base) & other.pinned & pinned:
+            return False
+        pinned, base = pinned | other.pinned, base | other_base
+        if len(other.members) > len(piece.members):
+            piece, other, base = other, piece, (base ^ shift) & pinned
+        if any(offset ^ shift in piece.members for offset in other.members):
+            return False
+        piece.pinned, piece.base = pinned, base
+        for offset, state in other.members.items():
+            piece.members[offset ^ shift] = state
+            self._where[state] = piece, offset ^ shift
+        return True
+
+
+def grown(problem: Problem, conditions: Iterable[int]) -> Pieces:
+    """The pieces after imposing, in order, each condition that still fits."""
+    pieces = Pieces(problem)
+    for condition in conditions:
+        pieces.add(condition)
+    return pieces
+
+
+def compatible(problem: Problem, conditions: Iterable[int]) -> bool:
+    """Whether some candidate with added states meets all the conditions."""
+    return all(map(Pieces(problem).add, conditions))
+
+
+def minimal_core(problem: Problem, core: Sequence[int]) -> Core:
+    """A core inside this one from which nothing can be dropped. Early conditions are dropped first."""
+    kept = list(core)
+    for condition in core:
+        rest = [other for other in kept if other != condition]
+        if not compatible(problem, rest):
+            kept = rest
+    return tuple(sorted(kept))

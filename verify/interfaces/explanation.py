@@ -1,0 +1,80 @@
+"""Why nothing nearer exists, in words: a few cores from the proof, each as a walk."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+from verify.errors import counted
+from verify.interfaces.engines.ledger import Proof
+from verify.interfaces.model import Interface
+from verify.interfaces.notation import column_name, entry_at
+from verify.interfaces.problem import Core, Problem
+from verify.report import Block, Grid
+
+_CORES = 3
+
+
+def leading_cores(problem: Problem, proof: Proof | None) -> list[Core]:
+    """Short cores among the first that the proof uses, each in the order of a walk."""
+    cores: list[list[int]] = []
+    for fact in proof["facts"][:50] if proof else []:
+        cores += [fact["core"]] if "core" in fact else map(list, combinations(fact.get("clique", []), 2))
+    shortest = sorted((core for core in cores if min(core) >= 0), key=len)
+    return list(dict.fromkeys(_as_walk(problem, core) for core in shortest))[:_CORES]
+
+
+def _as_walk(problem: Problem, core: Sequence[int]) -> Core:
+    ends = {entry: problem.effect(entry)[:2] for entry in sorted(core)}
+    degrees = Counter(state for pair in ends.values() for state in set(pair))
+    pinned = [x for x, y in ends.values() if x == y]
+    here = next(iter([state for state, degree in degrees.items() if degree == 1] + pinned + list(degrees)))
+    walk = []
+    while ends:
+        entry = min(ends, key=lambda entry: (here not in ends[entry], len(set(ends[entry]))))
+        x, y = ends.pop(entry)
+        walk.append(entry)
+        here = x if here == y else y
+    return tuple(walk)
+
+
+def _conflict(interface: Interface, problem: Problem, core: Core) -> str:
+    """What a record that kept a minimal core would have to do."""
+    effects = [problem.effect(entry) for entry in core]
+    for variable, name in enumerate(interface.variables):
+        # Writes to other variables carry this variable's bit unchanged, in both directions.
+        bits = {(y, a) for _, y, i, a in effects if i == variable}
+        bits |= {(x, 1 - a) for x, y, i, a in effects if i == variable and x != y}
+        ties = [tie for x, y, i, _ in effects if i != variable for tie in ((x, y), (y, x))]
+        for _ in core:
+            bits |= {(y, bit) for x, y in ties for bit in (0, 1) if (x, bit) in bits}
+        if both := sorted(state for state, bit in bits if bit and (state, 0) in bits):
+            return f"variable {name} would be both 0 and 1 at {interface.states[both[0]]}"
+    degrees = Counter(state for x, y, _, _ in effects for state in (x, y))
+    ends = " and ".join(interface.states[state] for state, degree in degrees.items() if degree == 1)
+    return f"{ends} would be one state: the same label in the same cube"
+
+
+def _entry_text(interface: Interface, problem: Problem, number: int) -> str:
+    entry, (_, y, _, bit) = entry_at(interface, number), problem.effect(number)
+    column = column_name(interface.variables, entry.variable, entry.write)
+    if entry.write is None:
+        return f"at {entry.state}, {column} gives {bit}"
+    return f"at {entry.state}, {column} leads to {interface.states[y]}"
+
+
+def explained(interface: Interface, problem: Problem, cores: Sequence[Core], proof: Proof) -> list[Block]:
+    blocks: list[Block] = []
+    for number, core in enumerate(cores):
+        opening = "Nor all of these" if number else "No record keeps all of these entries"
+        blocks.append(f"{opening}, since {_conflict(interface, problem, core)}:")
+        blocks.append(Grid([], [[_entry_text(interface, problem, entry)] for entry in core]))
+    kinds = Counter(next(iter(fact)) for fact in proof["facts"])
+    if proof["kind"] == "tree":
+        cases = 1 + sum("split" in step for step in proof["steps"])
+        sets = counted(kinds["core"] + kinds["clique"], "such set")
+        method = f"weighs {sets} against the columns" + (f", in {cases:,} cases" if cases > 1 else "")
+        if kinds["crowd"] or kinds["jam"]:
+            method += f", and uses that the states must fill exactly {counted(problem.n >> problem.m, 'cube')}"
+    else:
+        method = f"refutes every nearer record in {counted(len(proof['lemmas']), 'clause')}"
+    return [*blocks, f"The proof of the lower bound {method}."]

@@ -1,0 +1,47 @@
+"""The question as a file for other solvers."""
+
+import math
+from fractions import Fraction
+
+from verify.checker.encoding import MAX_SIZE, Formula
+from verify.errors import InputError, counted
+from verify.exact import spelled
+from verify.files import FileName, suffix_among, write_file
+from verify.interfaces import smtlib
+from verify.interfaces.engines.ledger import question
+from verify.interfaces.problem import Problem
+
+SUFFIXES = (".smt2", ".smt", ".cnf", ".dimacs")
+_MAX_SUM_SIZE = 1 << 24  # of columns, digits and states squared: about the clauses that the sums take
+
+
+def write_question(path: FileName, problem: Problem, below: Fraction) -> None:
+    """Write a formula that is satisfiable exactly when some candidate has a disagreement below the bound."""
+    cap = min(math.ceil(below * problem.scale) - 1, problem.scale)
+    states = "with added states" if problem.cubes is None else "on the same states"
+    notes = [
+        f"Satisfiable exactly when the distance {states} is below {spelled(below)}.",
+        f"States count from 0 in the model's order. Entry {problem.width}x + k is state x's cell in column k:",
+        "the readers first, then each variable's setters of 0 and of 1.",
+    ]
+    if suffix_among(path, SUFFIXES).startswith(".smt"):
+        notes.append(
+            f"p<x> is state x's position: its cube's number above {problem.m} bits of label, variable 1 lowest."
+        )
+        commands = ["(set-logic QF_BV)", *smtlib.candidates(problem), *smtlib.within(problem, cap), "(check-sat)"]
+        lines = [f"; {note}" for note in notes] + commands
+    else:
+        notes.append("Variable e + 1 is true if entry e is changed; at states of mass 0, only the readers are tracked.")
+        lines = [f"c {note}" for note in notes] + _dimacs(problem, cap)
+    write_file(path, "\n".join(lines) + "\n")
+
+
+def _dimacs(problem: Problem, cap: int) -> list[str]:
+    if cap < 0:
+        return ["p cnf 1 2", "1 0", "-1 0"]
+    sums = problem.width * max(problem.weights).bit_length() * sum(map(bool, problem.weights)) ** 2
+    if problem.n**2 * problem.m > MAX_SIZE or sums > _MAX_SUM_SIZE:
+        raise InputError(f"the DIMACS formula for these {counted(problem.n, 'state')} is too large; export .smt2")
+    formula = Formula(question(problem, cap))
+    clauses = [" ".join(map(str, [*clause, 0])) for clause in formula.clauses]
+    return [f"p cnf {formula.variables} {len(clauses)}", *clauses]

@@ -1,0 +1,162 @@
+"""The five laws, and the result of checking them at every state."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import compress, product
+from operator import ne
+from typing import Any, NamedTuple
+
+from verify.errors import counted
+from verify.exact import spelled, with_decimal
+from verify.interfaces.measure import Sampling
+from verify.interfaces.model import Interface
+from verify.interfaces.notation import column_name, word_text
+from verify.report import FORMAT, Block, Cell, Result, shortened
+
+LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
+Word = tuple[tuple[str, int], ...]  # (variable, bit) for each write, in the order in which they are made
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A law instance that fails at a state.
+
+    After `writes`, either variable `read` gives the bit `found` and not `expected`, or the state is
+    `found` while the writes `versus` lead to `expected`.
+    """
+
+    state: str
+    law: str
+    writes: Word
+    versus: Word | None
+    read: str | None
+    found: str | int
+    expected: str | int
+
+    def to_json(self) -> dict[str, Any]:
+        def spell(word: Word | None) -> list[dict[str, Any]] | None:
+            return None if word is None else [{"variable": variable, "value": value} for variable, value in word]
+
+        return {**vars(self), "writes": spell(self.writes), "versus": spell(self.versus)}
+
+
+class _Instance(NamedTuple):
+    """A law with its variables and values fixed, the two sides at every state, and the states where they differ."""
+
+    law: str
+    writes: Word
+    versus: Word | None
+    read: str | None
+    found: Sequence[int]
+    expected: Sequence[int]
+
+    def failing(self) -> Iterator[int]:
+        return compress(range(len(self.found)), map(ne, self.found, self.expected))
+
+
+def _instances(interface: Interface) -> Iterator[_Instance]:
+    """Each instance is evaluated on whole columns at once, which is what makes large tables quick."""
+    names, reads, setters = interface.variables, interface.reads, interface.setters
+    bits = [tuple([label >> i & 1 for label in reads]) for i in range(len(names))]
+    states = tuple(range(len(reads)))
+
+    def after(first: Sequence[int], column: Sequence[int]) -> tuple[int, ...]:
+        return tuple([column[y] for y in first])
+
+    for i, a in product(range(len(names)), (0, 1)):
+        setter, write = setters[2 * i + a], (names[i], a)
+        yield _Instance("success", (write,), None, names[i], after(setter, bits[i]), (a,) * len(reads))
+        written_back = tuple([y if bit == a else x for x, y, bit in zip(states, setter, bits[i], strict=True)])
+        yield _Instance("write-back", (write,), (), None, written_back, states)
+        for j in range(len(names)):
+            if j != i:
+                yield _Instance("preservation", (write,), None, names[j], after(setter, bits[j]), bits[j])
+        for j, b in product(range(i, len(names)), (0, 1)):
+            second, other = setters[2 * j + b], (names[j], b)
+            if j == i:
+                yield _Instance("overwrite", (write, other), (other,), None, after(setter, second), second)
+            else:
+                sides = after(setter, second), after(second, setter)
+                yield _Instance("commutation", (write, other), (other, write), None, *sides)
+
+
+def unlawful_states(interface: Interface) -> set[int]:
+    """The states at which some law fails."""
+    return {x for instance in _instances(interface) if instance.found != instance.expected for x in instance.failing()}
+
+
+@dataclass(frozen=True, repr=False)
+class Laws(Result):
+    """Which laws fail where. `violation_rate` is None only if time ran out before the measure was known."""
+
+    holds: bool
+    violation_rate: Fraction | None
+    _sampling: Sampling = field(compare=False)
+
+    @cached_property
+    def failures(self) -> tuple[Failure, ...]:
+        """Every failing instance, by state and then by law."""
+        interface, found = self._sampling.interface, []
+        for instance in () if self.holds else _instances(interface):
+            law, writes, versus, read, left, right = instance
+            for x in instance.failing() if left != right else ():
+                sides = (interface.states[left[x]], interface.states[right[x]]) if read is None else (left[x], right[x])
+                found.append(((x, LAWS.index(law)), Failure(interface.states[x], law, writes, versus, read, *sides)))
+        return tuple(failure for _, failure in sorted(found, key=lambda pair: pair[0]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "holds": self.holds,
+            "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
+            "failures": [failure.to_json() for failure in self.failures],
+            "refusals": [],  # a table refuses no write
+        }
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm this result."""
+        return self.to_json() | self._sampling.evidence("laws")
+
+    @property
+    def _exit_code(self) -> int:
+        return 0 if self.holds else 1
+
+    def _summary(self) -> dict[str, Cell]:
+        holds = "yes" if self.holds else "no"
+        return {"holds": holds, "failures": len(self.failures), "violation_rate": self.violation_rate}
+
+    def _curves(self) -> dict[str, Fraction | int]:
+        return {} if self.violation_rate is None else {"violation rate": self.violation_rate}
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        interface = self._sampling.interface
+        states = counted(len(interface.states), "state")
+        if self.holds:
+            return [f"All five laws hold at every state ({states}): the interface is composable.", "Violation rate 0."]
+        pairs = Counter(law for _, law in dict.fromkeys((failure.state, failure.law) for failure in self.failures))
+        tally = ", ".join(f"{law} at {pairs[law]:,}" for law in LAWS if law in pairs)
+        failing = len({failure.state for failure in self.failures})
+        rate = "unknown: time ran out" if self.violation_rate is None else with_decimal(self.violation_rate)
+        # A short list takes turns among the laws, so that each one that fails is seen.
+        turns: Counter[str] = Counter()
+        ranks = [turns.update([failure.law]) or turns[failure.law] for failure in self.failures]
+        chosen = sorted(sorted(range(len(ranks)), key=ranks.__getitem__)[:limit])
+        rows = [_row(interface.variables, self.failures[k]) for k in chosen]
+        return [
+            f"Laws fail at {failing:,} of {states}: {tally}.",
+            f"Violation rate {rate}, with samples from {self._sampling.runs}.",
+            *shortened(["state", "law", "writes", "outcome"], rows, len(self.failures)),
+        ]
+
+
+def _row(variables: Sequence[str], failure: Failure) -> list[str]:
+    if failure.read is not None:
+        outcome = f"{column_name(variables, failure.read, None)} gives {failure.found}, not {failure.expected}"
+    elif failure.versus:
+        outcome = f"ends at {failure.found}, but {word_text(variables, failure.versus)} ends at {failure.expected}"
+    else:
+        outcome = f"writes what was read, yet moves to {failure.found}"
+    return [failure.state, failure.law, word_text(variables, failure.writes), outcome]

@@ -1,0 +1,91 @@
+"""Exact sample measures: where a run of uniformly random writes ends."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import gcd
+from typing import Any
+
+from verify.errors import InputError, counted, located
+from verify.exact import Number, brief, nonnegative, over_common_denominator, spelled, whole
+from verify.interfaces.formats import to_document
+from verify.interfaces.geometric import geometric_weights
+from verify.interfaces.model import Interface
+
+MAX_RUN_LENGTH = 100_000
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The length of a run: exactly `length` writes if that is given, else geometric with this mean."""
+
+    mean: Fraction = Fraction(0)
+    length: int | None = None
+
+    @classmethod
+    def of(cls, run_mean: Number | None, run_length: Number | None) -> "Runs":
+        if run_mean is not None and run_length is not None:
+            raise InputError("give a run mean or a run length, not both")
+        if run_length is not None:
+            with located("run length"):
+                return cls(length=whole(run_length, 0, MAX_RUN_LENGTH))
+        with located("run mean"):
+            return cls(mean=nonnegative(0 if run_mean is None else run_mean))
+
+    def to_json(self) -> dict[str, int | str]:
+        return {"run_mean": spelled(self.mean)} if self.length is None else {"run_length": self.length}
+
+    def __str__(self) -> str:
+        if self.length:
+            return f"the ends of runs of exactly {counted(self.length, 'write')}"
+        return f"the ends of geometric runs of mean {brief(self.mean)}" if self.mean else "the start states"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """State x has mass `weights[x] / scale`, in lowest common terms."""
+
+    weights: tuple[int, ...]
+    scale: int
+
+    @classmethod
+    def proportional_to(cls, weights: list[int]) -> "Measure":
+        common = gcd(*weights)
+        return cls(tuple(weight // common for weight in weights), sum(weights) // common)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """An interface, how it is sampled, and the resulting measure unless time ran out first."""
+
+    interface: Interface
+    runs: Runs
+    measure: Measure | None
+
+    def evidence(self, question: str) -> dict[str, Any]:
+        """The parts of a certificate that state the instance and let the checker confirm its measure."""
+        # JSON objects have no order, and proofs number the states.
+        proof: dict[str, Any] = {"states": list(self.interface.states)}
+        if self.measure and self.runs.mean:
+            proof["measure"] = [spelled(weight) for weight in self.measure.weights]
+        problem = {"question": question, "interface": to_document(self.interface), **self.runs.to_json()}
+        return {"problem": problem, "proof": proof}
+
+
+def sample_measure(interface: Interface, runs: Runs) -> Measure:
+    """The exact distribution of a sample."""
+    weights, _ = over_common_denominator(interface.start)
+    if runs.length is not None:
+        for _ in range(runs.length):
+            weights = _step(interface, weights)
+    elif runs.mean:
+        weights = geometric_weights(interface.setters, weights, runs.mean)
+    return Measure.proportional_to(weights)
+
+
+def _step(interface: Interface, weights: list[int]) -> list[int]:
+    """The weights after one random write, times 2m."""
+    after = [0] * len(weights)
+    for setter in interface.setters:
+        for y, weight in zip(setter, weights, strict=True):
+            after[y] += weight
+    return after

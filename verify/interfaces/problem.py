@@ -1,0 +1,101 @@
+"""The distance question in integers, and the numbering of entries that engines and proofs share.
+
+Entry `x * 3m + k` is the cell of state x in column k. The m readers come first, then the
+setters in the order of `Interface.setters`.
+
+A *condition* is something that a candidate may meet: `e` says that it keeps entry e, and `~e`,
+for a reader's entry alone, that it changes e and so reads the other bit.
+
+A *position* is `cube << m | label`, and a *placement* lists a different position for each state.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from verify.interfaces.model import Interface
+
+Placement: TypeAlias = list[int]
+Core: TypeAlias = tuple[int, ...]  # conditions that no candidate meets together
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Find a placement whose heaviest column of changed entries is lightest.
+
+    `cubes` is the number of cubes that the states must fill, or None if states may be added.
+    """
+
+    m: int
+    reads: Sequence[int]
+    setters: Sequence[Sequence[int]]
+    weights: Sequence[int]
+    cubes: int | None
+
+    @classmethod
+    def of(cls, interface: Interface, weights: Sequence[int], added_states: bool) -> "Problem":
+        m = len(interface.variables)
+        return cls(m, interface.reads, interface.setters, weights, None if added_states else len(weights) >> m)
+
+    @cached_property
+    def n(self) -> int:
+        return len(self.reads)
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns."""
+        return 3 * self.m
+
+    @cached_property
+    def scale(self) -> int:
+        """The weight that stands for mass 1."""
+        return sum(self.weights)
+
+    @cached_property
+    def charged(self) -> list[int]:
+        """The entries that cost something to change."""
+        width = self.width
+        return [e for x, weight in enumerate(self.weights) if weight for e in range(x * width, (x + 1) * width)]
+
+    def weight(self, entry: int) -> int:
+        return self.weights[entry // self.width]
+
+    def effect(self, condition: int) -> tuple[int, int, int, int]:
+        """(x, y, i, a): the condition makes bit i of y equal a and, if x != y, makes x its neighbour along i."""
+        x, column = divmod(~condition if condition < 0 else condition, self.width)
+        if column < self.m:
+            return x, x, column, (self.reads[x] >> column & 1) ^ (condition < 0)
+        column -= self.m
+        return x, self.setters[column][x], column >> 1, column & 1
+
+    def changed(self, placement: Placement) -> list[int]:
+        """The entries that the placement does not keep, in rising order."""
+        width, entries = self.width, []
+        for x, (position, label) in enumerate(zip(placement, self.reads, strict=True)):
+            if wrong := (position ^ label) & ((1 << self.m) - 1):
+                entries += [x * width + i for i in range(self.m) if wrong >> i & 1]
+        for column, setter in enumerate(self.setters):
+            bit = 1 << (column >> 1)
+            value = bit * (column & 1)
+            entries += [
+                x * width + self.m + column for x, y in enumerate(setter) if placement[y] != placement[x] & ~bit | value
+            ]
+        return sorted(entries)
+
+    def loads(self, entries: Iterable[int]) -> list[int]:
+        """The total weight of these entries in each column."""
+        totals = [0] * self.width
+        for entry in entries:
+            totals[entry % self.width] += self.weight(entry)
+        return totals
+
+    def cost(self, placement: Placement) -> int:
+        """The placement's disagreement, times the scale of the measure."""
+        return max(self.loads(self.changed(placement)))
+
+
+def renumbered(placement: Placement, m: int) -> Placement:
+    """The same candidate, with its cubes numbered from 0 in order of appearance."""
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(position >> m, len(numbers)) << m | position % (1 << m) for position in placement]

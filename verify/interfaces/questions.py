@@ -1,0 +1,168 @@
+"""The questions about an interface, each as one call."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TypeVar
+
+from verify import anytime
+from verify.checker.encoding import MAX_SIZE
+from verify.errors import InputError, Interrupted, counted, located, quoted
+from verify.exact import Number, whole
+from verify.interfaces.distances import Completion, Distance
+from verify.interfaces.engines.ledger import Lower, Upper
+from verify.interfaces.law_checks import Laws, unlawful_states
+from verify.interfaces.measure import Runs, Sampling
+from verify.interfaces.model import Interface, Start
+from verify.interfaces.problem import Placement, Problem, renumbered
+from verify.interfaces.reading import Model, read_interface
+from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
+
+Progress = Callable[[Fraction, Fraction], None]
+Answer = TypeVar("Answer", bound=Distance)
+
+
+def laws(
+    model: Model,
+    *,
+    start: Start | None = None,
+    run_mean: Number | None = None,
+    run_length: Number | None = None,
+    timeout: Number | None = None,
+) -> Laws:
+    """Check the five laws at every state, and find the exact violation rate. Arguments are as for `distance`.
+
+    >>> result = laws("split-corner", run_mean=1)
+    >>> result.holds, result.violation_rate, result.failures[0].law
+    (False, Fraction(1, 4), 'commutation')
+    """
+    deadline, runs = anytime.Deadline.after(timeout), Runs.of(run_mean, run_length)
+    interface = _started(model, start)
+    reports: list[Measured] = []
+    ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
+    measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
+    result = Laws(not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure))
+    if ending is anytime.Ending.INTERRUPTED:
+        raise Interrupted(result)
+    return result
+
+
+def distance(
+    model: Model,
+    *,
+    start: Start | None = None,
+    run_mean: Number | None = None,
+    run_length: Number | None = None,
+    added_states: bool | None = None,
+    engine: str = "auto",
+    timeout: Number | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Distance:
+    """The distance of an interface from the nearest composable one: exact, or bounds if stopped early.
+
+    `model` is whatever `read_interface` takes, and `start` replaces its start distribution. Samples are
+    the ends of geometric runs of mean `run_mean` (by default 0), or of runs of `run_length` writes.
+    With `added_states` None, states are added only if 2^m does not divide their number.
+    `progress` is called with the lower and the upper bound whenever one improves.
+
+    >>> distance("twist").value
+    Fraction(1, 4)
+    >>> distance("twist", start="00z0", run_mean=1, added_states=True).value
+    Fraction(25, 204)
+
+    Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
+    """
+    deadline, runs = anytime.Deadline.after(timeout), Runs.of(run_mean, run_length)
+    return _solve(Distance, _started(model, start), runs, added_states, engine, deadline, seed, progress)
+
+
+def complete(
+    model: Model,
+    *,
+    start: Start | None = None,
+    run_mean: Number | None = None,
+    run_length: Number | None = None,
+    added_states: bool | None = None,
+    engine: str = "auto",
+    timeout: Number | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Completion:
+    """Like `distance`, and the result's `model` is the nearest composable interface.
+
+    >>> laws(complete("split-corner").model).holds
+    True
+    """
+    deadline, runs = anytime.Deadline.after(timeout), Runs.of(run_mean, run_length)
+    return _solve(Completion, _started(model, start), runs, added_states, engine, deadline, seed, progress)
+
+
+def _started(model: Model, start: Start | None) -> Interface:
+    interface = read_interface(model)
+    return interface if start is None else interface.with_start(start)
+
+
+class _Findings:
+    """The latest of each thing that the solver has reported."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self._progress = progress
+        self.measured: Measured | None = None
+        self.upper: Upper | None = None
+        self.lower = Lower(0, None)
+
+    def receive(self, report: Measured | Upper | Lower) -> None:
+        if isinstance(report, Measured):
+            self.measured = report
+        elif isinstance(report, Upper):
+            self.upper = report
+        else:
+            self.lower = report
+        if self._progress and self.upper:
+            self._progress(*self.bounds())
+
+    def bounds(self) -> tuple[Fraction, Fraction]:
+        if self.measured is None or self.upper is None:
+            return Fraction(0), Fraction(1)
+        scale = self.measured.measure.scale
+        return Fraction(self.lower.weight, scale), Fraction(self.upper.weight, scale)
+
+
+def _solve(
+    kind: type[Answer],
+    interface: Interface,
+    runs: Runs,
+    added_states: bool | None,
+    engine: str,
+    deadline: anytime.Deadline,
+    seed: int,
+    progress: Progress | None,
+) -> Answer:
+    m, n = len(interface.variables), len(interface.states)
+    added = bool(n % (1 << m) if added_states is None else added_states)
+    if n % (1 << m) and not added:
+        cause = f"{counted(n, 'state')} cannot fill cubes of {1 << m:,}"
+        raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
+    if engine not in ENGINES:
+        raise InputError(f"engine: {quoted(engine)} is none of {', '.join(ENGINES)}")
+    if engine in ("sat", "z3") and n * n * m > MAX_SIZE:
+        raise InputError(f"engine: {counted(n, 'state')} are too many for {engine}; leave the choice to auto")
+    with located("seed"):
+        arguments = interface, runs, added, engine, whole(seed, 0, (1 << 64) - 1)
+
+    found = _Findings(progress)
+    ending = anytime.run(distance_task, arguments, deadline, found.receive, lambda: found.upper is not None)
+    measure, rate = (found.measured.measure, found.measured.violation_rate) if found.measured else (None, None)
+    placement = found.upper.placement if found.upper else _any_placement(interface, added)
+    if measure and not found.upper:
+        found.upper = Upper(Problem.of(interface, measure.weights, added).cost(placement), placement)
+    sampling = Sampling(interface, runs, measure)
+    result = kind(*found.bounds(), added, rate, sampling, renumbered(placement, m), found.lower.proof, ending)
+    if ending is anytime.Ending.INTERRUPTED:
+        raise Interrupted(result)
+    return result
+
+
+def _any_placement(interface: Interface, added_states: bool) -> Placement:
+    m = len(interface.variables)
+    return [x << m | label if added_states else x for x, label in enumerate(interface.reads)]

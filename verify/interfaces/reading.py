@@ -1,0 +1,62 @@
+"""From whatever names a model to an `Interface`, and back to a file."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from verify.errors import InputError, located, suggestion
+from verify.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
+from verify.interfaces import csv_format, formats
+from verify.interfaces.gallery import EXHIBITS, build
+from verify.interfaces.model import Interface
+from verify.specs import load_object, names_object, split_parameters
+
+Model: TypeAlias = Interface | Mapping[str, Any] | FileName
+
+WRITERS = {".json": formats.to_json_text, ".toml": formats.to_toml_text, ".csv": csv_format.to_csv_text}
+
+
+def read_interface(model: Model) -> Interface:
+    """Read a file (`-` is stdin), a gallery name, a Python object's name, or a dictionary in the file form.
+
+    >>> read_interface("twist:m=3")
+    <Interface of 3 variables and 16 states>
+
+    Raises InputError, naming the place and the cause.
+    """
+    if isinstance(model, Interface):
+        return model
+    if not isinstance(model, str | os.PathLike):
+        return formats.from_document(model)
+    with located(shown(model)):
+        if not isinstance(model, str) or model == "-" or os.path.isfile(model):  # noqa: PTH113 (never raises)
+            return _read_file(model)
+        name = model.partition(":")[0]
+        if name in EXHIBITS:
+            return build(*split_parameters(model), read=read_interface)
+        if names_object(model):
+            found = load_object(model)
+            return found if isinstance(found, Interface) else formats.from_document(found)
+        if os.path.lexists(model) or re.search(r"[./\\]", name):
+            return _read_file(model)
+        raise InputError(f"no such file or gallery model{suggestion(name, EXHIBITS) or '; `verify models` lists them'}")
+
+
+def _read_file(path: FileName) -> Interface:
+    """The content tells the format where it can, and else the suffix."""
+    text, suffix = read_text(path), Path(path).suffix.lower()
+    if not text.strip():
+        raise InputError("not a model: it is empty")
+    if suffix == ".json" or text.lstrip().startswith("{"):
+        return formats.from_document(parse_json(text))
+    if suffix == ".toml" or re.search(r"""^[ \t]*["']?variables["']?[ \t]*=""", text, re.MULTILINE):
+        return formats.from_document(parse_toml(text))
+    return csv_format.from_csv(text)
+
+
+def write_interface(model: Model, path: FileName) -> None:
+    """Write a model as JSON, TOML or CSV, by the suffix."""
+    writer = WRITERS[suffix_among(path, list(WRITERS))]
+    write_file(path, writer(read_interface(model)))

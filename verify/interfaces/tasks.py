@@ -1,0 +1,64 @@
+"""What runs in the solver's process. Each task reports as it goes, and may be killed at any moment."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from verify.interfaces.engines.ledger import Ledger, Lower, Upper
+from verify.interfaces.engines.packing import greedy
+from verify.interfaces.law_checks import unlawful_states
+from verify.interfaces.measure import Measure, Runs, sample_measure
+from verify.interfaces.model import Interface
+from verify.interfaces.problem import Problem
+
+ENGINES = ("auto", "tuned", "sat", "z3")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The sample measure, and the mass that it gives to the states where a law fails."""
+
+    measure: Measure
+    violation_rate: Fraction
+
+
+def measure_task(interface: Interface, runs: Runs, report: Callable[[Measured], None]) -> Measure:
+    measure = sample_measure(interface, runs)
+    report(Measured(measure, Fraction(sum(measure.weights[x] for x in unlawful_states(interface)), measure.scale)))
+    return measure
+
+
+def distance_task(
+    interface: Interface,
+    runs: Runs,
+    added_states: bool,
+    engine: str,
+    seed: int,
+    report: Callable[[Measured | Upper | Lower], None],
+) -> None:
+    problem = Problem.of(interface, measure_task(interface, runs, report).weights, added_states)
+    ledger = Ledger(problem, greedy(problem), report)
+    if not ledger.settled:
+        solve(ledger, engine, seed)
+    ledger.tidy()
+
+
+def solve(ledger: Ledger, engine: str, seed: int) -> None:
+    """Run an engine. Each is imported only when it is chosen, as their libraries are slow to load."""
+    if engine == "sat":
+        from verify.interfaces.engines import sat
+
+        for _ in sat.slices(ledger, seed):
+            pass
+        return
+    optimum = None
+    if engine == "z3":
+        from verify.interfaces.engines import smt
+
+        optimum = smt.minimise(ledger, seed)
+    # Z3 leaves no proof that the checker can read, so its optimum is proved here like any other.
+    from verify.interfaces.engines import tuned
+
+    tuned.solve(ledger, seed)
+    if optimum not in (None, ledger.upper):
+        raise RuntimeError("Z3's optimum has been beaten: the engines disagree")

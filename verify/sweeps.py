@@ -1,0 +1,163 @@
+"""One question over ranges of parameters, as a table."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from verify import figures
+from verify.anytime import Deadline
+from verify.errors import InputError, Interrupted, counted, located, printable
+from verify.exact import Number, brief, rational, spelled
+from verify.files import FileName, csv_text
+from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.specs import MAX_RANGE, parse_range, split_parameters
+
+_LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "∞": r"$^\infty$",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Result):
+    """`rows` pairs the values of the parameters with the result there. `skipped` rows were not reached in time."""
+
+    rows: tuple[tuple[Mapping[str, Fraction], Result], ...]
+    skipped: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [
+            {"parameters": {name: spelled(value) for name, value in point.items()}} | result.to_json()
+            for point, result in self.rows
+        ]
+        return {"format": FORMAT, "rows": rows, "skipped": self.skipped}
+
+    def to_csv(self) -> str:
+        """The table with exact values, and a decimal beside each for spreadsheets."""
+        table = self._table()
+        columns = []
+        for number, (header, cells) in enumerate(table.items()):
+            columns.append([header, *(_text(cell, spelled) for cell in cells)])
+            if number >= len(self._parameters) and any(isinstance(cell, Fraction) for cell in cells):
+                columns.append([f"{header}_decimal", *(_text(cell, lambda x: repr(float(x))) for cell in cells)])
+        return csv_text(zip(*columns, strict=True))
+
+    def to_latex(self) -> str:
+        """The table as a `tabular`, which needs no package."""
+        table = self._table()
+        lines = [[_latex(header.replace("_", " ")) for header in table]]
+        lines += [[_latex(cell) for cell in row] for row in zip(*table.values(), strict=True)]
+        head, *body = (" & ".join(line) + r" \\" for line in lines)
+        opening = rf"\begin{{tabular}}{{{'r' * len(table)}}}"
+        return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+
+    def plot(self, path: FileName) -> None:
+        """Draw each exact quantity against the last parameter that varies."""
+        if not self._parameters:
+            raise InputError("a plot of a table needs a range")
+        *others, across = self._parameters
+        curves: dict[str, list[tuple[float, float]]] = {}
+        for point, result in self.rows:
+            for header, value in result._curves().items():
+                name = ", ".join([header, *(f"{other} = {point[other]}" for other in others)])
+                curves.setdefault(name, []).append((float(point[across]), float(value)))
+        with figures.picture(path, 5.6, 3.6) as figure:
+            axes = figure.subplots()
+            for number, (name, points) in enumerate(curves.items()):
+                axes.plot(*zip(*points, strict=True), marker="os^Dv"[number % 5], markersize=4, label=name)
+            axes.set(xlabel=across.replace("_", " "))
+            axes.set_ylim(bottom=0)
+            axes.locator_params(axis="x", integer=all(point[across].denominator == 1 for point, _ in self.rows))
+            axes.grid(alpha=0.25)
+            if curves:
+                axes.legend()
+
+    @property
+    def _parameters(self) -> list[str]:
+        return list(self.rows[0][0]) if self.rows else []
+
+    def _table(self) -> dict[str, list[Cell]]:
+        rows: list[dict[str, Cell]] = [{**point, **result._summary()} for point, result in self.rows]
+        return {header: [row.get(header) for row in rows] for header in {key: None for row in rows for key in row}}
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        table = self._table()
+        rows = [[_text(cell, brief) for cell in row] for row in zip(*table.values(), strict=True)]
+        note = [f"Stopped early: {counted(self.skipped, 'row')} not reached."] if self.skipped else []
+        return [Grid([header.replace("_", " ") for header in table], rows), *note]
+
+    def __repr__(self) -> str:
+        return f"<Sweep: {counted(len(self.rows), 'row')}>"
+
+    @property
+    def _exit_code(self) -> int:
+        codes = {result._exit_code for _, result in self.rows}
+        return 1 if 1 in codes else 3 if self.skipped or 3 in codes else 0
+
+
+def _text(cell: Cell, spell: Callable[[Fraction], str]) -> str:
+    return spell(cell) if isinstance(cell, Fraction) else "" if cell is None else str(cell)
+
+
+def _latex(cell: Cell) -> str:
+    if isinstance(cell, Fraction):
+        return f"${spelled(cell)}$"
+    return "".join(_LATEX.get(c, c) for c in printable(_text(cell, spelled)))
+
+
+def ranges_in(subject: object, options: Mapping[str, object]) -> tuple[dict[str, list[Fraction]], ...]:
+    """The ranges among a gallery name's parameters, and those among the options."""
+    parameters: dict[str, str] = {}
+    if isinstance(subject, str) and ".." in subject.partition("=")[2] and len(subject) < 200:
+        with located(subject):
+            parameters = {} if Path(subject).exists() else split_parameters(subject)[1]
+    found: tuple[dict[str, list[Fraction]], ...] = {}, {}
+    for ranges, given in zip(found, (parameters, options), strict=True):
+        for name, value in given.items():
+            with located(name.replace("_", " ")):
+                if isinstance(value, range):
+                    ranges[name] = [rational(number) for number in value[: MAX_RANGE + 1]]
+                elif name != "start" and (values := parse_range(value)):
+                    ranges[name] = values
+    return found
+
+
+def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | None = None, **options: Any) -> Sweep:
+    """Ask a question for each value of the ranges in a gallery name and in the options.
+
+    A range is a `range`, or text such as "0..8" or "0..2:1/2". `timeout` covers the whole table: each
+    row gets an equal share of what is left.
+
+    >>> import verify
+    >>> print(sweep(verify.laws, "split-corner", run_mean=range(2)).to_csv(), end="")
+    run_mean,holds,failures,violation_rate,violation_rate_decimal
+    0,no,6,0,0.0
+    1,no,6,1/4,0.25
+    """
+    deadline = Deadline.after(timeout)
+    in_name, in_options = ranges_in(subject, options)
+    ranges: dict[str, Sequence[Fraction]] = {**in_name, **in_options}
+    total = math.prod(map(len, ranges.values()))
+    if not 0 < total <= MAX_RANGE:
+        raise InputError(f"a table has 1 to {MAX_RANGE:,} rows, not {total:,}")
+    rows: list[tuple[Mapping[str, Fraction], Result]] = []
+    for values in product(*ranges.values()):
+        if rows and deadline.remaining() <= 0:
+            break
+        point, instance = dict(zip(ranges, values, strict=True)), subject
+        if in_name:
+            name, parameters = split_parameters(subject)
+            instance = f"{name}:" + ",".join(f"{k}={point[k] if k in in_name else v}" for k, v in parameters.items())
+        share = None if timeout is None else max(0.0, deadline.remaining()) / (total - len(rows))
+        try:
+            rows.append((point, question(instance, timeout=share, **options | {k: point[k] for k in in_options})))
+        except KeyboardInterrupt as stop:
+            rows += [(point, stop.result)] if isinstance(stop, Interrupted) else []
+            raise Interrupted(Sweep(tuple(rows), total - len(rows))) from None
+    return Sweep(tuple(rows), total - len(rows))
