@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress, product
-from operator import ne
+from itertools import product
 from typing import Any, NamedTuple
 
 from verify.errors import counted
@@ -44,48 +43,47 @@ class Failure:
 
 
 class _Instance(NamedTuple):
-    """A law with its variables and values fixed, the two sides at every state, and the states where they differ."""
+    """A law with its variables and values fixed; the states where it fails, and its two sides at those."""
 
     law: str
     writes: Word
     versus: Word | None
     read: str | None
-    found: Sequence[int]
-    expected: Sequence[int]
-
-    def failing(self) -> Iterator[int]:
-        return compress(range(len(self.found)), map(ne, self.found, self.expected))
+    states: list[int]
+    found: list[int]
+    expected: list[int]
 
 
 def _instances(interface: Interface) -> Iterator[_Instance]:
     """Each instance is evaluated on whole columns at once, which is what makes large tables quick."""
-    names, reads, setters = interface.variables, interface.reads, interface.setters
-    bits = [tuple([label >> i & 1 for label in reads]) for i in range(len(names))]
-    states = tuple(range(len(reads)))
+    import numpy as np
 
-    def after(first: Sequence[int], column: Sequence[int]) -> tuple[int, ...]:
-        return tuple([column[y] for y in first])
+    names, setters = interface.variables, np.array(interface.setters, dtype=np.int32)
+    labels, states = np.array(interface.reads, dtype=np.uint64), np.arange(len(interface.states))
+    bits = [(labels >> np.uint64(i)).astype(np.uint8) & 1 for i in range(len(names))]
+
+    def instance(law: str, writes: Word, versus: Word | None, read: str | None, left: Any, right: Any) -> _Instance:
+        failing = np.flatnonzero(left != right)
+        return _Instance(law, writes, versus, read, failing.tolist(), left[failing].tolist(), right[failing].tolist())
 
     for i, a in product(range(len(names)), (0, 1)):
         setter, write = setters[2 * i + a], (names[i], a)
-        yield _Instance("success", (write,), None, names[i], after(setter, bits[i]), (a,) * len(reads))
-        written_back = tuple([y if bit == a else x for x, y, bit in zip(states, setter, bits[i], strict=True)])
-        yield _Instance("write-back", (write,), (), None, written_back, states)
+        yield instance("success", (write,), None, names[i], bits[i][setter], np.full_like(bits[i], a))
+        yield instance("write-back", (write,), (), None, np.where(bits[i] == a, setter, states), states)
         for j in range(len(names)):
             if j != i:
-                yield _Instance("preservation", (write,), None, names[j], after(setter, bits[j]), bits[j])
+                yield instance("preservation", (write,), None, names[j], bits[j][setter], bits[j])
         for j, b in product(range(i, len(names)), (0, 1)):
             second, other = setters[2 * j + b], (names[j], b)
             if j == i:
-                yield _Instance("overwrite", (write, other), (other,), None, after(setter, second), second)
+                yield instance("overwrite", (write, other), (other,), None, second[setter], second)
             else:
-                sides = after(setter, second), after(second, setter)
-                yield _Instance("commutation", (write, other), (other, write), None, *sides)
+                yield instance("commutation", (write, other), (other, write), None, second[setter], setter[second])
 
 
 def unlawful_states(interface: Interface) -> set[int]:
     """The states at which some law fails."""
-    return {x for instance in _instances(interface) if instance.found != instance.expected for x in instance.failing()}
+    return {x for instance in _instances(interface) for x in instance.states}
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,10 +98,9 @@ class Laws(Result):
     def failures(self) -> tuple[Failure, ...]:
         """Every failing instance, by state and then by law."""
         interface, found = self._sampling.interface, []
-        for instance in () if self.holds else _instances(interface):
-            law, writes, versus, read, left, right = instance
-            for x in instance.failing() if left != right else ():
-                sides = (interface.states[left[x]], interface.states[right[x]]) if read is None else (left[x], right[x])
+        for law, writes, versus, read, *columns in () if self.holds else _instances(interface):
+            for x, left, right in zip(*columns, strict=True):
+                sides = (interface.states[left], interface.states[right]) if read is None else (left, right)
                 found.append(((x, LAWS.index(law)), Failure(interface.states[x], law, writes, versus, read, *sides)))
         return tuple(failure for _, failure in sorted(found, key=lambda pair: pair[0]))
 

@@ -2,29 +2,30 @@
 
 import math
 from collections import Counter
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
-from matplotlib.patches import Arc, FancyArrowPatch, Rectangle
+from matplotlib.patches import Arc, FancyArrowPatch, Patch, Rectangle
 
 from verify.errors import printable
 from verify.figures import BLUE, GREY, PALE, VERMILION, picture
 from verify.files import FileName
-from verify.interfaces.model import Interface, label_text
+from verify.interfaces.model import Interface, label_text, written
 from verify.interfaces.notation import column_names
 from verify.interfaces.problem import Placement, Problem
 
 _MAX_CUBES = 8
-_MAX_NAMED_ARROWS = 16
+_MAX_ARROWS = 6  # more would hide the cubes
 # For up to four variables: the step in the plane that setting each one takes.
 _STEPS = {
     1: [(1.0, 0.0)],
     2: [(1.0, 0.0), (0.0, 1.0)],
     3: [(0.66, 0.0), (0.0, 0.66), (0.34, 0.34)],
-    4: [(0.414, 0.0), (0.0, 0.414), (0.293, 0.293), (-0.293, 0.293)],
+    4: [(0.3, 0.0), (0.0, 0.3), (0.6, 0.1), (0.1, 0.6)],
 }
-_PITCH = 1.6  # from one cube to the next; each is about 1 across
+_PITCH = 1.7  # from one cube to the next; each is about 1 across
 
 
 def draw(
@@ -35,9 +36,10 @@ def draw(
     burden = Counter({position >> m: 0 for position in placement})
     for entry in charged:
         burden[placement[entry // problem.width] >> m] += problem.weight(entry)
-    cubes = sorted(cube for cube, _ in burden.most_common(_MAX_CUBES))
+    room = _MAX_CUBES if len(burden) <= _MAX_CUBES else min(_MAX_CUBES, len(+burden) or 1)
+    cubes = sorted(cube for cube, _ in burden.most_common(room))
     across = len(cubes) if len(cubes) <= 3 else 2 if len(cubes) == 4 else 3 if len(cubes) <= 6 else 4
-    down, inches = math.ceil(len(cubes) / across), 2.3 if m <= 2 else 2.9 if m == 3 else 3.6
+    down, inches = math.ceil(len(cubes) / across), {1: 2.3, 2: 2.9, 3: 3.4, 4: 4.8}.get(m, 3.6)
     corners = {cube: (k % across * _PITCH, -(k // across) * (_PITCH if m > 1 else 0.9)) for k, cube in enumerate(cubes)}
     if len(cubes) < len(burden):
         title += f"\nthe {len(cubes)} most changed of {len(burden):,} cubes"
@@ -51,9 +53,9 @@ def draw(
         axes.set_aspect("equal")
         axes.set_axis_off()
         axes.set_xlim(-0.35, (across - 1) * _PITCH + 1.35)
-        axes.set_ylim(min(y for _, y in corners.values()) - 0.4, 1.3 if m > 1 else 0.4)
+        axes.set_ylim(min(y for _, y in corners.values()) - 0.45, 1.3 if m > 1 else 0.4)
         for cube, (x, y) in corners.items():
-            axes.text(x + 0.5, y - 0.33, f"cube {cube}", ha="center", color=GREY)
+            axes.text(x + 0.5, y - 0.4, f"cube {cube}", ha="center", color=GREY)
         drawing = _Drawing(axes, interface, problem, placement, corners)
         key = drawing.skeletons(charged) if m in _STEPS else drawing.grids(charged)
         figure.legend(handles=key, loc="outside lower center", ncols=3, fontsize=8)
@@ -91,75 +93,97 @@ class _Drawing:
         self._axes, self._interface, self._problem = axes, interface, problem
         self._placement, self._corners = placement, corners
         self._state_at = {position: x for x, position in enumerate(placement)}
+        self._boxes: dict[int, Patch | None] = {}
 
     def _point(self, position: int) -> tuple[float, float]:
         m = self._problem.m
         steps = [step for i, step in enumerate(_STEPS[m]) if position >> i & 1]
         x, y = self._corners[position >> m]
-        return x + (0.293 if m == 4 else 0) + sum(dx for dx, _ in steps), y + sum(dy for _, dy in steps)
+        return x + sum(dx for dx, _ in steps), y + sum(dy for _, dy in steps)
 
     def skeletons(self, charged: list[int]) -> list[Line2D]:
-        """Each cube as a graph, with an arrow for each changed write."""
-        problem, axes, m = self._problem, self._axes, self._problem.m
-        misread = {entry // problem.width for entry in charged if entry % problem.width < m}
+        """Each cube as a graph, with the record's version of each changed write marked on it."""
+        problem, m = self._problem, self._problem.m
+        shown = [entry for entry in charged if self._placement[entry // problem.width] >> m in self._corners]
+        misread = {entry // problem.width for entry in shown if entry % problem.width < m}
+        writes = [entry for entry in shown if entry % problem.width >= m]
         positions = [cube << m | label for cube in self._corners for label in range(1 << m)]
         for position in positions:
             for other in (position | 1 << i for i in range(m) if not position >> i & 1):
-                axes.plot(*zip(self._point(position), self._point(other), strict=True), color="#c8c8c8", lw=1, zorder=1)
-            x, label = self._state_at.get(position), label_text(position % (1 << m), m)
-            box = {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "ls": ":"}
-            if x is not None:
-                box |= {
-                    "fc": PALE if problem.weights[x] else "white",
-                    "ec": VERMILION if x in misread else BLUE,
-                    "ls": "-",
-                }
-            text = label if x is None else f"{_clipped(self._interface.states[x], 14)}\n{label}"
-            colour, size = GREY if x is None else "black", 8 if m <= 2 else 6.5
-            axes.text(
-                *self._point(position), text, ha="center", va="center", size=size, color=colour, bbox=box, zorder=3
-            )
-        writes = [
-            entry
-            for entry in charged
-            if entry % problem.width >= m and self._placement[entry // problem.width] >> m in self._corners
-        ]
-        self._arrows(writes)
-        key = [_marker("state, over its label", PALE, BLUE)]
+                self._axes.plot(
+                    *zip(self._point(position), self._point(other), strict=True), color="#c8c8c8", lw=1, zorder=1
+                )
+            self._boxes[position] = self._box(position, self._state_at.get(position) in misread)
+        for x, _, i, a in map(problem.effect, writes):
+            self._arrow(self._placement[x], written(self._placement[x], i, a), VERMILION, bend=0.0)
+
         states = [self._state_at.get(position) for position in positions]
+        key = [_marker("state, over its label", PALE, BLUE)]
         key += [_marker("state of mass 0", "white", BLUE)] * any(
             x is not None and not problem.weights[x] for x in states
         )
         key += [_marker("added state", "white", GREY)] * (None in states)
-        key += [_marker("a reader is changed", PALE, VERMILION)] * bool(misread)
-        return key + [Line2D([], [], color=VERMILION, marker=">", label="changed write, as given")] * bool(writes)
+        key += [_marker("changed reader", PALE, VERMILION)] * bool(misread)
+        key += [Line2D([], [], color=VERMILION, lw=2, label="changed write, in the record")] * bool(writes)
+        if 0 < len(writes) <= _MAX_ARROWS:
+            self._given_writes(writes)
+            key.append(Line2D([], [], color="black", lw=0.9, linestyle="--", label="the same write, as given"))
+        return key
 
-    def _arrows(self, writes: list[int]) -> None:
-        problem, axes = self._problem, self._axes
-        columns = column_names(self._interface.variables)
+    def _box(self, position: int, misread: bool) -> Patch | None:
+        m, x = self._problem.m, self._state_at.get(position)
+        text, box = (
+            label_text(position % (1 << m), m),
+            {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "ls": ":"},
+        )
+        if x is not None:
+            text = f"{_clipped(self._interface.states[x], 14 if m <= 2 else 8)}\n{text}"
+            box |= {
+                "fc": PALE if self._problem.weights[x] else "white",
+                "ec": VERMILION if misread else BLUE,
+                "ls": "-",
+            }
+        style: dict[str, Any] = {"size": 8 if m <= 2 else 7, "color": GREY if x is None else "black", "bbox": box}
+        return self._axes.text(
+            *self._point(position), text, ha="center", va="center", zorder=3, **style
+        ).get_bbox_patch()
+
+    def _arrow(self, source: int, target: int, colour: str, bend: float) -> tuple[float, float]:
+        """Draw a write, solid if it is straight and else dashed. Returns a place for its name."""
+        (x, y), (u, v) = self._point(source), self._point(target)
+        style: dict[str, Any] = {"color": colour, "lw": 0.9 if bend else 1.8, "ls": "--" if bend else "-"}
+        if source == target:
+            side = -1 if bend else 1
+            self._axes.add_patch(Arc((x, y + 0.1 * side), 0.12, 0.18, zorder=2, **style))
+            return x, y + 0.24 * side
+        ends: dict[str, Any] = {
+            "patchA": self._boxes[source],
+            "patchB": self._boxes[target],
+            "shrinkA": 0,
+            "shrinkB": 1,
+        }
+        curve = f"arc3,rad={bend}"
+        self._axes.add_patch(
+            FancyArrowPatch(
+                (x, y), (u, v), arrowstyle="-|>", connectionstyle=curve, mutation_scale=11, zorder=4, **ends, **style
+            )
+        )
+        return (x + u + bend * (v - y)) / 2, (y + v - bend * (u - x)) / 2
+
+    def _given_writes(self, writes: list[int]) -> None:
+        problem, columns = self._problem, column_names(self._interface.variables)
         routes: dict[tuple[int, int], list[str]] = {}
         for entry in writes:
             routes.setdefault(problem.effect(entry)[:2], []).append(_clipped(columns[entry % problem.width], 16))
         for (source, target), names in routes.items():
-            x, y = self._point(self._placement[source])
-            text = ", ".join(names) if len(routes) <= _MAX_NAMED_ARROWS else ""
-            if source == target:
-                axes.add_patch(Arc((x, y + 0.13), 0.16, 0.2, color=VERMILION, lw=1.3, zorder=2))
-                middle = x, y + 0.28
+            text = ", ".join(names)
+            if self._placement[target] in self._boxes:
+                place = self._arrow(self._placement[source], self._placement[target], "black", bend=0.25)
             else:
-                shown = self._placement[target] >> problem.m in self._corners
-                u, v = self._point(self._placement[target]) if shown else (x + 0.22, y + 0.22)
-                bend = 0.25 if shown else 0.0
-                curve = f"arc3,rad={bend}"
-                arrow = FancyArrowPatch((x, y), (u, v), arrowstyle="-|>", connectionstyle=curve, mutation_scale=11)
-                arrow.set(color=VERMILION, linewidth=1.3, zorder=4)
-                arrow.shrinkA, arrow.shrinkB = 13, 15 if shown else 0
-                axes.add_patch(arrow)
-                middle = ((x + u + bend * (v - y)) / 2, (y + v - bend * (u - x)) / 2) if shown else (u, v + 0.05)
-                text += "" if shown or not text else f" to {_clipped(self._interface.states[target], 10)}"
+                x, y = self._point(self._placement[source])
+                place, text = (x, y - 0.18), f"{text} led to {_clipped(self._interface.states[target], 10)}"
             backing = {"fc": "white", "ec": "none", "pad": 0.8, "alpha": 0.85}
-            if text:
-                axes.text(*middle, text, ha="center", va="center", size=7, color=VERMILION, bbox=backing, zorder=5)
+            self._axes.text(*place, text, ha="center", va="center", size=7, bbox=backing, zorder=5)
 
     def grids(self, charged: list[int]) -> list[Line2D]:
         """Each cube as a square of labels, shaded by the changed weight at each state."""

@@ -12,8 +12,16 @@ from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.jit import compiled
 
 _MAX_POSITIONS = 1 << 23
-# The price of changed weight, and the first and last temperatures. No one setting suits all tables.
-_SCHEDULES = ((0.1, 0.5, 0.1), (0.3, 1.0, 0.15), (0.03, 0.4, 0.08), (0.1, 0.25, 0.03))
+# The price of changed weight, the first temperature for each variable, and the last temperature. A state
+# is held in place by its 2m writes, so it takes more heat to free it as m grows. No one setting suits all tables.
+_SCHEDULES = (
+    (0.1, 0.2, 0.1),
+    (0.3, 0.4, 0.15),
+    (0.03, 0.14, 0.08),
+    (0.1, 0.35, 0.1),
+    (0.1, 0.08, 0.03),
+    (0.3, 0.7, 0.15),
+)
 _FIRST_MOVES = 300_000
 
 
@@ -25,7 +33,8 @@ def runs(ledger: Ledger, seed: int) -> Iterator[int]:
     annealer, rng = _Annealer(problem), random.Random(seed)
     for run in count():
         moves = int(_FIRST_MOVES * (1 + run / 2))
-        proposal = annealer.improve(ledger.placement, _SCHEDULES[run % len(_SCHEDULES)], moves, rng)
+        price, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
+        proposal = annealer.improve(ledger.placement, (price, hot * problem.m, cold), moves, rng)
         if proposal is None:
             return
         if ledger.offer(proposal):

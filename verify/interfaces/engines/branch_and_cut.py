@@ -18,6 +18,7 @@ from verify.interfaces.problem import Placement
 
 _ROOT_ROUNDS = 200  # of separation, before a fractional point is split
 _ROUNDS = 3
+_ENOUGH_FACTS = 10  # for one round
 _ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
 
 
@@ -168,9 +169,11 @@ class BranchAndCut:
         if self._followed is not self._ledger.placement:
             self._followed = self._ledger.placement
             separator.follow(self._followed)
-        return add(separator.cores(h) + separator.cliques(h)) or add(
-            separator.covers(h, self._cap) + separator.crowds(h)
-        )
+        # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
+        near = add(separator.cores(h, radius=2) + separator.cliques(h))
+        if near >= _ENOUGH_FACTS:
+            return near
+        return near + add(separator.cores(h)) or add(separator.covers(h, self._cap) + separator.crowds(h))
 
     def _round_if_cheap(self, h: Point) -> bool:
         return self._rounding_credit > 0 and self._round(h)

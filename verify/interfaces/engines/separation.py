@@ -4,6 +4,7 @@ A point gives each entry the degree h[e] in [0, 1] to which it is changed; entri
 """
 
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice
@@ -49,8 +50,8 @@ class Separator:
         self._changed = set(changed)
         self._suspects = [e for e in changed if problem.weight(e) or (problem.cubes and e % problem.width < problem.m)]
 
-    def cores(self, h: Point) -> list[Fact]:
-        """Violated cores; none only if there is none."""
+    def cores(self, h: Point, radius: float = math.inf) -> list[Fact]:
+        """Violated cores within so many writes of a source. With no limit, none only if there is none."""
         problem, lengths = self._problem, dict(h)
         sources = self._suspects
         if problem.cubes is not None:
@@ -63,7 +64,7 @@ class Separator:
         for condition, length in lengths.items():
             table[condition] = length + _STEP
         for state in dict.fromkeys(problem.effect(c)[0] for c in sources if table[c] < 1 - VIOLATION):
-            walks = list(islice(self._conflicts(state, table), _CORES_PER_SOURCE))
+            walks = list(islice(self._conflicts(state, table, radius), _CORES_PER_SOURCE))
             found.update((tuple(sorted(set(walk))), None) for walk in walks)
             if not walks:  # no violated core touches this state, so later searches need not enter it
                 for condition, *_ in self._links[state]:
@@ -72,7 +73,7 @@ class Separator:
         smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
         return [facts.core(core) for core in smallest]
 
-    def _conflicts(self, source: int, lengths: list[float]) -> Iterator[list[int]]:
+    def _conflicts(self, source: int, lengths: list[float], radius: float) -> Iterator[list[int]]:
         """Dijkstra's search over (state, offset). Yields cores of length below 1 that pass through `source`.
 
         A core is two paths from the source that end in different states at one offset, or in
@@ -91,9 +92,9 @@ class Separator:
                 _, condition, previous = best[previous]
             return conditions
 
-        queue = [(0.0, source, 0)]
+        queue = [(0.0, 0, source, 0)]
         while queue:
-            distance, state, offset = heapq.heappop(queue)
+            distance, hops, state, offset = heapq.heappop(queue)
             node = state, offset
             if distance > best[node][0]:
                 continue
@@ -101,6 +102,8 @@ class Separator:
             rival_distance, rival = holder.setdefault(offset, (distance, node))
             if rival != node and distance + rival_distance < limit:
                 yield path(node) + path(rival)
+                continue
+            if hops >= radius:
                 continue
             for condition, other, i, bit in links[state]:
                 reach = distance + lengths[condition]
@@ -119,7 +122,7 @@ class Separator:
                     known = best.get(following)
                     if known is None or reach < known[0]:
                         best[following] = reach, condition, node
-                        heapq.heappush(queue, (reach, *following))
+                        heapq.heappush(queue, (reach, hops + 1, *following))
 
     def cliques(self, h: Point) -> list[Fact]:
         """Violated cliques among the conditions on one variable at one state.
