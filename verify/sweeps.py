@@ -137,8 +137,8 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
     >>> import verify
     >>> print(sweep(verify.laws, "split-corner", run_mean=range(2)).to_csv(), end="")
     run_mean,holds,failures,violation_rate,violation_rate_decimal
-    0,no,6,0,0.0
-    1,no,6,1/4,0.25
+    0,no,3,0,0.0
+    1,no,3,1/4,0.25
     """
     deadline = Deadline.after(timeout)
     in_name, in_options = ranges_in(subject, options)

@@ -2,7 +2,9 @@
 
 import importlib
 import os
+import signal
 import sys
+import time
 from typing import NoReturn
 
 import click
@@ -48,7 +50,20 @@ def _verify() -> None:
     """Exact answers, with certificates that a small independent checker accepts."""
 
 
+def _interrupt(number: int, frame: object) -> None:
+    """Stop the search. A signal that follows at once is the same Ctrl-C, passed on by a wrapper such as `timeout`."""
+    patient_until = time.monotonic() + 1
+
+    def again(number: int, frame: object) -> None:
+        if time.monotonic() > patient_until:
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, again)
+    raise KeyboardInterrupt
+
+
 def main() -> NoReturn:
+    signal.signal(signal.SIGINT, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

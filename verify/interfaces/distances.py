@@ -1,6 +1,6 @@
 """The results of `distance` and `complete`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -56,6 +56,7 @@ class Distance(Result):
     violation_rate: Fraction | None
     _sampling: Sampling = field(compare=False)
     _positions: Placement = field(compare=False)  # with the cubes numbered in order of appearance
+    _changed: list[int] = field(compare=False)
     _proof: Proof | None = field(compare=False)
     _ending: Ending = field(compare=False)
 
@@ -78,17 +79,7 @@ class Distance(Result):
     @cached_property
     def disagreements(self) -> tuple[Disagreement, ...]:
         """The entries that the placement changes, heaviest first."""
-        interface, problem = self._sampling.interface, self._problem
-        state_at = dict(zip(self._positions, interface.states, strict=True))
-        masses = {weight: Fraction(weight, problem.scale) for weight in set(map(problem.weight, self._changed))}
-        found = []
-        for number in sorted(self._changed, key=problem.weight, reverse=True):
-            entry, (x, y, i, a) = entry_at(interface, number), problem.effect(number)
-            new = state_at.get(written(self._positions[x], i, a))
-            old, after = (a, 1 - a) if entry.write is None else (interface.states[y], new)
-            mass = masses[problem.weight(number)]
-            found.append(Disagreement(entry.state, entry.variable, entry.write, old, after, mass))
-        return tuple(found)
+        return self._heaviest(None)
 
     @property
     def cores(self) -> tuple[tuple[Entry, ...], ...]:
@@ -140,12 +131,21 @@ class Distance(Result):
         return Problem.of(interface, measure.weights if measure else [0] * len(interface.states), self.added_states)
 
     @cached_property
-    def _changed(self) -> list[int]:
-        return self._problem.changed(self._positions) if self._sampling.measure else []
-
-    @cached_property
     def _cores(self) -> list[Core]:
         return explanation.leading_cores(self._problem, self._proof)
+
+    def _heaviest(self, limit: int | None) -> tuple[Disagreement, ...]:
+        interface, problem = self._sampling.interface, self._problem
+        state_at = dict(zip(self._positions, interface.states, strict=True))
+        masses = {weight: Fraction(weight, problem.scale) for weight in set(map(problem.weight, self._changed))}
+        found = []
+        for number in sorted(self._changed, key=problem.weight, reverse=True)[:limit]:
+            entry, (x, y, i, a) = entry_at(interface, number), problem.effect(number)
+            new = state_at.get(written(self._positions[x], i, a))
+            old, after = (a, 1 - a) if entry.write is None else (interface.states[y], new)
+            mass = masses[problem.weight(number)]
+            found.append(Disagreement(entry.state, entry.variable, entry.write, old, after, mass))
+        return tuple(found)
 
     @property
     def _symbol(self) -> str:
@@ -171,7 +171,7 @@ class Distance(Result):
             curves = {f"{self._symbol} at least": self.lower, f"{self._symbol} at most": self.upper}
         return curves if self.violation_rate is None else curves | {"violation rate": self.violation_rate}
 
-    def _headline(self, spell: Any) -> str:
+    def _headline(self, spell: Callable[[Fraction], str]) -> str:
         if self.status == "exact":
             return f"{self._symbol} = {spell(self.upper)} (exact)".replace("= ≈", "≈")
         return f"{self._symbol} is between {spell(self.lower)} and {spell(self.upper)} (bounds only)"
@@ -216,7 +216,7 @@ class Distance(Result):
                 "(added state)" if change.new is None else str(change.new),
                 brief(change.mass),
             ]
-            for change in self.disagreements[:limit]
+            for change in self._heaviest(limit)
         ]
         headers = ["state", "column", "was", "becomes", "mass"]
         return [f"{text}.", *(shortened(headers, rows, len(self._changed)) if rows else [])]

@@ -90,10 +90,6 @@ class Problem:
             totals[entry % self.width] += self.weight(entry)
         return totals
 
-    def cost(self, placement: Placement) -> int:
-        """The placement's disagreement, times the scale of the measure."""
-        return max(self.loads(self.changed(placement)))
-
 
 def renumbered(placement: Placement, m: int) -> Placement:
     """The same candidate, with its cubes numbered from 0 in order of appearance."""

@@ -153,11 +153,11 @@ def _solve(
     found = _Findings(progress)
     ending = anytime.run(distance_task, arguments, deadline, found.receive, lambda: found.upper is not None)
     measure, rate = (found.measured.measure, found.measured.violation_rate) if found.measured else (None, None)
-    placement = found.upper.placement if found.upper else _any_placement(interface, added)
+    best = found.upper or Upper(_any_placement(interface, added), [], 0)
     if measure and not found.upper:
-        found.upper = Upper(Problem.of(interface, measure.weights, added).cost(placement), placement)
-    sampling = Sampling(interface, runs, measure)
-    result = kind(*found.bounds(), added, rate, sampling, renumbered(placement, m), found.lower.proof, ending)
+        best = found.upper = Upper.of(Problem.of(interface, measure.weights, added), best.placement)
+    sampling, positions = Sampling(interface, runs, measure), renumbered(best.placement, m)
+    result = kind(*found.bounds(), added, rate, sampling, positions, best.changed, found.lower.proof, ending)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

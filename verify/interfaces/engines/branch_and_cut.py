@@ -14,7 +14,6 @@ from verify.interfaces.engines.pieces import grown
 from verify.interfaces.engines.refutation import Combination, Refutation, Step, deduce, slack
 from verify.interfaces.engines.relaxation import Optimum, Relaxation
 from verify.interfaces.engines.separation import VIOLATION, Point, Separator
-from verify.interfaces.problem import Placement
 
 _ROOT_ROUNDS = 200  # of separation, before a fractional point is split
 _ROUNDS = 3
@@ -38,7 +37,7 @@ class BranchAndCut:
         self._relaxation = Relaxation(ledger.problem, ledger.upper)
         self._separator = Separator(ledger.problem)
         self._brancher = Brancher()
-        self._followed: Placement | None = None
+        self._followed: list[int] | None = None
         self._fixed: dict[int, int] = {}  # entry -> h, in the order of fixing
         self._loads = [0] * ledger.problem.width  # of the entries that are fixed as changed
         self._splits = self._effort = self._rounding_credit = 0
@@ -166,8 +165,8 @@ class BranchAndCut:
     def _separate(self, h: Point) -> int:
         """Add violated facts, and count them."""
         separator, add = self._separator, self._relaxation.add
-        if self._followed is not self._ledger.placement:
-            self._followed = self._ledger.placement
+        if self._followed is not self._ledger.changed:
+            self._followed = self._ledger.changed
             separator.follow(self._followed)
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
         near = add(separator.cores(h, radius=2) + separator.cliques(h))

@@ -16,10 +16,16 @@ Proof: TypeAlias = dict[str, Any]
 
 @dataclass(frozen=True)
 class Upper:
-    """A placement, and the weight of its heaviest column."""
+    """A placement, the entries that it changes, and the weight of their heaviest column."""
 
-    weight: int
     placement: Placement
+    changed: list[int]
+    weight: int
+
+    @classmethod
+    def of(cls, problem: Problem, placement: Placement) -> "Upper":
+        changed = problem.changed(placement)
+        return cls(placement, changed, max(problem.loads(changed)))
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,8 @@ class Ledger:
 
     def __init__(self, problem: Problem, first: Placement, report: Callable[[Upper | Lower], None]) -> None:
         self.problem, self._report = problem, report
-        self.lower, self.upper, self.placement = 0, problem.scale + 1, first
-        self.offer(first)
+        self.lower = 0
+        self._take(Upper.of(problem, first))
 
     @property
     def settled(self) -> bool:
@@ -55,23 +61,24 @@ class Ledger:
 
     def offer(self, placement: Placement) -> bool:
         """Score a placement exactly, and take it if it is better."""
-        problem = self.problem
-        weight = problem.cost(placement)
-        if weight >= self.upper:
-            return False
-        cubes = len({position >> problem.m for position in placement})
-        if len(set(placement)) != problem.n or problem.cubes not in (None, cubes) or weight < self.lower:
-            raise RuntimeError("an engine proposed an impossible placement")
-        self.upper, self.placement = weight, placement
-        self._report(Upper(weight, placement))
-        return True
+        scored = Upper.of(self.problem, placement)
+        if better := scored.weight < self.upper:
+            self._take(scored)
+        return better
 
     def tidy(self) -> None:
         """Keep whatever further entries cost nothing to keep."""
-        tidy = tidied(self.problem, self.placement)
-        if tidy is not self.placement and not self.offer(tidy):
-            self.placement = tidy
-            self._report(Upper(self.upper, tidy))
+        scored = Upper.of(self.problem, tidied(self.problem, self.changed))
+        if (scored.weight, len(scored.changed)) < (self.upper, len(self.changed)):
+            self._take(scored)
+
+    def _take(self, scored: Upper) -> None:
+        problem, placement = self.problem, scored.placement
+        cubes = len({position >> problem.m for position in placement})
+        if len(set(placement)) != problem.n or problem.cubes not in (None, cubes) or scored.weight < self.lower:
+            raise RuntimeError("an engine proposed an impossible placement")
+        self.upper, self.placement, self.changed = scored.weight, placement, scored.changed
+        self._report(scored)
 
     def prove(self, weight: int, proof: Proof) -> None:
         """Take a lower bound if it is better, once the checker has replayed its proof."""

@@ -25,15 +25,12 @@ def greedy(problem: Problem) -> Placement:
     return place(problem, grown(problem, sorted(problem.charged, key=lambda e: (doubts(e), -problem.weight(e)))))
 
 
-def tidied(problem: Problem, placement: Placement) -> Placement:
-    """A placement that is no worse, and keeps further entries where that is free, uncharged ones too."""
-    changed = problem.changed(placement)
+def tidied(problem: Problem, changed: list[int]) -> Placement:
+    """A placement that tries to keep all but these entries, and then as many of them as it can, heavy ones first."""
     kept = sorted(set(problem.charged).difference(changed))
     uncharged = (entry for entry in range(problem.n * problem.width) if not problem.weight(entry))
     hopeful = sorted(filter(problem.weight, changed), key=problem.weight, reverse=True)
-    tidy = place(problem, grown(problem, chain(kept, hopeful, uncharged)))
-    after = problem.changed(tidy)
-    return tidy if (max(problem.loads(after)), len(after)) <= (max(problem.loads(changed)), len(changed)) else placement
+    return place(problem, grown(problem, chain(kept, hopeful, uncharged)))
 
 
 def place(problem: Problem, pieces: Pieces) -> Placement:

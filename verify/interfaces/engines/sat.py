@@ -23,7 +23,7 @@ def can_encode(problem: Problem) -> bool:
 def slices(ledger: Ledger, seed: int) -> Iterator[int]:
     """Settle the ledger, yielding the effort of each slice of the search. The ledger may improve in between."""
     separator = Separator(ledger.problem)
-    separator.follow(ledger.placement)
+    separator.follow(ledger.changed)
     cores = separator.cores({})
     going = True
     while going and not ledger.settled:

@@ -12,7 +12,7 @@ from itertools import combinations, islice
 from verify.interfaces.engines import facts
 from verify.interfaces.engines.facts import Fact
 from verify.interfaces.engines.pieces import minimal_core
-from verify.interfaces.problem import Core, Placement, Problem
+from verify.interfaces.problem import Core, Problem
 
 Point = Mapping[int, float]
 _Node = tuple[int, int]  # a state, and its label's offset from that of the search's source
@@ -43,10 +43,9 @@ class Separator:
             if x != y:
                 self._links[x].append((condition, y, i, 1 - a))
 
-    def follow(self, placement: Placement) -> None:
-        """Start searches at the conditions that this candidate fails: every core holds one of them."""
+    def follow(self, changed: list[int]) -> None:
+        """Start searches at the conditions failed by the candidate that changes these entries: every core holds one."""
         problem = self._problem
-        changed = problem.changed(placement)
         self._changed = set(changed)
         self._suspects = [e for e in changed if problem.weight(e) or (problem.cubes and e % problem.width < problem.m)]
 
