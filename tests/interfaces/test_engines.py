@@ -1,0 +1,156 @@
+"""Each engine alone, with no other to cover for it."""
+
+from itertools import product
+
+import pytest
+import z3
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pysat.formula import CNF
+from pysat.solvers import Solver
+
+import verify
+from tests.benchmarks.instances import planted, random_table
+from tests.interfaces import brute
+from verify.checker.facts import derive, is_core
+from verify.interfaces.engines import anneal, sat, smt
+from verify.interfaces.engines.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.facts import Fact
+from verify.interfaces.engines.jams import JamSearch
+from verify.interfaces.engines.ledger import Ledger, question
+from verify.interfaces.engines.packing import greedy
+from verify.interfaces.engines.pieces import Pieces, compatible
+from verify.interfaces.engines.separation import Separator
+from verify.interfaces.measure import Runs, sample_measure
+from verify.interfaces.problem import Problem
+
+
+def problem_of(model, added_states, run_mean=None, run_length=None):
+    interface = verify.read_interface(model)
+    return Problem.of(interface, sample_measure(interface, Runs.of(run_mean, run_length)).weights, added_states)
+
+
+def ledger_of(problem):
+    return Ledger(problem, greedy(problem), lambda report: None)
+
+
+def by_tree(problem):
+    ledger = ledger_of(problem)
+    BranchAndCut(ledger, lambda effort: None).solve()
+    assert ledger.settled
+    return ledger.upper
+
+
+def by_sat(problem):
+    ledger = ledger_of(problem)
+    list(sat.slices(ledger, 0))
+    assert ledger.settled
+    return ledger.upper
+
+
+@settings(max_examples=40)
+@given(model=brute.models([(1, 8), (2, 4), (2, 8), (3, 8)]), runs=brute.runs, added=st.booleans())
+def test_the_tree_and_sat_agree(model, runs, added):
+    problem = problem_of(model, added, **runs)
+    assert by_tree(problem) == by_sat(problem)
+
+
+@settings(max_examples=25)
+@given(model=brute.models([(1, 6), (2, 4), (2, 8)]), runs=brute.runs, added=st.booleans())
+def test_z3_and_sat_agree(model, runs, added):
+    problem = problem_of(model, added, **runs)
+    assert smt.minimise(ledger_of(problem), 0) == by_sat(problem)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tree_alone_finds_where_added_states_help(seed):
+    model = planted(seed, m=2, n=8, corruptions=seed % 2, twists=1, start="single")
+    same, added = (problem_of(model, added, run_mean=1) for added in (False, True))
+    assert by_tree(added) <= by_tree(same) == by_sat(same)
+
+
+def test_annealing_alone_reaches_the_optimum():
+    problem = problem_of(random_table(0, m=2, n=12), added_states=False)
+    ledger, optimum = ledger_of(problem), by_sat(problem)
+    assert ledger.upper > optimum
+    next(anneal.runs(ledger, 0))
+    assert ledger.upper == optimum
+
+
+def test_the_ledger_refuses_a_placement_that_shares_a_position():
+    with pytest.raises(RuntimeError, match="impossible placement"):
+        Ledger(problem_of("twist", False), [0] * 8, lambda report: None)
+
+
+def met_sets(model, added_states):
+    """For each candidate, the conditions that it meets."""
+    width, index = 3 * model["variables"], {name: x for x, name in enumerate(model["states"])}
+    for placement in brute.placements(model, added_states):
+        changed = {index[x] * width + column for x, column in brute.changed(model, placement)}
+        yield {~entry if entry in changed else entry for entry in range(len(index) * width)}
+
+
+def some_conditions(problem, rng):
+    entries = range(problem.n * problem.width)
+    pool = [*entries, *(~entry for entry in entries if entry % problem.width < problem.m)]
+    return rng.sample(pool, rng.randint(1, 6))
+
+
+@given(model=brute.models([(1, 4), (2, 3), (2, 4)]), rng=st.randoms(use_true_random=True))
+@settings(max_examples=25)
+def test_cores_are_what_no_candidate_meets(model, rng):
+    problem, candidates = problem_of(model, True), list(met_sets(model, True))
+    for _ in range(30):
+        conditions = some_conditions(problem, rng)
+        possible = any(met.issuperset(conditions) for met in candidates)
+        assert compatible(problem, conditions) == possible
+        assert is_core(question(problem, 0).table, conditions) != possible
+
+
+@given(model=brute.models([(1, 4), (1, 6), (2, 4)]), rng=st.randoms(use_true_random=True))
+@settings(max_examples=25)
+def test_jams_are_what_no_candidate_on_the_same_states_meets(model, rng):
+    problem, candidates = problem_of(model, False), list(met_sets(model, False))
+    for _ in range(20):
+        conditions = list(filter(Pieces(problem).add, some_conditions(problem, rng)))
+        outcome = JamSearch(problem).run(conditions)
+        assert isinstance(outcome, list) == any(met.issuperset(conditions) for met in candidates)
+        if isinstance(outcome, Fact):
+            jam, _ = derive(question(problem, 0), outcome.reason)
+            assert not any(met.issuperset(jam) for met in candidates)
+        else:
+            changed = set(problem.changed(outcome))
+            assert all(~c in changed if c < 0 else c not in changed for c in conditions)
+
+
+@given(model=brute.models([(1, 6), (2, 4)]), rng=st.randoms(use_true_random=True))
+@settings(max_examples=25)
+def test_every_separated_fact_holds_of_every_candidate_within_the_cap(model, rng):
+    problem = problem_of(model, False)
+    separator, cap = Separator(problem), problem.scale * 3 // 4
+    separator.follow(ledger_of(problem).changed)
+    h = {entry: rng.choice([0.0, 0.3, 0.5, 0.9, 1.0]) for entry in range(problem.n * problem.width)}
+    facts = separator.cores(h) + separator.cliques(h) + separator.covers(h, cap) + separator.crowds(h)
+    within = [met for met in met_sets(model, False) if max(problem.loads(~c for c in met if c < 0)) <= cap]
+    for fact, met in product(facts, within):
+        conditions, failing = derive(question(problem, cap), fact.reason)
+        assert sum(condition not in met for condition in conditions) >= failing
+        assert fact.shortfall({~c: 1 for c in met if c < 0}) <= 0
+
+
+@pytest.mark.parametrize("added", [False, True])
+def test_exports_are_satisfiable_just_above_the_distance(added, tmp_path):
+    result = verify.distance("twist", start="00z0", run_mean=1, added_states=added)
+    for below, satisfiable in (
+        (None, False),
+        (0, False),
+        (result.value + verify.exact.rational("1e-30"), True),
+        (2, True),
+    ):
+        result.export(tmp_path / "q.cnf", below)
+        result.export(tmp_path / "q.smt2", below)
+        with Solver(name="glucose4", bootstrap_with=CNF(from_file=str(tmp_path / "q.cnf"))) as solver:
+            assert solver.solve() == satisfiable
+        smt_solver = z3.Solver()
+        smt_solver.from_file(str(tmp_path / "q.smt2"))
+        assert smt_solver.check() == (z3.sat if satisfiable else z3.unsat)
