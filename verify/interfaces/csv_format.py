@@ -15,7 +15,7 @@ from verify.interfaces.notation import column_names
 _FLAGS = re.IGNORECASE | re.DOTALL
 _SETTER = re.compile(r"T_?\{?(\d{1,3})\s*[,_;.]\s*([01])\}?|(.+?)\s*:?=\s*([01])", _FLAGS)
 _READER = re.compile(r"r_?\{?(\d{1,3})\}?|read\s+(.+)", _FLAGS)
-_REMARKS = ("laws failing", "note", "notes", "comment", "comments", "description")
+_REMARKS = ("laws failing", "note", "notes", "comment", "comments", "remark", "remarks", "description")
 
 
 @dataclass
