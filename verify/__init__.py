@@ -1,4 +1,4 @@
-"""Exact answers about read-write interfaces, with certificates that a small checker accepts.
+"""Exact answers about read-write interfaces and red-blue pebbling, with certificates that a small checker accepts.
 
 The names in `__all__` are the public surface. They load on first use, so that the command starts at once.
 """
@@ -16,24 +16,37 @@ if TYPE_CHECKING:
     from verify.interfaces.model import Interface
     from verify.interfaces.questions import complete, distance, laws
     from verify.interfaces.reading import read_interface, write_interface
+    from verify.pebbling.capacities import Capacity
+    from verify.pebbling.dag import Dag
+    from verify.pebbling.frontiers import Frontier
+    from verify.pebbling.questions import capacity, frontier
+    from verify.pebbling.reading import read_dag
+    from verify.pebbling.schedules import Schedule
     from verify.sweeps import Sweep, sweep
 
 __version__ = "0.1.0"
 __all__ = [
+    "Capacity",
     "Completion",
+    "Dag",
     "Distance",
+    "Frontier",
     "Gallery",
     "InputError",
     "Interface",
     "Interrupted",
     "Laws",
+    "Schedule",
     "Sweep",
     "Verdict",
+    "capacity",
     "check",
     "complete",
     "distance",
+    "frontier",
     "gallery",
     "laws",
+    "read_dag",
     "read_interface",
     "sweep",
     "write_interface",
@@ -49,6 +62,12 @@ _HOMES = {
     "interfaces.model": ("Interface",),
     "interfaces.questions": ("complete", "distance", "laws"),
     "interfaces.reading": ("read_interface", "write_interface"),
+    "pebbling.capacities": ("Capacity",),
+    "pebbling.dag": ("Dag",),
+    "pebbling.frontiers": ("Frontier",),
+    "pebbling.questions": ("capacity", "frontier"),
+    "pebbling.reading": ("read_dag",),
+    "pebbling.schedules": ("Schedule",),
     "sweeps": ("Sweep", "sweep"),
 }
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from verify.interfaces.gallery import EXHIBITS
+from verify.pebbling.families import FAMILIES
+from verify.pebbling.reading import EXAMPLES
 from verify.report import FORMAT, Block, Grid, Result
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A name that commands take in place of a file, with the defaults of its parameters."""
+    """A name that commands take in place of a file, with a value for each parameter: the default, if it has one."""
 
     name: str
     kind: str
@@ -27,17 +29,24 @@ class Gallery(Result):
         return {"format": FORMAT, "models": [dict(vars(listing)) for listing in self.models]}
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        rows = [
+        interfaces = [
             [model.name, " ".join(f"{key}={value}" for key, value in model.parameters.items()), model.description]
             for model in self.models
+            if model.kind == "interface"
         ]
+        dags = [[":".join([m.name, *m.parameters]), m.description] for m in self.models if m.kind == "dag"]
         return [
             "Interfaces. Give parameters after a colon, as in twist:m=3 or record:m=2,cubes=4.",
-            Grid(["name", "defaults", "what it is"], rows),
+            Grid(["name", "defaults", "what it is"], interfaces),
             'Figures and statements are those of "How Far Must a Test Explore?", arXiv 2611.11899.',
+            "DAGs. Give a family's size after a colon, as in bitrev:8.",
+            Grid(["name", "what it is"], dags),
         ]
 
 
 def gallery() -> Gallery:
-    """List the gallery. `verify.read_interface(name)` builds one of its interfaces."""
-    return Gallery(tuple(Listing(name, "interface", e.defaults, e.description) for name, e in EXHIBITS.items()))
+    """List the gallery. `verify.read_interface` and `verify.read_dag` build its models."""
+    models = [Listing(name, "interface", e.defaults, e.description) for name, e in EXHIBITS.items()]
+    models += [Listing(name, "dag", {}, description) for name, description in EXAMPLES.items()]
+    models += [Listing(name, "dag", {f.parameter: str(f.example)}, f.description) for name, f in FAMILIES.items()]
+    return Gallery(tuple(models))

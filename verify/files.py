@@ -134,11 +134,11 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise InputError("nested too deeply") from None
 
 
-def parse_csv(text: str, is_header: Callable[[list[str]], bool]) -> list[Row]:
+def parse_csv(text: str, is_header: Callable[[list[str]], bool], from_top: bool = False) -> list[Row]:
     """The header and the rows under it, or nothing if no row is a header.
 
     The delimiter is the one under which a header appears. Titles above the header and
-    empty rows are left out, and cells lose their outer spaces.
+    empty rows are left out, and cells lose their outer spaces. `from_top` keeps the rows above it.
     """
     failure = None
     for delimiter in ",;\t|":
@@ -147,12 +147,12 @@ def parse_csv(text: str, is_header: Callable[[list[str]], bool]) -> list[Row]:
         try:
             for record in reader:
                 cells = [_unguarded(cell.strip()) for cell in record]
-                if any(cells) and (rows or is_header(cells)):
+                if any(cells) and (rows or from_top or is_header(cells)):
                     rows.append((reader.line_num, cells))
         except csv.Error as error:
             failure = failure or InputError(f"line {reader.line_num}: not valid CSV: {error}")
             continue
-        if rows:
+        if any(is_header(cells) for _, cells in rows):
             return rows
     if failure:
         raise failure

@@ -8,12 +8,13 @@ import io
 import sys
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import IO, Any, TypeAlias
 
 from verify.errors import printable
+from verify.files import FileName
 
 FORMAT = 1  # of every JSON document that we write
 Cell: TypeAlias = str | int | Fraction | None
@@ -47,6 +48,15 @@ class Result(ABC):
     def _summary(self) -> dict[str, Cell]:
         """This result's row in a table of many."""
         return {}
+
+    def _records(self) -> list[dict[str, Cell]]:
+        """This result's rows in a CSV or LaTeX table, which hold one number a cell."""
+        return [self._summary()]
+
+    @classmethod
+    def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
+        """Draw many results of this kind in a picture of their own, or say False to have their curves drawn."""
+        return False
 
     def _curves(self) -> dict[str, Fraction | int]:
         """This result's points in a plot of many."""

@@ -1,6 +1,7 @@
 """One question over ranges of parameters, as a table."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -40,7 +41,7 @@ class Sweep(Result):
 
     def to_csv(self) -> str:
         """The table with exact values, and a decimal beside each for spreadsheets."""
-        table = self._table()
+        table = self._table(in_full=True)
         columns = []
         for number, (header, cells) in enumerate(table.items()):
             columns.append([header, *(_text(cell, spelled) for cell in cells)])
@@ -50,7 +51,7 @@ class Sweep(Result):
 
     def to_latex(self) -> str:
         """The table as a `tabular`, which needs no package."""
-        table = self._table()
+        table = self._table(in_full=True)
         lines = [[_latex(header.replace("_", " ")) for header in table]]
         lines += [[_latex(cell) for cell in row] for row in zip(*table.values(), strict=True)]
         head, *body = (" & ".join(line) + r" \\" for line in lines)
@@ -61,6 +62,8 @@ class Sweep(Result):
         """Draw each exact quantity against the last parameter that varies."""
         if not self._parameters:
             raise InputError("a plot of a table needs a range")
+        if self.rows[0][1]._plot_many(self.rows, path):
+            return
         *others, across = self._parameters
         curves: dict[str, list[tuple[float, float]]] = {}
         for point, result in self.rows:
@@ -82,8 +85,12 @@ class Sweep(Result):
     def _parameters(self) -> list[str]:
         return list(self.rows[0][0]) if self.rows else []
 
-    def _table(self) -> dict[str, list[Cell]]:
-        rows: list[dict[str, Cell]] = [{**point, **result._summary()} for point, result in self.rows]
+    def _table(self, in_full: bool = False) -> dict[str, list[Cell]]:
+        rows: list[dict[str, Cell]] = [
+            {**point, **record}
+            for point, result in self.rows
+            for record in (result._records() if in_full else [result._summary()])
+        ]
         return {header: [row.get(header) for row in rows] for header in {key: None for row in rows for key in row}}
 
     def _blocks(self, limit: int | None) -> list[Block]:
@@ -111,12 +118,17 @@ def _latex(cell: Cell) -> str:
     return "".join(_LATEX.get(c, c) for c in printable(_text(cell, spelled)))
 
 
+def _parameters(spec: str) -> dict[str, str]:
+    """A family of DAGs has one parameter, which needs no name."""
+    return split_parameters(spec)[1] if "=" in spec else {"size": spec.partition(":")[2]}
+
+
 def ranges_in(subject: object, options: Mapping[str, object]) -> tuple[dict[str, list[Fraction]], ...]:
     """The ranges among a gallery name's parameters, and those among the options."""
     parameters: dict[str, str] = {}
-    if isinstance(subject, str) and ".." in subject.partition("=")[2] and len(subject) < 200:
+    if isinstance(subject, str) and re.match(r"[\w-]+:[^\\/].*\.\.", subject) and len(subject) < 200:
         with located(subject):
-            parameters = {} if Path(subject).exists() else split_parameters(subject)[1]
+            parameters = {} if Path(subject).exists() else _parameters(subject)
     found: tuple[dict[str, list[Fraction]], ...] = {}, {}
     for ranges, given in zip(found, (parameters, options), strict=True):
         for name, value in given.items():
@@ -152,8 +164,9 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
             break
         point, instance = dict(zip(ranges, values, strict=True)), subject
         if in_name:
-            name, parameters = split_parameters(subject)
-            instance = f"{name}:" + ",".join(f"{k}={point[k] if k in in_name else v}" for k, v in parameters.items())
+            given = {key: point[key] if key in in_name else value for key, value in _parameters(subject).items()}
+            words = (f"{key}={value}" if "=" in subject else str(value) for key, value in given.items())
+            instance = f"{subject.partition(':')[0]}:{','.join(words)}"
         share = None if timeout is None else max(0.0, deadline.remaining()) / (total - len(rows))
         try:
             rows.append((point, question(instance, timeout=share, **options | {k: point[k] for k in in_options})))

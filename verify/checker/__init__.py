@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from .interfaces import check_distance, check_laws
+from .pebbling import check_capacity, check_frontier
 from .reading import Rejected, field, require
 
 __all__ = ["Verdict", "check"]
 
-_QUESTIONS = {"distance": check_distance, "laws": check_laws}
+_QUESTIONS = {"distance": check_distance, "laws": check_laws, "frontier": check_frontier, "capacity": check_capacity}
 
 
 @dataclass(frozen=True)

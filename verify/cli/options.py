@@ -12,7 +12,7 @@ import click
 from verify import figures
 from verify.errors import InputError, Interrupted
 from verify.files import json_text, require_writable, suffix_among, write_file
-from verify.report import ROWS, Result, show
+from verify.report import ROWS, Block, Result, show
 from verify.sweeps import Sweep, ranges_in, sweep
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -66,6 +66,10 @@ class Output:
     def taken_from(cls, flags: dict[str, Any]) -> "Output":
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
+    @property
+    def is_report(self) -> bool:
+        return not (self.as_json or self.as_csv or self.as_latex or self.certificate == "-")
+
     def text(self, result: Any) -> str | None:
         """What a flag asks to have printed in place of the report."""
         if self.as_json or self.certificate == "-":
@@ -80,8 +84,7 @@ class Output:
         if (text := self.text(result)) is not None:
             emit(text)
         else:
-            with _closed_pipe_ignored():
-                show(result._blocks(None if self.everything else ROWS), sys.stdout)
+            print_blocks(result._blocks(None if self.everything else ROWS))
         return self.write_files(result)
 
     def write_files(self, result: Any) -> int:
@@ -98,6 +101,12 @@ def prepare_file(path: str | None, suffixes: Sequence[str] = ()) -> None:
         if suffixes:
             suffix_among(path, suffixes)
         require_writable(path)
+
+
+def print_blocks(blocks: Sequence[Block], gap: bool = False) -> None:
+    with _closed_pipe_ignored():
+        sys.stdout.write("\n" * gap)
+        show(blocks, sys.stdout)
 
 
 def emit(text: str) -> None:

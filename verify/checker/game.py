@@ -1,0 +1,133 @@
+"""The red-blue pebble game, move by move."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from .reading import Rejected, field, integers, require, typed
+
+Cost = tuple[int, int]  # calls and transfers
+Step = tuple[str, int, int | None]  # a move: its op, its node, and the node that it slides over
+
+
+@dataclass(frozen=True)
+class Game:
+    """A DAG on the nodes 0, 1, ..., given by each node's predecessors, and the rules."""
+
+    parents: Sequence[Sequence[int]]
+    context: int
+    memory: int | None
+    inputs: str
+    recompute: bool
+    sliding: bool
+
+    @cached_property
+    def order(self) -> list[int]:
+        return list(TopologicalSorter(dict(enumerate(self.parents))).static_order())
+
+    @cached_property
+    def given(self) -> list[int]:
+        """The nodes that cannot be computed, in the order of the stream."""
+        return [] if self.inputs == "free" else [v for v, parents in enumerate(self.parents) if not parents]
+
+    @cached_property
+    def sinks(self) -> set[int]:
+        return set(range(len(self.parents))).difference(*self.parents)
+
+    @cached_property
+    def compulsory(self) -> Cost:
+        """Each node is computed. With inputs in memory, each source is loaded and each sink stored, unless isolated."""
+        transfers = len(self.sinks.symmetric_difference(self.given)) if self.inputs == "memory" else 0
+        return len(self.parents) - len(self.given), transfers
+
+    @cached_property
+    def least_context(self) -> int:
+        """The slots that the widest single step takes."""
+        widest = max(map(len, self.parents))
+        return widest + (not self.sliding) if widest else int(self.inputs != "memory")
+
+    @cached_property
+    def least_memory(self) -> int:
+        """The slots that the first and the last position take."""
+        return max(len(self.given), len(self.sinks)) if self.inputs == "memory" else 0
+
+    @property
+    def cramped(self) -> bool:
+        return self.context < self.least_context or (self.memory is not None and self.memory < self.least_memory)
+
+
+def read_game(problem: dict[str, Any], context: int) -> tuple[Game, dict[str, int]]:
+    """The game, and the number of each node's name."""
+    dag = field(problem, "dag", dict)
+    index = {typed(name, str, "a node"): v for v, name in enumerate(field(dag, "nodes", list))}
+    require(0 < len(index) == len(dag["nodes"]), "the DAG has no node, or repeats one")
+    parents: list[set[int]] = [set() for _ in index]
+    for edge in field(dag, "edges", list):
+        require(len(typed(edge, list, "an edge")) == 2, "an edge is no pair")
+        parents[_node(edge[1], index)].add(_node(edge[0], index))
+    memory = problem.get("memory", "absent")
+    integers([context] if memory is None else [context, memory], 0, None, "the capacities")
+    require(problem.get("inputs") in ("memory", "stream", "free"), "the input mode is unknown")
+    rules = problem["inputs"], field(problem, "recompute", bool), field(problem, "sliding", bool)
+    game = Game([sorted(nodes) for nodes in parents], context, memory, *rules)
+    try:
+        require(game.order, "the DAG is empty")
+    except CycleError:
+        raise Rejected("the graph has a cycle") from None
+    return game, index
+
+
+def _node(name: Any, index: dict[str, int]) -> int:
+    require(typed(name, str, "a node") in index, f"there is no node {name[:40]!r}")
+    return index[name]
+
+
+def read_moves(moves: Any, index: dict[str, int]) -> list[Step]:
+    return [
+        (
+            field(move, "op", str),
+            _node(move.get("node"), index),
+            None if move.get("over") is None else _node(move["over"], index),
+        )
+        for move in typed(moves, list, "a schedule")
+    ]
+
+
+def replay(game: Game, moves: Iterable[Step]) -> Cost:
+    """Require the moves to be a finished game, and return its cost."""
+    in_memory, given = game.inputs == "memory", set(game.given)
+    memory = len(game.parents) if game.memory is None else game.memory
+    red: set[int] = set()
+    blue, stream = (set(given), []) if in_memory else (set(), game.given[::-1])
+    computed, emitted, calls, transfers = set(), set(), 0, 0
+    require(len(blue) <= memory, "the sources do not fit into memory")
+    for number, (op, v, over) in enumerate(moves, 1):
+        if op == "compute":
+            legal = v not in given and red.issuperset(game.parents[v]) and (game.recompute or v not in computed)
+            if over is not None:
+                legal = legal and game.sliding and over in game.parents[v]
+                red.discard(over)
+            red.add(v)
+            computed.add(v)
+            calls += 1
+        elif op in ("load", "store"):
+            legal = v in (blue if op == "load" else red)
+            (red if op == "load" else blue).add(v)
+            transfers += 1
+        elif op in ("evict", "delete"):
+            legal = v in (pebbles := red if op == "evict" else blue)
+            pebbles.discard(v)
+        elif op == "input":
+            legal = bool(stream) and stream.pop() == v
+            red.add(v)
+        else:
+            legal = op == "emit" and v in red and v in game.sinks and not in_memory
+            emitted.add(v)
+        if not legal or (over is not None and op != "compute"):
+            raise Rejected(f"move {number} is illegal")
+        if len(red) > game.context or len(blue) > memory:
+            raise Rejected(f"move {number} overfills the {'memory' if len(blue) > memory else 'context'}")
+    require(game.sinks <= (blue if in_memory else emitted), "a schedule leaves an output undelivered")
+    return calls, transfers

@@ -1,0 +1,59 @@
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import verify
+from verify.cli.options import Output, ask, output_flags, prepare_file, status_line
+from verify.cli.pebbling_options import DAG_HELP, ScheduleOutput, rule_flags, schedule_flags, solver_flags
+from verify.errors import InputError, counted, located
+from verify.exact import whole
+from verify.pebbling import export
+
+_HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, each with a schedule.
+
+{DAG_HELP} A range (--context 3..8, pyramid:2..5) gives a table. Exits 3 if it has bounds only."""
+
+
+@click.command(
+    "frontier", help=_HELP, epilog="Example: verify frontier bitrev:8 --context 3 --memory 2 --inputs stream"
+)
+@click.argument("dag")
+@click.option("--context", required=True, metavar="C", help="Slots of context.")
+@rule_flags
+@click.option("--call-price", metavar="P", help="Pick the cheapest point. [default: 1]")
+@click.option("--transfer-price", metavar="P", help="Likewise. [default: 1]")
+@schedule_flags
+@click.option("--point", metavar="K", help="Show the Kth point's schedule. [default: the cheapest, or the first]")
+@solver_flags
+@click.option("--export", metavar="FILE", help="Write 'can that point lose a transfer?' as .cnf.")
+@click.option("--export-budget", nargs=2, metavar="CALLS TRANSFERS", help="Export 'is this enough?' instead.")
+@output_flags
+def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, **flags: Any) -> int:
+    output = Output.taken_from(flags)
+    schedule, formula = ScheduleOutput.taken_from(flags, output), flags.pop("export")
+    prepare_file(formula, export.SUFFIXES)
+    if export_budget and formula is None:
+        raise InputError("--export-budget needs --export FILE")
+    with located("--export-budget"):
+        budget = list(map(whole, export_budget or ()))
+    with located("--point"):
+        number = None if point is None else whole(point, 1)
+    single = {"--certificate": output.certificate, "--export": formula, "--point": point} | schedule.single
+    with status_line() as update:
+        result = ask(verify.frontier, dag, flags | {"progress": lambda *bounds: update(_status(*bounds))}, single)
+    code = output.deliver(result)
+    if isinstance(result, verify.Frontier):
+        if number is not None and number > len(result.points):
+            raise InputError(f"--point: {number} is past the {counted(len(result.points), 'point')} found")
+        chosen = result.cheapest if number is None else result.points[number - 1]
+        schedule.deliver(chosen)
+        if formula is not None:
+            result.export(formula, *(budget or ([chosen.calls] if chosen else [])))
+    return code
+
+
+def _status(floor: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:
+    doubtful = [corner for corner in floor if corner not in points]
+    found = f"{counted(len(points), 'point')}, the last {points[-1]}" if points else "no schedule yet"
+    return f"{found}; still open from {doubtful[0]}" if doubtful else found

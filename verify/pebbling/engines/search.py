@@ -1,0 +1,162 @@
+"""One search: its labels, the choice between the plain and the compiled kernel, and what comes of it."""
+
+from array import array
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from verify.checker.floors import pareto
+from verify.checker.game import Cost
+from verify.checker.regression import Regression, Undoing, bits
+from verify.jit import compiled
+from verify.pebbling.engines import kernel
+from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, KNOWN, SIZE, UNLIMITED, WAITING
+from verify.pebbling.engines.ledger import LabelSet
+from verify.pebbling.engines.moves import Action, making, transfers
+
+MAX_COMPILED_NODES = 1024
+_PLAIN_EFFORT = 150_000  # about as long as numba takes to load the compiled kernel
+_MAX_KNOWN = 256
+# The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
+_GROWING = {
+    "positions": (0, 2),
+    "costs": (32, 2),
+    "origins": (32, 1),
+    "status": (8, 1),
+    "keys": (64, 1),
+    "queue": (32, 1),
+}
+_FIXED = ("known", "quotas", "tally")
+_loaded_widths: set[int] = set()
+
+
+@dataclass
+class Effort:
+    """The steps that all searches of one question have tried. It stands in for a clock, and always runs the same."""
+
+    spent: int = 0
+
+    @property
+    def slice(self) -> int:
+        return min(2000 + self.spent // 8, 3_000_000)
+
+
+class Search:
+    """`beam` limits the labels that are expanded at each level. Unless `priced`, any finished game will do."""
+
+    def __init__(
+        self, rules: Regression, effort: Effort, max_bytes: int, *, priced: bool = True, beam: int = UNLIMITED
+    ) -> None:
+        game, n = rules.game, len(rules.parents)
+        self._rules, self._effort, self._priced = rules, effort, priced
+        self._width = max(64, 1 << (n - 1).bit_length())
+        self._most = max(256, max_bytes // (self._width // 4 + 40))
+        self._kernel: Any = kernel
+        kinds = [rules.stored, rules.streamed, rules.emitted]
+        limits = min(game.context, n), rules.memory, game.recompute, game.sliding, rules.fused, priced, beam
+        self._board = kernel.Board(rules.parents, rules.ancestors, kinds, n, *limits)
+        tally = [int(counter in (SIZE, WAITING)) for counter in range(kernel.COUNTERS)]  # one open label: the end
+        fixed = [0] * 2 * _MAX_KNOWN, [0] * (n + 1), tally
+        self._labels = kernel.Labels([*rules.end], [], [-1], [], [], [], [], *fixed, 0, 0)
+        self._grow(256)
+
+    @property
+    def spent(self) -> int:
+        return self._labels.tally[EFFORT]
+
+    def advance(self, effort: int, known: list[Cost]) -> int:
+        """Search on, for games that add to the known points. Returns the kernel's reason to stop."""
+        worthwhile = self._effort.spent > _PLAIN_EFFORT or self._width in _loaded_widths
+        if self._kernel is kernel and self._width <= MAX_COMPILED_NODES and worthwhile:
+            self.compile()
+        labels, before = self._labels, self.spent
+        labels.tally[KNOWN] = min(len(known), _MAX_KNOWN) if self._priced else 0
+        for k, cost in enumerate(known[-_MAX_KNOWN:]):
+            labels.known[2 * k], labels.known[2 * k + 1] = cost
+        while (outcome := self._kernel.advance(self._board, self._labels, before + effort)) == FULL:
+            if self._labels.room >= self._most:
+                break
+            self._grow(min(self._labels.room * 2, self._most))
+        self._effort.spent += self.spent - before
+        return int(outcome)
+
+    def compile(self) -> None:
+        """Go on with the compiled kernel, which takes the very same steps."""
+        self._kernel = compiled(kernel)
+        _loaded_widths.add(self._width)
+        masks = {name: getattr(self._board, name) for name in ("parents", "ancestors", "kinds")}
+        self._board = self._board._replace(**{name: self._column(0, old, len(old)) for name, old in masks.items()})
+        numbers = {name: getattr(self._labels, name) for name in _FIXED}
+        self._labels = self._labels._replace(**{name: self._column(64, old, len(old)) for name, old in numbers.items()})
+        self._grow(self._labels.room)
+
+    def _column(self, width: int, values: Any, size: int) -> Any:
+        if self._kernel is kernel:
+            return values + [0] * (size - len(values))
+        from verify.pebbling.engines.columns import Column
+
+        return Column(width or self._width, not width, values, size)
+
+    def _grow(self, room: int) -> None:
+        self._labels = self._labels._replace(table=[])
+        for name, (width, entries) in _GROWING.items():  # one at a time, so that only one is held twice
+            column = self._column(width, getattr(self._labels, name), entries * room)
+            self._labels = self._labels._replace(**{name: column})
+        slots = 1 << (room * 3 // 2).bit_length()
+        self._labels = self._labels._replace(table=self._column(32, [], slots), room=room, slots=slots)
+        self._kernel.rehash(self._labels)
+
+    def floor(self, known: list[Cost]) -> list[Cost]:
+        """With no beam, a game passes through an open label or is no better than a known one."""
+        labels = self._labels
+        if not labels.tally[WAITING]:
+            return known
+        calls, least = divmod(labels.keys[0] >> kernel.TIE_BITS, 1 << kernel.TRANSFER_BITS)
+        return pareto([*known, (calls, least), (calls + 1, self._kernel.fewest_transfers(labels))])
+
+    def closed_labels(self, most: int) -> LabelSet | None:
+        """The proof of the floor, unless it has more labels than that."""
+        labels: Any = self._labels
+        size, used = self._width // 8, labels.tally[SIZE]
+        if self._kernel is kernel:
+            cells = [2 * k + half for k in range(used) if labels.status[k] == CLOSED for half in (0, 1)]
+            if len(cells) > 2 * most:
+                return None
+            masks = b"".join(labels.positions[cell].to_bytes(size, "little") for cell in cells)
+            return LabelSet(size, masks, array("i", (labels.costs[cell] for cell in cells)).tobytes())
+        closed = labels.status.array[:used] == CLOSED
+        if closed.sum() > most:
+            return None
+        columns = labels.positions.array, labels.costs.array
+        return LabelSet(size, *(column[: 2 * used].reshape(-1, 2)[closed].tobytes() for column in columns))
+
+    def found(self) -> list[Action]:
+        """The game through the start that has just been found."""
+        labels, rules, game = self._labels, self._rules, self._rules.game
+        path = [labels.tally[GOAL]]
+        while labels.origins[path[-1]] >= 0:
+            path.append(labels.origins[path[-1]])
+        steps = [step for earlier, later in pairwise(path) for step in reversed(self._between(earlier, later))]
+
+        def nodes(mask: int) -> set[int]:
+            return {v.bit_length() - 1 for v in bits(mask & ~rules.emitted)}
+
+        red, blue, actions = 0, rules.stored, list[Action]()
+        for v, next_red, next_blue, _, _ in [*steps, (0, *rules.end, 0, 0)]:
+            if red.bit_count() > game.context and not (read := self._read(actions)) & ~next_red:
+                red ^= bits(read & blue)[0]  # it was slid over, and is loaded again
+            actions += transfers(game, nodes(red), nodes(blue), nodes(next_red), nodes(next_blue))
+            actions += [making(game, v.bit_length() - 1)] if v else []
+            red, blue = next_red | v, next_blue
+        return actions
+
+    def _read(self, actions: list[Action]) -> int:
+        return self._rules.parents[actions[-1][1]]
+
+    def _between(self, earlier: int, later: int) -> list[Undoing]:
+        """The kernel keeps no moves, so the checker's rules find them again."""
+        positions, costs = self._labels.positions, self._labels.costs
+        here, there = ((positions[2 * k], positions[2 * k + 1]) for k in (later, earlier))
+        paid = costs[2 * earlier] - costs[2 * later], costs[2 * earlier + 1] - costs[2 * later + 1]
+        steps = (s for s in self._rules.choices(*here) if s[1:3] == there and (s[3:] == paid or not self._priced))
+        return self._rules.forced_run(*here) or [next(steps)]

@@ -1,0 +1,82 @@
+"""Finding wavefronts: nodes at which many values must be alive at once. `checker.floors` has the argument."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from verify.checker.floors import wavefront_floor
+from verify.checker.game import Game
+from verify.pebbling.engines.ledger import Floor
+
+Wavefront = dict[str, Any]
+_WORK = 1_500_000  # nodes visited, for one radius
+
+
+def packed_floor(game: Game, children: list[list[int]]) -> Floor:
+    """The best floor from many wavefronts side by side, each wider than the context."""
+    floors = []
+    for radius in sorted({2, game.context.bit_length() + 1, game.context, 2 * game.context}):
+        finder, fronts = _Finder(game, children), []
+        for v in game.order:
+            if finder.work > _WORK:
+                break
+            if v not in finder.spent and len((front := finder.front(v, radius))["paths"]) > max(
+                game.context, 1.5 * radius
+            ):
+                finder.spent.update(u for path in front["paths"] for u in path[:-1])
+                fronts.append(front)
+        floors.append(Floor("wavefronts", wavefront_floor(game, fronts), fronts))
+    return max(floors, key=lambda floor: floor.points[0] if floor.points else (float("inf"), 0))
+
+
+def widest(game: Game, children: list[list[int]]) -> Wavefront:
+    """A wide wavefront, from a few nodes around the middle of the DAG."""
+    finder, n = _Finder(game, children), len(game.order)
+    middle = sorted({game.order[n * k // 32] for k in range(8, 32)})
+    fronts = [finder.front(v, n) for v in middle if finder.work <= _WORK]
+    return max(fronts, key=lambda front: len(front["paths"]))
+
+
+class _Finder:
+    def __init__(self, game: Game, children: list[list[int]]) -> None:
+        self._parents, self._children = game.parents, children
+        self.spent = set(game.given if game.inputs == "memory" else ())
+        self.work = 0
+
+    def _within(self, v: int, radius: int, links: Sequence[Sequence[int]]) -> dict[int, int]:
+        distance, reached = {v: 0}, [v]
+        for u in reached:
+            for w in links[u] if distance[u] < radius else ():
+                if w not in distance:
+                    distance[w] = distance[u] + 1
+                    reached.append(w)
+        self.work += len(reached)
+        return distance
+
+    def front(self, v: int, radius: int) -> Wavefront:
+        """Shortest paths, one after another, from the nearest ancestors first."""
+        above, below = self._within(v, radius, self._parents), self._within(v, radius, self._children)
+        blocked, paths = set(above), []
+        for first in above if len(below) > 1 else ():
+            if first not in self.spent and (path := self._path(first, 2 * radius, blocked, below)):
+                blocked.update(path[:-1])
+                paths.append(path)
+        return {"above": list(above), "below": list(below), "paths": paths}
+
+    def _path(self, first: int, length: int, blocked: set[int], below: dict[int, int]) -> list[int] | None:
+        origin, layer = {first: first}, [first]
+        while layer and length:
+            following, length = [], length - 1
+            for u in layer:
+                self.work += len(self._children[u])
+                for w in self._children[u]:
+                    if below.get(w):
+                        path = [w, u]
+                        while path[-1] != first:
+                            path.append(origin[path[-1]])
+                        return path[::-1]
+                    if w not in origin and w not in blocked and w not in self.spent:
+                        origin[w] = u
+                        following.append(w)
+            layer = following
+        blocked.update(origin)  # a dead end for later paths too
+        return None

@@ -1,0 +1,174 @@
+"""Graphviz's DOT language. Attributes only style a drawing, so they are parsed and ignored; so are ports."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from verify.errors import InputError, quoted
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+
+MAX_DEPTH = 100
+_GAP = r"(?:\s++|//[^\n]*+|/\*(?s:.*?)\*/|(?m:^)\#[^\n]*+|(?<=[ \t])\#[^\n]*+)*+"
+OPENING = re.compile(rf'{_GAP}(?:strict\b{_GAP})?(?:di)?graph\b{_GAP}(?:"(?:[^"\\]|\\.)*+"|[^\s{{]*+){_GAP}\{{', re.I)
+_SKIP = re.compile(_GAP)
+_LETTER = r"A-Za-z_\x80-\U0010ffff"
+_TOKEN = re.compile(
+    rf'(?P<mark>->|--|[{{}}\[\];,:=+<])|"(?P<text>(?:[^"\\]++|\\(?s:.))*+)"'
+    rf"|(?P<word>[{_LETTER}][{_LETTER}0-9]*+|-?(?:\.[0-9]++|[0-9]++(?:\.[0-9]*+)?+)(?![{_LETTER}.]))"
+)
+_ANGLE = re.compile("[<>]")
+_KEYWORDS = {"strict", "graph", "digraph", "subgraph", "node", "edge"}
+
+
+class _Token(NamedTuple):
+    kind: str  # "name", "end", a keyword or a mark
+    text: str
+    offset: int
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._text, self._builder = text, Builder()
+        self._subgraphs: dict[tuple[object, ...], dict[str, None]] = {}
+        self._next = _Token("", "", 0)
+        self._tokens = self._scan()
+        self._take()
+
+    def _scan(self) -> Iterator[_Token]:
+        text, offset = self._text, 0
+        while (gap := _SKIP.match(text, offset)) and (offset := gap.end()) < len(text):
+            if not (match := _TOKEN.match(text, offset)):
+                rest = text[offset : offset + 40].split()[0]
+                cause = "is never closed" if rest.startswith(('"', "/*")) else "is no name; put it in double quotes"
+                raise self._fault(f"{quoted(rest)} {cause}", offset)
+            end = match.end()
+            if match["mark"] == "<":
+                end = self._html_end(offset)
+                yield _Token("name", text[offset + 1 : end - 1], offset)
+            elif match["text"] is not None:
+                name = re.sub(r"\\(.)", lambda m: {'"': '"', "\n": ""}.get(m[1], m[0]), match["text"], flags=re.S)
+                yield _Token("name", name, offset)
+            else:
+                word = match[0].lower()
+                yield _Token(word if match["mark"] or word in _KEYWORDS else "name", match[0], offset)
+            offset = end
+        while True:
+            yield _Token("end", "", offset)
+
+    def _html_end(self, offset: int) -> int:
+        depth = 0
+        for angle in _ANGLE.finditer(self._text, offset):
+            depth += 1 if angle[0] == "<" else -1
+            if not depth:
+                return angle.end()
+        raise self._fault("'<' is never closed", offset)
+
+    def _fault(self, cause: str, offset: int | None = None) -> InputError:
+        line = self._text.count("\n", 0, self._next.offset if offset is None else offset) + 1
+        return InputError(f"line {line}: {cause}")
+
+    def _take(self) -> str:
+        taken, self._next = self._next, next(self._tokens)
+        return taken.text
+
+    def _skip(self, *kinds: str) -> bool:
+        if found := self._next.kind in kinds:
+            self._take()
+        return found
+
+    def _expect(self, kind: str) -> str:
+        if self._next.kind != kind:
+            found = "the file ends" if self._next.kind == "end" else f"there is {quoted(self._next.text)}"
+            raise self._fault(f"not valid DOT: {found} where {'a name' if kind == 'name' else quoted(kind)} is due")
+        return self._take()
+
+    def _name(self) -> str:
+        parts = [self._expect("name")]
+        while self._skip("+"):
+            parts.append(self._expect("name"))
+        return "".join(parts)
+
+    def graph(self) -> Dag:
+        self._skip("strict")
+        if self._next.kind == "graph":
+            raise self._fault(f"{UNDIRECTED}; write digraph, with ->")
+        self._expect("digraph")
+        if self._next.kind == "name":
+            self._name()
+        self._block({}, ())
+        self._skip(";")
+        if self._next.kind != "end":
+            raise self._fault(f"{quoted(self._next.text)} follows the end of the graph; a file holds one graph")
+        return self._builder.dag()
+
+    def _block(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
+        if len(scope) > MAX_DEPTH:
+            raise self._fault(f"subgraphs are nested more than {MAX_DEPTH} deep")
+        self._expect("{")
+        while not self._skip("}"):
+            if self._next.kind == "end":
+                self._expect("}")
+            if self._skip("graph", "node", "edge"):
+                if self._next.kind != "[":
+                    self._expect("[")
+            elif not self._skip(";"):
+                self._statement(members, scope)
+            self._attributes()
+
+    def _statement(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
+        name = self._name() if self._next.kind == "name" else None
+        if name is not None and self._skip("="):
+            self._name()
+            return
+        tails = self._operand(name, members, scope)
+        while self._next.kind in ("->", "--"):
+            offset = self._next.offset
+            if self._take() == "--":
+                raise self._fault(f"{UNDIRECTED}; write -> for --", offset)
+            heads = self._operand(None, members, scope)
+            try:
+                for tail in tails:
+                    for head in heads:
+                        self._builder.link(tail, head)
+            except InputError as error:
+                raise self._fault(str(error), offset) from None
+            tails = heads
+
+    def _operand(self, name: str | None, members: dict[str, None], scope: tuple[object, ...]) -> dict[str, None]:
+        """A list of nodes, whose first name may have been read already, or a subgraph."""
+        nodes: dict[str, None] = {}
+        if name is None and self._next.kind in ("subgraph", "{"):
+            offset = self._next.offset
+            inner = (*scope, self._name() if self._skip("subgraph") and self._next.kind == "name" else offset)
+            nodes = self._subgraphs.setdefault(inner, nodes)  # a subgraph that is opened again keeps its nodes
+            self._block(nodes, inner)
+        else:
+            while not nodes or self._skip(","):
+                node, name = self._name() if name is None else name, None
+                self._builder.mention(node)
+                nodes[node] = None
+                while self._skip(":"):
+                    self._name()
+        members.update(nodes)
+        return nodes
+
+    def _attributes(self) -> None:
+        while self._skip("["):
+            while not self._skip("]"):
+                self._name()
+                if self._skip("="):
+                    self._name()
+                self._skip(";", ",")
+
+
+def from_dot(text: str) -> Dag:
+    return _Parser(text).graph()
+
+
+def to_dot(dag: Dag) -> str:
+    for name in dag.names:
+        if re.search(r'\\(?:["\n]|\Z)', name):
+            raise InputError(f"DOT cannot hold the name {quoted(name)}; write JSON")
+    names = ['"' + name.replace('"', '\\"') + '"' for name in dag.names]
+    edges = (f"{names[u]} -> {names[v]}" for v, parents in enumerate(dag.parents) for u in parents)
+    return "digraph {\n" + "".join(f"  {line};\n" for line in (*names, *edges)) + "}\n"

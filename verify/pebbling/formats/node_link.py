@@ -1,0 +1,63 @@
+"""NetworkX's node-link JSON, its short form with plain names and pairs, and NetworkX graphs themselves."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from verify.errors import InputError, located, quoted
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+
+
+def from_graph(graph: Any) -> Dag:
+    if not graph.is_directed():
+        raise InputError(f"{UNDIRECTED}; use a DiGraph")
+    builder = Builder(graph.nodes)
+    for tail, head in graph.edges():
+        builder.link(tail, head)
+    return builder.dag()
+
+
+def from_document(document: object) -> Dag:
+    if isinstance(document, list):
+        document = {"edges": document}
+    if not isinstance(document, Mapping) or not {"edges", "links"} & set(document):
+        raise InputError('not a DAG: it has no "edges"')
+    if "edges" in document and "links" in document:
+        raise InputError('it has both "edges" and "links"')
+    if document.get("directed", True) is not True:
+        raise InputError(f'{UNDIRECTED}; "directed" must be true')
+    builder, key = Builder(), "edges" if "edges" in document else "links"
+    for number, node in enumerate(_listed(document, "nodes"), 1):
+        with located(f"node {number}"):
+            builder.declare(_name(_field(node, "id") if isinstance(node, Mapping) else node))
+    link = builder.link_declared if "nodes" in document else builder.link
+    for number, edge in enumerate(_listed(document, key), 1):
+        with located(f"edge {number}"):
+            ends = [_field(edge, "source"), _field(edge, "target")] if isinstance(edge, Mapping) else edge
+            if not isinstance(ends, list | tuple) or len(ends) != 2:
+                raise InputError(f"{quoted(edge)} is no pair of nodes")
+            link(*map(_name, ends))
+    return builder.dag()
+
+
+def _listed(document: Mapping[str, Any], key: str) -> Any:
+    if not isinstance(items := document.get(key, []), list | tuple):
+        raise InputError(f'"{key}" must be a list, not {quoted(items)}')
+    return items
+
+
+def _field(item: Mapping[str, Any], key: str) -> Any:
+    if key not in item:
+        raise InputError(f'it has no "{key}"')
+    return item[key]
+
+
+def _name(node: object) -> str:
+    """NetworkX writes a tuple as a list, and the name is what Python would call that tuple."""
+    parts = node if isinstance(node, list | tuple) else [node]
+    for part in parts:
+        if not isinstance(part, str | int | float | Decimal) or isinstance(part, bool):
+            raise InputError(f"{quoted(part)} is no name for a node")
+        if isinstance(part, int) and part.bit_length() > 10_000:
+            raise InputError("a node's number is too long")
+    return str(tuple(float(p) if isinstance(p, Decimal) else p for p in parts)) if parts is node else str(node)

@@ -1,0 +1,118 @@
+"""The formats whose nodes are numbers: kthlist, DIMACS and hyperDAG."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from verify.errors import InputError, counted, located, quoted
+from verify.pebbling.dag import MAX_EDGES, MAX_NODES, Builder, Dag, require_size
+
+
+def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The lines of a kthlist or DIMACS file that are no comments."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if (words := line.replace(":", " : ").split()) and words[0][0] not in "cC":
+            yield number, words
+
+
+def _hyperdag_lines(text: str) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if words := line.partition("%")[0].split():
+            yield number, words
+
+
+def _integer(word: str, what: str, least: int, most: int) -> int:
+    if not re.fullmatch("[0-9]{1,18}", word):
+        raise InputError(f"{quoted(word)} is no number of {what}")
+    if not least <= int(word) <= most:
+        raise InputError(f"{int(word)} is no number of {what}: they run from {least} to {most:,}")
+    return int(word)
+
+
+def is_kthlist(text: str) -> bool:
+    first = [words for _, words in islice(_lines(text), 2)]
+    return len(first) == 2 and len(first[0]) == 1 and first[0][0].isdigit() and ":" in first[1]
+
+
+def is_dimacs(text: str) -> bool:
+    return any(len(words) > 3 and words[0] == "p" and words[2].isdigit() for _, words in islice(_lines(text), 1))
+
+
+def is_hyperdag(text: str) -> bool:
+    """Three counts, and then a line of another length, which an edge list with weights would not have."""
+    lines = _hyperdag_lines(text)
+    counts = next(lines, (0, [""]))[1]
+    if len(counts) != 3 or not all(re.fullmatch("[0-9]{1,18}", word) for word in counts):
+        return False
+    return text.lstrip().startswith("%%") or any(len(words) != 3 for _, words in lines)
+
+
+def from_kthlist(text: str) -> Dag:
+    lines = list(_lines(text))
+    if not lines or len(lines[0][1]) != 1:
+        raise InputError("not a kthlist: it does not begin with the number of nodes")
+    with located(f"line {lines[0][0]}"):
+        n = _integer(lines[0][1][0], "nodes", 1, MAX_NODES)
+        if n != len(lines) - 1:
+            raise InputError(f"it promises {counted(n, 'node')}, and {len(lines) - 1:,} follow")
+    builder = Builder(map(str, range(1, n + 1)))
+    for v, (number, words) in enumerate(lines[1:], 1):
+        with located(f"line {number}"):
+            if words[1:2] != [":"] or words[0].lstrip("0") != str(v):
+                raise InputError(f"the line of node {v} is due, as '{v} : PREDECESSORS'")
+            for word in words[2 : -1 if words[-1] == "0" else None]:
+                if (u := _integer(word, "a node", 1, n)) >= v:
+                    raise InputError(f"{u} is not below {v}; the list names a node's predecessors")
+                builder.link(str(u), str(v))
+    return builder.dag()
+
+
+def from_dimacs(text: str) -> Dag:
+    lines = _lines(text)
+    header, words = next(lines, (1, []))
+    with located(f"line {header}"):
+        if words[:2] != ["p", "edge"] or len(words) != 4:
+            kind = {"p cnf": "a formula", "p sp": "a weighted graph"}.get(" ".join(words[:2]), "something else")
+            raise InputError(f"a DIMACS DAG begins 'p edge NODES EDGES'; this is {kind}")
+        n, m = _integer(words[2], "nodes", 1, MAX_NODES), _integer(words[3], "edges", 0, MAX_EDGES)
+    builder, edges = Builder(map(str, range(1, n + 1))), 0
+    for number, words in lines:
+        with located(f"line {number}"):
+            if words[0] != "e" or len(words) != 3:
+                raise InputError("an edge is due, as 'e TAIL HEAD'")
+            if not builder.link(*(str(_integer(word, "a node", 1, n)) for word in words[1:])):
+                raise InputError(f"the edge from {words[1]} to {words[2]} is repeated")
+            edges += 1
+    if edges != m:
+        raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {edges:,} follow")
+    return builder.dag()
+
+
+def from_hyperdag(text: str) -> Dag:
+    (header, counts), *lines = list(_hyperdag_lines(text)) or [(1, [])]
+    with located(f"line {header}"):
+        if len(counts) != 3:
+            raise InputError("a hyperDAG begins with three numbers: hyperedges, nodes and pins")
+        m, n, pins = (_integer(word, "items", 0, 2 * MAX_EDGES) for word in counts)
+        require_size(n)
+        if len(lines) != m + n + pins:
+            raise InputError(
+                f"as a hyperDAG's header, it promises {m:,} + {n:,} + {pins:,} lines, and {len(lines):,} follow"
+            )
+    for what, section in (("a hyperedge", lines[:m]), ("a node", lines[m : m + n])):
+        seen = set()
+        for number, words in section:
+            with located(f"line {number}"):
+                if (item := _integer(words[0], what, 0, len(section) - 1)) in seen:
+                    raise InputError(f"{what[2:]} {item} is repeated")
+                seen.add(item)
+    builder, producers = Builder(map(str, range(n))), dict[int, str]()
+    for number, words in lines[m + n :]:
+        with located(f"line {number}"):
+            if len(words) < 2:
+                raise InputError("a pin is due, as 'HYPEREDGE NODE'")
+            hyperedge, node = _integer(words[0], "a hyperedge", 0, m - 1), str(_integer(words[1], "a node", 0, n - 1))
+            if hyperedge in producers:
+                builder.link(producers[hyperedge], node)
+            producers.setdefault(hyperedge, node)
+    return builder.dag()

@@ -1,0 +1,124 @@
+"""The questions about a DAG, each as one call."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from verify import anytime
+from verify.checker.game import Game
+from verify.errors import InputError, Interrupted, counted, located, quoted
+from verify.exact import Number, nonnegative
+from verify.pebbling.capacities import Capacity
+from verify.pebbling.engines.least import Least
+from verify.pebbling.engines.ledger import Floor, Ledger, Played
+from verify.pebbling.engines.sat import can_encode
+from verify.pebbling.frontiers import Cost, Frontier
+from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.schedules import Schedule
+from verify.pebbling.setting import Setting
+from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
+
+
+def frontier(
+    dag: Graph,
+    context: Number,
+    memory: Number | None = None,
+    *,
+    inputs: str = "memory",
+    recompute: bool = True,
+    sliding: bool = False,
+    call_price: Number | None = None,
+    transfer_price: Number | None = None,
+    engine: str = "auto",
+    timeout: Number | None = None,
+    progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+) -> Frontier:
+    """All the best trade-offs between calls and transfers, each with a schedule: exact, or bounds if stopped early.
+
+    `dag` is whatever `read_dag` takes, such as a NetworkX graph. `memory` None is unbounded. `inputs` is "memory",
+    "stream" or "free". If one price is given, the other is 1. `progress` is called with the floor and the
+    points whenever either improves.
+
+    >>> frontier("bitrev:8", context=3, memory=1, inputs="stream").costs
+    [(31, 7), (33, 6), (35, 5), (39, 4)]
+
+    Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
+    """
+    deadline, prices = anytime.Deadline.after(timeout), _prices(call_price, transfer_price)
+    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding)
+    _require_engine(engine, setting.game)
+    ledger, remedies = Ledger(setting.game), dict[str, Least]()
+
+    def receive(event: Played | Floor | Least) -> None:
+        if isinstance(event, Least):
+            remedies[event.slots] = event
+            return
+        ledger.take(event)
+        if progress:
+            progress(ledger.floor, ledger.points)
+
+    arguments = setting.game, setting.dag._family, engine
+    ending = anytime.run(frontier_task, arguments, deadline, receive, lambda: bool(ledger.schedules or remedies))
+    points = tuple(Schedule(*cost, setting, moves) for cost, moves in ledger.schedules.items())
+    least_context, least_memory = (
+        Capacity._of(setting, remedies.get(known.slots, known), ending) if known else None
+        for known in ([None, None] if ledger.floor else first_remedies(ledger))
+    )
+    floor = tuple(Cost(*point) for point in ledger.floor)
+    result = Frontier(points, floor, least_context, least_memory, prices, setting, ledger.sources(), ending)
+    if ending is anytime.Ending.INTERRUPTED:
+        raise Interrupted(result)
+    return result
+
+
+def capacity(
+    dag: Graph,
+    memory: Number | None = None,
+    *,
+    inputs: str = "memory",
+    recompute: bool = True,
+    sliding: bool = False,
+    engine: str = "auto",
+    timeout: Number | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> Capacity:
+    """The least context with which the DAG can be evaluated. Arguments are as for `frontier`.
+
+    `progress` is called with the lower and the upper bound whenever one improves.
+
+    >>> capacity("pyramid:4", memory=0, inputs="free").value
+    6
+    """
+    deadline = anytime.Deadline.after(timeout)
+    setting = Setting.of(read_dag(dag), 0, memory, inputs, recompute, sliding)
+    _require_engine(engine, setting.game)
+    if (known := Least.plain(setting.game, "context")) is None:
+        return Capacity._of(setting, None, anytime.Ending.FINISHED)
+    reports = [known]
+
+    def receive(least: Least) -> None:
+        reports[0] = least
+        if progress:
+            progress(least.lower, least.upper)
+
+    ending = anytime.run(
+        capacity_task, (setting.game, known, engine), deadline, receive, lambda: bool(reports[0].played)
+    )
+    result = Capacity._of(setting, reports[0], ending)
+    if ending is anytime.Ending.INTERRUPTED:
+        raise Interrupted(result)
+    return result
+
+
+def _prices(call: Number | None, transfer: Number | None) -> tuple[Fraction, Fraction] | None:
+    def read(name: str, price: Number | None) -> Fraction:
+        with located(f"{name} price"):
+            return nonnegative(1 if price is None else price)
+
+    return None if call is None and transfer is None else (read("call", call), read("transfer", transfer))
+
+
+def _require_engine(engine: str, game: Game) -> None:
+    if engine not in ENGINES:
+        raise InputError(f"engine: {quoted(engine)} is none of {', '.join(ENGINES)}")
+    if engine == "sat" and not can_encode(game, game.compulsory[0]):
+        raise InputError(f"engine: {counted(len(game.parents), 'node')} are too many for sat; leave the choice to auto")

@@ -1,0 +1,81 @@
+"""From whatever names a DAG to a `Dag`."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
+
+from verify.errors import InputError, located, suggestion
+from verify.files import FileName, parse_json, read_text, shown
+from verify.pebbling.dag import Dag, titled
+from verify.pebbling.families import FAMILIES, build
+from verify.pebbling.formats import dot, numbered
+from verify.pebbling.formats.edge_list import from_edge_list
+from verify.pebbling.formats.graphml import from_graphml
+from verify.pebbling.formats.node_link import from_document, from_graph
+from verify.specs import gallery_folder, load_object, names_object
+
+if TYPE_CHECKING:
+    import networkx
+
+Graph: TypeAlias = Union[Dag, "networkx.DiGraph[Any]", Mapping[str, Any], FileName]
+
+EXAMPLES = {"report": "An agent reads three papers, compares them and writes a checked report."}
+
+
+def _from_json(text: str) -> Dag:
+    return from_document(parse_json(text))
+
+
+# Each format's suffixes, how its content is told, and its reader.
+_FORMATS: list[tuple[tuple[str, ...], Callable[[str], object], Callable[[str], Dag]]] = [
+    ((".json",), re.compile(r"\s*+(\{|\[\s*+[\[{])").match, _from_json),
+    ((".graphml", ".xml"), re.compile(r"\s*+<(\?xml|!|(\w++:)?graphml)").match, from_graphml),
+    ((".dot", ".gv"), dot.OPENING.match, dot.from_dot),
+    ((".dimacs", ".col", ".cnf"), numbered.is_dimacs, numbered.from_dimacs),
+    ((".kthlist", ".kth"), numbered.is_kthlist, numbered.from_kthlist),
+    ((".hdag",), numbered.is_hyperdag, numbered.from_hyperdag),
+]
+
+
+def read_dag(graph: Graph) -> Dag:
+    """Read a file (`-` is stdin), a gallery name, a NetworkX graph, a Python object's name, or a JSON form.
+
+    >>> read_dag({"nodes": ["a", "b"], "edges": [["a", "b"]]}).edges
+    [('a', 'b')]
+
+    Raises InputError, naming the place and the cause.
+    """
+    if not isinstance(graph, str | os.PathLike):
+        return _from_object(graph)
+    with located(shown(graph)):
+        if not isinstance(graph, str) or graph == "-" or os.path.isfile(graph):  # noqa: PTH113 (never raises)
+            return titled(_read_file(graph), Path(shown(graph)).name)
+        name = graph.partition(":")[0]
+        if name in FAMILIES:
+            return build(graph)
+        if graph in EXAMPLES:
+            return titled(_read_file(gallery_folder() / "dags" / f"{graph}.dot"), graph)
+        if names_object(graph):
+            return _from_object(load_object(graph))
+        if os.path.lexists(graph) or re.search(r"[./\\]", name):
+            return _read_file(graph)
+        hint = suggestion(name, [*FAMILIES, *EXAMPLES]) or "; `verify models` lists them"
+        raise InputError(f"no such file or gallery DAG{hint}")
+
+
+def _from_object(graph: object) -> Dag:
+    if isinstance(graph, Dag):
+        return graph
+    return from_graph(graph) if hasattr(graph, "is_directed") else from_document(graph)
+
+
+def _read_file(path: FileName) -> Dag:
+    text, suffix = read_text(path), Path(path).suffix.lower()
+    if not text.strip():
+        raise InputError("not a DAG: it is empty")
+    by_suffix = (read for suffixes, _, read in _FORMATS if suffix in suffixes)
+    by_content = (read for _, looks_like, read in _FORMATS if looks_like(text))
+    read = next(by_suffix, None) or (None if suffix in (".edges", ".edgelist", ".csv") else next(by_content, None))
+    return read(text) if read else from_edge_list(text, suffix == ".csv")

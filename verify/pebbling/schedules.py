@@ -1,0 +1,85 @@
+"""A schedule: the moves of one finished game."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from verify.checker.game import Step
+from verify.errors import counted
+from verify.files import FileName
+from verify.pebbling.setting import Setting
+from verify.report import FORMAT, Block, Result, shortened
+
+_MAX_NAMES = 8  # in a cell of the table
+
+
+class Move(NamedTuple):
+    """`op` is input, load, store, compute, evict, delete or emit. A compute that slides takes the slot of `over`."""
+
+    op: str
+    node: Hashable
+    over: Hashable | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Schedule(Result):
+    """A legal game and its cost. It prints as a table of steps."""
+
+    calls: int
+    transfers: int
+    _setting: Setting = field(compare=False)
+    _steps: Sequence[Step] = field(hash=False)
+
+    @cached_property
+    def moves(self) -> tuple[Move, ...]:
+        nodes = self._setting.dag.nodes
+        return tuple(Move(op, nodes[v], None if over is None else nodes[over]) for op, v, over in self._steps)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT} | self._point()
+
+    def plot(self, path: FileName) -> None:
+        """Draw a timeline of what sits in context and in memory, as `.svg`, `.png` or `.pdf`."""
+        from verify.pebbling.timeline import draw
+
+        draw(path, f"{self._setting.title}: {self._cost}\n{self._setting.rules()}", self._setting, self._steps)
+
+    def _point(self) -> dict[str, Any]:
+        return {"calls": self.calls, "transfers": self.transfers, "moves": self._setting.moves_json(self._steps)}
+
+    @property
+    def _cost(self) -> str:
+        return f"{counted(self.calls, 'call')} and {counted(self.transfers, 'transfer')}"
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        headline = f"A schedule of {self._cost}. A value is dropped after its last use."
+        total = sum(op not in ("evict", "delete") for op, _, _ in self._steps)
+        return [headline, *shortened(["step", "move", "context", "memory"], list(islice(self._rows(), limit)), total)]
+
+    def _rows(self) -> Iterator[list[str]]:
+        """Each move but the drops, with the board just after it."""
+        names, game = self._setting.dag.names, self._setting.game
+        red: dict[int, None] = {}
+        blue = dict.fromkeys(game.given if game.inputs == "memory" else ())
+
+        def listed(pebbles: dict[int, None]) -> str:
+            rest = [f"and {len(pebbles) - _MAX_NAMES:,} more"] if len(pebbles) > _MAX_NAMES else []
+            return " ".join([*(names[v] for v in islice(pebbles, _MAX_NAMES)), *rest])
+
+        number = 0
+        for op, v, over in self._steps:
+            if op in ("evict", "delete"):
+                del (red if op == "evict" else blue)[v]
+                continue
+            if over is not None:
+                del red[over]
+            (blue if op == "store" else red)[v] = None
+            number += 1
+            yield [
+                str(number),
+                f"{op} {names[v]}{'' if over is None else f' over {names[over]}'}",
+                listed(red),
+                listed(blue),
+            ]
