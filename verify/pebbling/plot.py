@@ -24,7 +24,7 @@ class Curve(NamedTuple):
 def draw(path: FileName, title: str, curves: Sequence[Curve]) -> None:
     corners = [point for curve in curves for point in curve.points + curve.floor] or [(0, 0)]
     (left, right), (bottom, top) = (_limits([point[k] for point in corners], room) for k, room in ((0, 0.16), (1, 0.1)))
-    with figures.picture(path, 5.6, 3.8) as figure:
+    with figures.picture(path, 5.6, 3.8 + 0.17 * (len(curves) // 3)) as figure:
         axes = figure.subplots()
         axes.set(xlabel="calls", ylabel="transfers", xlim=(left, right), ylim=(bottom, top))
         axes.set_title(printable(title), fontsize=10, wrap=True)
@@ -33,7 +33,7 @@ def draw(path: FileName, title: str, curves: Sequence[Curve]) -> None:
         for number, curve in enumerate(curves):
             _draw_curve(axes, curve, number, (right, top), alone=len(curves) == 1)
         if len(curves) > 1 or curves[0].points != curves[0].floor or curves[0].cheapest:
-            figure.legend(loc="outside lower center", ncols=min(4, len(curves) + 2))
+            figure.legend(loc="outside lower center", ncols=3, fontsize=8)
         if not any(curve.floor for curve in curves):
             axes.text(0.5, 0.5, "infeasible", transform=axes.transAxes, ha="center", color=figures.GREY)
             axes.set(xticks=[], yticks=[])
@@ -42,7 +42,7 @@ def draw(path: FileName, title: str, curves: Sequence[Curve]) -> None:
 
 
 def _limits(values: list[int], room: float) -> tuple[float, float]:
-    span = max(max(values) - min(values), 6)
+    span = max(max(values) - min(values), 3)
     return max(min(values) - 0.06 * span, -0.04 * span), min(values) + (1 + room) * span
 
 

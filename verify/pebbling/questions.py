@@ -39,7 +39,7 @@ def frontier(
     points whenever either improves.
 
     >>> frontier("bitrev:8", context=3, memory=1, inputs="stream").costs
-    [(31, 7), (33, 6), (35, 5), (39, 4)]
+    [(23, 7), (25, 5), (27, 4)]
 
     Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
     """

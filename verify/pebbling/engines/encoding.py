@@ -1,8 +1,8 @@
 """A game with a budget of calls, as a formula in conjunctive normal form.
 
-Each step makes at most one node. Before it stand the sets `red` and `blue`, and after it `kept`, the red pebbles
-that stay. Between two steps values are loaded and stored. These moves can be put in a legal order unless
-the board is full, which only a slide brings about.
+Each step makes at most one node. Before it stand the sets `red` and `blue`, and just after it the red set `after`.
+Of these, `kept` (red) and `held` (blue) are not dropped, and loads and stores lead from them to the next step.
+These moves can be put in a legal order unless the board is full, which only a slide brings about.
 """
 
 from collections.abc import Iterable
@@ -70,15 +70,17 @@ class Formula:
     def _encode_step(self, t: int) -> None:
         game, add = self.game, self.clauses.extend
         add(self._at_most([self.id("make", t, v) for v in self._made], 1))
-        add(self._at_most(self._all("red", t), game.context) + self._at_most(self._all("kept", t), game.context))
-        add([-self.id("kept", t, v), self.id("red", t, v)] for v in self._stored)
+        add(self._at_most(self._all("red", t), max(0, game.context - (not game.sliding))))  # in an idle step too
+        add(self._at_most(self._all("after", t), game.context))
+        add([-self.id("kept", t, v), self.id("after", t, v)] for v in self._nodes)
+        add([-self.id("after", t, v), self.id("red", t, v)] for v in self._stored)
         for v in self._made:
-            make, red, kept, done = (self.id(name, t, v) for name in ("make", "red", "kept", "done"))
+            make, red, after, done = (self.id(name, t, v) for name in ("make", "red", "after", "done"))
             before = self.id("done", t - 1, v)
             add(
                 [
-                    [-kept, red, make],
-                    [-make, kept],
+                    [-after, red, make],
+                    [-make, after],
                     [-make, -red],
                     [-done, before, make],
                     [-make, done],
@@ -88,7 +90,7 @@ class Formula:
             once = not game.recompute or (game.inputs == "stream" and not game.parents[v])
             add([[-make, -before]] if once else [])
             for u in game.parents[v]:
-                add([-make, self.id(name, t, u)] for name in (("red",) if game.sliding else ("red", "kept")))
+                add([-make, self.id(name, t, u)] for name in (("red",) if game.sliding else ("red", "after")))
                 if not game.recompute:  # implied, and a great help: what is made stays somewhere until it is used
                     made = [] if u in self._stored else [-self.id("done", t, u)]
                     add([[*made, done, self.id("kept", t, u), self.id("blue", t, u)]])

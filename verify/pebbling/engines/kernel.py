@@ -228,6 +228,7 @@ def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int,
     """Offer the steps back from a label whose games have at least that many calls. False if the labels are full."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
+    labels.tally[EFFORT] += (1 + c) * count(red | blue & ~board.kinds[STORED]) // 8
     if (red ^ red_then) | (blue ^ blue_then):
         c, t = c + labels.costs[2 * label], t + labels.costs[2 * label + 1]
         return offer(board, labels, label, red_then, blue_then, ancestors_then, c, t, cap)

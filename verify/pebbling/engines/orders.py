@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from math import isqrt
 
 from verify.checker.game import Game
 
 _MAX_TILED_SINKS = 3000
 _TILE_CANDIDATES = 600
+_NEAR = 12  # recent values, and readers of each, that are looked at
 
 
 class Orders:
@@ -46,6 +48,7 @@ class Orders:
         ]
         if 1 < len(self._sinks) <= _MAX_TILED_SINKS:
             yield from map(self._tiles, sorted({a * b for a, b in shapes} - {1})[:-4:-1])
+        yield self._nearest(context)
         stages = context.bit_length()
         heights = {context - 1, context - 2, context - 3, context // 2, stages, stages - 1, stages - 2, 1}
         yield from (self._bands(height) for height in sorted(heights, reverse=True) if 0 < height < max(self._depth))
@@ -91,9 +94,20 @@ class Orders:
                     stack.append((u, iter(ranked(u))))
                     break
             else:
-                order.append(v)
                 stack.pop()
-        return order[:-1]
+                if stack:  # a node with the same operands follows at once, so that they can go
+                    twins = [u for u in self._twins[tuple(self._parents[v])] if not seen[u]]
+                    order += [v, *twins]
+                    for u in twins:
+                        seen[u] = True
+        return order
+
+    @cached_property
+    def _twins(self) -> dict[tuple[int, ...], list[int]]:
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for v, parents in enumerate(self._parents):
+            groups.setdefault(tuple(parents), []).append(v)
+        return {parents: group if len(group) == 2 and len(parents) > 1 else [] for parents, group in groups.items()}
 
     def _eager(self) -> list[int]:
         """Take the sources in their order, and compute whatever becomes possible, the newest first."""
@@ -108,25 +122,62 @@ class Orders:
         return order
 
     def _bands(self, height: int) -> list[int]:
-        """Cut the levels into bands, and sweep each band's connected parts one after another."""
+        """Cut the levels into bands, and sweep each connected part of a band from one of its ends."""
         band = [depth // height for depth in self._depth]
-        part: dict[int, int] = {}
-        read: set[tuple[int, int]] = set()
-        for number, first in enumerate(self._swept):
-            reached = [] if first in part else [first]
-            part.setdefault(first, number)
-            for v in reached:
-                near = [*self.children[v], *(u for u in self._parents[v] if self._parents[u])]
-                for u in self._parents[v]:  # nodes that share an operand belong together
-                    if (u, band[v]) not in read:
-                        read.add((u, band[v]))
-                        near += self.children[u]
-                for u in near:
-                    if band[u] == band[v] and u not in part:
-                        part[u] = number
-                        reached.append(u)
+        place: dict[int, int] = {}
+        for first in self._swept:
+            if first not in place:
+                end = self._part(first, band)[-1]
+                place.update((v, len(place)) for v in self._part(end, band))
         tops = [v for v in self._swept if all(band[child] != band[v] for child in self.children[v])]
-        return self._depth_first(sorted(tops, key=lambda v: (-band[v], part[v])), self.neediest_first)
+        return self._depth_first(sorted(tops, key=lambda v: (-band[v], place[v])), self.neediest_first)
+
+    def _part(self, first: int, band: list[int]) -> list[int]:
+        """The nodes of a band that edges or shared operands connect to the first, the nearest first."""
+        reached, seen, read = [first], {first}, set()
+        for v in reached:
+            near = [*self.children[v], *(u for u in self._parents[v] if self._parents[u])]
+            for u in self._parents[v]:
+                if u not in read:
+                    read.add(u)
+                    near += self.children[u]
+            for u in near:
+                if band[u] == band[first] and u not in seen:
+                    seen.add(u)
+                    reached.append(u)
+        return reached
+
+    def _nearest(self, context: int) -> list[int]:
+        """Of the nodes that read a recently used value, take the one that lacks the fewest and frees the most."""
+        parents, unread = self._parents, list(map(len, self.children))
+        missing = [sum(bool(parents[u]) for u in operands) for operands in parents]
+        ready: list[dict[int, None]] = [{} for _ in parents]  # the nodes that read each value, and could be made
+        recent: dict[int, None] = {}
+        order, fallback = list[int](), iter(self._swept)
+        for v, operands in enumerate(parents):
+            for u in () if missing[v] else operands:
+                ready[u][v] = None
+
+        def score(v: int) -> int:
+            return sum(3 * (u not in recent) - (unread[u] == 1) for u in parents[v])
+
+        for _ in self._swept:
+            near = [v for u in islice(reversed(recent), _NEAR) for v in islice(ready[u], _NEAR)]
+            v = min(near, key=score) if near else next(v for v in fallback if not missing[v])
+            order.append(v)
+            missing[v] = -1
+            for u in (*parents[v], v):
+                unread[u] -= u != v
+                ready[u].pop(v, None)
+                recent.pop(u, None)
+                recent.update({u: None} if unread[u] else {})
+            while len(recent) >= max(context, 1):
+                del recent[next(iter(recent))]
+            for child in self.children[v]:
+                missing[child] -= 1
+                for u in () if missing[child] else parents[child]:
+                    ready[u][child] = None
+        return order
 
     def _tiles(self, size: int) -> list[int]:
         """Group sinks that share sources, and take each group level by level."""

@@ -8,22 +8,23 @@ from verify.checker.game import Game
 from verify.pebbling.engines.ledger import Floor
 
 Wavefront = dict[str, Any]
-_WORK = 1_500_000  # nodes visited, for one radius
+_WORK = 1_000_000  # nodes visited, for one radius
 
 
 def packed_floor(game: Game, children: list[list[int]]) -> Floor:
     """The best floor from many wavefronts side by side, each wider than the context."""
     floors = []
     for radius in sorted({2, game.context.bit_length() + 1, game.context, 2 * game.context}):
-        finder, fronts = _Finder(game, children), []
+        finder, fronts, tried = _Finder(game, children), [], set[int]()
         for v in game.order:
-            if finder.work > _WORK:
-                break
-            if v not in finder.spent and len((front := finder.front(v, radius))["paths"]) > max(
-                game.context, 1.5 * radius
-            ):
+            if v in finder.spent or v in tried or finder.work > _WORK:
+                continue
+            front = finder.front(v, radius)
+            if len(front["paths"]) > max(game.context, 1.5 * radius):
                 finder.spent.update(u for path in front["paths"] for u in path[:-1])
                 fronts.append(front)
+            else:  # its near descendants would fare no better
+                tried.update(front["below"][: len(front["below"]) // 8])
         floors.append(Floor("wavefronts", wavefront_floor(game, fronts), fronts))
     return max(floors, key=lambda floor: floor.points[0] if floor.points else (float("inf"), 0))
 

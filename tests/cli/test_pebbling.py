@@ -1,0 +1,94 @@
+import json
+import signal
+import time
+from xml.etree import ElementTree
+
+import pytest
+
+STREAMED = "--context", 3, "--memory", 2, "--inputs", "stream"
+
+
+def texts(path):
+    return {node.text for node in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")}
+
+
+def test_a_frontier_with_its_picture_and_certificate(command):
+    done = command("frontier", "bitrev:16", *STREAMED, "--plot", "f.svg", "--certificate", "c.json")
+    assert done.stdout.startswith("13 points, from (54, 21) to (101, 8) (exact)\n")
+    assert {"(54, 21)", "(101, 8)", "calls", "transfers"} <= texts(command.folder / "f.svg")
+    assert command.json("check", "c.json")["lower_bound"] == "checked"
+
+
+def test_json_holds_the_schedules_and_the_cheapest_point(command):
+    answer = command.json("frontier", "report", "--context", 3, "--transfer-price", "5/2", "--seed", 1)
+    assert [(point["calls"], point["transfers"]) for point in answer["frontier"]] == [(12, 17), (13, 16)]
+    assert answer["lower"] == {"calls": 12, "transfers": 16}
+    assert answer["cheapest"] == {"calls": 13, "transfers": 16, "cost": "53", "lower": "53"}
+    assert len(command.json("frontier", "report", "--context", 3, "--no-recompute")["frontier"]) == 1
+
+
+def test_a_schedule_as_a_table_and_a_timeline_keeps_names_as_text(command):
+    name = "<b>$x$[red]\x1b"
+    dag = json.dumps({"edges": [[name, "out"]]})
+    done = command("frontier", "-", "--context", 1, "--sliding", "--schedule", "--timeline", "t.svg", stdin=dag)
+    assert "compute out over <b>$x$[red]\\x1b" in done.stdout
+    assert {"<b>$x$[red]\\x1b", "in context", "in memory"} <= texts(command.folder / "t.svg")
+
+
+def test_infeasible_is_an_answer(command):
+    done = command("frontier", "pyramid:3", "--context", 2, "--plot", "f.png", "--timeline", "t.png")
+    assert done.returncode == 0
+    assert "reads 2 values" in done.stdout
+    assert "The least C that would do is 3. No S alone is enough." in done.stdout
+    assert "no schedule to draw" in done.stderr
+    assert command.json("capacity", "pyramid:3", "--memory", 3)["status"] == "infeasible"
+
+
+def test_capacity(command):
+    answer = command.json("capacity", "pyramid:3", "--memory", 0, "--inputs", "free", "--plot", "t.pdf")
+    assert (answer["status"], answer["lower"], answer["upper"]) == ("exact", 5, 5)
+    assert (command.folder / "t.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_ranges(command):
+    done = command("frontier", "report", "--context", "2..3", "--csv", "--plot", "r.svg")
+    assert done.stdout == "context,status,calls,transfers\n2,infeasible,,\n3,exact,12,17\n3,exact,13,16\n"
+    assert {"C = 2 (infeasible)", "C = 3"} <= texts(command.folder / "r.svg")
+    assert (
+        r"$2$ & 7 & exact & 4 & 4 \\"
+        in command("capacity", "tree:1..2", "--memory", 0, "--inputs", "free", "--latex").stdout
+    )
+
+
+def test_the_gallery_prints_files_that_read_back(command):
+    for form in ("json", "dot"):
+        text = command("models", "fft:4", "--as", form).stdout
+        assert command("frontier", "-", "--context", 3, stdin=text).stdout.startswith(
+            "1 point: 8 calls and 14 transfers"
+        )
+
+
+def test_ctrl_c_gives_bounds(command):
+    with command.start("frontier", "fft:64", "--context", "5", "--json") as process:
+        time.sleep(3)
+        process.send_signal(signal.SIGINT)
+        output, errors = process.communicate()
+    assert (process.returncode, errors, json.loads(output)["status"]) == (3, "", "bounded")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("frontier chain:3", "Missing option '--context'"),
+        ("frontier absent.dot --context 3", "absent.dot: no such file"),
+        ("frontier chain:3 --context 2..3 --schedule", "--schedule needs a single question"),
+        ("frontier chain:3 --context 2 --schedule --json", "--json has the moves"),
+        ("frontier chain:3 --context 2 --export q.txt", "must end in .cnf or .dimacs"),
+        ("frontier chain:3 --context 2 --point 2", "past the 1 point found"),
+        ("capacity fft:2..4", "3 is not a power of 2"),
+    ],
+)
+def test_bad_input_gets_one_line(command, arguments, message):
+    done = command(*arguments.split())
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert message in done.stderr

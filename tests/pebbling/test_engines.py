@@ -1,0 +1,196 @@
+"""Each engine alone, and each pruning rule, against the search over single moves."""
+
+from heapq import heappop, heappush
+from itertools import combinations
+
+import pytest
+
+from tests.pebbling import brute
+from tests.pebbling.games import SEEDS, inner, of_family, solved
+from verify.checker.floors import implies, proved_floor
+from verify.checker.game import replay
+from verify.checker.regression import Regression, check_labels
+from verify.pebbling.engines import kernel, sat, tuned, wavefronts
+from verify.pebbling.engines.belady import scheduled
+from verify.pebbling.engines.heuristics import offer_schedules
+from verify.pebbling.engines.ledger import Ledger, proof_json
+from verify.pebbling.engines.moves import with_drops
+from verify.pebbling.engines.orders import Orders
+from verify.pebbling.engines.recomputing import squeezed
+from verify.pebbling.engines.search import Effort, Search
+from verify.pebbling.engines.spans import _SPANS, span_floor
+
+
+def roomy_games():
+    return [
+        (game, points)
+        for seed in SEEDS
+        for dictionary, points in [solved(seed)]
+        if not (game := inner(dictionary)).cramped
+    ]
+
+
+def search_alone(game, compile_after=None, **options):
+    """The frontier with no heuristic's help, and the closed labels. Each game found is replayed."""
+    search, points = Search(Regression(game), Effort(), 1 << 28, **options), []
+    while (outcome := search.advance(40, points)) != kernel.EXHAUSTED:
+        if outcome == kernel.FOUND:
+            points.append(replay(game, with_drops(game, search.found())))
+            if not options.get("priced", True):
+                break
+        if compile_after is not None and search.spent >= compile_after:
+            compile_after = search.compile()
+    return points, search.closed_labels(10**6).lines()
+
+
+@pytest.fixture
+def plain_kernel(monkeypatch):
+    """Keep searches from turning to the compiled kernel by themselves."""
+    monkeypatch.setattr("verify.pebbling.engines.search.MAX_COMPILED_NODES", 0)
+
+
+def test_the_seeded_games_are_of_every_kind():
+    kinds = {(g.inputs, g.sliding, g.memory is None, g.recompute, bool(points)) for g, points in roomy_games()}
+    assert len(kinds) >= 30
+    assert sum(len(points) > 1 for _, points in roomy_games()) >= 10
+
+
+@pytest.mark.usefixtures("plain_kernel")
+def test_the_search_finds_the_frontier_and_closes_its_labels():
+    for game, points in roomy_games():
+        found, labels = search_alone(game)
+        assert found == points, game
+        check_labels(game, labels, points)
+        assert bool(search_alone(game, priced=False)[0]) == bool(points), game
+
+
+def regress(rules, forcing):
+    """The frontier by the checker's own steps, pruned by nothing but dominance."""
+    best, queue, finished = {}, [(0, 0, rules.end)], set()
+    while queue:
+        calls, transfers, position = heappop(queue)
+        if best.get(position, transfers + 1) <= transfers:
+            continue
+        best[position] = transfers
+        if rules.is_start(*position):
+            finished.add((calls, transfers + position[0].bit_count()))
+            continue
+        forced = forcing and rules.forced(*position)
+        for _, red, blue, c, t in [forced] if forced else rules.choices(*position):
+            heappush(queue, (calls + c, transfers + t, (red, blue)))
+    return sorted(p for p in finished if not any(q != p and implies([p], [q]) for q in finished))
+
+
+@pytest.mark.parametrize(("fusing", "forcing"), [(False, False), (True, False), (False, True), (True, True)])
+def test_each_lemma_keeps_the_frontier(fusing, forcing):
+    for game, points in roomy_games():
+        if len(game.parents) <= 7:
+            rules = Regression(game)
+            rules.fused &= fusing
+            assert regress(rules, forcing) == points, game
+
+
+def test_fusing_is_wrong_where_a_slide_fills_the_board():
+    edges = [["a", "c"], ["b", "c"], ["a", "d"], ["b", "d"], ["c", "e"], ["d", "e"]]
+    game = of_family({"edges": edges}, 2, 1, "free", sliding=True)
+    rules = Regression(inner(game))
+    assert regress(rules, True) == brute.frontier(game)
+    rules.fused = True
+    assert regress(rules, True) != brute.frontier(game)
+
+
+@pytest.mark.usefixtures("plain_kernel")
+def test_the_compiled_kernel_takes_the_same_steps():
+    wide = inner(of_family("bitrev:32", 3, 1, "stream")), inner(of_family("pyramid:11", 12, recompute=False))
+    for game in [game for game, _ in roomy_games()] + list(wide[:1]):
+        assert search_alone(game, compile_after=40) == search_alone(game), game
+    assert search_alone(wide[1], compile_after=0, beam=3) == search_alone(wide[1], beam=3)
+
+
+def test_sat_finds_the_same_frontier_by_itself():
+    for game, points in roomy_games():
+        ledger = Ledger(game)
+        for calls in range(game.compulsory[0], max([game.compulsory, *points])[0] + 2):
+            sat.improve(ledger, calls, any_game=False)
+        assert ledger.points == points, game
+
+
+@pytest.mark.parametrize(
+    "game",
+    [of_family("bitrev:8", 3, 2, "stream"), of_family("pyramid:4", 3), of_family("fft:4", 2, 5, "free", sliding=True)],
+)
+def test_sat_and_the_search_agree_past_brute_force(game):
+    by_sat, by_search = Ledger(inner(game)), Ledger(inner(game))
+    sat.solve(by_sat)
+    tuned.solve(by_search, None)
+    assert by_sat.settled
+    assert by_sat.points == by_search.points
+    assert proved_floor(by_sat.game, proof_json(by_sat.sources())) == by_sat.points
+
+
+def test_every_floor_on_the_way_is_true_and_proved():
+    game, events = inner(of_family("bitrev:8", 3, 3, "stream")), []
+    ledger = Ledger(game, events.append)
+    tuned.solve(ledger, None)
+    floors = [event for event in events if hasattr(event, "source")]
+    assert len(floors) > 2
+    for floor in floors:
+        assert implies(ledger.points, proved_floor(game, [floor.to_json()]))
+
+
+def test_a_search_that_runs_out_of_memory_gives_bounds(monkeypatch):
+    monkeypatch.setattr(tuned, "SEARCH_BYTES", 1)
+    monkeypatch.setattr(tuned, "_HELPER_BYTES", 20_000)
+    ledger = Ledger(inner(of_family("fft:8", 4, recompute=False)))
+    tuned.solve(ledger, None)
+    assert ledger.floor[0] < (24, 31) <= ledger.points[0]
+    assert proved_floor(ledger.game, proof_json(ledger.sources())) == ledger.floor
+
+
+def test_heuristic_schedules_are_legal_and_wavefronts_are_true():
+    raised = 0
+    for game, points in roomy_games():
+        orders = Orders(game)
+        for order in [*orders.plain(), *orders.tiled(game.context + 3)]:
+            sequence = orders.sequence(order)
+            slots = game.context + (game.memory or 0)
+            for made in [sequence, game.recompute and squeezed(game, sequence, slots, orders.neediest_first, 99)]:
+                if made and (actions := scheduled(game, made)) is not None:
+                    assert implies([replay(game, with_drops(game, actions))], points), game
+            assert game.memory is not None or scheduled(game, sequence) is not None
+        floor = wavefronts.packed_floor(game, orders.children).points
+        assert implies(points, floor), game
+        raised += floor != [game.compulsory]
+    assert raised
+
+
+@pytest.mark.parametrize("inputs", ["memory", "stream"])
+@pytest.mark.parametrize(("name", "context"), [("grid:30", 3), ("pyramid:40", 4), ("fft:256", 3), ("matmul:9", 4)])
+def test_tiling_comes_within_a_constant_of_the_proved_floor(name, context, inputs):
+    game = inner(of_family(name, context, None, inputs, recompute=False))
+    ledger, orders = Ledger(game), Orders(game)
+    ledger.take(span_floor(game, name.partition(":")[0]))
+    ledger.take(wavefronts.packed_floor(game, orders.children))
+    offer_schedules(ledger, orders)
+    assert game.compulsory[1] < ledger.floor[0][1] <= ledger.points[0][1] <= 16 * ledger.floor[0][1]
+
+
+@pytest.mark.parametrize("name", ["grid:4", "pyramid:5", "fft:8"])
+def test_no_few_values_compute_more_than_the_span(name):
+    game = inner(of_family(name, 3))
+    for k in (2, 3, 4):
+        most = 0
+        for start in combinations(range(len(game.parents)), k):
+            have, computed = set(start), 0
+            for v in game.order:
+                if game.parents[v] and have.issuperset(game.parents[v]):
+                    have.add(v)
+                    computed += 1
+            most = max(most, computed)
+        assert most <= _SPANS[name.partition(":")[0]](k) <= most + 1
+
+
+def test_brute_force_knows_a_frontier_that_can_be_worked_by_hand():
+    assert brute.frontier(of_family("tree:2", 3)) == [(3, 7)]
+    assert brute.frontier(of_family("tree:2", 4, 0, "free")) == [(7, 0)]
+    assert brute.frontier(of_family("tree:2", 3, 0, "free")) == []
