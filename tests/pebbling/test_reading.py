@@ -136,6 +136,7 @@ def test_what_a_file_means(read, content, names, edges):
         ('{"nodes": ["a", "a"], "edges": []}', "node 2: node 'a' is repeated"),
         ('{"nodes": [], "edges": []}', "no node"),
         ('{"variables": 1}', 'no "edges"'),
+        ("a plan\nPlan b", "line 2: 'Plan' and 'plan' differ only in case"),
         ("a b c\nb d", "line 1: 3 items"),
         ("before,after\na,b\nb,c", "may be a header or an edge"),
         ("3\n1 :\n2 : 3\n3 :", "line 3: 3 is not below 2"),

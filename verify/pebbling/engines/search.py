@@ -8,14 +8,15 @@ from typing import Any
 from verify.checker.floors import pareto
 from verify.checker.game import Cost
 from verify.checker.regression import Regression, Undoing, bits
-from verify.jit import compiled
+from verify.jit import compiled, seems_cached
 from verify.pebbling.engines import kernel
 from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, KNOWN, SIZE, UNLIMITED, WAITING
 from verify.pebbling.engines.ledger import LabelSet
 from verify.pebbling.engines.moves import Action, making, transfers
 
 MAX_COMPILED_NODES = 1024
-_PLAIN_EFFORT = 150_000  # about as long as numba takes to load the compiled kernel
+# Plain Python runs for about as long as numba would take to load the kernel, or a good part of that to compile it.
+_LOADING_EFFORT, _COMPILING_EFFORT = 25_000, 100_000
 _MAX_KNOWN = 256
 # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
 _GROWING = {
@@ -66,7 +67,8 @@ class Search:
 
     def advance(self, effort: int, known: list[Cost]) -> int:
         """Search on, for games that add to the known points. Returns the kernel's reason to stop."""
-        worthwhile = self._effort.spent > _PLAIN_EFFORT or self._width in _loaded_widths
+        patience = _LOADING_EFFORT if seems_cached(kernel) else _COMPILING_EFFORT
+        worthwhile = self._effort.spent > patience or self._width in _loaded_widths
         if self._kernel is kernel and self._width <= MAX_COMPILED_NODES and worthwhile:
             self.compile()
         labels, before = self._labels, self.spent

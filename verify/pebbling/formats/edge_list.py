@@ -1,6 +1,7 @@
 """Edge lists: an edge a line, as words or as CSV. A name alone is a node."""
 
 import re
+import unicodedata
 
 from verify.errors import InputError, counted, located, quoted
 from verify.files import Row, parse_csv
@@ -93,7 +94,7 @@ def _is_header(rows: list[Row]) -> bool:
 
 
 def _from_rows(rows: list[Row]) -> Dag:
-    builder = Builder()
+    builder, spellings = Builder(), dict[str, str]()
     header = rows[0][1] if rows and _is_header(rows) else None
     tail, head = (header and _columns(header)) or (0, 1)
     kind = next((k for k, cell in enumerate(header or ()) if cell.casefold() == "type"), None)
@@ -112,4 +113,10 @@ def _from_rows(rows: list[Row]) -> Dag:
             if len(ends) == 2:
                 builder.link(*ends)
             builder.mention(ends[0])
+            for name in ends:
+                # No list of nodes catches a slip here, and a second spelling would cut a node in two.
+                plain = unicodedata.normalize("NFKC", name)
+                if (other := spellings.setdefault(plain.casefold() if len(plain) > 3 else plain, name)) != name:
+                    cause = "differ only in case or in the form of a letter; if they are two nodes, write DOT or JSON"
+                    raise InputError(f"{quoted(name)} and {quoted(other)} {cause}")
     return builder.dag()
