@@ -17,7 +17,7 @@ from verify.errors import printable
 from verify.files import FileName
 
 FORMAT = 1  # of every JSON document that we write
-Cell: TypeAlias = str | int | Fraction | None
+Cell: TypeAlias = str | int | float | Fraction | None
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,16 @@ class Result(ABC):
         """This result's rows in a CSV or LaTeX table, which hold one number a cell."""
         return [self._summary()]
 
+    def _formulas(self) -> list[str]:
+        """The laws behind this result, in LaTeX."""
+        return []
+
     @classmethod
     def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
         """Draw many results of this kind in a picture of their own, or say False to have their curves drawn."""
         return False
 
-    def _curves(self) -> dict[str, Fraction | int]:
+    def _curves(self) -> dict[str, Fraction | float]:
         """This result's points in a plot of many."""
         return {}
 
@@ -75,6 +79,7 @@ class Result(ABC):
 
 
 ROWS = 12
+_MAX_FITTED_ROWS = 300  # Rich takes a millisecond to fit a row to the terminal
 
 
 def shortened(headers: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> list[Block]:
@@ -102,6 +107,9 @@ def show(blocks: Sequence[Block], stream: IO[str], width: int | None = None) -> 
                 lines = textwrap.wrap(printable(block), columns, break_long_words=False, break_on_hyphens=False)
                 console.print(Text("\n".join(lines), style="" if number else "bold"), soft_wrap=True)
                 continue
+            if len(block.rows) > _MAX_FITTED_ROWS:
+                console.out("\n".join(_aligned(block)), highlight=False)
+                continue
             table = Table(box=box.SIMPLE_HEAD, show_header=bool(block.headers), show_edge=False, pad_edge=False)
             for header in block.headers or [""] * max(map(len, block.rows), default=0):
                 table.add_column(Text(printable(header)), overflow="fold")
@@ -109,6 +117,12 @@ def show(blocks: Sequence[Block], stream: IO[str], width: int | None = None) -> 
                 table.add_row(*(Text(printable(cell)) for cell in row))
             console.print(Padding(table, (0, 0, 0, 2), expand=False))
     stream.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def _aligned(grid: Grid) -> list[str]:
+    rows = [[printable(cell) for cell in row] for row in (grid.headers, *grid.rows) if row]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "   ".join(map(str.ljust, row, widths)) for row in rows]
 
 
 def _html(block: Block) -> str:

@@ -60,6 +60,10 @@ def test_ranges(command):
     )
 
 
+def test_a_range_of_butterflies_keeps_to_powers_of_two(command):
+    assert [row["parameters"]["size"] for row in command.json("capacity", "fft:2..9")["rows"]] == ["2", "4", "8"]
+
+
 def test_the_gallery_prints_files_that_read_back(command):
     for form in ("json", "dot"):
         text = command("models", "fft:4", "--as", form).stdout
@@ -85,7 +89,7 @@ def test_ctrl_c_gives_bounds(command):
         ("frontier chain:3 --context 2 --schedule --json", "--json has the moves"),
         ("frontier chain:3 --context 2 --export q.txt", "must end in .cnf or .dimacs"),
         ("frontier chain:3 --context 2 --point 2", "past the 1 point found"),
-        ("capacity fft:2..4", "3 is not a power of 2"),
+        ("capacity fft:5..7", "5 is not a power of 2"),
     ],
 )
 def test_bad_input_gets_one_line(command, arguments, message):

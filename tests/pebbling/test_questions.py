@@ -108,6 +108,12 @@ def test_a_large_dag_is_exact_where_a_schedule_meets_the_floor():
     assert verify.check(result.certificate()).complete
 
 
+def test_a_node_with_too_many_ways_to_make_room_ends_in_bounds():
+    edges = [edge for i in range(600) for edge in ([f"a{i}", "x"], [f"b{i}", "y"], [f"a{i}", "z"])]
+    result = verify.frontier({"edges": [*edges, ["x", "y"], ["y", "z"]]}, context=900)
+    assert (result.status, len(result.points)) == ("bounded", 1)
+
+
 def test_a_wavefront_shows_a_large_game_infeasible():
     result = verify.capacity("grid:40", memory=0, inputs="free", recompute=False, timeout=30)
     assert 30 < result.lower <= result.upper <= 42

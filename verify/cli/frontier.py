@@ -44,9 +44,9 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
         result = ask(verify.frontier, dag, flags | {"progress": lambda *bounds: update(_status(*bounds))}, single)
     code = output.deliver(result)
     if isinstance(result, verify.Frontier):
-        if number is not None and number > len(result.points):
+        if number is not None and 0 < len(result.points) < number:
             raise InputError(f"--point: {number} is past the {counted(len(result.points), 'point')} found")
-        chosen = result.cheapest if number is None else result.points[number - 1]
+        chosen = result.cheapest if number is None or not result.points else result.points[number - 1]
         schedule.deliver(chosen)
         if formula is not None:
             result.export(formula, *(budget or ([chosen.calls] if chosen else [])))

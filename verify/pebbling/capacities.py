@@ -86,7 +86,7 @@ class Capacity(Result):
     def _summary(self) -> dict[str, Cell]:
         return {"nodes": len(self._setting.dag.nodes), "status": self.status, "lower": self.lower, "upper": self.upper}
 
-    def _curves(self) -> dict[str, Fraction | int]:
+    def _curves(self) -> dict[str, Fraction | float]:
         bounds = (
             {"least C": self.upper} if self.status == "exact" else {"C at least": self.lower, "C at most": self.upper}
         )

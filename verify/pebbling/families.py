@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import product
 from typing import TypeAlias
 
@@ -81,6 +82,12 @@ FAMILIES = {
         dyadic=True,
     ),
 }
+
+
+def sizes_among(name: str, sizes: list[Fraction]) -> list[Fraction]:
+    """A range of a family whose sizes are powers of 2 keeps to those, if it has any."""
+    dyadic = name in FAMILIES and FAMILIES[name].dyadic
+    return [size for size in sizes if not dyadic or (size.denominator == 1 == size.numerator.bit_count())] or sizes
 
 
 def build(spec: str) -> Dag:

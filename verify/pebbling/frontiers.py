@@ -173,10 +173,11 @@ class Frontier(Result):
             first, last = self.costs[0], self.costs[-1]
             span = f", from {first} to {last}" if first != last else f": {self.points[0]._cost}"
             return [f"{counted(len(self.points), 'point')}{span} (exact)", setting, *self._table()]
+        tight = self._setting.game.memory is not None
         found = (
             f"{counted(len(self.points), 'schedule')} found"
             if self.points
-            else "No schedule found, and there may be none"
+            else "No schedule found" + ", and there may be none" * tight
         )
         floor = ", or ".join(f"{counted(c, 'call')} and {counted(t, 'transfer')}" for c, t in self.floor[-3:])
         sources = " and ".join(_SOURCES[floor.source] for floor in self._floors) or "the moves that every game makes"

@@ -37,6 +37,9 @@ _FORMATS: list[tuple[tuple[str, ...], Callable[[str], object], Callable[[str], D
     ((".kthlist", ".kth"), numbered.is_kthlist, numbered.from_kthlist),
     ((".hdag",), numbered.is_hyperdag, numbered.from_hyperdag),
 ]
+# GML, Mermaid, Pajek and the like would pass for edge lists.
+_FOREIGN_SUFFIXES = (".gml", ".gexf", ".adjlist", ".mmd", ".net", ".yaml", ".yml", ".toml", ".tgf")
+_FOREIGN = re.compile(r"\s*+(graph\s*+\[|(graph|flowchart) (TD|TB|BT|LR|RL) *+[;\n](?!\s*+\{)|\*[Vv]ertices|```)")
 
 
 def read_dag(graph: Graph) -> Dag:
@@ -75,6 +78,8 @@ def _read_file(path: FileName) -> Dag:
     text, suffix = read_text(path), Path(path).suffix.lower()
     if not text.strip():
         raise InputError("not a DAG: it is empty")
+    if suffix in _FOREIGN_SUFFIXES or _FOREIGN.match(text):
+        raise InputError("this format is not read; write JSON, DOT, GraphML or an edge list")
     by_suffix = (read for suffixes, _, read in _FORMATS if suffix in suffixes)
     by_content = (read for _, looks_like, read in _FORMATS if looks_like(text))
     read = next(by_suffix, None) or (None if suffix in (".edges", ".edgelist", ".csv") else next(by_content, None))

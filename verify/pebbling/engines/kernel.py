@@ -11,7 +11,7 @@ from verify.pebbling.engines.bits import count, lowest, scrambled
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
 STORED, STREAMED, EMITTED = range(3)  # in Board.kinds
-SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, COUNTERS = range(7)  # in Labels.tally
+SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, HALT, COUNTERS = range(8)  # in Labels.tally
 OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
 PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `advance` returns
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
@@ -115,6 +115,8 @@ def offer(
 ) -> bool:
     """Take a label of cost (c, t), unless it is bound to reach `cap` transfers or another is as good. False if full."""
     labels.tally[EFFORT] += 1
+    if labels.tally[EFFORT] > labels.tally[HALT]:  # one label has more steps back than can be tried
+        return False
     calls_due, transfers_due = due(board, red, blue, ancestors)
     key = min(calls_due, 4095) << 8 | min(count(red | blue), 255)
     if not board.priced:

@@ -10,13 +10,14 @@ from verify.checker.game import Cost
 from verify.checker.regression import Regression, Undoing, bits
 from verify.jit import compiled, seems_cached
 from verify.pebbling.engines import kernel
-from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, KNOWN, SIZE, UNLIMITED, WAITING
+from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, HALT, KNOWN, SIZE, UNLIMITED, WAITING
 from verify.pebbling.engines.ledger import LabelSet
 from verify.pebbling.engines.moves import Action, making, transfers
 
 MAX_COMPILED_NODES = 1024
 # Plain Python runs for about as long as numba would take to load the kernel, or a good part of that to compile it.
 _LOADING_EFFORT, _COMPILING_EFFORT = 25_000, 100_000
+_WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
 _MAX_KNOWN = 256
 # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
 _GROWING = {
@@ -75,10 +76,16 @@ class Search:
         labels.tally[KNOWN] = min(len(known), _MAX_KNOWN) if self._priced else 0
         for k, cost in enumerate(known[-_MAX_KNOWN:]):
             labels.known[2 * k], labels.known[2 * k + 1] = cost
-        while (outcome := self._kernel.advance(self._board, self._labels, before + effort)) == FULL:
-            if self._labels.room >= self._most:
+        while True:
+            self._labels.tally[HALT] = self.spent + effort + (_WIDEST_PLAIN if self._kernel is kernel else _WIDEST)
+            if (outcome := self._kernel.advance(self._board, self._labels, before + effort)) != FULL:
                 break
-            self._grow(min(self._labels.room * 2, self._most))
+            if self._labels.tally[SIZE] >= self._labels.room < self._most:
+                self._grow(min(self._labels.room * 2, self._most))
+            elif self._kernel is kernel and self._width <= MAX_COMPILED_NODES and self.spent > self._labels.tally[HALT]:
+                self.compile()
+            else:
+                break
         self._effort.spent += self.spent - before
         return int(outcome)
 

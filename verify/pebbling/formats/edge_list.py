@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
 
 from verify.errors import InputError, counted, located, quoted
 from verify.files import Row, parse_csv
@@ -23,7 +24,9 @@ _HEADERS = [
     ("dependson", "node"),
     ("fromnodeid", "tonodeid"),
 ]
-_WORD = re.compile(r'"((?:[^"]|"")*+)"|(->|(?:(?!->)\S)++)')
+_WORD = re.compile(r'"((?:[^"]|"")*+)"|(-?->|→|;|(?:(?!-?->)[^\s;→])++)')
+_COMMENT = re.compile(r'("[^"]*+")|(?:^|\s)(?:#|%[%\s]|%$).*')
+_NOTHING = ("", "-", "none", "n/a", "na", "nan", "null")
 _WEIGHT = re.compile(r"[-+]?[\d.]++(e[-+]?\d++)?", re.IGNORECASE)
 
 
@@ -33,37 +36,59 @@ def _columns(cells: list[str]) -> tuple[int, int] | None:
 
 
 def from_edge_list(text: str, is_csv: bool) -> Dag:
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, line) for number, line in lines if line and line[0] not in "#%"]
-    marked = any(re.search("[,;|]", re.sub(r'"[^"]*+"|\{.*| #.*|;$', "", line)) for _, line in lines[:50])
-    if (is_csv or marked) and not all("->" in line for _, line in lines if "," in line or ";" in line or is_csv):
+    lines = [(number, _COMMENT.sub(r"\1", line).strip()) for number, line in enumerate(text.split("\n"), 1)]
+    lines = [(number, line) for number, line in lines if line]
+    arrows = any("->" in line or "→" in line for _, line in lines[:50])
+    bare = (re.sub(r'"[^"]*+"|\([^()]*+\)|\{.*|;$', "", line) for _, line in lines[:50])
+    if is_csv or (not arrows and any(re.search("[,;|]", line) for line in bare)):
         return _from_csv(text)
-    if any("\t" in line for _, line in lines) and all("\t" in line or " " not in line for _, line in lines):
-        return _from_rows([(number, [cell.strip() for cell in re.split("\t+", line)]) for number, line in lines])
-    rows = []
-    for number, line in lines:
-        with located(f"line {number}"):
-            rows += [(number, words) for words in _edges(line)]
+    rows = [(number, [cell.strip() for cell in re.split("\t+", line)]) for number, line in lines]
+    tabbed = any(len(cells) > 1 for _, cells in rows) and all(
+        len(cells) > 1 or " " not in cells[0] for _, cells in rows
+    )
+    weighed = all(len(cells) == 2 == len(cells[0].split()) and _WEIGHT.fullmatch(cells[1]) for _, cells in rows)
+    if arrows or weighed or not tabbed:  # names hold spaces only where tabs alone part them
+        rows = []
+        for number, line in lines:
+            with located(f"line {number}"):
+                rows += [(number, words) for words in _edges(line)]
+    if not arrows:
+        _refuse_unknown_header(rows, lambda: all(cell.isdigit() for _, cells in rows[1:] for cell in cells[:2]))
     return _from_rows(rows)
 
 
-def _edges(line: str) -> list[list[str]]:
+def _edges(line: str) -> Iterator[list[str]]:
     words: list[str] = []
-    arrows = []
-    for match in _WORD.finditer(line.removesuffix(";")):
-        if match[2] and words and match[2][0] in "#{":  # a comment, or the attributes that NetworkX writes
-            break
-        if match[2] in ("--", "<->"):
-            raise InputError(f"{UNDIRECTED}; write -> for {match[2]}")
-        if match[2] == "->":
+    arrows: list[int] = []
+    for match in _WORD.finditer(f"{line};"):
+        mark = match[2] or ""
+        if mark == ";" or (words and mark.startswith("{")):  # NetworkX writes an edge's attributes in braces
+            if arrows and arrows != list(range(1, len(words))):
+                raise InputError("an arrow needs one name on each side; put a name with spaces in double quotes")
+            yield from [words[k - 1 : k + 1] for k in arrows] or [words] * bool(words)
+            if mark != ";":
+                return
+            words, arrows = [], []
+        elif mark in ("->", "-->", "→"):
             arrows.append(len(words))
+        elif mark == "--" or "<->" in line or ("--" in mark and mark == line):
+            raise InputError(f"{UNDIRECTED}; write ->")
+        elif re.search(r"<-|[,\[\]|]", re.sub(r"\([^()]*+\)|\[\d++\]", "", mark)):
+            raise InputError(
+                f"{quoted(mark)} is no plain name; write one edge as a -> b, or put the name in double quotes"
+            )
         else:
-            words.append(match[2] or match[1].replace('""', '"'))
-    if not arrows:
-        return [words] if words else []
-    if arrows != list(range(1, len(words))) or any(word.endswith(",") for word in words):
-        raise InputError("an arrow needs one name on each side; put a name with spaces in double quotes")
-    return [words[k - 1 : k + 1] for k in arrows]
+            words.append(mark or match[1].replace('""', '"'))
+
+
+def _refuse_unknown_header(rows: list[Row], is_suspect: Callable[[], bool]) -> None:
+    """A first row that is a header, or that counts the nodes and edges, must not pass for an edge."""
+    if len(rows) < 2 or len(first := rows[0][1][:2]) < 2 or _is_header(rows):
+        return
+    sizes = [str(len({cell for _, cells in rows[1:] for cell in cells[:2]})), str(len(rows) - 1)]
+    if first == sizes or (not all(map(_WEIGHT.fullmatch, first)) and _stands_apart(rows, first) and is_suspect()):
+        cause = "may be a header or an edge; head the two columns source and target"
+        raise InputError(f"line {rows[0][0]}: {quoted(', '.join(rows[0][1]))} {cause}")
 
 
 def _from_csv(text: str) -> Dag:
@@ -74,9 +99,7 @@ def _from_csv(text: str) -> Dag:
     rows = parse_csv(text, lambda cells: len(cells) > 1, from_top=True)
     if not rows:
         raise InputError("not a DAG: no row has two cells")
-    if len(rows) > 1 and _stands_apart(rows, rows[0][1][:2]) and not all(map(_WEIGHT.fullmatch, rows[0][1][:2])):
-        cause = "may be a header or an edge; head the two columns source and target"
-        raise InputError(f"line {rows[0][0]}: {quoted(', '.join(rows[0][1]))} {cause}")
+    _refuse_unknown_header(rows, lambda: True)
     return _from_rows(rows)
 
 
@@ -97,6 +120,7 @@ def _from_rows(rows: list[Row]) -> Dag:
     builder, spellings = Builder(), dict[str, str]()
     header = rows[0][1] if rows and _is_header(rows) else None
     tail, head = (header and _columns(header)) or (0, 1)
+    lists = bool(header and "depends" in header[tail].casefold())
     kind = next((k for k, cell in enumerate(header or ()) if cell.casefold() == "type"), None)
     # A number after each edge is its weight. If some lines lack one, the file may be an adjacency list instead.
     weighted = all(len(cells) == 3 and _WEIGHT.fullmatch(cells[2]) for _, cells in rows)
@@ -107,16 +131,22 @@ def _from_rows(rows: list[Row]) -> Dag:
                 raise InputError(f"{counted(len(cells), 'item')}, where an edge list has two names on a line")
             if kind is not None and "".join(cells[kind : kind + 1]).casefold() == "undirected":
                 raise InputError(UNDIRECTED)
-            ends = [cells[k] for k in (tail, head) if k < len(cells) and cells[k]]
-            if not ends:
+            tails, heads = (["".join(cells[k : k + 1])] for k in (tail, head))
+            if lists:
+                tails = [name.strip() for name in re.split("[,;]", tails[0]) if name.strip().casefold() not in _NOTHING]
+            if not (names := list(filter(None, tails + heads))):
                 raise InputError("the row names no node")
-            if len(ends) == 2:
-                builder.link(*ends)
-            builder.mention(ends[0])
-            for name in ends:
-                # No list of nodes catches a slip here, and a second spelling would cut a node in two.
-                plain = unicodedata.normalize("NFKC", name)
-                if (other := spellings.setdefault(plain.casefold() if len(plain) > 3 else plain, name)) != name:
-                    cause = "differ only in case or in the form of a letter; if they are two nodes, write DOT or JSON"
-                    raise InputError(f"{quoted(name)} and {quoted(other)} {cause}")
+            for name in names:
+                _require_one_spelling(name, spellings)
+                builder.mention(name)
+            for name in filter(None, tails) if heads[0] else ():
+                builder.link(name, heads[0])
     return builder.dag()
+
+
+def _require_one_spelling(name: str, spellings: dict[str, str]) -> None:
+    """No list of nodes catches a slip in an edge list, and a second spelling would cut a node in two."""
+    plain = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name))
+    if (other := spellings.setdefault(plain.casefold() if len(plain) > 3 else plain, name)) != name:
+        cause = "differ only in case or form; if they are two nodes, write DOT or JSON"
+        raise InputError(f"{quoted(name)} and {quoted(other)} {cause}")

@@ -54,10 +54,18 @@ def _field(item: Mapping[str, Any], key: str) -> Any:
 
 def _name(node: object) -> str:
     """NetworkX writes a tuple as a list, and the name is what Python would call that tuple."""
-    parts = node if isinstance(node, list | tuple) else [node]
-    for part in parts:
-        if not isinstance(part, str | int | float | Decimal) or isinstance(part, bool):
-            raise InputError(f"{quoted(part)} is no name for a node")
-        if isinstance(part, int) and part.bit_length() > 10_000:
-            raise InputError("a node's number is too long")
-    return str(tuple(float(p) if isinstance(p, Decimal) else p for p in parts)) if parts is node else str(node)
+    return str(_plain(node, 0) if isinstance(node, list | tuple) else _checked(node))
+
+
+def _plain(part: object, depth: int) -> object:
+    if isinstance(part, list | tuple) and depth < 20:
+        return tuple(_plain(inner, depth + 1) for inner in part)
+    return float(part) if isinstance(part, Decimal) else _checked(part)
+
+
+def _checked(part: object) -> object:
+    if not isinstance(part, str | int | float | Decimal) or isinstance(part, bool):
+        raise InputError(f"{quoted(part)} is no name for a node")
+    if isinstance(part, int) and part.bit_length() > 10_000:
+        raise InputError("a node's number is too long")
+    return part
