@@ -1,12 +1,14 @@
-"""Exact answers about read-write interfaces and red-blue pebbling, with certificates that a small checker accepts.
+"""Exact answers about read-write interfaces, red-blue pebbling and the cost of unreliable calls.
 
 The names in `__all__` are the public surface. They load on first use, so that the command starts at once.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from verify.lazy import loader
 
 if TYPE_CHECKING:
+    from verify import costs
     from verify.catalogue import Gallery, gallery
     from verify.certificates import check
     from verify.checker import Verdict
@@ -42,6 +44,7 @@ __all__ = [
     "capacity",
     "check",
     "complete",
+    "costs",
     "distance",
     "frontier",
     "gallery",
@@ -56,6 +59,7 @@ _HOMES = {
     "catalogue": ("Gallery", "gallery"),
     "certificates": ("check",),
     "checker": ("Verdict",),
+    "costs": (),
     "errors": ("InputError", "Interrupted"),
     "interfaces.distances": ("Completion", "Distance"),
     "interfaces.law_checks": ("Laws",),
@@ -72,12 +76,7 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:  # a type checker would take this for a promise of every name
-
-    def __getattr__(name: str) -> Any:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(importlib.import_module(f"verify.{home}"), name)
-        raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    __getattr__ = loader(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -8,10 +8,11 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
+from itertools import chain, islice, product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from verify.errors import InputError, located, quoted
 
@@ -25,6 +26,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -55,11 +57,14 @@ def _chunks(file: io.BufferedReader) -> Iterator[bytes]:
         yield chunk
 
 
+def _marked_encoding(data: bytes) -> str | None:
+    unmarked = ("utf-16-be" if data[0] == 0 else "utf-16-le") if b"\0" in data[:2] else None
+    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), unmarked)
+
+
 def _decode(data: bytes) -> str:
-    marked = [encoding for mark, encoding in _MARKS if data.startswith(mark)]
-    if not marked and b"\0" in data[:2]:
-        marked = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    for encoding in marked[:1] or ["utf-8-sig", "cp1252"]:
+    marked = _marked_encoding(data)
+    for encoding in [marked] if marked else ["utf-8-sig", "cp1252"]:
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError:
@@ -67,6 +72,32 @@ def _decode(data: bytes) -> str:
         if "\0" not in text:
             return text
     raise InputError("not a text file")
+
+
+@contextmanager
+def open_text(path: FileName) -> Iterator[IO[str]]:
+    """A file of any length as a stream, perhaps gzipped. What is not UTF-8 or UTF-16 is read as Windows-1252."""
+    import gzip
+    import zlib
+
+    codecs.register_error("verify.cp1252", _as_cp1252)
+    try:
+        with ExitStack() as stack:
+            data: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+            if data.peek(4).startswith(b"\x1f\x8b"):
+                data = stack.enter_context(gzip.open(data))
+            encoding = _marked_encoding(data.peek(4))
+            text = io.TextIOWrapper(data, encoding or "utf-8-sig", "strict" if encoding else "verify.cp1252")
+            stack.callback(text.detach)
+            yield text
+    except UnicodeError:
+        raise InputError("not a text file") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(_cause(error)) from None
+
+
+def _as_cp1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252"), error.end
 
 
 def _cause(error: Exception) -> str:
@@ -141,7 +172,7 @@ def parse_csv(text: str, is_header: Callable[[list[str]], bool], from_top: bool 
     empty rows are left out, and cells lose their outer spaces. `from_top` keeps the rows above it.
     """
     failure = None
-    for delimiter in ",;\t|":
+    for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows: list[Row] = []
         try:
@@ -157,6 +188,29 @@ def parse_csv(text: str, is_header: Callable[[list[str]], bool], from_top: bool 
     if failure:
         raise failure
     return []
+
+
+def stream_csv(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
+    """Like `parse_csv`, a row at a time. The header must be among the first lines."""
+    rest = iter(lines)
+    head = list(islice(rest, 50))
+    for skipped, delimiter in product(range(len(head)), _DELIMITERS):
+        with suppress(csv.Error):
+            if is_header([cell.strip() for cell in next(csv.reader([head[skipped]], delimiter=delimiter), [])]):
+                break
+    else:
+        return
+    reader = csv.reader(chain(head[skipped:], rest), delimiter=delimiter, skipinitialspace=True, strict=True)
+    limit, line = csv.field_size_limit(1 << 26), skipped
+    try:
+        for record in reader:
+            if any(cells := [_unguarded(cell.strip()) for cell in record]):
+                yield line + 1, cells
+            line = skipped + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {line + 1}: not valid CSV: {error}") from None
+    finally:
+        csv.field_size_limit(limit)
 
 
 def _unguarded(cell: str) -> str:

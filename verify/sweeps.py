@@ -109,12 +109,16 @@ class Sweep(Result):
 
 
 def _text(cell: Cell, spell: Callable[[Fraction], str]) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.12g}" if spell is spelled else f"{cell:.6g}"
     return spell(cell) if isinstance(cell, Fraction) else "" if cell is None else str(cell)
 
 
 def _latex(cell: Cell) -> str:
     if isinstance(cell, Fraction):
         return f"${spelled(cell)}$"
+    if isinstance(cell, float):
+        return "$" + re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", f"{cell:.6g}").replace("inf", r"\infty") + "$"
     return "".join(_LATEX.get(c, c) for c in printable(_text(cell, spelled)))
 
 
@@ -137,6 +141,10 @@ def ranges_in(subject: object, options: Mapping[str, object]) -> tuple[dict[str,
                     ranges[name] = [rational(number) for number in value[: MAX_RANGE + 1]]
                 elif name != "start" and (values := parse_range(value)):
                     ranges[name] = values
+    if "size" in found[0]:
+        from verify.pebbling.families import sizes_among
+
+        found[0]["size"] = sizes_among(str(subject).partition(":")[0], found[0]["size"])
     return found
 
 
@@ -167,9 +175,9 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
             given = {key: point[key] if key in in_name else value for key, value in _parameters(subject).items()}
             words = (f"{key}={value}" if "=" in subject else str(value) for key, value in given.items())
             instance = f"{subject.partition(':')[0]}:{','.join(words)}"
-        share = None if timeout is None else max(0.0, deadline.remaining()) / (total - len(rows))
+        share = {} if timeout is None else {"timeout": max(0.0, deadline.remaining()) / (total - len(rows))}
         try:
-            rows.append((point, question(instance, timeout=share, **options | {k: point[k] for k in in_options})))
+            rows.append((point, question(instance, **share | options | {k: point[k] for k in in_options})))
         except KeyboardInterrupt as stop:
             rows += [(point, stop.result)] if isinstance(stop, Interrupted) else []
             raise Interrupted(Sweep(tuple(rows), total - len(rows))) from None

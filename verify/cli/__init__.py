@@ -19,6 +19,7 @@ _COMMANDS = {
     "complete": "Write the nearest record as a model.",
     "frontier": "Find the best trade-offs between calls and transfers for a DAG.",
     "capacity": "Find the least context that can evaluate a DAG.",
+    "cost": "Plan the checks of a long run, or charge a real one.",
     "check": "Check a certificate, with no solver.",
     "models": "List the gallery.",
 }

@@ -34,14 +34,21 @@ timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, wit
 seed_flag = click.option(
     "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it."
 )
-output_flags = together(
-    json_flag,
-    click.option("--csv", "as_csv", is_flag=True, help="Print a table as CSV."),
-    click.option("--latex", "as_latex", is_flag=True, help="Print a table as LaTeX."),
-    click.option("--all", "everything", is_flag=True, help="Do not cut long lists short."),
-    click.option("--certificate", metavar="FILE", help="Write evidence for `verify check`."),
-    click.option("--plot", metavar="FILE", help="Draw a picture: .svg, .png or .pdf."),
-)
+_OUTPUT_FLAGS = {
+    "json": json_flag,
+    "csv": click.option("--csv", "as_csv", is_flag=True, help="Print a table as CSV."),
+    "latex": click.option("--latex", "as_latex", is_flag=True, help="Print a table as LaTeX."),
+    "all": click.option("--all", "everything", is_flag=True, help="Do not cut long lists short."),
+    "certificate": click.option("--certificate", metavar="FILE", help="Write evidence for `verify check`."),
+    "plot": click.option("--plot", metavar="FILE", help="Draw a picture: .svg, .png or .pdf."),
+}
+
+
+def output_flags_without(*names: str) -> Callable[[Function], Function]:
+    return together(*(flag for name, flag in _OUTPUT_FLAGS.items() if name not in names))
+
+
+output_flags = together(*_OUTPUT_FLAGS.values())
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Output:
 
     @classmethod
     def taken_from(cls, flags: dict[str, Any]) -> "Output":
-        return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
+        return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__ if name in flags})
 
     @property
     def is_report(self) -> bool:
@@ -76,7 +83,8 @@ class Output:
             return json_text(result.to_json() if self.as_json else result.certificate())
         if self.as_csv or self.as_latex:
             table = result if isinstance(result, Sweep) else Sweep((({}, result),))
-            return table.to_csv() if self.as_csv else table.to_latex()
+            formulas = "".join(f"\\[ {formula} \\]\n" for formula in result._formulas())
+            return table.to_csv() if self.as_csv else formulas + table.to_latex()
         return None
 
     def deliver(self, result: Any) -> int:

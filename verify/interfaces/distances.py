@@ -165,8 +165,8 @@ class Distance(Result):
             "violation_rate": self.violation_rate,
         }
 
-    def _curves(self) -> dict[str, Fraction | int]:
-        curves: dict[str, Fraction | int] = {self._symbol: self.upper}
+    def _curves(self) -> dict[str, Fraction | float]:
+        curves: dict[str, Fraction | float] = {self._symbol: self.upper}
         if self.status != "exact":
             curves = {f"{self._symbol} at least": self.lower, f"{self._symbol} at most": self.upper}
         return curves if self.violation_rate is None else curves | {"violation rate": self.violation_rate}

@@ -125,7 +125,7 @@ class Laws(Result):
         holds = "yes" if self.holds else "no"
         return {"holds": holds, "failures": len(self.failures), "violation_rate": self.violation_rate}
 
-    def _curves(self) -> dict[str, Fraction | int]:
+    def _curves(self) -> dict[str, Fraction | float]:
         return {} if self.violation_rate is None else {"violation rate": self.violation_rate}
 
     def _blocks(self, limit: int | None) -> list[Block]:

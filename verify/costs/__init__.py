@@ -1,0 +1,60 @@
+"""What it costs to get a chain of unreliable calls right: voting, checks, rollback, and the traces of real runs.
+
+The names in `__all__` are public. They load on first use, as sympy is slow to.
+"""
+
+from typing import TYPE_CHECKING
+
+from verify.lazy import loader
+
+if TYPE_CHECKING:
+    from verify.costs.planning import plan
+    from verify.costs.plans import Plan
+    from verify.costs.policies import Policy
+    from verify.costs.prompting import Traffic, traffic
+    from verify.costs.questions import checkpoint, joint, retry, vote
+    from verify.costs.rollback import Checkpoint, Joint
+    from verify.costs.stepwise import Retry, Vote
+    from verify.costs.traces.accounts import trace
+    from verify.costs.traces.usage import Trace
+    from verify.costs.validation import Validation, validate
+
+__all__ = [
+    "Checkpoint",
+    "Joint",
+    "Plan",
+    "Policy",
+    "Retry",
+    "Trace",
+    "Traffic",
+    "Validation",
+    "Vote",
+    "checkpoint",
+    "joint",
+    "plan",
+    "retry",
+    "trace",
+    "traffic",
+    "validate",
+    "vote",
+]
+
+_HOMES = {
+    "planning": ("plan",),
+    "plans": ("Plan",),
+    "policies": ("Policy",),
+    "prompting": ("Traffic", "traffic"),
+    "questions": ("checkpoint", "joint", "retry", "vote"),
+    "rollback": ("Checkpoint", "Joint"),
+    "stepwise": ("Retry", "Vote"),
+    "traces.accounts": ("trace",),
+    "traces.usage": ("Trace",),
+    "validation": ("Validation", "validate"),
+}
+
+if not TYPE_CHECKING:  # a type checker would take this for a promise of every name
+    __getattr__ = loader(__name__, _HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,156 @@
+"""All policies side by side."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from verify.anytime import Deadline
+from verify.costs import tuning
+from verify.costs.chain import Chain, Errors, rate
+from verify.costs.drift import Drift, drifts
+from verify.costs.forecasts import Option
+from verify.costs.plans import Plan
+from verify.costs.plurality import max_votes
+from verify.costs.policies import Policy, forecast
+from verify.costs.questions import simulated
+from verify.costs.traces.accounts import trace
+from verify.costs.traces.usage import Trace
+from verify.costs.wording import chance
+from verify.errors import InputError, Interrupted, located
+from verify.exact import Number
+from verify.files import FileName
+
+_QUICK_STEPS = 24  # with a rate for each of more steps, the drift takes seconds
+
+
+def plan(
+    steps: Number | None = None,
+    error: Errors | None = None,
+    *,
+    failure: Number,
+    check_cost: Number | None = None,
+    false_accept: Number | None = None,
+    false_reject: Number | None = None,
+    segment_check_cost: Number | None = None,
+    segment_false_accept: Number = 0,
+    segment_false_reject: Number = 0,
+    missed: Number = 0,
+    segment_missed: Number | None = None,
+    restart_cost: Number = 0,
+    transfer_price: Number = 0,
+    short_circuit: bool = False,
+    alternatives: Number = 1,
+    whole_cost: Number | None = None,
+    whole_error: Number | None = None,
+    from_trace: Trace | FileName | None = None,
+    per_step: bool = False,
+    drift: bool | None = None,
+    simulate: bool | Number = False,
+    seed: Number = 0,
+    timeout: Number | None = None,
+) -> Plan:
+    """The best setting of each kind of policy, and the cheapest that meets the failure budget.
+
+    A check whose cost is not given is not on offer. `from_trace` estimates what is not given, and with `per_step`
+    an error rate for each step. `drift` None seeks it unless that is slow; `timeout` and Ctrl-C cut it short.
+
+    >>> result = plan(1020, "5%", failure="1%", check_cost=0.2, false_accept="1%", false_reject="5%", drift=False)
+    >>> str(result.policy)
+    '2 checks a step'
+    """
+    deadline = Deadline.after(timeout)
+    with located("failure"):
+        budget = rate(failure)
+    rates: dict[str, Any] = {"steps": steps, "error": error, "false_accept": false_accept, "false_reject": false_reject}
+    measured = from_trace if from_trace is None or isinstance(from_trace, Trace) else trace(from_trace)
+    estimated = _estimated(rates, measured, per_step, check_cost is not None)
+    chain = Chain.of(
+        **rates | estimated,
+        check_cost=check_cost,
+        segment_check_cost=segment_check_cost,
+        segment_false_accept=segment_false_accept,
+        segment_false_reject=segment_false_reject,
+        missed=missed,
+        segment_missed=segment_missed,
+        restart_cost=restart_cost,
+        transfer_price=transfer_price,
+        short_circuit=short_circuit,
+        alternatives=alternatives,
+        whole_cost=whole_cost,
+        whole_error=whole_error,
+    )
+    options = tuning.all_policies(chain, budget)
+    best = tuning.cheapest(options) or min(options, key=lambda option: float(option.failure))
+    doubts = [(o.lower, o.reason) for o in options if o.lower is not None and (not best.meets or o.lower < best.cost)]
+    lower, reason = min(
+        doubts, key=lambda doubt: doubt[0], default=(None, None if best.meets else "no policy meets it")
+    )
+    result = Plan(
+        simulation=simulated(chain, best, simulate, seed),
+        _option=Option._of(replace(best, lower=lower, reason=reason)),
+        _chain=chain,
+        _budget=budget,
+        options=tuple(map(Option._of, options)),
+        drift=(),
+        estimates=_caveats(chain, best.policy, measured, estimated) if measured else (),
+    )
+    found: list[Drift] = []
+    try:
+        if len(chain.error) <= _QUICK_STEPS if drift is None else drift:
+            for moved in drifts(chain, budget, best.policy.kind if best.meets else "infeasible", deadline):
+                found.append(moved)
+    except KeyboardInterrupt:
+        raise Interrupted(replace(result, drift=tuple(found))) from None
+    return replace(result, drift=tuple(found))
+
+
+def _estimated(rates: dict[str, Any], measured: Trace | None, per_step: bool, checked: bool) -> dict[str, Any]:
+    """What the trace says of the inputs that were not given."""
+    if measured is None:
+        if rates["error"] is None or per_step:
+            raise InputError(
+                "per_step: it needs a trace"
+                if per_step
+                else "error: give an error rate, or a trace to estimate it from"
+            )
+        return {}
+    found: dict[str, Any] = {}
+    for name in ("error", "false_accept", "false_reject")[: 3 if checked else 1]:
+        if rates[name] is None:
+            if name not in measured.rates:
+                lacking = "ground truth" if name == "error" else "verdict with ground truth"
+                raise InputError(f"{name}: the trace has no {lacking} to estimate this from; give it")
+            if (estimate := measured.rates[name].estimate) == 1:
+                raise InputError(f"{name}: the trace puts this at 1; give it")
+            found[name] = estimate
+    if per_step:
+        if rates["error"] is not None or len(measured.step_rates) != measured.steps:
+            raise InputError("per_step: it needs ground truth at every step of the trace, and no other error rate")
+        found["error"] = [rate.estimate for rate in measured.step_rates.values()]
+    elif rates["steps"] is None and measured.steps and "error" in found:
+        found["steps"] = measured.steps
+    return found
+
+
+def _caveats(chain: Chain, policy: Policy, measured: Trace, estimated: dict[str, Any]) -> tuple[str, ...]:
+    taken = [f"{name.replace('_', ' ')} {measured.rates[name]}" for name in estimated if name in measured.rates]
+    lines = [
+        f"From the trace: {'; '.join([*taken, *[f'{chain.steps:,} steps'] * ('steps' in estimated)]) or 'nothing'}."
+    ]
+    highest = Fraction(999_999, 10**6)
+    upper: dict[str, Any] = {
+        name: min(Fraction(measured.rates[name].high), highest) for name in estimated if name in measured.rates
+    }
+    if "error" in upper:
+        each = (
+            tuple(min(Fraction(rate.high), highest) for rate in measured.step_rates.values())
+            if isinstance(estimated["error"], list)
+            else ()
+        )
+        upper["error"] = each or (upper["error"],)
+    if upper and policy.votes <= max_votes(chain.alternatives):
+        risk = chance(forecast(replace(chain, **upper), policy).failure)
+        lines[0] += f" With each rate at the top of its interval, this policy fails with chance {risk}."
+    if measured.uneven_steps and chain.is_even:
+        lines.append("The trace's steps do not share one error rate; --per-step plans with each one's own.")
+    return tuple(lines)

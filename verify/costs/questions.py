@@ -1,0 +1,264 @@
+"""The questions about one kind of policy, each as one call."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from verify.costs import laws, tuning
+from verify.costs.chain import ZERO, Chain, Errors, budget_of, count_of, rate
+from verify.costs.derivation import derive
+from verify.costs.forecasts import Option
+from verify.costs.partitions import real_interval
+from verify.costs.plurality import max_votes
+from verify.costs.policies import Policy, Segments, every, forecast, kept_step, under_hazard
+from verify.costs.quantities import Quantity
+from verify.costs.rollback import Checkpoint, Envelope, Joint, Rule
+from verify.costs.simulated import Simulation
+from verify.costs.stepwise import Retry, Vote
+from verify.costs.tuning import Tuned
+from verify.errors import InputError, located
+from verify.exact import Number
+
+_AS_SEGMENT_CHECK = {f"segment_{name}": name for name in ("check_cost", "false_accept", "false_reject")}
+
+
+def simulated(chain: Chain, tuned: Tuned, simulate: bool | Number, seed: Number) -> Simulation | None:
+    """`simulate` is False, True, or a number of runs."""
+    runs = None if isinstance(simulate, bool) else count_of("simulate", simulate, 2, 10**7)
+    start = count_of("seed", seed, 0, 1 << 64) or 0
+    if simulate is False or not tuned.meets:
+        return None
+    from verify.costs import simulation
+
+    return simulation.simulate(chain, tuned.policy, runs, start)
+
+
+def _common(
+    chain: Chain, budget: Fraction | None, tuned: Tuned, chosen: bool, simulate: bool | Number, seed: Number
+) -> dict[str, Any]:
+    shown = {"_option": Option._of(tuned), "_chain": chain, "_budget": budget, "_chosen": chosen}
+    return shown | {"simulation": simulated(chain, tuned, simulate, seed)}
+
+
+def _cut(chain: Chain, interval: Number | None) -> tuple[Segments, ...] | None:
+    length = count_of("interval", interval, 1, chain.steps)
+    return None if length is None else every(chain.steps, length)
+
+
+def _envelope(chain: Chain, tuned: Tuned, hazard: tuple[Number, Number] | None) -> Envelope | None:
+    if hazard is None:
+        return None
+    with located("hazard"):
+        low, high = map(rate, hazard)
+        if not low <= min(chain.error) <= max(chain.error) <= high:
+            raise InputError("give the lowest and the highest chance of an error, with the error rate between them")
+    if not tuned.meets:
+        return None
+    best, worst = under_hazard(chain, tuned.policy, low, high)
+    risks = None if chain.segment_missed else (float(best.failure), float(worst.failure))
+    return Envelope((low, high), (float(best.cost), float(worst.cost)), risks)
+
+
+def _rules(chain: Chain, best: Quantity) -> tuple[Rule, ...]:
+    rules = []
+    for name, law in (("square root", laws.SQUARE_ROOT_RULE), ("Young-Daly", laws.YOUNG_DALY)):
+        interval = float(law(chain.symbols, c=chain.symbols["c_s"]))
+        rounded = max(1, round(min(interval, chain.steps)))
+        cost = forecast(chain, Policy("rollback", segments=every(chain.steps, rounded))).cost
+        excess = 0.0 if cost <= best <= cost else float(cost / best - 1)
+        rules.append(Rule(name, interval, rounded, float(cost), excess))
+    return tuple(rules)
+
+
+def checkpoint(
+    steps: Number | None,
+    error: Errors,
+    check_cost: Number,
+    *,
+    false_accept: Number = 0,
+    false_reject: Number = 0,
+    missed: Number = 0,
+    restart_cost: Number = 0,
+    transfer_price: Number = 0,
+    failure: Number | None = None,
+    interval: Number | None = None,
+    hazard: tuple[Number, Number] | None = None,
+    derivation: bool = False,
+    simulate: bool | Number = False,
+    seed: Number = 0,
+) -> Checkpoint:
+    """The cheapest cut of a chain into segments that are checked, and redone if they are rejected.
+
+    `error` is the chance that a call errs, or a list of one for each step; then `steps` may be None. Costs are in
+    calls. `failure` is a budget for the chance of a wrong result. `interval` prices a check every so many steps
+    instead. `hazard` is a lowest and a highest error rate, for bounds under dependent errors.
+
+    >>> result = checkpoint(97, "1%", 3)
+    >>> str(result.policy), round(result.expected_cost, 2)
+    ('1 segment of 17 and 5 of 16', 135.3)
+    """
+    check = dict(zip(_AS_SEGMENT_CHECK, (check_cost, false_accept, false_reject), strict=True))
+    chain = Chain.of(
+        steps,
+        error,
+        _AS_SEGMENT_CHECK,
+        missed=missed,
+        restart_cost=restart_cost,
+        transfer_price=transfer_price,
+        **check,
+    )
+    budget, cut = budget_of(failure), _cut(chain, interval)
+    tuned = (
+        tuning.fixed(chain, Policy("rollback", segments=cut), budget) if cut else tuning.best_segments(chain, 0, budget)
+    )
+    if derivation and not chain.is_even:
+        raise InputError("derivation: the law is derived for one error rate, not for a list")
+    return Checkpoint(
+        **_common(chain, budget, tuned, not cut, simulate, seed),
+        envelope=_envelope(chain, tuned, hazard),
+        real_interval=real_interval(chain, kept_step(chain, 0)) if chain.is_even else None,
+        rules=_rules(chain, tuned.cost) if chain.is_even and chain.error[0] and tuned.meets and not cut else (),
+        derivation=derive(chain) if derivation else (),
+    )
+
+
+def retry(
+    steps: Number | None,
+    error: Errors,
+    check_cost: Number,
+    *,
+    false_accept: Number = 0,
+    false_reject: Number = 0,
+    missed: Number = 0,
+    restart_cost: Number = 0,
+    short_circuit: bool = False,
+    failure: Number | None = None,
+    checks: Number | None = None,
+    simulate: bool | Number = False,
+    seed: Number = 0,
+) -> Retry:
+    """The fewest checks of each step that meet the failure budget, if a step is retried until all accept.
+
+    `checks` prices that number instead. With checks that accept no error, the budget is 0 unless it is given.
+
+    >>> retry(1020, "5%", 0.2, false_accept="1%", false_reject="5%", failure="1%").checks
+    2
+    """
+    faults = {"false_accept": false_accept, "false_reject": false_reject, "missed": missed}
+    chain = Chain.of(
+        steps, error, None, check_cost=check_cost, restart_cost=restart_cost, short_circuit=short_circuit, **faults
+    )
+    budget, count = budget_of(failure), count_of("checks", checks)
+    if budget is None and count is None:
+        if chain.false_accept or chain.missed:
+            raise InputError("failure: these checks can accept an error, so give a budget, or a number of checks")
+        budget = ZERO
+    tuned = (
+        tuning.best_local(chain, budget)
+        if count is None
+        else tuning.fixed(chain, Policy("local", checks=count), budget)
+    )
+    known = chain.symbols | {"t": tuned.policy.checks}
+    grows = 0 < chain.false_accept < 1 - chain.false_reject and not chain.missed
+    return Retry(
+        **_common(chain, budget, tuned, count is None, simulate, seed),
+        attempt={
+            law.name: float(law(known))
+            for law in (laws.RIGHT_ACCEPTED, laws.WRONG_ACCEPTED, laws.ACCEPTED, laws.RESIDUAL_ERROR)
+        },
+        exponent=float(laws.EXPONENT(known)) if grows else None,
+        short_circuit_cost=float(forecast(replace(chain, short_circuit=True), tuned.policy).cost),
+    )
+
+
+def joint(
+    steps: Number | None,
+    error: Errors,
+    check_cost: Number,
+    segment_check_cost: Number,
+    *,
+    false_accept: Number = 0,
+    false_reject: Number = 0,
+    segment_false_accept: Number = 0,
+    segment_false_reject: Number = 0,
+    missed: Number = 0,
+    segment_missed: Number | None = None,
+    restart_cost: Number = 0,
+    transfer_price: Number = 0,
+    short_circuit: bool = False,
+    failure: Number | None = None,
+    checks: Number | None = None,
+    interval: Number | None = None,
+    hazard: tuple[Number, Number] | None = None,
+    simulate: bool | Number = False,
+    seed: Number = 0,
+) -> Joint:
+    """The cheapest local checks and segments together. `checks` and `interval` fix either.
+
+    >>> str(joint(1020, "5%", 0.2, 2, false_accept="1%", false_reject="5%").policy)
+    '1 check a step, 20 segments of 51'
+    """
+    chain = Chain.of(
+        steps,
+        error,
+        check_cost=check_cost,
+        false_accept=false_accept,
+        false_reject=false_reject,
+        segment_check_cost=segment_check_cost,
+        segment_false_accept=segment_false_accept,
+        segment_false_reject=segment_false_reject,
+        missed=missed,
+        segment_missed=segment_missed,
+        restart_cost=restart_cost,
+        transfer_price=transfer_price,
+        short_circuit=short_circuit,
+    )
+    budget, count, cut = budget_of(failure), count_of("checks", checks), _cut(chain, interval)
+    if count is None:
+        tuned = tuning.best_joint(chain, budget, 0, cut)
+    else:
+        tuned = (
+            tuning.fixed(chain, tuning.segmented(count, cut), budget)
+            if cut
+            else tuning.best_segments(chain, count, budget)
+        )
+    return Joint(
+        **_common(chain, budget, tuned, count is None and cut is None, simulate, seed),
+        envelope=_envelope(chain, tuned, hazard),
+        rollback_alone=Option._of(tuning.best_segments(chain, 0, budget)),
+    )
+
+
+def vote(
+    steps: Number | None,
+    error: Errors,
+    *,
+    failure: Number | None = None,
+    alternatives: Number = 1,
+    votes: Number | None = None,
+    simulate: bool | Number = False,
+    seed: Number = 0,
+) -> Vote:
+    """The fewest samples of each step whose plurality meets the failure budget. `votes` prices that number instead.
+
+    Wrong samples spread evenly over `alternatives` answers. One is the worst case.
+
+    >>> vote(1020, "5%", failure="1%").votes
+    11
+    """
+    chain = Chain.of(steps, error, alternatives=alternatives)
+    budget, count = budget_of(failure), count_of("votes", votes, 1, max_votes(chain.alternatives))
+    if count is not None:
+        tuned = tuning.fixed(chain, Policy("vote", count), budget)
+    elif budget is not None:
+        tuned = tuning.best_votes(chain, budget)
+    else:
+        raise InputError("failure: give a budget, or a number of votes")
+    bound, reached = tuning.order_bound(chain, budget), tuned.policy.votes <= max_votes(chain.alternatives)
+    return Vote(
+        **_common(chain, budget, tuned, count is None, simulate, seed),
+        step_error=float(
+            laws.VOTE_ERROR(chain.symbols, m=tuned.policy.votes) if reached else tuned.failure / chain.steps
+        ),
+        order_bound=None if bound is None else float(bound),
+    )

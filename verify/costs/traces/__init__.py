@@ -1,0 +1,1 @@
+"""Traces of real runs: reading them as a stream, charging them, and estimating rates from them."""

@@ -1,0 +1,99 @@
+"""From a tree of spans to calls, with no token counted twice."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from verify.costs.traces.calls import TOKENS, Call
+from verify.costs.traces.spans import Span
+from verify.errors import InputError
+
+_NO_TOKENS = (None,) * len(TOKENS)
+
+
+@dataclass(slots=True)
+class _Beneath:
+    """What the spans under one have been charged."""
+
+    models: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def calls_of(found: Iterable[Span], notes: Counter[str]) -> Iterator[Call]:
+    """The calls, in the order of their start. A child may come before its parent, so all spans are read first."""
+    spans, places = list[Span](), dict[object, int]()
+    for span in found:
+        if (
+            span.id is not None
+            and (place := places.setdefault(span.id, len(spans))) < len(spans)
+            and spans[place] == span
+        ):
+            notes["spans that were exported twice were counted once"] += 1
+        else:
+            spans.append(span)
+    parents = [places.get(span.parent, -1) for span in spans]
+    del places
+    order = _parents_first(parents)
+    judging = bytearray(len(spans))
+    for place in order:
+        if (parent := parents[place]) >= 0:
+            call = spans[parent].call
+            judging[place] = judging[parent] or (call is not None and call.kind == "verifier")
+    itemised = {span.trace for span in spans if span.call and span.call.kind in ("model", "unstated")}
+    beneath: dict[int, _Beneath] = {}
+    calls: list[Call | None] = [None] * len(spans)
+    for place in reversed(order):
+        span, below = spans[place], beneath.pop(place, None)
+        call = calls[place] = span.call and _own_part(
+            span.call, below, bool(judging[place]), span.trace in itemised, notes
+        )
+        if parents[place] >= 0 and (call or below):
+            above = beneath.setdefault(parents[place], _Beneath())
+            for part in (
+                below,
+                call and _Beneath(call.kind not in ("tool", "verifier"), call.tokens[0] or 0, call.tokens[1] or 0),
+            ):
+                if part:
+                    above.models += part.models
+                    above.input_tokens += part.input_tokens
+                    above.output_tokens += part.output_tokens
+    for place in sorted(range(len(spans)), key=lambda place: spans[place].time):
+        if call := calls[place]:
+            yield call
+
+
+def _own_part(call: Call, below: _Beneath | None, judging: bool, itemised: bool, notes: Counter[str]) -> Call | None:
+    """What a span adds to those beneath it. `itemised` says whether its trace has spans for single model calls."""
+    totals = call.tokens[0] or 0, call.tokens[1] or 0
+    charged = (below.input_tokens, below.output_tokens) if below else (0, 0)
+    if call.kind in ("tool", "verifier"):
+        return call._replace(tokens=_NO_TOKENS) if any(charged) else call
+    if call.kind == "agent":
+        if itemised or any(charged) or not any(totals):
+            if sum(totals) > sum(charged) and below:
+                notes["agent spans report more tokens than the calls beneath them, and the rest is not counted"] += 1
+            return None
+        notes["agent spans with tokens, in traces with no model span, were counted as one call each"] += 1
+    elif (
+        below and below.models and (not any(totals) or totals == charged or (call.kind == "unstated" and any(charged)))
+    ):
+        return None
+    kind = "judge" if judging else "embedding" if call.kind == "embedding" else "model"
+    return call if kind == call.kind else call._replace(kind=kind)
+
+
+def _parents_first(parents: list[int]) -> list[int]:
+    order, state = [], bytearray(len(parents))  # 1: on the way up; 2: placed
+    for place in range(len(parents)):
+        way = []
+        while place >= 0 and not state[place]:
+            state[place] = 1
+            way.append(place)
+            place = parents[place]
+        if place >= 0 and state[place] == 1:
+            raise InputError("a span is its own ancestor")
+        for place in reversed(way):
+            state[place] = 2
+            order.append(place)
+    return order

@@ -1,0 +1,172 @@
+"""The result of `trace`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from verify.costs.traces.calls import TOKENS
+from verify.costs.traces.estimates import Rate, Run, step_p_values
+from verify.costs.wording import amount, chance
+from verify.errors import counted, quoted
+from verify.report import FORMAT, Block, Cell, Grid, Result, shortened
+
+_CALLS = ("model_calls", "verifier_calls", "tool_calls")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One model's use. `unknown` counts the calls that lack each count, and `cost` is None with no price."""
+
+    model_calls: int
+    verifier_calls: int
+    tool_calls: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    cache_write_tokens: int
+    unknown: Mapping[str, int]
+    cost: Fraction | None
+
+
+def _total(name: str) -> Any:
+    return property(lambda self: sum(getattr(usage, name) for usage in self.models.values()))
+
+
+def _rounded(cost: Fraction | None) -> float | None:
+    return None if cost is None else float(min(cost, Fraction(10**308)))
+
+
+@dataclass(frozen=True, repr=False)
+class Trace(Result):
+    """The calls and tokens of a run. A total of tokens leaves out the calls that `unknown` counts.
+
+    `rates` has "error", "false_accept" and "false_reject" where the trace allows, and `step_rates` each step's error.
+    `complete` is False if reading stopped early.
+    """
+
+    models: Mapping[str, Usage]
+    rates: Mapping[str, Rate]
+    step_rates: Mapping[str, Rate]
+    notes: tuple[str, ...]
+    complete: bool
+    _fees: tuple[Fraction, Fraction] | None  # of a verifier call and of a tool call; None if nothing has a price
+    _runs: tuple[Run, ...] = field(compare=False)
+
+    model_calls = _total("model_calls")
+    verifier_calls = _total("verifier_calls")
+    tool_calls = _total("tool_calls")
+    input_tokens = _total("input_tokens")
+    output_tokens = _total("output_tokens")
+    cached_tokens = _total("cached_tokens")
+    cache_write_tokens = _total("cache_write_tokens")
+
+    @property
+    def unknown(self) -> dict[str, int]:
+        return {name: sum(usage.unknown[name] for usage in self.models.values()) for name in TOKENS}
+
+    @property
+    def cost(self) -> Fraction | None:
+        """The cost of all that has a price and a count."""
+        if self._fees is None:
+            return None
+        fees: Fraction = self._fees[0] * self.verifier_calls + self._fees[1] * self.tool_calls
+        return fees + sum(usage.cost or 0 for usage in self.models.values())
+
+    @property
+    def unpriced(self) -> list[str]:
+        """The models that were used and have no price."""
+        return [
+            name
+            for name, u in self.models.items()
+            if u.cost is None and (u.model_calls or u.input_tokens or u.output_tokens)
+        ]
+
+    @property
+    def steps(self) -> int:
+        """The most steps that a chain names."""
+        return max((run.steps for run in self._runs), default=0)
+
+    @cached_property
+    def _step_p_values(self) -> dict[str, float]:
+        return step_p_values(dict(self.step_rates))
+
+    @property
+    def uneven_steps(self) -> list[str]:
+        """The steps whose error rate differs from the others', at 5% for all steps together."""
+        return [step for step, p_value in self._step_p_values.items() if p_value * len(self.step_rates) < 0.05]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            **{name: getattr(self, name) for name in (*_CALLS, *TOKENS, "unknown", "complete")},
+            "cost": _rounded(self.cost),
+            "unpriced": self.unpriced,
+            "models": {name: vars(usage) | {"cost": _rounded(usage.cost)} for name, usage in self.models.items()},
+            "rates": {name: rate.to_json() for name, rate in self.rates.items()},
+            "step_rates": {
+                step: {"count": rate.count, "trials": rate.trials} for step, rate in self.step_rates.items()
+            },
+            "uneven_steps": self.uneven_steps,
+            "notes": list(self.notes),
+        }
+
+    @property
+    def _exit_code(self) -> int:
+        return 0 if self.complete else 3
+
+    def _records(self) -> list[dict[str, Cell]]:
+        return [
+            {"model": name, **{key: getattr(usage, key) for key in (*_CALLS, *TOKENS)}, "cost": _rounded(usage.cost)}
+            for name, usage in self.models.items()
+        ]
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        headline = ", ".join(counted(getattr(self, name), name.replace("_", " ")[:-1]) for name in _CALLS)
+        if (cost := _rounded(self.cost)) is not None:
+            partial = self.unpriced or not self.complete or any(self.unknown[name] for name in TOKENS[:2])
+            headline += f"; a cost of {'at least ' * bool(partial)}{amount(cost, 6)}"
+        rows = [self._row(name or "(none)", usage) for name, usage in self.models.items()]
+        total = [self._row("all", self)] * (len(rows) > 1)
+        headers = ["model", "calls", "verifier", "tool", "input", "cached", "output", *["cost"] * (cost is not None)]
+        blocks: list[Block] = [headline + " (only the start of the trace was read)" * (not self.complete)]
+        blocks += shortened(headers, rows[:limit] + total, len(rows) + len(total))
+        notes = [
+            f"{counted(count, 'call')} give no count of {name.replace('_', ' ')}"
+            for name, count in self.unknown.items()
+            if count and name in TOKENS[:2]
+        ]
+        if self.unpriced and cost is not None:
+            notes.append(f"there is no price for {', '.join(map(quoted, self.unpriced[:5]))}")
+        blocks += [f"Note: {note}." for note in (*notes, *self.notes)]
+        if self.rates:
+            rows = [
+                [
+                    name.replace("_", " "),
+                    chance(r.estimate),
+                    f"{r.count:,} of {r.trials:,}",
+                    f"{chance(r.low)} to {chance(r.high)}",
+                ]
+                for name, r in self.rates.items()
+            ]
+            blocks += [
+                "Rates, from the first verdict on each call with ground truth:",
+                Grid(["", "rate", "seen", "exact 95% interval"], rows),
+            ]
+        if uneven := self.uneven_steps:
+            listed = "; ".join(f"step {step}, {self.step_rates[step]}" for step in uneven[:limit])
+            blocks.append(f"The error rate differs between steps: {listed}.")
+        return blocks
+
+    def _row(self, name: str, usage: "Usage | Trace") -> list[str]:
+        def tokens(key: str) -> str:
+            count, lacking = getattr(usage, key), usage.unknown[key]
+            return "unknown" if lacking and not count else f"{'≥ ' * bool(lacking)}{count:,}"
+
+        cost = _rounded(usage.cost)
+        counts = (
+            *(f"{getattr(usage, key):,}" for key in _CALLS),
+            *map(tokens, ("input_tokens", "cached_tokens", "output_tokens")),
+        )
+        return [name, *counts, *(["" if cost is None else amount(cost, 6)] if self._fees else [])]
