@@ -10,9 +10,10 @@ from verify import files
 
 def test_every_public_name_loads_and_is_documented():
     manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    for name in verify.__all__:
-        assert getattr(verify, name).__doc__
-        assert name in manual
+    for package in (verify, verify.costs):
+        for name in package.__all__:
+            assert getattr(package, name).__doc__
+            assert name in manual
 
 
 def test_a_question_loads_no_heavy_library_into_the_caller():

@@ -201,7 +201,7 @@ def test_a_plan_from_a_trace_stands_on_fresh_runs_and_falls_on_others(trace, tmp
 
     assert flagged(runs([0.1] * 10, seed=1)) == []
     assert {"error", "cost of calls and checks"} <= set(flagged(runs([0.2] * 10)))
-    assert flagged(runs([0.08] * 9 + [0.28])) == ["error at step 10, against the others"]
+    assert flagged(runs([0.08] * 9 + [0.28])) == ["error at step 10 against the others"]
     assert costs.validate(plan, trace("kind\nmodel")).verdict == "undecided"
 
 

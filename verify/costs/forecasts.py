@@ -132,7 +132,7 @@ class Forecast(Result):
         return {} if self.expected_cost is None else {"expected cost": self.expected_cost}
 
     def _price(self, option: Option) -> str:
-        return f"{amount(option.expected_cost)} calls ({amount(option.expected_cost / self._chain.steps, 4)} n)"
+        return f"{amount(option.expected_cost)} call{'s' * (option.expected_cost != 1)} ({amount(option.expected_cost / self._chain.steps, 4)} n)"
 
     def _opening(self) -> list[Block]:
         option, budget = self._option, "" if self._budget is None else given(self._budget)
@@ -144,6 +144,8 @@ class Forecast(Result):
         headline = f"{option.policy}: an expected cost of {self._price(option)}; {standing}"
         risk = f"The result is wrong with chance {chance(option.failure_probability)}"
         risk += f", within the budget of {budget}." if budget else "."
+        if not budget and self._chosen and option.failure_probability:
+            risk += " The cost alone was minimised; --failure sets a budget."
         if option.lower is not None:
             risk += f" The least cost is at least {amount(option.lower, 7)}: {self.reason}."
         return [headline[0].upper() + headline[1:], risk]

@@ -134,7 +134,7 @@ def _rates(chain: Chain, policy: Policy, measured: Trace) -> Iterator[Comparison
         for step, p_value in measured._step_p_values.items():
             seen, pooled = measured.step_rates[step], float(measured.rates["error"].estimate)
             yield Comparison(
-                f"error at step {step}, against the others", pooled, float(seen.estimate), seen.trials, p_value
+                f"error at step {step} against the others", pooled, float(seen.estimate), seen.trials, p_value
             )
     elif len(measured.step_rates) == chain.steps:
         for expected, (step, seen) in zip(chain.error, measured.step_rates.items(), strict=True):

@@ -1,7 +1,9 @@
 """Charging a trace."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from io import StringIO
@@ -77,6 +79,18 @@ class _Stop:
             self.early = self.interrupted = True
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Spans hold no cycles, and the collector would walk all of them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def _calls(file: IO[str], attributes: Mapping[str, str], notes: Counter[str], stop: _Stop) -> Iterator[Call]:
     head = file.read(4096)
     if not head.strip():
@@ -112,7 +126,7 @@ def trace(
         if name not in FIELDS:
             raise InputError(f"attributes: {quoted(name)} is none of {', '.join(FIELDS)}")
     meters, judgements, notes = dict[str, _Meter](), Judgements(), Counter[str]()
-    with located(shown(path)), open_text(path) as file:
+    with located(shown(path)), open_text(path) as file, _uncollected():
         for call in _calls(file, attributes or {}, notes, stop):
             (meters.get(call.model) or meters.setdefault(call.model, _Meter())).add(call, notes)
             judgements.add(call)

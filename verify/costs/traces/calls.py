@@ -1,11 +1,13 @@
 """A call, as every format of trace gives it."""
 
+import re
 from decimal import Decimal
 from typing import NamedTuple
 
 from verify.errors import InputError, quoted
 
 TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
+_GROUPED = re.compile(r"\d{1,3}(?:[,\s]\d{3})+")
 _YES = "1 true yes y pass passed accept accepted correct ok relevant"
 _NO = "0 false no n fail failed reject rejected incorrect wrong not_relevant irrelevant"
 _TRUTHS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
@@ -37,7 +39,7 @@ def token_count(value: object) -> int:
     if type(value) is int and 0 <= value < 10**18:
         return value
     text = str(value).strip() if isinstance(value, str | Decimal) else ""
-    digits = text.removesuffix(".0")
+    digits = re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text.removesuffix(".0")
     if not (digits.isascii() and digits.isdigit() and len(digits) <= 18):
         raise InputError(f"{quoted(value)} is no count of tokens")
     return int(digits)

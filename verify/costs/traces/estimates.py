@@ -12,6 +12,7 @@ from verify.costs.traces.calls import Call
 from verify.costs.wording import chance
 
 CONFIDENCE = Fraction(95, 100)
+_MAX_SET_ASIDE = 20
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,19 @@ class Judgements:
 
 
 def step_p_values(steps: dict[str, Rate]) -> dict[str, float]:
-    """Fisher's exact test of each step against all the others."""
-    count, trials = sum(rate.count for rate in steps.values()), sum(rate.trials for rate in steps.values())
-    tests = {rate: fisher_p_value(rate.count, rate.trials, count, trials) for rate in set(steps.values())}
-    return {step: tests[rate] for step, rate in steps.items()} if len(steps) > 1 else {}
+    """Fisher's exact test of each step against the others.
+
+    A step that stands out is set aside before the rest are tested again, or it would make them look odd too.
+    """
+    found, rest = dict[str, float](), dict(steps)
+    for _ in range(_MAX_SET_ASIDE):
+        if len(rest) < 2:
+            break
+        count, trials = sum(rate.count for rate in rest.values()), sum(rate.trials for rate in rest.values())
+        tests = {rate: fisher_p_value(rate.count, rate.trials, count, trials) for rate in set(rest.values())}
+        found |= {step: tests[rate] for step, rate in rest.items()}
+        oddest = min(rest, key=lambda step: (found[step], -rest[step].estimate))
+        if found[oddest] * len(steps) >= 1 - CONFIDENCE:
+            break
+        del rest[oddest]
+    return found
