@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING
 from verify.lazy import loader
 
 if TYPE_CHECKING:
-    from verify import costs
+    from verify import costs, testing
     from verify.catalogue import Gallery, gallery
     from verify.certificates import check
     from verify.checker import Verdict
     from verify.errors import InputError, Interrupted
     from verify.interfaces.distances import Completion, Distance
     from verify.interfaces.law_checks import Laws
+    from verify.interfaces.live.subject import Subject
     from verify.interfaces.model import Interface
     from verify.interfaces.questions import complete, distance, laws
     from verify.interfaces.reading import read_interface, write_interface
+    from verify.interfaces.testers.budgets import Budget, budget
+    from verify.interfaces.testers.certification import Certification
+    from verify.interfaces.testers.certifying import certify
     from verify.pebbling.capacities import Capacity
     from verify.pebbling.dag import Dag
     from verify.pebbling.frontiers import Frontier
@@ -28,7 +32,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Budget",
     "Capacity",
+    "Certification",
     "Completion",
     "Dag",
     "Distance",
@@ -39,9 +45,12 @@ __all__ = [
     "Interrupted",
     "Laws",
     "Schedule",
+    "Subject",
     "Sweep",
     "Verdict",
+    "budget",
     "capacity",
+    "certify",
     "check",
     "complete",
     "costs",
@@ -52,6 +61,7 @@ __all__ = [
     "read_dag",
     "read_interface",
     "sweep",
+    "testing",
     "write_interface",
 ]
 
@@ -66,6 +76,11 @@ _HOMES = {
     "interfaces.model": ("Interface",),
     "interfaces.questions": ("complete", "distance", "laws"),
     "interfaces.reading": ("read_interface", "write_interface"),
+    "interfaces.live.subject": ("Subject",),
+    "interfaces.testers.budgets": ("Budget", "budget"),
+    "interfaces.testers.certification": ("Certification",),
+    "interfaces.testers.certifying": ("certify",),
+    "testing": (),
     "pebbling.capacities": ("Capacity",),
     "pebbling.dag": ("Dag",),
     "pebbling.frontiers": ("Frontier",),

@@ -28,7 +28,14 @@ class Grid:
     rows: Sequence[Sequence[str]]
 
 
-Block: TypeAlias = str | Grid
+@dataclass(frozen=True)
+class Code:
+    """Lines to paste, which are neither wrapped nor indented."""
+
+    text: str
+
+
+Block: TypeAlias = str | Grid | Code
 
 
 class Result(ABC):
@@ -107,6 +114,9 @@ def show(blocks: Sequence[Block], stream: IO[str], width: int | None = None) -> 
                 lines = textwrap.wrap(printable(block), columns, break_long_words=False, break_on_hyphens=False)
                 console.print(Text("\n".join(lines), style="" if number else "bold"), soft_wrap=True)
                 continue
+            if isinstance(block, Code):
+                console.out("\n" + "\n".join(map(printable, block.text.split("\n"))), highlight=False)
+                continue
             if len(block.rows) > _MAX_FITTED_ROWS:
                 console.out("\n".join(_aligned(block)), highlight=False)
                 continue
@@ -133,5 +143,7 @@ def _html(block: Block) -> str:
     plain = 'class="tex2jax_ignore mathjax_ignore"'
     if isinstance(block, str):
         return f"<p {plain}>{html.escape(printable(block))}</p>"
+    if isinstance(block, Code):
+        return f"<pre {plain}>{html.escape(block.text)}</pre>"
     rows = [cells("th", block.headers), *(cells("td", row) for row in block.rows)]
     return f"<table {plain}>{''.join(f'<tr>{row}</tr>' for row in rows if row)}</table>"

@@ -17,6 +17,8 @@ _COMMANDS = {
     "laws": "Check the five laws at every state of an interface.",
     "distance": "Find the exact distance from the nearest record.",
     "complete": "Write the nearest record as a model.",
+    "certify": "Test a table or a live object at random, with a guarantee.",
+    "budget": "Compare what the testers need.",
     "frontier": "Find the best trade-offs between calls and transfers for a DAG.",
     "capacity": "Find the least context that can evaluate a DAG.",
     "cost": "Plan the checks of a long run, or charge a real one.",

@@ -7,7 +7,7 @@ import click
 from verify import costs
 from verify.cli import cost_options as flag
 from verify.cli.cost_options import answer, flags_named
-from verify.cli.options import Output, output_flags_without, prepare_file, timeout_flag
+from verify.cli.options import Output, output_flags_without, prepare_file, timeout_flag, unused_timeout
 from verify.errors import InputError
 
 _WITNESS = "--steps 1020 --error 5% --check-cost 0.2 --false-accept 1% --false-reject 5%"
@@ -128,7 +128,7 @@ def plan(forecast: str | None, validate: str | None, path: str | None, attribute
 @click.option("--step-tokens", metavar="U", help="Tokens of each step's own instructions. [default: 0]")
 @click.option("--dependencies", metavar="D", help="Results that a step reads. [default: 1]")
 @click.option("--cache-price", metavar="SHARE", help="Of a cached token against a fresh one. [default: 10%]")
-@flag.unused_timeout
+@unused_timeout
 @output_flags_without("certificate")
 def traffic(**flags: Any) -> int:
     """Count the input tokens of two ways of prompting."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from verify.cli.options import Function, Output, ask, output_flags_without, together
+from verify.cli.options import Function, Output, ask, output_flags_without, together, unused_timeout
 from verify.costs.traces.prices import Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.files import parse_csv, read_text, shown
@@ -52,7 +52,6 @@ simulation = together(
     click.option("--runs", metavar="N", help="So many times. [default: 10,000, or fewer if they are long]"),
     click.option("--seed", metavar="N", help="Seed of the draws. [default: 0]"),
 )
-unused_timeout = click.option("--timeout", expose_value=False, hidden=True)  # scripts may pass it; no search is long
 closing = together(simulation, unused_timeout, output_flags_without("certificate"))
 
 

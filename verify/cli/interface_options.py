@@ -19,12 +19,21 @@ such as file.py:name."""
 measure_flags = together(
     click.argument("model"),
     click.option("--start", multiple=True, metavar="STATE[=WEIGHT]", help="Start runs here; may be repeated."),
-    click.option("--run-mean", metavar="L", help="Sample the ends of geometric runs of this mean. [default: 0]"),
+    click.option("--run-mean", metavar="L", help="Sample after geometric runs of this mean. [default: 0; live: 2m]"),
     click.option("--run-length", metavar="K", help="Sample the ends of runs of exactly K writes."),
 )
-solver_flags = together(
+distance_flags = together(
     click.option("--added-states", is_flag=True, help="The record may have more states."),
     click.option("--same-states", is_flag=True, help="It may not. [default where 2^m divides their number]"),
+)
+guarantee_flags = together(
+    click.option("--epsilon", required=True, metavar="E", help="Certify a distance below this."),
+    click.option("--delta", required=True, metavar="D", help="The chance of certifying wrongly."),
+    click.option("--depth", metavar="d", help="The most writes that a check may go from a sample."),
+    click.option("--support", metavar="N", help="At most this many states can be samples."),
+)
+solver_flags = together(
+    distance_flags,
     click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     timeout_flag,
     seed_flag,
@@ -41,21 +50,27 @@ def start_of(words: tuple[str, ...]) -> dict[str, str] | None:
     return {pair[0]: pair[1] for pair in pairs} or None
 
 
+def distance_meant(flags: dict[str, Any]) -> bool | None:
+    """Take the two flags that choose a distance. Returns whether states may be added, or None if neither was given."""
+    added, same = flags.pop("added_states"), flags.pop("same_states")
+    if added and same:
+        raise InputError("give --added-states or --same-states, not both")
+    return bool(added) if added or same else None
+
+
 class Solving:
     """A call of `distance` or `complete`, from the flags that are left once the output's are taken."""
 
     def __init__(self, flags: dict[str, Any]) -> None:
         self._model, self._export, self._below = (flags.pop(name) for name in ("model", "export", "export_below"))
-        added, same = flags.pop("added_states"), flags.pop("same_states")
-        if added and same:
-            raise InputError("give --added-states or --same-states, not both")
+        added = distance_meant(flags)
         if self._below is not None:
             if self._export is None:
                 raise InputError("--export-below needs --export FILE")
             with located("--export-below"):
                 nonnegative(self._below)
         prepare_file(self._export, export.SUFFIXES)
-        self._options = flags | {"start": start_of(flags["start"]), "added_states": added if added or same else None}
+        self._options = flags | {"start": start_of(flags["start"]), "added_states": added}
 
     def ask(self, question: Callable[..., Result], single: dict[str, object]) -> Any:
         with status_line() as update:

@@ -31,6 +31,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, with the best answer so far.")
+unused_timeout = click.option("--timeout", expose_value=False, hidden=True)  # scripts may pass it to any command
 seed_flag = click.option(
     "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it."
 )
@@ -158,3 +159,18 @@ def status_line() -> Iterator[Callable[[str], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("starting", total=None)
         yield lambda text: progress.update(task, description=f"{text}  (Ctrl-C stops with these)")
+
+
+@contextmanager
+def progress_bar(unit: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A way to show how much of a known total is done on stderr, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("", total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)

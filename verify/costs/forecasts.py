@@ -132,7 +132,8 @@ class Forecast(Result):
         return {} if self.expected_cost is None else {"expected cost": self.expected_cost}
 
     def _price(self, option: Option) -> str:
-        return f"{amount(option.expected_cost)} call{'s' * (option.expected_cost != 1)} ({amount(option.expected_cost / self._chain.steps, 4)} n)"
+        cost = option.expected_cost
+        return f"{amount(cost)} call{'s' * (cost != 1)} ({amount(cost / self._chain.steps, 4)} n)"
 
     def _opening(self) -> list[Block]:
         option, budget = self._option, "" if self._budget is None else given(self._budget)

@@ -36,10 +36,31 @@ class Failure:
     expected: str | int
 
     def to_json(self) -> dict[str, Any]:
-        def spell(word: Word | None) -> list[dict[str, Any]] | None:
-            return None if word is None else [{"variable": variable, "value": value} for variable, value in word]
+        return {**vars(self), "writes": word_json(self.writes), "versus": word_json(self.versus)}
 
-        return {**vars(self), "writes": spell(self.writes), "versus": spell(self.versus)}
+
+@dataclass(frozen=True)
+class Refusal:
+    """A live object's write that "raises" or "hangs" at a state, or is "unstable". `writes` begin at a fresh object."""
+
+    state: str
+    kind: str
+    writes: Word
+    error: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "writes": word_json(self.writes)}
+
+
+def word_json(word: Word | None) -> list[dict[str, Any]] | None:
+    return None if word is None else [{"variable": variable, "value": value} for variable, value in word]
+
+
+def in_turns(laws: Sequence[str], limit: int | None) -> list[int]:
+    """The failures for a short list, which takes turns among the laws so that each one that fails is seen."""
+    turns: Counter[str] = Counter()
+    ranks = [turns.update([law]) or turns[law] for law in laws]
+    return sorted(sorted(range(len(ranks)), key=ranks.__getitem__)[:limit])
 
 
 class _Instance(NamedTuple):
@@ -104,13 +125,18 @@ class Laws(Result):
                 found.append(((x, LAWS.index(law)), Failure(interface.states[x], law, writes, versus, read, *sides)))
         return tuple(failure for _, failure in sorted(found, key=lambda pair: pair[0]))
 
+    @cached_property
+    def refusals(self) -> tuple[Refusal, ...]:
+        """A table refuses no write."""
+        return ()
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "holds": self.holds,
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
             "failures": [failure.to_json() for failure in self.failures],
-            "refusals": [],  # a table refuses no write
+            "refusals": [refusal.to_json() for refusal in self.refusals],
         }
 
     def certificate(self) -> dict[str, Any]:
@@ -137,10 +163,7 @@ class Laws(Result):
         tally = ", ".join(f"{law} at {pairs[law]:,}" for law in LAWS if law in pairs)
         failing = len({failure.state for failure in self.failures})
         rate = "unknown: time ran out" if self.violation_rate is None else with_decimal(self.violation_rate)
-        # A short list takes turns among the laws, so that each one that fails is seen.
-        turns: Counter[str] = Counter()
-        ranks = [turns.update([failure.law]) or turns[failure.law] for failure in self.failures]
-        chosen = sorted(sorted(range(len(ranks)), key=ranks.__getitem__)[:limit])
+        chosen = in_turns([failure.law for failure in self.failures], limit)
         rows = [_row(interface.variables, self.failures[k]) for k in chosen]
         return [
             f"Laws fail at {failing:,} of {states}: {tally}.",

@@ -1,5 +1,6 @@
 """Exact sample measures: where a run of uniformly random writes ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import gcd
@@ -73,19 +74,23 @@ class Sampling:
 
 def sample_measure(interface: Interface, runs: Runs) -> Measure:
     """The exact distribution of a sample."""
-    weights, _ = over_common_denominator(interface.start)
+    return measure_of(interface.setters, interface.start, runs)
+
+
+def measure_of(setters: Sequence[Sequence[int]], start: Sequence[Fraction], runs: Runs) -> Measure:
+    weights, _ = over_common_denominator(start)
     if runs.length is not None:
         for _ in range(runs.length):
-            weights = _step(interface, weights)
+            weights = _step(setters, weights)
     elif runs.mean:
-        weights = geometric_weights(interface.setters, weights, runs.mean)
+        weights = geometric_weights(setters, weights, runs.mean)
     return Measure.proportional_to(weights)
 
 
-def _step(interface: Interface, weights: list[int]) -> list[int]:
-    """The weights after one random write, times 2m."""
+def _step(setters: Sequence[Sequence[int]], weights: list[int]) -> list[int]:
+    """The weights after one random write, times the number of setters."""
     after = [0] * len(weights)
-    for setter in interface.setters:
+    for setter in setters:
         for y, weight in zip(setter, weights, strict=True):
             after[y] += weight
     return after

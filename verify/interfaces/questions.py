@@ -11,10 +11,13 @@ from verify.exact import Number, whole
 from verify.interfaces.distances import Completion, Distance
 from verify.interfaces.engines.ledger import Lower, Upper
 from verify.interfaces.law_checks import Laws, unlawful_states
+from verify.interfaces.live.exploration import explore
+from verify.interfaces.live.laws import live_laws
+from verify.interfaces.live.subject import Subject
 from verify.interfaces.measure import Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
-from verify.interfaces.reading import Model, read_interface
+from verify.interfaces.reading import Model, named, open_model, tabulated
 from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
 
 Progress = Callable[[Fraction, Fraction], None]
@@ -35,8 +38,12 @@ def laws(
     >>> result.holds, result.violation_rate, result.failures[0].law
     (False, Fraction(1, 4), 'commutation')
     """
-    deadline, runs = anytime.Deadline.after(timeout), Runs.of(run_mean, run_length)
-    interface = _started(model, start)
+    deadline, opened = anytime.Deadline.after(timeout), open_model(model)
+    runs = runs_for(opened, run_mean, run_length)
+    if isinstance(opened, Subject):
+        with named(model):
+            return live_laws(explore(opened, deadline), start, runs, deadline)
+    interface = _started(opened, start)
     reports: list[Measured] = []
     ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
     measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
@@ -61,7 +68,7 @@ def distance(
     """The distance of an interface from the nearest composable one: exact, or bounds if stopped early.
 
     `model` is whatever `read_interface` takes, and `start` replaces its start distribution. Samples are
-    the ends of geometric runs of mean `run_mean` (by default 0), or of runs of `run_length` writes.
+    the ends of geometric runs of mean `run_mean` (by default 0, or 2m for a `Subject`), or of `run_length` writes.
     With `added_states` None, states are added only if 2^m does not divide their number.
     `progress` is called with the lower and the upper bound whenever one improves.
 
@@ -72,8 +79,16 @@ def distance(
 
     Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
     """
-    deadline, runs = anytime.Deadline.after(timeout), Runs.of(run_mean, run_length)
-    return _solve(Distance, _started(model, start), runs, added_states, engine, deadline, seed, progress)
+    deadline = anytime.Deadline.after(timeout)
+    return _solve(
+        Distance,
+        *_sampled(model, start, run_mean, run_length, deadline),
+        added_states,
+        engine,
+        deadline,
+        seed,
+        progress,
+    )
 
 
 def complete(
@@ -93,12 +108,34 @@ def complete(
     >>> laws(complete("split-corner").model).holds
     True
     """
-    deadline, runs = anytime.Deadline.after(timeout), Runs.of(run_mean, run_length)
-    return _solve(Completion, _started(model, start), runs, added_states, engine, deadline, seed, progress)
+    deadline = anytime.Deadline.after(timeout)
+    return _solve(
+        Completion,
+        *_sampled(model, start, run_mean, run_length, deadline),
+        added_states,
+        engine,
+        deadline,
+        seed,
+        progress,
+    )
 
 
-def _started(model: Model, start: Start | None) -> Interface:
-    interface = read_interface(model)
+def runs_for(opened: Interface | Subject, run_mean: Number | None, run_length: Number | None) -> Runs:
+    """A live object's default mean is 2m, since 0 would speak of the fresh object alone."""
+    if isinstance(opened, Subject) and run_mean is None and run_length is None:
+        run_mean = 2 * len(opened._variables)
+    return Runs.of(run_mean, run_length)
+
+
+def _sampled(
+    model: Model, start: Start | None, run_mean: Number | None, run_length: Number | None, deadline: anytime.Deadline
+) -> tuple[Interface, Runs]:
+    opened = open_model(model)
+    runs = runs_for(opened, run_mean, run_length)
+    return _started(tabulated(opened, model, deadline), start), runs
+
+
+def _started(interface: Interface, start: Start | None) -> Interface:
     return interface if start is None else interface.with_start(start)
 
 

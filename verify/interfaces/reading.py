@@ -3,17 +3,21 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from verify.anytime import Deadline
 from verify.errors import InputError, located, suggestion
 from verify.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
 from verify.interfaces import csv_format, formats
 from verify.interfaces.gallery import EXHIBITS, build
+from verify.interfaces.live.exploration import explore
+from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface
 from verify.specs import load_object, names_object, split_parameters
 
-Model: TypeAlias = Interface | Mapping[str, Any] | FileName
+Model: TypeAlias = Interface | Subject | Mapping[str, Any] | FileName
 
 WRITERS = {".json": formats.to_json_text, ".toml": formats.to_toml_text, ".csv": csv_format.to_csv_text}
 
@@ -24,9 +28,26 @@ def read_interface(model: Model) -> Interface:
     >>> read_interface("twist:m=3")
     <Interface of 3 variables and 16 states>
 
-    Raises InputError, naming the place and the cause.
+    A `Subject` is written out as the table of its reachable states. Raises InputError, naming the place and the cause.
     """
-    if isinstance(model, Interface):
+    return tabulated(open_model(model), model, Deadline.after(None))
+
+
+def tabulated(opened: Interface | Subject, name: object, deadline: Deadline) -> Interface:
+    if isinstance(opened, Interface):
+        return opened
+    with named(name):
+        opened._require_two_values("distances")
+        return explore(opened, deadline).table("its table and distances")
+
+
+def named(model: object) -> AbstractContextManager[None]:
+    """Put a model's name, if it has one, before an InputError."""
+    return located(model) if isinstance(model, str) else nullcontext()
+
+
+def open_model(model: Model) -> Interface | Subject:
+    if isinstance(model, Interface | Subject):
         return model
     if not isinstance(model, str | os.PathLike):
         return formats.from_document(model)
@@ -38,7 +59,7 @@ def read_interface(model: Model) -> Interface:
             return build(*split_parameters(model), read=read_interface)
         if names_object(model):
             found = load_object(model)
-            return found if isinstance(found, Interface) else formats.from_document(found)
+            return found if isinstance(found, Interface | Subject) else formats.from_document(found)
         if os.path.lexists(model) or re.search(r"[./\\]", name):
             return _read_file(model)
         raise InputError(f"no such file or gallery model{suggestion(name, EXHIBITS) or '; `verify models` lists them'}")

@@ -7,7 +7,7 @@ from fractions import Fraction
 from verify.interfaces.engines.ledger import Ledger, Lower, Upper
 from verify.interfaces.engines.packing import greedy
 from verify.interfaces.law_checks import unlawful_states
-from verify.interfaces.measure import Measure, Runs, sample_measure
+from verify.interfaces.measure import Measure, Runs, measure_of, sample_measure
 from verify.interfaces.model import Interface
 from verify.interfaces.problem import Problem
 
@@ -26,6 +26,12 @@ def measure_task(interface: Interface, runs: Runs, report: Callable[[Measured], 
     measure = sample_measure(interface, runs)
     report(Measured(measure, Fraction(sum(measure.weights[x] for x in unlawful_states(interface)), measure.scale)))
     return measure
+
+
+def bare_measure_task(
+    setters: list[list[int]], start: list[Fraction], runs: Runs, report: Callable[[Measure], None]
+) -> None:
+    report(measure_of(setters, start, runs))
 
 
 def distance_task(

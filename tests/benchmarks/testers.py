@@ -1,0 +1,33 @@
+"""Time `verify certify` on lawful objects of 64 variables, beside one write and one snapshot for each of its calls.
+
+usage: python -m tests.benchmarks.testers
+"""
+
+import json
+import timeit
+
+from tests.benchmarks.timing import print_row, run_module
+from tests.interfaces import subjects
+
+
+def bare_call(subject):
+    thing, put, state = subject.make(), subject._variables[0].set, subject.state
+    return timeit.timeit(lambda: (put(thing, True), state(thing)), number=200_000) / 200_000
+
+
+if __name__ == "__main__":
+    print_row("subject", "verdict", "setter calls", "seconds", "MB", "times the bare calls")
+    print_row(*["---"] * 6)
+    for name in ("wide", "wide_by_hand"):
+        question = "certify", f"tests.interfaces.subjects:{name}", "--epsilon", "0.01", "--delta", "1e-6", "--json"
+        run = run_module("verify", *question, limit=600)
+        answer = json.loads(run.output)
+        ratio = run.seconds / (answer["setter_calls"] * bare_call(getattr(subjects, name)))
+        print_row(
+            name,
+            answer["verdict"],
+            f"{answer['setter_calls']:,}",
+            f"{run.seconds:.0f}",
+            f"{run.megabytes:.0f}",
+            f"{ratio:.1f}",
+        )

@@ -1,0 +1,201 @@
+import itertools
+import ssl
+import threading
+import time
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+
+import verify
+from tests.interfaces import brute
+from tests.interfaces.subjects import Chatty, Config, Mode, Twist, twist
+from verify.testing import assert_composable
+
+GUARANTEE = {"epsilon": "0.05", "delta": "0.01"}
+
+
+def switch(put, **options):
+    """A subject of one variable, whose object is a list that holds it."""
+    return verify.Subject(lambda: [False], {"on": (lambda box: box[0], put)}, **{"state": tuple} | options)
+
+
+def plain(box, value):
+    box[0] = value
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "laws", "refusals"),
+    [
+        ("ssl_context", 3, {"preservation", "overwrite"}, 1),
+        ("logger_levels", 6, {"preservation", "write-back"}, 0),
+        ("decimal_traps", 16, set(), 0),
+    ],
+)
+def test_the_shared_subjects(shared, name, states, laws, refusals):
+    model = f"{shared}/cases/subjects/{name}.py:subject"
+    answer = verify.laws(model).to_json()
+    assert (len(answer["states"]), {f["law"] for f in answer["failures"]}, len(answer["refusals"])) == (
+        states,
+        laws,
+        refusals,
+    )
+    result = verify.certify(model, **GUARANTEE)
+    assert result.verdict == ("rejected" if laws else "certified")
+    if laws:
+        with pytest.raises(AssertionError):
+            exec(result.witness.script, {})
+
+
+@given(brute.models([(1, 3), (2, 4), (2, 6)]))
+def test_a_table_run_as_an_object_gives_the_tables_answers(model):
+    table = verify.read_interface(model)
+    live, direct = verify.laws(verify.Subject.from_table(table), run_mean=1), verify.laws(table, run_mean=1)
+    reached = set(live.to_json()["states"])
+    assert live.violation_rate == direct.violation_rate
+    assert {(f.state, f.law, f.writes) for f in live.failures} == {
+        (repr(f.state), f.law, f.writes) for f in direct.failures if repr(f.state) in reached
+    }
+    assert verify.check(live.certificate()).complete
+
+
+def test_a_class_gets_an_exact_distance_at_a_mean_of_2m():
+    assert verify.distance(twist).value == verify.distance("twist", start="00z0", run_mean=4).value > 0
+    assert verify.laws(verify.complete(twist).model).holds
+    with pytest.raises(
+        AssertionError, match=r"not composable: .*_hidden=True.*\n\nTo see it:\n\n    a = Twist\(\)"
+    ) as failure:
+        assert_composable(twist)
+    assert str(failure.value).count("\n    b.") == 4
+
+
+def test_many_values_get_laws_and_nothing_else():
+    listed = {"debug": bool, "mode": Mode, "level": (10, 20, 30)}
+    assert verify.laws(verify.Subject.from_attributes(Config, **listed)).holds
+    subject = verify.Subject.from_attributes(Chatty, **listed)
+    result = verify.laws(subject)
+    assert (("level", 2),) in {failure.writes for failure in result.failures if failure.law == "preservation"}
+    assert "level = 30" in str(result)
+    for question in (verify.distance, lambda s: verify.certify(s, **GUARANTEE), lambda s: verify.laws(s).certificate()):
+        with pytest.raises(verify.InputError, match=r"'level' has 3 values, and .* need two"):
+            question(subject)
+
+
+def test_a_script_uses_concrete_values_and_fails():
+    subject = verify.Subject.from_attributes(Chatty, mode=Mode, debug=bool, level=(10, 30))
+    script = verify.certify(subject, **GUARANTEE).witness.script
+    assert script == "b = Chatty()\nb.debug = True\nb.level = 30\nassert b.debug == True"
+    with pytest.raises(AssertionError):
+        exec(script, {"Chatty": Chatty})
+
+
+def test_a_value_that_is_not_listed():
+    lower = verify.Subject(lambda: ["a"], {"v": (lambda box: box[0], lambda box, v: plain(box, v.lower()), ("a", "B"))})
+    assert "success" in {failure.law for failure in verify.laws(lower).failures}
+    assert "reads 'b'" in verify.certify(lower, **GUARANTEE).witness.message
+    with pytest.raises(verify.InputError, match="fresh object's 'level' is 10"):
+        verify.laws(verify.Subject.from_attributes(Config, level=(20, 30)))
+
+
+def test_weighted_starts_immutable_objects_and_state_in_c():
+    stuck = {lambda: (False, "ok"): 3, lambda: (False, "stuck"): 1}
+    variables = {"on": (lambda pair: pair[0], lambda pair, on: (on and pair[1] == "ok", pair[1]))}
+    subject = verify.Subject(stuck, variables, immutable=True)
+    assert verify.laws(subject).violation_rate == Fraction(1, 4)
+    assert verify.certify(subject, **GUARANTEE).witness.start == 1
+    context = verify.Subject.from_attributes(
+        lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), verify_mode=ssl.VerifyMode
+    )
+    assert len(verify.laws(context).to_json()["states"]) == 3
+
+
+def refuses(box, value):
+    if box[0] and not value:
+        raise ValueError("once on, always on")
+    box[0] = value
+
+
+def sleeps(box, value):
+    time.sleep(60 if box[0] and not value else 0)
+    box[0] = value
+
+
+def spins(box, value):
+    while box[0] and not value:
+        try:  # noqa: SIM105
+            int("x")
+        except Exception:
+            pass
+    box[0] = value
+
+
+@pytest.mark.parametrize(("put", "kind"), [(refuses, "raises"), (sleeps, "hangs"), (spins, "hangs")])
+def test_a_setter_that_raises_or_hangs_is_reported_and_all_is_cleaned_up(put, kind):
+    made, closed = [], []
+    subject = verify.Subject(
+        lambda: made.append([False]) or made[-1],
+        {"on": (lambda box: box[0], put)},
+        tuple,
+        closed.append,
+        patience="0.2",
+    )
+    laws = verify.laws(subject)
+    assert (laws.holds, [(r.kind, r.writes) for r in laws.refusals]) == (False, [(kind, (("on", 1), ("on", 0)))])
+    witness = verify.certify(subject, **GUARANTEE).witness
+    assert (witness.kind, witness.writes[-2:]) == (kind, (("on", 1), ("on", 0)))
+    with pytest.raises(verify.InputError, match=rf"on = False {kind} .* after \[on = True\]"):
+        verify.distance(subject)
+    assert list(map(id, made)) == list(map(id, closed))
+
+
+def test_a_hang_is_found_off_the_main_thread_too():
+    found = []
+    thread = threading.Thread(target=lambda: found.append(verify.laws(switch(spins, patience="0.2"))), daemon=True)
+    thread.start()
+    thread.join(30)
+    assert found[0].refusals[0].kind == "hangs"
+
+
+def test_a_timeout_is_no_hang_and_no_certificate():
+    result = verify.certify(switch(sleeps, patience=None), **GUARANTEE, timeout="0.3")
+    assert (result.verdict, "stopped at sample" in result.reason) == ("passed", True)
+
+
+def test_an_object_that_answers_differently_on_replay():
+    ticks = itertools.count()
+    clocked = switch(lambda box, value: box.__setitem__(slice(None), [value, next(ticks)]))
+    flaky = switch(lambda box, value: plain(box, value and next(ticks) % 50 != 0))
+    for subject in (clocked, flaky):
+        assert [refusal.kind for refusal in verify.laws(subject).refusals] == ["unstable"]
+        assert verify.certify(subject, **GUARANTEE).witness.kind == "unstable"
+
+
+def test_a_snapshot_that_hides_a_counter_is_caught():
+    def wears_out(box, value):
+        box.append(None)
+        box[0] = value and len(box) < 12
+
+    assert verify.laws(switch(wears_out, state=lambda box: box[0])).refusals[0].kind == "unstable"
+
+
+def test_too_many_states_point_to_certify():
+    with pytest.raises(verify.InputError, match="more than 7 states; `certify`"):
+        verify.laws(twist.with_options(max_states=7))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: verify.Subject(Twist(), {"a": (id, id)}), "new: give a function"),
+        (lambda: verify.Subject(Twist, {"a": id}), r"'a': give \(get, set\)"),
+        (lambda: verify.Subject.from_attributes(Twist, first=(0, False)), "no two of them equal"),
+        (lambda: verify.Subject.from_attributes(Twist, frist=bool), "AttributeError"),
+        (lambda: verify.Subject(lambda: 1 / 0, {"a": (id, id)}), "making an object raised ZeroDivisionError"),
+        (lambda: switch(plain, state=list), "unhashable"),
+        (lambda: switch(plain, close=lambda box: box[5]), "cleaning up raised IndexError"),
+    ],
+)
+def test_a_bad_description_is_bad_input(make, message):
+    for question in (verify.laws, lambda subject: verify.certify(subject, **GUARANTEE)):
+        with pytest.raises(verify.InputError, match=message):
+            question(make())

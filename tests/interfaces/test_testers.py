@@ -1,0 +1,204 @@
+import math
+import random
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+
+import verify
+from tests.benchmarks.instances import planted
+from tests.interfaces import brute
+from tests.interfaces.subjects import twist
+from verify.interfaces.live.driver import Driver
+from verify.interfaces.measure import Runs
+from verify.interfaces.model import uniform
+from verify.interfaces.testers import rounds
+from verify.interfaces.testers.probe import Mismatch, Probe
+from verify.interfaces.testers.rejection import rejection_chance
+from verify.interfaces.testers.theorems import Goal, setup_of, tail_term
+from verify.interfaces.testers.witnesses import first_fault
+from verify.testing import assert_composable
+
+SMALL = [(1, 2), (1, 3), (2, 4), (2, 5), (2, 8), (3, 8)]
+
+
+def goal(m, added=True, **changes):
+    return replace(Goal(m, Fraction(1, 10), Fraction(1, 10), Runs(), added, False), **changes)
+
+
+def rejects(table, x, check, *arguments):
+    """Run one round at a state. A rejection must come with a walk that shows it."""
+    driver = Driver(verify.Subject.from_table(replace(table, start=uniform(len(table.states)))))
+    probe = Probe(driver, Runs(), random.Random(0))
+    try:
+        check(probe, probe.reach(x, ()), *arguments)
+    except Mismatch as mismatch:
+        walks = mismatch.walks
+    else:
+        return False
+    assert any(first_fault(driver, *walk) for walk in walks)
+    return True
+
+
+@settings(max_examples=40)
+@given(brute.models(SMALL))
+def test_the_audit_rejects_as_often_as_is_said_and_as_theorem_4_demands(model):
+    table, m = verify.read_interface(model), model["variables"]
+    labels = list(map(bytes, product((0, 1), repeat=m)))
+    for added in [True] + [False] * (len(table.states) % 2**m == 0):
+        exact = verify.distance(table, added_states=added).value
+        for depth in range(2, m + 2):
+            draws = list(product(labels, [None] if added else labels))
+            chance = sum(
+                mass * Fraction(sum(rejects(table, x, rounds.audit, a, depth, u) for a, u in draws), len(draws))
+                for x, mass in enumerate(table.start)
+            )
+            assert chance == rejection_chance(table, setup_of(goal(m, added), "audit", depth), added)
+            assert exact <= chance + tail_term(goal(m, added), depth)
+
+
+def ends(model, x, depth):
+    """The predicted label and the end of every word."""
+    found = layer = {(model["states"][x]["reads"], x)}
+    for _ in range(depth):
+        writes = list(product(range(model["variables"]), (0, 1)))
+        layer = {(f"{u[:i]}{a}{u[i + 1 :]}", model["states"][y]["writes"][i][a]) for u, y in layer for i, a in writes}
+        found = found | layer
+    return found
+
+
+@given(brute.models(SMALL))
+def test_the_other_testers_reject_where_their_definitions_say(model):
+    table = verify.read_interface(model)
+    for depth in (1, 2, 3):
+        inexact = unlawful = 0
+        for x, name in enumerate(table.states):
+            pairs = ends(model, name, depth)
+            exact = all(model["states"][y]["reads"] == u for u, y in pairs) and len(pairs) == len(dict(pairs))
+            assert rejects(table, x, rounds.exactness, depth) != exact
+            near_failure = any(brute.failing_laws(model, y) for _, y in ends(model, name, depth - 1))
+            assert rejects(table, x, rounds.ball, depth + 1) == near_failure
+            inexact, unlawful = inexact + table.start[x] * (not exact), unlawful + table.start[x] * near_failure
+        test = setup_of(goal(model["variables"]), "exactness", depth)
+        assert rejection_chance(table, test, True) == inexact
+        assert rejection_chance(table, replace(test, tester="ball", depth=depth + 1), True) == unlawful
+
+
+@given(brute.models(SMALL))
+def test_the_support_tester_passes_exactly_at_distance_zero(model):
+    table = verify.read_interface(model)
+
+    def at_all_samples(probe, _):
+        rounds.support(probe, [probe.reach(x, (), keep=True) for x, mass in enumerate(table.start) if mass])
+
+    assert rejects(table, 0, at_all_samples) == (verify.distance(table, added_states=True).value > 0)
+
+
+def test_the_support_testers_chance_is_that_of_drawing_both_corners():
+    result = verify.certify("split-corner", epsilon="1/2", delta="1/2", tester="support", samples=5)
+    assert result.rejection_probability == 1 - Fraction(2, 2**5)
+
+
+@pytest.mark.parametrize("m", [1, 2, 3, 6])
+def test_records_pass_within_the_papers_bounds_on_calls_and_depth(m):
+    record = verify.Subject.from_table(planted(m, m, 3 << m, corruptions=0, start="skewed"))
+    for tester, added, depth, calls, deepest in [
+        ("audit", True, None, m * m + 5 * m, m + 1),
+        ("audit", False, None, 2 * m * m + 6 * m, m + 1),
+        *(("audit", added, d, 2 * m * m + 6 * m, d) for d in range(2, m + 1, 2) for added in (True, False)),
+        ("laws", True, None, 2 * m * m + 2 * m, 2),
+        ("ball", True, 3, (2 * m) ** 3 + 4 * m * m + 2 * m, 3),
+        ("exactness", True, 2, 2 * m * m + 2 * m, 2),
+    ]:
+        for seed in range(3):
+            options = {"tester": tester, "added_states": added, "depth": depth, "seed": seed, "samples": 1 + 10 * seed}
+            result = verify.certify(record, epsilon="0.1", delta="0.1", run_mean=2, **options)
+            assert result.verdict != "rejected"
+            assert result.setter_calls <= min(calls * result.samples, result._test.setter_calls)
+            assert result.depth <= deepest
+    result = verify.certify(record, epsilon="0.9", delta="0.9", tester="support", run_mean=0, added_states=True)
+    assert (result.verdict, result.depth) == ("certified", 1)
+    assert result.setter_calls <= 2 * m * (3 << m)
+
+
+def test_law_checks_pass_the_split_corner_and_the_audit_does_not():
+    def verdict(**options):
+        result = verify.certify("split-corner", epsilon="1/4", delta="1%", **options)
+        assert result.distance.value == Fraction(1, 2)
+        return result
+
+    assert (verdict(tester="laws").verdict, verdict(tester="laws").rejection_probability) == ("passed", 0)
+    assert verdict(tester="laws", lengthen=True).verdict == "rejected"
+    audited = verdict(tester="audit")
+    assert audited.rejection_probability >= Fraction(1, 2)
+    assert len(audited.witness.writes) <= 4
+    with pytest.raises(AssertionError):
+        exec(audited.witness.script, {})
+
+
+def test_the_sampled_rate_of_rejection_is_the_exact_one():
+    options = {"epsilon": "0.5", "delta": "0.5", "tester": "audit", "run_mean": 1, "samples": 1, "added_states": True}
+    table = verify.read_interface("twist").with_start("00z0")
+    seen = sum(verify.certify(twist, **options, seed=seed).verdict == "rejected" for seed in range(400))
+    assert abs(seen / 400 - verify.certify(table, **options).rejection_probability) < 0.08
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "lack"),
+    [
+        ("record", {"tester": "exactness"}, "Theorem 39"),
+        ("record", {"tester": "laws", "run_length": 3}, "geometric runs"),
+        ("record:m=1", {"tester": "ball", "run_mean": 1}, "two variables"),
+        ("record:m=6", {"tester": "audit", "depth": 4, "added_states": True}, "depth 7 would do"),
+        ("record", {"tester": "audit", "samples": 5}, "asks for 24 samples"),
+        ("record", {"tester": "support", "support": 3, "added_states": True}, "more than the 3 states"),
+        ("record", {"tester": "support"}, "added states only"),
+    ],
+)
+def test_a_pass_is_certified_only_under_its_theorem(model, options, lack):
+    result = verify.certify(model, epsilon="0.1", delta="0.1", **options)
+    assert (result.verdict, result.theorem) == ("passed", None)
+    assert lack in result.reason
+    assert "would certify" in result.reason
+    with pytest.raises(AssertionError, match="nothing is certified"):
+        assert_composable(model, epsilon="0.1", delta="0.1", **options)
+
+
+def test_a_certificate_says_what_it_means():
+    result = assert_composable("record:m=3", epsilon="0.1", delta="0.1", run_mean=4, edits=2)
+    assert (result.theorem, result.samples, result.edit_bound) == (
+        "Theorem 4(a)",
+        24,
+        pytest.approx(4 * (1.25**2 - 1) / 10),
+    )
+    assert str(result).startswith("Certified: D < ε = 1/10, with δ = 1/10")
+
+
+def test_a_budget_that_is_too_large_is_refused_before_any_call():
+    calls = []
+    subject = verify.Subject(lambda: calls.append(1), dict.fromkeys("abcd", (id, id)))
+    with pytest.raises(verify.InputError, match=r"law checks would take .* samples .* --tester audit would certify"):
+        verify.certify(subject, epsilon="0.001", delta="1e-6", tester="laws", run_mean=1)
+    assert not calls
+
+
+def test_budgets_follow_the_papers_formulas():
+    def samples(m, **options):
+        tests = verify.budget(m, epsilon="1/20", delta="1/1000", **options).tests
+        return {test.theorem: test.samples for test in tests}
+
+    def due(coefficient):
+        return pytest.approx(coefficient * 20 * math.log(1000), abs=1, rel=1e-12)
+
+    assert samples(10)["Theorem 4(a)"] == 139
+    assert samples(20)["Theorem 4(b)"] == 277
+    assert samples(10, run_mean=10)["Theorem 2(b)"] == due(16 * math.e**2 * 10**3)
+    assert samples(10, run_mean=3, single_start=True)["Theorem 1(a)"] == due(100 * (231504 + 9 * math.log(21)))
+    assert samples(10)["Proposition 44 with Theorem 2(b)"] <= 16 * math.e**2 * 10**3 * 11 * 139
+    assert samples(10, support=7)["Proposition 45"] == math.ceil(140 * math.log(7000))
+    t = math.ceil(20 * sum(1 / v for v in range(3, 11)))
+    assert samples(10, run_mean=5, depth=4)["Theorem 35, behind Theorem 5(b)"] == due(2 * (t + 1) * 1.2**t)
+    assert verify.budget(10, epsilon="1/20", delta="1/1000").lower_bound[1] == pytest.approx(200 * math.log(1000) / 48)
+    assert verify.budget(10, epsilon="1/10", delta="1/1000").lower_bound is None

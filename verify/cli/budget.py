@@ -1,0 +1,24 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.cli.interface_options import distance_meant, guarantee_flags
+from verify.cli.options import Output, ask, output_flags_without, unused_timeout
+
+
+@click.command("budget", epilog="Example: verify budget --variables 64 --epsilon 0.01 --delta 1e-6 --run-mean 128")
+@click.option("--variables", required=True, metavar="M", help="The number of variables.")
+@guarantee_flags
+@click.option("--run-mean", default="0", metavar="L", help="The mean of the runs that give samples. [default: 0]")
+@click.option("--single-start", is_flag=True, help="All runs start from one state.")
+@click.option("--added-states", is_flag=True, help="Certify the distance with added states. [default]")
+@click.option("--same-states", is_flag=True, help="Certify the distance on the same states.")
+@unused_timeout
+@output_flags_without("certificate")
+def command(**flags: Any) -> int:
+    """Compare what each tester needs to certify a distance, before running any."""
+    output, added = Output.taken_from(flags), distance_meant(flags)
+    return output.deliver(
+        ask(lambda _, **options: verify.budget(**options), "", flags | {"added_states": added is not False}, {})
+    )

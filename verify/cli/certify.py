@@ -1,0 +1,42 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.cli.interface_options import (
+    MODEL_HELP,
+    distance_flags,
+    distance_meant,
+    guarantee_flags,
+    measure_flags,
+    start_of,
+)
+from verify.cli.options import Output, ask, output_flags_without, progress_bar, timeout_flag
+
+_HELP = f"""Test at random whether an interface is near a record, with a guarantee.
+
+{MODEL_HELP} Exits 0 if it is certified, 1 if it is rejected, and 3 if it passes with no theorem to certify that."""
+
+
+@click.command("certify", help=_HELP, epilog="Example: verify certify split-corner --epsilon 0.1 --delta 0.01")
+@measure_flags
+@distance_flags
+@guarantee_flags
+@click.option(
+    "--tester",
+    type=click.Choice(["audit", "laws", "ball", "exactness", "support"]),
+    help="[default: the cheapest that certifies]",
+)
+@click.option("--lengthen", is_flag=True, help="Let law checks take longer runs, as in Proposition 44.")
+@click.option("--samples", metavar="N", help="Draw this many, and not the theorem's number.")
+@click.option("--max-calls", default="1e8", metavar="N", help="Refuse a test of more writes. [default: 1e8]")
+@click.option("--edits", metavar="K", help="Say what a certificate means over K further edits. [default: the mean]")
+@timeout_flag
+@click.option("--seed", default="0", metavar="N", help="Seed of the samples. [default: 0]")
+@output_flags_without("certificate", "plot")
+def command(model: str, **flags: Any) -> int:
+    output, added = Output.taken_from(flags), distance_meant(flags)
+    with progress_bar("samples") as progress:
+        options = flags | {"start": start_of(flags["start"]), "added_states": added, "progress": progress}
+        result = ask(verify.certify, model, options, {})
+    return output.deliver(result)

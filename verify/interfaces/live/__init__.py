@@ -1,0 +1,1 @@
+"""Python objects as interfaces: describing them, running their code, and writing out their tables."""

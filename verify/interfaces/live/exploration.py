@@ -1,0 +1,156 @@
+"""All the states that a subject can reach, each rebuilt by replay."""
+
+import random
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from verify.anytime import Deadline
+from verify.errors import InputError
+from verify.interfaces.live.driver import UNLISTED, Driver, Fault, OutOfTime, Word, Write, fault_text, spelled_word
+from verify.interfaces.live.subject import Subject
+from verify.interfaces.model import Interface
+
+_LONGEST_NAME = 60
+_WALKS, _WALK_LENGTH = 20, 50
+
+
+class TooManyStates(InputError):
+    pass
+
+
+@dataclass
+class Explored:
+    """`moves[x]` holds the writes that succeed at state x. After a hang or an unstable answer, some are untried."""
+
+    subject: Subject
+    origins: list[tuple[int, Word]] = field(default_factory=list)
+    labels: list[bytes] = field(default_factory=list)
+    descriptions: list[str] = field(default_factory=list)
+    unlisted: dict[tuple[int, int], str] = field(default_factory=dict)  # the reading, by state and variable
+    moves: list[dict[Write, int]] = field(default_factory=list)
+    start: dict[int, Fraction] = field(default_factory=dict)
+    faults: list[tuple[int, Fault]] = field(default_factory=list)
+
+    @property
+    def writes(self) -> list[Write]:
+        return [(i, a) for i, variable in enumerate(self.subject._variables) for a in range(len(variable.choices))]
+
+    @property
+    def is_whole(self) -> bool:
+        return all(fault.kind == "raises" for _, fault in self.faults)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The concrete states if they are short and tell each other apart, and else numbers."""
+        texts = self.descriptions
+        fit = len(set(texts)) == len(texts) and all(
+            0 < len(text) <= _LONGEST_NAME and " at 0x" not in text for text in texts
+        )
+        return tuple(texts) if fit else tuple(f"s{x}" for x in range(len(texts)))
+
+    def table(self, what: str) -> Interface:
+        subject = self.subject
+        subject._require_two_values(what)
+        if self.faults:
+            raise InputError(
+                f"{what} are undefined, since {fault_text(subject, self.faults[-1 if not self.is_whole else 0][1])}"
+            )
+        for (x, i), reading in self.unlisted.items():
+            word = spelled_word(subject, self.origins[x][1])
+            raise InputError(
+                f"after [{word}], {subject._variables[i].name} is {reading}, which is not among its listed values"
+            )
+        return Interface(
+            tuple(variable.name for variable in subject._variables),
+            self.names,
+            tuple(sum(bit << i for i, bit in enumerate(label)) for label in self.labels),
+            tuple(tuple(moves[write] for moves in self.moves) for write in self.writes),
+            tuple(self.start.get(x, Fraction(0)) for x in range(len(self.labels))),
+        )
+
+
+def explore(subject: Subject, deadline: Deadline, limit: int | None = None) -> Explored:
+    explorer = _Explorer(subject, limit or subject._max_states, deadline)
+    try:
+        with explorer.driver.watched(deadline):
+            explorer.run()
+    except Fault as fault:
+        explorer.found.faults.append((explorer.at, fault))
+    except OutOfTime:
+        raise InputError(
+            f"time ran out with {len(explorer.found.labels):,} states found; `certify` needs no table"
+        ) from None
+    return explorer.found
+
+
+class _Explorer:
+    def __init__(self, subject: Subject, limit: int, deadline: Deadline) -> None:
+        self.driver, self.found, self.at = Driver(subject), Explored(subject), 0
+        self._limit, self._deadline = limit, deadline
+        self._numbers: dict[Hashable, int] = {}
+
+    def run(self) -> None:
+        driver, found = self.driver, self.found
+        for start, weight in enumerate(found.subject._weights):
+            if weight:
+                driver.replay(start, ())
+                driver.require_listed(driver.label())
+                x = self._identify()
+                found.start[x] = found.start.get(x, Fraction(0)) + weight
+        for self.at, (start, word) in enumerate(found.origins):  # the list grows on the way
+            for write in found.writes:
+                if self._deadline.remaining() < 0:
+                    raise OutOfTime
+                self._follow(start, word, self.at)
+                try:
+                    driver.write(write)
+                    found.moves[self.at][write] = self._identify()
+                except Fault as fault:
+                    if fault.kind != "raises":
+                        raise
+                    found.faults.append((self.at, fault))
+        self._wander()
+
+    def _identify(self) -> int:
+        driver, found = self.driver, self.found
+        state, label = driver.checked_state(), driver.label()
+        if (x := self._numbers.setdefault(state, len(found.labels))) == len(found.labels):
+            if x >= self._limit:
+                cause = "`certify` needs no table, or the subject's max_states can be raised"
+                raise TooManyStates(f"the object reaches more than {self._limit:,} states; {cause}")
+            found.origins.append((driver.start, tuple(driver.history)))
+            found.labels.append(label)
+            found.descriptions.append(driver.describe())
+            found.moves.append({})
+            found.unlisted |= {(x, i): driver.reading(i) for i, value in enumerate(label) if value == UNLISTED}
+        elif label != found.labels[x]:
+            raise driver.fault(
+                "unstable", f"one state, {found.descriptions[x]}, reads in two ways; is `state` complete?"
+            )
+        return x
+
+    def _follow(self, start: int | None, word: Word, due: int) -> None:
+        """Write a word that is known to lead to a state: to a fresh object, or with no start to the current one."""
+        driver = self.driver
+        try:
+            if start is not None:
+                driver.replay(start, ())
+            for write in word:
+                driver.write(write)
+        except Fault as fault:
+            raise driver.fault("unstable", f"it raised {fault.detail}, and before it did not") from None
+        if self._numbers.get(driver.checked_state()) != due or driver.label() != self.found.labels[due]:
+            raise driver.fault("unstable", f"it gave {self.found.descriptions[due]}, and then {driver.describe()}")
+
+    def _wander(self) -> None:
+        """The table is built from shortest words. Long ones show whether the snapshots hide anything that matters."""
+        rng, found = random.Random(0), self.found
+        for _ in range(_WALKS):
+            self.at = rng.randrange(len(found.labels))
+            self._follow(*found.origins[self.at], self.at)
+            for _ in range(_WALK_LENGTH):
+                if found.moves[self.at] and self._deadline.remaining() > 0:
+                    write = rng.choice(list(found.moves[self.at]))
+                    self._follow(None, (write,), found.moves[self.at][write])
+                    self.at = found.moves[self.at][write]

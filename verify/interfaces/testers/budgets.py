@@ -1,0 +1,195 @@
+"""The testers side by side, before any is run."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from verify import figures
+from verify.errors import located
+from verify.exact import Number, brief, spelled, whole
+from verify.files import FileName
+from verify.interfaces.measure import Runs
+from verify.interfaces.testers.theorems import (
+    ASTRONOMICAL,
+    TESTERS,
+    Goal,
+    Test,
+    certifying,
+    count_text,
+    fraction_of_one,
+    least_audit_depth,
+    least_possible,
+    setup_of,
+)
+from verify.report import FORMAT, Block, Cell, Grid, Result
+
+MAX_VARIABLES = 2000
+_COLOURS = {None: "#ffffff", "audit": "#9ccbe8", "laws": "#f3c58a", "ball": "#9fdcc5", "support": "#e4bcd3"}
+
+
+@dataclass(frozen=True, repr=False)
+class Budget(Result):
+    """Each of `tests` has a `tester`, `samples`, `setter_calls`, `depth`, and a `theorem` or else what it would `lack`.
+
+    `lower_bound` is the samples and setter calls that every tester needs, where Proposition 18 applies.
+    """
+
+    tests: tuple[Test, ...]
+    lower_bound: tuple[float, float] | None
+    _goal: Goal
+    _cap: int | None
+
+    @property
+    def cheapest(self) -> Test | None:
+        """Of those that certify, by setter calls and the writes that make samples."""
+        return min((test for test in self.tests if test.theorem), key=lambda test: test.work, default=None)
+
+    def to_json(self) -> dict[str, Any]:
+        def count(number: int) -> int | None:
+            return None if number >= ASTRONOMICAL else number
+
+        tests = [
+            {"tester": t.tester, "samples": count(t.samples), "setter_calls": count(t.setter_calls), "depth": t.depth}
+            | {"run_mean": spelled(t.runs.mean), "theorem": t.theorem, "reason": t.lack, "cheapest": t is self.cheapest}
+            for t in self.tests
+        ]
+        lower = self.lower_bound and dict(zip(("samples", "setter_calls"), self.lower_bound, strict=True))
+        return {"format": FORMAT, "testers": tests, "lower_bound": lower}
+
+    def plot(self, path: FileName) -> None:
+        """Draw which tester is cheapest at each depth and run mean, and how many writes it takes."""
+        from math import log10
+
+        from matplotlib.colors import ListedColormap
+        from matplotlib.patches import Patch
+
+        goal, kinds = self._goal, list(_COLOURS)
+        means = [Fraction(0.25 * (64 * goal.m) ** (k / 47)) for k in range(48)]
+        depths = sorted({1, 2, least_audit_depth(goal), *(1 + (goal.m + 1) * k // 24 for k in range(25))})
+        cells = [
+            [certifying(replace(goal, runs=Runs(mean)), depth, lengthen=False)[:1] for mean in means]
+            for depth in depths
+        ]
+        cells = [[[test for test in best if test.work < ASTRONOMICAL] for best in row] for row in cells]
+        which = [[kinds.index(best[0].tester if best else None) for best in row] for row in cells]
+        with figures.picture(path, 5.8, 4.2) as figure:
+            axes, across = figure.subplots(), list(map(float, means))
+            edges = [depth - 0.5 for depth in depths] + [depths[-1] + 0.5]
+            colours = ListedColormap(list(_COLOURS.values()))
+            axes.pcolormesh(
+                [*across, across[-1] * 1.05], edges, which, cmap=colours, vmin=0, vmax=len(kinds) - 1, rasterized=True
+            )
+            for row in range(2, len(depths) - 1, max(1, len(depths) // 6)):
+                for column in range(4, len(means), 8):
+                    for best in cells[row][column]:
+                        text = f"1e{log10(best.work):.0f}"
+                        axes.text(
+                            across[column],
+                            (edges[row] + edges[row + 1]) / 2,
+                            text,
+                            ha="center",
+                            va="center",
+                            fontsize=7,
+                        )
+            axes.set(xscale="log", xlabel="run mean", ylabel="depth allowed")
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.locator_params(axis="y", integer=True)
+            axes.set_title(f"The cheapest tester, and its writes\n{self._setting}", fontsize=10)
+            shown = [kind for number, kind in enumerate(kinds) if any(number in row for row in which)]
+            patches = [
+                Patch(facecolor=_COLOURS[kind], edgecolor=figures.GREY, label=kind or "none under 1e300")
+                for kind in shown
+            ]
+            figure.legend(handles=patches, loc="outside lower center", ncols=5)
+
+    @property
+    def _setting(self) -> str:
+        goal = self._goal
+        return f"m = {goal.m}, {'D∞' if goal.added_states else 'D'} < {brief(goal.epsilon)}, δ = {brief(goal.delta)}"
+
+    def _summary(self) -> dict[str, Cell]:
+        best = self.cheapest
+        return (
+            {"tester": best.tester, "samples": best.samples, "setter_calls": best.setter_calls}
+            if best
+            else {"tester": None}
+        )
+
+    def _records(self) -> list[dict[str, Cell]]:
+        return [
+            {key: row[key] for key in row if key not in ("reason", "cheapest")} for row in self.to_json()["testers"]
+        ]
+
+    def _curves(self) -> dict[str, Fraction | float]:
+        return {"setter calls": best.setter_calls} if (best := self.cheapest) else {}
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        best, goal = self.cheapest, self._goal
+        headline = "No tester certifies at this depth"
+        if best:
+            samples, calls = count_text(best.samples), count_text(best.setter_calls)
+            headline = f"Cheapest: {best.tester}, with {samples} samples and at most {calls} setter calls"
+        rows = [
+            [t.tester, count_text(t.samples), count_text(t.setter_calls), str(t.depth), brief(t.runs.mean), t.theorem]
+            if t.theorem
+            else [t.tester, "", "", str(t.depth), "", f"none: {t.lack}"]
+            for t in self.tests
+        ]
+        if self.lower_bound:
+            rows.append(["any, at least", *map(count_text, self.lower_bound), "", "", "Proposition 18"])
+        setting = (
+            f"This is for {self._setting}, with {'one start state' if goal.single_start else 'any start distribution'}."
+        )
+        setting += "" if self.lower_bound else " The lower bound of Proposition 18 needs ε ≤ 1/16 and δ ≤ 1/3."
+        table = Grid(["tester", "samples", "setter calls", "depth", "run mean", "theorem"], rows)
+        return [
+            headline,
+            setting,
+            table,
+            'The statements are those of "How Far Must a Test Explore?", arXiv 2611.11899.',
+        ]
+
+
+def budget(
+    variables: Number,
+    *,
+    epsilon: Number,
+    delta: Number,
+    run_mean: Number = 0,
+    single_start: bool = False,
+    depth: Number | None = None,
+    support: Number | None = None,
+    added_states: bool = True,
+) -> Budget:
+    """What each tester needs to certify a distance below `epsilon`, within `depth` if that is given.
+
+    >>> best = budget(64, epsilon="1%", delta="1e-6").cheapest
+    >>> best.tester, best.samples
+    ('audit', 1382)
+    """
+    counts = []
+    for name, value, most in (
+        ("variables", variables, MAX_VARIABLES),
+        ("depth", depth, 10**6),
+        ("support", support, 10**18),
+    ):
+        with located(name):
+            counts.append(None if value is None else whole(value, 1, most))
+    (m, cap, size), runs = counts, Runs.of(run_mean, None)
+    size = size or (1 if single_start and not runs.mean else None)
+    goal = Goal(
+        m or 1,
+        fraction_of_one("epsilon", epsilon),
+        fraction_of_one("delta", delta),
+        runs,
+        added_states,
+        single_start,
+        size,
+    )
+    tests = [setup_of(goal, tester, cap) for tester in (TESTERS if cap != 1 else TESTERS[3:])]
+    if cap != 1:
+        shallowest = setup_of(goal, "audit", least_audit_depth(goal))
+        longer = setup_of(goal, "laws", lengthen=True)
+        tests[2:2] = [longer] * (longer.runs != runs)
+        tests[1:1] = [shallowest] * (shallowest.depth < tests[0].depth)
+    return Budget(tuple(tests), least_possible(goal), goal, cap)

@@ -1,0 +1,165 @@
+"""A tester's access to its subject: opaque handles, with samples, calls and depth counted as in Definition 1."""
+
+import random
+from bisect import bisect_right
+from collections.abc import Hashable
+from itertools import accumulate
+
+from verify.exact import over_common_denominator
+from verify.interfaces.live.driver import Driver, Fault, Stalled, Word, Write
+from verify.interfaces.measure import Runs
+
+_VALUES = (b"\0", b"\1")
+_ALWAYS_REPLAYED, _THEN_EVERY = 16, 16  # samples
+
+
+class Handle:
+    """A held state. Two handles are one object exactly if their states are equal. A tester looks at `label` alone."""
+
+    __slots__ = ("depth", "label", "origin", "outputs", "parent", "state", "via")
+
+    def __init__(self, state: Hashable, label: bytes, depth: int, parent: "Handle | None", via: Write) -> None:
+        self.state, self.label, self.depth, self.parent, self.via = state, label, depth, parent, via
+        self.outputs: dict[Write, Handle] = {}
+        self.origin: tuple[int, Word] = 0, ()  # of a sample: its start, and the writes of its run
+
+    def lineage(self) -> list["Handle"]:
+        """The handles from a sample to this one."""
+        line = [self]
+        while line[-1].parent:
+            line.append(line[-1].parent)
+        return line[::-1]
+
+    def word(self) -> tuple[int, Word]:
+        sample, *rest = self.lineage()
+        return sample.origin[0], (*sample.origin[1], *(handle.via for handle in rest))
+
+
+class Mismatch(Exception):
+    """A check has failed. No record acts like the subject along one of the `walks`, each a start and a word."""
+
+    def __init__(self, *walks: tuple[int, Word]) -> None:
+        self.walks = walks
+
+
+def written(label: bytes, write: Write) -> bytes:
+    return label[: write[0]] + _VALUES[write[1]] + label[write[0] + 1 :]
+
+
+class Probe:
+    def __init__(self, driver: Driver, runs: Runs, rng: random.Random) -> None:
+        self._driver, self._runs, self.rng = driver, runs, rng
+        self.m = len(driver.subject._variables)
+        self.writes = [(i, a) for i in range(self.m) for a in (0, 1)]
+        self._starts = list(accumulate(over_common_denominator(driver.subject._weights)[0]))
+        self._held: dict[Hashable, Handle] = {}
+        self._at: Handle | None = None  # the state of the driver's object
+        self.samples = self.setter_calls = self.depth = 0
+
+    def sample(self, keep: bool = False) -> Handle:
+        """Draw a sample. Unless they are to be kept, earlier handles are let go."""
+        rng, mean, length = self.rng, self._runs.mean, self._runs.length or 0
+        while mean and rng.randrange(mean.numerator + mean.denominator) < mean.numerator:
+            length += 1
+        start = bisect_right(self._starts, rng.randrange(self._starts[-1]))
+        return self.reach(start, tuple(rng.choices(self.writes, k=length)), keep)
+
+    def reach(self, start: int, word: Word, keep: bool = False) -> Handle:
+        """Hold the end of a run as a sample."""
+        driver = self._driver
+        if self._at and (self.samples <= _ALWAYS_REPLAYED or not self.samples % _THEN_EVERY):
+            self._rebuild(self._at)
+        if not keep:
+            for handle in self._held.values():  # their cycles would wait for the collector
+                handle.outputs.clear()
+            self._held.clear()
+        self.samples += 1
+        driver.replay(start, word)
+        state, label = driver.checked_state(), driver.label()
+        if not word:
+            driver.require_listed(label)
+        if max(label) > 1:
+            raise Mismatch((start, word))
+        if (known := self._held.get(state)) is None:
+            known = self._held[state] = Handle(state, label, 0, None, (0, 0))
+            known.origin = start, word
+        self._shorten(known, 0)
+        self._at = known
+        return known
+
+    def call(self, x: Handle, write: Write) -> Handle:
+        """A setter's output. One that the tester has seen is remembered, and costs no second call."""
+        if y := x.outputs.get(write):
+            return y
+        driver, depth = self._driver, x.depth + 1
+        if x is not self._at:
+            self._seek(x)
+        self.setter_calls += 1
+        if depth > self.depth:
+            self.depth = depth
+        try:
+            driver.write(write)
+            state = driver.state()
+            if (y := self._held.get(state)) is None:
+                y = self._held[state] = Handle(state, driver.label(), depth, x, write)
+            elif depth < y.depth:
+                self._shorten(y, depth)
+        except Fault:
+            raise Mismatch(_then(x, write)) from None
+        except TypeError:
+            driver.checked_state()  # says so if the state has become unhashable
+            raise
+        except Stalled:
+            driver.start, word = _then(x, write)
+            raise Stalled(word) from None
+        x.outputs[write] = self._at = y
+        return y
+
+    def labelled(self, x: Handle, write: Write) -> Handle:
+        """A setter's output, which must read as a record's would."""
+        if (y := self.call(x, write)).label != written(x.label, write):
+            raise Mismatch(_then(x, write))
+        return y
+
+    def expect(self, x: Handle, write: Write, due: Handle) -> None:
+        """Require a setter's output to be a held state."""
+        if self.call(x, write) is not due:
+            # One walk visits both: out to the state that is due, back to the sample, and out again.
+            back = [(h.via[0], min(h.parent.label[h.via[0]], 1)) for h in reversed(due.lineage()) if h.parent]
+            start, word = due.word()
+            raise Mismatch((start, (*word, *back, *(h.via for h in x.lineage()[1:]), write)))
+
+    def _shorten(self, handle: Handle, depth: int) -> None:
+        pending = [(handle, depth)]
+        for x, shorter in pending:
+            if shorter < x.depth:
+                x.depth = shorter
+                pending += [(y, shorter + 1) for y in x.outputs.values()]
+
+    def _seek(self, x: Handle) -> None:
+        """In a record, writing the differences leads to any held state. That is tried before a replay."""
+        driver, here = self._driver, self._at
+        try:
+            for i, (old, new) in enumerate(zip(here.label if here else x.label, x.label, strict=True)):
+                if old != new and new <= 1:
+                    driver.write((i, new))
+            if driver.state() == x.state:
+                self._at = x
+                return
+        except Fault:
+            pass
+        self._rebuild(x)
+
+    def _rebuild(self, x: Handle) -> None:
+        driver = self._driver
+        driver.replay(*x.word())
+        if driver.state() != x.state or driver.label() != x.label:
+            raise driver.fault(
+                "unstable", f"it now gives {driver.describe()[:200]}, which is not the state that it gave before"
+            )
+        self._at = x
+
+
+def _then(x: Handle, write: Write) -> tuple[int, Word]:
+    start, word = x.word()
+    return start, (*word, write)

@@ -1,0 +1,128 @@
+"""What each tester does at a sample. A failed check raises `Mismatch`, which no record ever causes."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+from verify.interfaces.live.driver import Word, Write
+from verify.interfaces.testers.probe import Handle, Mismatch, Probe, written
+
+
+def _distance(one: bytes, other: bytes) -> int:
+    return sum(map(int.__ne__, one, other))
+
+
+def _path(probe: Probe, x: Handle, steps: list[Write], joins: Handle | None = None) -> list[Handle]:
+    """The checked steps of Appendix C. The undos come last and backwards, so one object takes the whole walk."""
+    states = [x]
+    for write in steps:
+        if x.label[write[0]] == write[1]:
+            probe.expect(x, write, x)
+        else:
+            x = probe.labelled(x, write)
+        states.append(x)
+    if joins:
+        probe.expect(states[-2], steps[-1], joins)
+    for s in reversed(range(len(steps))):
+        if states[s] is not states[s + 1]:
+            probe.expect(states[s + 1], probe.writes[2 * s + states[s].label[s]], states[s])
+    return states
+
+
+def audit(probe: Probe, x: Handle, target: bytes, depth: int, bridge: bytes | None) -> None:
+    """A round of Algorithm 1. With a `bridge` label, the check of Appendix C.2 follows."""
+    m = probe.m
+    if depth <= m and _distance(x.label, target) > depth - 2:
+        return
+    steps = list(enumerate(target))
+    path = _path(probe, x, steps)
+    for i in range(m):
+        probe.expect(x, (i, x.label[i]), x)
+        _path(probe, probe.labelled(x, (i, 1 - x.label[i])), steps[: i + 1], path[i + 1])
+    if bridge is None:
+        return
+    labels = [target[:j] + bridge[j:] for j in range(m + 1)]
+    if any(_distance(label, x.label) > depth - 1 for label in labels):
+        return
+    piers = [_written_from(probe, x, label) for label in labels[:m]] + [path[m]]
+    for j, write in enumerate(steps):
+        probe.expect(piers[j], write, piers[j + 1])
+
+
+def _written_from(probe: Probe, x: Handle, label: bytes) -> Handle:
+    word, y = [(i, a) for i, a in enumerate(label) if a != x.label[i]], x
+    for write in word:
+        y = probe.call(y, write)
+    if y.label != label:
+        start, run = x.word()
+        raise Mismatch((start, (*run, *word)))
+    return y
+
+
+def laws(probe: Probe, x: Handle) -> None:
+    """All law instances at a state. Once write-back holds, only those that begin with a flip need further calls."""
+    flips = []
+    for i, bit in enumerate(x.label):
+        probe.expect(x, (i, bit), x)
+        flips.append(probe.labelled(x, (i, 1 - bit)))
+    for i, y in enumerate(flips):
+        for j, bit in enumerate(x.label):
+            probe.expect(y, (j, bit), x if j == i else y)
+        probe.expect(y, (i, y.label[i]), y)
+    for (i, y), (j, z) in combinations(enumerate(flips), 2):
+        probe.expect(y, (j, z.label[j]), probe.call(z, (i, y.label[i])))
+
+
+def ball(probe: Probe, x: Handle, depth: int) -> None:
+    """The tester of Theorem 35: the laws at the end of every word of at most `depth` - 2 writes."""
+    reached, layer = {x}, [x]
+    for _ in range(depth - 1):
+        for y in layer:
+            laws(probe, y)
+        layer = [z for z in dict.fromkeys(z for y in layer for z in y.outputs.values()) if z not in reached]
+        reached.update(layer)
+
+
+def exactness(probe: Probe, x: Handle, depth: int) -> None:
+    """The check of Theorem 39: words of at most `depth` writes give the predicted labels, and one state for each."""
+    by_label, layer = {x.label: x}, [x]
+    for _ in range(depth):
+        found = []
+        for y in layer:
+            for write in probe.writes:
+                if (label := written(y.label, write)) in by_label:
+                    probe.expect(y, write, by_label[label])
+                else:
+                    found.append(by_label.setdefault(label, probe.labelled(y, write)))
+        layer = found
+
+
+def support(probe: Probe, samples: Iterable[Handle]) -> None:
+    """The tester of Proposition 45: no two states of one label are joined by the setters at the samples."""
+    links: dict[Handle, list[tuple[Write, Handle]]] = {}
+    for x in samples:
+        for i, bit in enumerate(x.label):
+            probe.expect(x, (i, bit), x)
+            y = probe.labelled(x, (i, 1 - bit))
+            links.setdefault(x, []).append(((i, 1 - bit), y))
+            links.setdefault(y, []).append(((i, bit), x))
+    routes: dict[Handle, tuple[Write, ...]] = {}
+    for first in links:
+        component = [] if first in routes else [first]
+        by_label = {first.label: first}
+        routes.setdefault(first, ())
+        for x in component:
+            for write, y in links[x]:
+                if y not in routes:
+                    routes[y] = (*routes[x], write)
+                    component.append(y)
+                    if (twin := by_label.setdefault(y.label, y)) is not y:
+                        start, run = first.word()
+                        back = [(i, 1 - a) for i, a in reversed(routes[twin])]
+                        # The walk goes against some setters, so it shows nothing where an undo is itself at fault.
+                        undos = [_there_and_back(z, flip) for z in component for flip in z.outputs]
+                        raise Mismatch((start, (*run, *routes[twin], *back, *routes[y])), *undos)
+
+
+def _there_and_back(x: Handle, write: Write) -> tuple[int, Word]:
+    start, run = x.word()
+    return start, (*run, write, (write[0], x.label[write[0]]))

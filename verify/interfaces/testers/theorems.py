@@ -1,0 +1,219 @@
+"""How many samples each tester needs, and under which statement of the paper that certifies."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import accumulate
+from math import ceil
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from verify.errors import InputError, located
+from verify.exact import Number, brief, rational
+from verify.interfaces.measure import Runs
+
+TESTERS = ("audit", "laws", "ball", "exactness", "support")
+ASTRONOMICAL = 10**300  # stands for any larger count too
+
+
+@dataclass(frozen=True)
+class Goal:
+    """To certify a distance below `epsilon`. `support` bounds the states that samples can be, if that is known."""
+
+    m: int
+    epsilon: Fraction
+    delta: Fraction
+    runs: Runs
+    added_states: bool
+    single_start: bool
+    support: int | None = None
+
+
+@dataclass(frozen=True)
+class Test:
+    """A tester with its budget. `theorem` is None if passing certifies nothing, and `lack` then says why.
+
+    `setter_calls` is the most that it makes on a record, and `runs` are those that give its samples.
+    """
+
+    __test__ = False  # pytest takes no interest in this
+
+    tester: str
+    samples: int
+    setter_calls: int
+    depth: int
+    runs: Runs
+    theorem: str | None
+    lack: str | None = None
+
+    @property
+    def work(self) -> int:
+        """Its setter calls, and the expected writes that make its samples."""
+        return self.setter_calls + ceil(self.samples * (1 + (self.runs.length or self.runs.mean)))
+
+
+def fraction_of_one(name: str, value: Number) -> Fraction:
+    with located(name):
+        if not 0 < (number := rational(value)) < 1:
+            raise InputError(f"it must lie between 0 and 1, not {brief(number)}")
+    return number
+
+
+def _real(value: Fraction | int) -> Any:
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def _samples(goal: Goal, coefficient: Any = 1, delta: Fraction | None = None) -> int:
+    """K log(1/δ) / ε, rounded up in interval arithmetic."""
+    bound = (coefficient * _real(1 / (delta or goal.delta) - 1).log1p() / _real(goal.epsilon)).upper()
+    if not bound < ASTRONOMICAL:
+        return ASTRONOMICAL
+    digits, exponent = bound.man_exp()
+    return max(1, ceil(int(digits) * Fraction(2) ** max(int(exponent), -1000)))
+
+
+def _each(
+    tester: str, samples: int, calls: int, depth: int, runs: Runs, theorem: str | None, lack: str | None = None
+) -> Test:
+    return Test(tester, samples, min(samples * calls, ASTRONOMICAL), depth, runs, theorem, lack)
+
+
+@cache
+def _upper_tails(m: int) -> list[int]:
+    """The number of labels with at least k ones, for each k."""
+    counts = accumulate(range(m), lambda ways, k: ways * (m - k) // (k + 1), initial=1)
+    return [*reversed(list(accumulate(counts))), 0]
+
+
+def tail_term(goal: Goal, depth: int) -> Fraction:
+    """What a depth cap adds to the audit's bound on the distance, by Theorem 4(b)."""
+    if depth > goal.m:
+        return Fraction(0)
+    return Fraction(_upper_tails(goal.m)[depth - 1], 1 << goal.m) * (1 if goal.added_states else goal.m + 2)
+
+
+def least_audit_depth(goal: Goal) -> int:
+    return next(d for d in range(max(2, goal.m // 2), goal.m + 2) if tail_term(goal, d) <= goal.epsilon / 2)
+
+
+def _audit(goal: Goal, cap: int | None) -> Test:
+    m = goal.m
+    depth, calls = min(cap or m + 1, m + 1), m * m + 5 * m if goal.added_states else 2 * m * m + 6 * m
+    if depth > m:
+        return _each("audit", _samples(goal), calls, depth, goal.runs, "Theorem 4(a)")
+    test = _each("audit", _samples(goal, 2), calls, depth, goal.runs, "Theorem 4(b)")
+    if (tail := tail_term(goal, depth)) <= goal.epsilon / 2:
+        return test
+    lack = f"at depth {depth} the tail term is {brief(tail)}, over ε/2; depth {least_audit_depth(goal)} would do"
+    return replace(test, theorem=None, lack=lack)
+
+
+def long_run_coefficient(m: int, mean: Fraction) -> Any:
+    """K_α of Theorem 2(b), at α = mean / m."""
+    alpha = _real(mean / m)
+    return 4 * alpha * (2 * arb(1).exp()) ** (2 / alpha) * arb(m) ** (1 + 2 / alpha)
+
+
+def _lack_of_runs(goal: Goal) -> str | None:
+    if goal.m < 2:
+        return "this tester's theorem needs two variables"
+    return None if goal.runs.mean else "this tester's theorem needs geometric runs of a mean above 0"
+
+
+def _laws(goal: Goal, lengthen: bool) -> Test:
+    m, mean = goal.m, goal.runs.mean
+    options = []
+    if m >= 2 and mean:
+        # The theorem holds for every α up to mean / m, and K_α is least at α = 2 log(2em).
+        useful = min(mean, m * Fraction(2 * float((2 * arb(1).exp() * m).log())).limit_denominator(100))
+        options.append((_samples(goal, long_run_coefficient(m, useful)), mean, "Theorem 2(b)"))
+        if goal.single_start:
+            options.append((_samples(goal, m * m * (231504 + 9 * arb(1 + 2 * m).log())), mean, "Theorem 1(a)"))
+            options += [(_samples(goal, 296 * m * m), mean, "Theorem 1(a), by Lemma 38")] * (mean <= 2)
+    if m >= 2 and lengthen and goal.runs.length is None:
+        for longer in (Fraction(k * m) for k in range(1, 13) if k * m > mean):
+            coefficient = _real((1 + longer) / (1 + mean)) * long_run_coefficient(m, longer)
+            options.append((_samples(goal, coefficient), longer, "Proposition 44 with Theorem 2(b)"))
+    calls = 2 * m * m + 2 * m
+    tests = [_each("laws", samples, calls, 2, Runs(used), theorem) for samples, used, theorem in options]
+    lack = _lack_of_runs(goal)
+    if lack and m >= 2 and goal.runs.length is None:
+        lack += ", or --lengthen"
+    return min(
+        tests, key=lambda test: test.work, default=_each("laws", _samples(goal), calls, 2, goal.runs, None, lack)
+    )
+
+
+def _ball_calls(m: int, radius: int) -> int:
+    """All setters at the states of a cube within that distance."""
+    return min(2 * m * _upper_tails(m)[max(0, m - radius)], ASTRONOMICAL)
+
+
+def _ball_depths(most: int) -> list[int]:
+    """All depths up to 16, and some beyond."""
+    return sorted({max(2, depth) for depth in (*range(min(most, 16) + 1), *(most * k // 32 for k in range(33)))})
+
+
+@lru_cache(maxsize=4096)
+def _ball(goal: Goal, depth: int) -> Test:
+    m, depth = goal.m, max(2, min(depth, goal.m))
+    calls = _ball_calls(m, depth - 1)
+    if lack := _lack_of_runs(goal):
+        return _each("ball", _samples(goal), calls, depth, goal.runs, None, lack)
+    t = ceil(2 * m * (_harmonic(m) - _harmonic(depth - 2)))
+    coefficient = (t + 1) * (2 if goal.added_states else t + 4) * _real(1 + 1 / goal.runs.mean) ** t
+    return _each("ball", _samples(goal, coefficient), calls, depth, goal.runs, "Theorem 35, behind Theorem 5(b)")
+
+
+@cache
+def _harmonic(j: int) -> Fraction:
+    value = fmpq.harmonic(j)
+    return Fraction(int(value.p), int(value.q))
+
+
+def _support(goal: Goal) -> Test:
+    size = goal.support or 1
+    samples = _samples(goal, size, goal.delta / size)
+    lack = None if goal.added_states else "Proposition 45 speaks of the distance with added states only"
+    lack = lack if goal.support else "it needs a bound on the number of states that samples can be"
+    return Test("support", samples, 2 * goal.m * size, 1, goal.runs, None if lack else "Proposition 45", lack)
+
+
+def setup_of(goal: Goal, tester: str, depth: int | None = None, lengthen: bool = False) -> Test:
+    """The cheapest way to run one tester. `depth` caps the audit, and sets the reach of ball and exactness."""
+    with ctx.workprec(128):
+        if tester == "audit":
+            return _audit(goal, depth)
+        if tester == "laws":
+            return _laws(goal, lengthen)
+        if tester == "ball":
+            depths = [depth] if depth else _ball_depths(goal.m)
+            return min((_ball(goal, d) for d in depths), key=lambda test: test.work)
+        if tester == "support":
+            return _support(goal)
+        lack = "Theorem 39 bounds the distance only up to a constant a_d that nobody knows"
+        return _each(
+            "exactness", _samples(goal), _ball_calls(goal.m, (depth or 2) - 1), depth or 2, goal.runs, None, lack
+        )
+
+
+def certifying(goal: Goal, cap: int | None, lengthen: bool = True) -> list[Test]:
+    """The tests that certify within a depth, the cheapest first."""
+    tests = [setup_of(goal, "support")]
+    if cap is None or cap >= 2:
+        tests += [setup_of(goal, "audit", cap), setup_of(goal, "laws", lengthen=lengthen)]
+        tests += [setup_of(goal, "ball", d) for d in _ball_depths(min(cap or goal.m, goal.m))]
+    return sorted((test for test in tests if test.theorem), key=lambda test: test.work)
+
+
+def least_possible(goal: Goal) -> tuple[float, float] | None:
+    """The samples and setter calls that every tester needs on some record, by Proposition 18."""
+    if goal.epsilon > Fraction(1, 16) or goal.delta > Fraction(1, 3):
+        return None
+    samples = min(float(_real(1 / goal.delta).log() / _real(48 * goal.epsilon)), 1e300)
+    return samples, goal.m * samples
+
+
+def count_text(count: float) -> str:
+    return "over 1e300" if count >= ASTRONOMICAL else f"{count:.2e}" if count >= 10**12 else f"{ceil(count):,}"
