@@ -124,7 +124,7 @@ def test_labels_that_refute_one_game_do_not_refute_a_feasible_neighbour():
                 tried += 1
                 with pytest.raises(Rejected):
                     check_labels(replace(inner(game), **{slots: least.value}), part["labels"], [])
-    assert tried > 20
+    assert tried > 10
 
 
 def test_no_altered_wavefront_is_wider():

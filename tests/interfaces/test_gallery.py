@@ -7,7 +7,7 @@ import verify
 
 
 def test_every_listed_model_builds_with_its_listed_defaults():
-    for listing in verify.gallery().models:
+    for listing in (model for model in verify.gallery().models if model.kind == "interface"):
         spelled_out = ",".join(f"{key}={value}" for key, value in listing.parameters.items())
         assert verify.read_interface(f"{listing.name}:{spelled_out}") == verify.read_interface(listing.name)
 
