@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from verify.lazy import loader
 
 if TYPE_CHECKING:
-    from verify import costs, testing
+    from verify import costs, machine, testing
     from verify.catalogue import Gallery, gallery
     from verify.certificates import check
     from verify.checker import Verdict
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from verify.interfaces.testers.budgets import Budget, budget
     from verify.interfaces.testers.certification import Certification
     from verify.interfaces.testers.certifying import certify
+    from verify.machine.running import run
+    from verify.machine.runs import Run
     from verify.pebbling.capacities import Capacity
     from verify.pebbling.dag import Dag
     from verify.pebbling.frontiers import Frontier
@@ -44,6 +46,7 @@ __all__ = [
     "Interface",
     "Interrupted",
     "Laws",
+    "Run",
     "Schedule",
     "Subject",
     "Sweep",
@@ -58,8 +61,10 @@ __all__ = [
     "frontier",
     "gallery",
     "laws",
+    "machine",
     "read_dag",
     "read_interface",
+    "run",
     "sweep",
     "testing",
     "write_interface",
@@ -80,6 +85,9 @@ _HOMES = {
     "interfaces.testers.budgets": ("Budget", "budget"),
     "interfaces.testers.certification": ("Certification",),
     "interfaces.testers.certifying": ("certify",),
+    "machine": (),
+    "machine.running": ("run",),
+    "machine.runs": ("Run",),
     "testing": (),
     "pebbling.capacities": ("Capacity",),
     "pebbling.dag": ("Dag",),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from verify.interfaces.gallery import EXHIBITS
+from verify.machine.programs.catalogue import PROGRAMS
 from verify.pebbling.families import FAMILIES
 from verify.pebbling.reading import EXAMPLES
 from verify.report import FORMAT, Block, Grid, Result
@@ -29,18 +30,23 @@ class Gallery(Result):
         return {"format": FORMAT, "models": [dict(vars(listing)) for listing in self.models]}
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        interfaces = [
-            [model.name, " ".join(f"{key}={value}" for key, value in model.parameters.items()), model.description]
-            for model in self.models
-            if model.kind == "interface"
-        ]
+        def with_defaults(kind: str) -> Grid:
+            rows = [
+                [model.name, " ".join(f"{key}={value}" for key, value in model.parameters.items()), model.description]
+                for model in self.models
+                if model.kind == kind
+            ]
+            return Grid(["name", "defaults", "what it is"], rows)
+
         dags = [[":".join([m.name, *m.parameters]), m.description] for m in self.models if m.kind == "dag"]
         return [
             "Interfaces. Give parameters after a colon, as in twist:m=3 or record:m=2,cubes=4.",
-            Grid(["name", "defaults", "what it is"], interfaces),
+            with_defaults("interface"),
             'Figures and statements are those of "How Far Must a Test Explore?", arXiv 2611.11899.',
             "DAGs. Give a family's size after a colon, as in bitrev:8.",
             Grid(["name", "what it is"], dags),
+            'Programs for `verify run`, from "Harnessing LLMs as Agents: What Does It Cost?", arXiv 2610.02488.',
+            with_defaults("program"),
         ]
 
 
@@ -49,4 +55,7 @@ def gallery() -> Gallery:
     models = [Listing(name, "interface", e.defaults, e.description) for name, e in EXHIBITS.items()]
     models += [Listing(name, "dag", {}, description) for name, description in EXAMPLES.items()]
     models += [Listing(name, "dag", {f.parameter: str(f.example)}, f.description) for name, f in FAMILIES.items()]
+    for name, program in PROGRAMS.items():
+        defaults = {key: str(default) for key, (default, _, _) in program.parameters.items()}
+        models.append(Listing(name, "program", defaults, program.description))
     return Gallery(tuple(models))

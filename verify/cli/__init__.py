@@ -21,6 +21,7 @@ _COMMANDS = {
     "budget": "Compare what the testers need.",
     "frontier": "Find the best trade-offs between calls and transfers for a DAG.",
     "capacity": "Find the least context that can evaluate a DAG.",
+    "run": "Run a DAG with your own function, or a program of the paper.",
     "cost": "Plan the checks of a long run, or charge a real one.",
     "check": "Check a certificate, with no solver.",
     "models": "List the gallery.",

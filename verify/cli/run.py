@@ -1,0 +1,83 @@
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import verify
+from verify.cli.options import Output, ask, output_flags_without, prepare_file
+from verify.cli.pebbling_options import rule_flags
+from verify.errors import InputError, Interrupted
+from verify.machine.journal import digest
+from verify.machine.programs.catalogue import PROGRAMS, run_program
+from verify.sweeps import ranges_in
+
+_HELP = """Evaluate a DAG with your own function, within C and S; or run one of the paper's programs by name.
+
+The oracle is called as oracle(node, {predecessor: value}). A stopped run goes on, without paying again, when the same
+command is given again. Exits 1 if the run fails, and 3 if it is stopped. `verify models` lists the programs."""
+_EXAMPLES = """Examples: verify run tiled-grid:n=32,C=3..12 --plot grid.svg
+
+verify run report --context 3 --oracle agent.py:ask --values sources.json"""
+
+
+@click.command("run", help=_HELP, epilog=_EXAMPLES)
+@click.argument("target", metavar="DAG|PROGRAM")
+@click.option("--oracle", metavar="FILE.py:NAME", help="The function that computes a node.")
+@click.option("--values", metavar="FILE", help="A JSON object with the value of each source.")
+@click.option("--context", metavar="C", help="Slots of context.")
+@rule_flags
+@click.option("--call-price", metavar="P", help="Take the cheapest schedule. [default: the fewest calls]")
+@click.option("--transfer-price", metavar="P", help="Likewise.")
+@click.option("--schedule", metavar="FILE", help="Take a saved schedule, such as `verify frontier --json` gives.")
+@click.option("--check", metavar="FILE.py:NAME", help="Retry a node until check(node, inputs, value) is true.")
+@click.option("--policy", metavar="FILE", help="On a chain, follow the plan that `verify cost plan -o` saved.")
+@click.option("--segment-check", metavar="FILE.py:NAME", help="Its check(last, {first: value}, value) of a segment.")
+@click.option("--max-attempts", metavar="N", help="At one node or segment. [default: 10]")
+@click.option("--max-calls", metavar="N", help="Pay for no more calls and checks than this.")
+@click.option("--allow-divergence", is_flag=True, help="Go on, and say so, if a recomputed node differs.")
+@click.option("--journal", metavar="FILE", help="Keep paid results here. [default: a file that goes on success]")
+@click.option("--trace", metavar="FILE", help="Write the calls as a CSV for `verify cost trace`.")
+@click.option("--timeout", metavar="SECONDS", help="For finding the schedule. [default: 10]")
+@click.option("--seed", metavar="N", help="For a program that draws its input.")
+@output_flags_without("certificate")
+def command(target: str, seed: str | None, **flags: Any) -> int:
+    output, name = Output.taken_from(flags), target.partition(":")[0]
+    if name in PROGRAMS and not Path(target).is_file():
+        source = click.get_current_context().get_parameter_source
+        if stray := [flag for flag in flags if source(flag) is ParameterSource.COMMANDLINE and flag != "timeout"]:
+            raise InputError(
+                f"{name} is a program: it takes parameters after a colon, and no --{stray[0].replace('_', '-')}"
+            )
+        if output.plot and not any(ranges_in(target, {})):
+            raise InputError("--plot draws a range, such as tiled-grid:C=3..12")
+        seeded = {"seed": seed} if seed and "seed" in PROGRAMS[name].parameters else {}
+        return output.deliver(ask(run_program, target, seeded, {}))
+    if flags["oracle"] is None or flags["context"] is None:
+        verify.read_dag(target)
+        raise InputError("a DAG needs --oracle and --context")
+    if output.plot:
+        raise InputError("--plot draws a program over a range; `verify frontier --timeline` draws a schedule")
+    prepare_file(trace := flags.pop("trace"))
+    result = _run(target, {flag: value for flag, value in flags.items() if value is not None})
+    code = output.deliver(result)
+    if trace is not None:
+        result.write_trace(trace)
+    return code
+
+
+def _run(dag: str, options: dict[str, Any]) -> "verify.Run":
+    mark = digest([dag, *(options.get(key) for key in ("oracle", "check", "segment_check"))])[:8]
+    passing = Path(f"verify-run-{mark}.journal")
+    try:
+        with redirect_stdout(sys.stderr):  # the user's functions may print
+            result = verify.run(dag, **(options if "journal" in options else options | {"journal": passing}))
+    except Interrupted as stop:
+        result = stop.result
+    if result.status == "finished" and "journal" not in options:
+        passing.unlink(missing_ok=True)
+        return replace(result, journal=None)
+    return result

@@ -1,0 +1,115 @@
+"""Controllers that guard against errors: retrying a step, voting on it, and rolling a segment back."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from verify.errors import InputError, counted, located, quoted
+from verify.exact import whole
+from verify.files import FileName, parse_json, read_text, shown
+from verify.machine.blocks import Block
+from verify.machine.core import Machine
+from verify.machine.journal import digest
+from verify.machine.payments import Halt
+from verify.pebbling.dag import Dag
+
+
+@dataclass(frozen=True)
+class Guard:
+    """`segments` are the lengths of a chain's checked parts, and `attempts` bounds every retry and every rollback."""
+
+    attempts: int
+    votes: int = 1
+    checks: int = 0
+    segments: tuple[int, ...] = ()
+
+
+def chain_of(dag: Dag) -> list[Hashable]:
+    following = {parents[0]: v for v, parents in enumerate(dag.parents) if len(parents) == 1}
+    path = [v for v, parents in enumerate(dag.parents) if not parents]
+    if len(path) != 1 or len(following) != len(dag.nodes) - 1 or not following:
+        raise InputError("policy: it is for a chain, in which each step reads the one before and nothing else")
+    while path[-1] in following:
+        path.append(following[path[-1]])
+    return [dag.nodes[v] for v in path]
+
+
+def read_guard(saved: Any | FileName, steps: int, attempts: int) -> Guard:
+    """The policy of a result of `verify cost`, or of its JSON."""
+    if not isinstance(saved, Mapping) and not hasattr(saved, "to_json"):
+        with located(shown(saved)):
+            document = parse_json(read_text(saved))
+            return read_guard(document if isinstance(document, dict) else {}, steps, attempts)
+    document = saved if isinstance(saved, Mapping) else saved.to_json()
+    try:
+        policy, planned = document["policy"], document["inputs"]["steps"]
+        if policy is None or policy["kind"] == "whole":
+            raise InputError("the plan has no policy that goes step by step")
+        runs = [(whole(run["length"], 1), whole(run["count"], 1)) for run in policy["segments"]]
+        votes, checks = whole(policy["votes"], 1), whole(policy["checks"])
+    except (LookupError, TypeError):
+        raise InputError("not a saved plan; `verify cost plan ... -o FILE` writes one") from None
+    if planned != steps or (runs and sum(length * count for length, count in runs) != steps):
+        raise InputError(f"the plan is for {quoted(planned)} steps, and the chain has {steps:,}")
+    return Guard(attempts, votes, checks, tuple(length for length, count in runs for _ in range(count)))
+
+
+def accepted(
+    machine: Machine, guard: Guard, node: Hashable, arguments: Sequence[Block], over: Block | None = None
+) -> Block:
+    """Make a node until its checks accept it. Checking stops at the first rejection."""
+    for _ in range(guard.attempts):
+        block = (
+            _plurality(machine, guard.votes, node, arguments)
+            if guard.votes > 1
+            else machine.call(node, *arguments, over=over)
+        )
+        if all(machine.verify(("check", node), *arguments, block) for _ in range(guard.checks)):
+            return block
+        machine.evict(block)
+    raise Halt("failed", f"the check rejected node {quoted(str(node))} {counted(guard.attempts, 'time')}")
+
+
+def _plurality(machine: Machine, votes: int, node: Hashable, arguments: Sequence[Block]) -> Block:
+    """Each distinct answer waits in memory. A tie goes to the earliest, which is as good as a draw."""
+    tally: dict[str, int] = {}
+    for _ in range(votes):
+        block = machine.call(node, *arguments)
+        if (key := digest(machine.observe(block))) not in tally:
+            machine.store(block, ("vote", key))
+        tally[key] = tally.get(key, 0) + 1
+        machine.evict(block)
+    winner = machine.load(("vote", max(tally, key=tally.__getitem__)))
+    for key in tally:
+        machine.delete(("vote", key))
+    return winner
+
+
+def follow(machine: Machine, guard: Guard, chain: list[Hashable], block: Block) -> Block:
+    """Run a chain from the block of its source, and return that of its end."""
+
+    def advanced(block: Block, nodes: Sequence[Hashable]) -> Block:
+        for node in nodes:
+            block, old = accepted(machine, guard, node, [block]), block
+            machine.evict(old)
+        return block
+
+    if not guard.segments:
+        return advanced(block, chain[1:])
+    done = 0
+    for length in guard.segments:
+        first, last = chain[done], chain[done + length]
+        machine.store(block, chain[0])  # the checkpoint takes the source's cell
+        for _ in range(guard.attempts):
+            block = advanced(block, chain[done + 1 : done + length + 1])
+            checkpoint = machine.load(chain[0])
+            passed = machine.verify(("segment check", last, first), checkpoint, block)
+            machine.evict(checkpoint if passed else block)
+            if passed:
+                break
+            block = checkpoint
+        else:
+            segment = f"from {quoted(str(first))} to {quoted(str(last))}"
+            raise Halt("failed", f"the segment check rejected the steps {segment} {counted(guard.attempts, 'time')}")
+        done += length
+    return block

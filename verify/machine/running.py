@@ -1,0 +1,249 @@
+"""Running a DAG against the user's functions, within C and S."""
+
+import json
+import os
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from typing import Any
+
+from verify.checker.game import Step, read_moves, replay
+from verify.checker.reading import Rejected
+from verify.errors import InputError, Interrupted, located, quoted, suggestion
+from verify.exact import Number, whole
+from verify.files import FileName, parse_json, read_text, shown
+from verify.machine import guarding
+from verify.machine.blocks import Block, MachineError
+from verify.machine.core import Machine
+from verify.machine.correspondence import play
+from verify.machine.journal import Journal, digest
+from verify.machine.payments import Halt, Payments
+from verify.machine.runs import Run
+from verify.pebbling.questions import frontier
+from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.setting import Setting
+from verify.specs import load_object, names_object
+
+Function = Callable[..., Any] | str
+
+
+def run(
+    dag: Graph,
+    context: Number,
+    memory: Number | None = None,
+    *,
+    oracle: Function,
+    values: Mapping[Any, Any] | FileName | None = None,
+    inputs: str = "memory",
+    recompute: bool = True,
+    sliding: bool = False,
+    call_price: Number | None = None,
+    transfer_price: Number | None = None,
+    schedule: Any = None,
+    check: Function | None = None,
+    segment_check: Function | None = None,
+    policy: Any = None,
+    max_attempts: Number = 10,
+    max_calls: Number | None = None,
+    allow_divergence: bool = False,
+    journal: FileName | None = None,
+    timeout: Number | None = 10,
+) -> Run:
+    """Evaluate a DAG by calling `oracle(node, {predecessor: value})` once for each compute of a schedule.
+
+    `values` gives each source its value. The schedule is the cheapest found within `timeout`, or a saved one.
+    `check(node, inputs, value)` has a result redone until it passes. On a chain, `policy` is a plan of `verify.costs`
+    and `segment_check(last, {first: value}, value)` judges its segments. With a `journal`, nothing is paid for twice.
+
+    >>> run("tree:1", 3, oracle=lambda node, inputs: sum(inputs.values()), values={"t0_0": 2, "t0_1": 5}).outputs
+    {'t1_0': 7}
+    """
+    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding)
+    given = {"oracle": oracle, "check": check, "segment check": segment_check}
+    functions = {role: _function(role, function) for role, function in given.items() if function is not None}
+    with located("max attempts"):
+        guard = guarding.Guard(whole(max_attempts, 1), checks=int(check is not None))
+    with located("max calls"):
+        most = None if max_calls is None else whole(max_calls)
+    sources, steps, notes = _sources(setting, values), None, list[str]()
+    if policy is not None:
+        guard = guarding.read_guard(policy, len(guarding.chain_of(setting.dag)) - 1, guard.attempts)
+        _require_means(setting, guard, functions, schedule)
+    elif schedule is not None:
+        steps = _saved_steps(setting, schedule)
+    else:
+        prices = {"call_price": call_price, "transfer_price": transfer_price}
+        steps = _found_steps(setting, prices, timeout, notes)
+    if steps and check is not None and any(over is not None for _, _, over in steps):
+        raise InputError("check: a slide overwrites an operand that a retry would need; leave sliding out")
+
+    book = None if journal is None else Journal(journal)
+    execution = _Execution(setting, sources, guard, Payments(functions, book, most), allow_divergence)
+    halt, interrupted = None, False
+    try:
+        with closing(book) if book else nullcontext():
+            execution.go(steps)
+    except Halt as stop:
+        halt = stop
+    except MachineError as error:  # votes may disagree in more ways than memory holds
+        halt = Halt("failed", str(error))
+    except KeyboardInterrupt:
+        halt, interrupted = Halt("stopped", "it was interrupted"), True
+    if book and book.unsaved:
+        notes.append(f"The journal lacks {book.unsaved:,} answers, as it keeps only Python literals.")
+    result = replace(
+        execution.result(halt), notes=tuple(notes), journal=str(book.path) if book and book.path.exists() else None
+    )
+    if interrupted:
+        raise Interrupted(result)
+    return result
+
+
+def _function(role: str, given: Function) -> Callable[..., Any]:
+    with located(given if isinstance(given, str) else role):
+        if isinstance(given, str) and not names_object(given):
+            raise InputError(f"name the {role} as file.py:name or package.module:name")
+        found = load_object(given) if isinstance(given, str) else given
+        if not callable(found):
+            raise InputError("it is no function")
+    return found
+
+
+def _sources(setting: Setting, values: Mapping[Any, Any] | FileName | None) -> dict[Hashable, Any]:
+    """The sources' values, in the order of the stream."""
+    with located(shown(values) if isinstance(values, str | os.PathLike) else "values"):
+        if isinstance(values, str | os.PathLike):
+            parse_json(text := read_text(values))  # names any fault; the oracle gets floats, as from `json`
+            values = json.loads(text)
+        if not isinstance(values, Mapping | None):
+            raise InputError("give an object with a value for each source")
+        named, dag = {str(node): value for node, value in (values or {}).items()}, setting.dag
+        due = {dag.names[v]: dag.nodes[v] for v in setting.game.given}
+        for name in named:
+            if name not in due:
+                cause = (
+                    "with free inputs the oracle computes the sources"
+                    if not due
+                    else f"it is no source{suggestion(name, due)}"
+                )
+                raise InputError(f"{quoted(name)} has a value, but {cause}")
+        for name in due:
+            if name not in named:
+                raise InputError(f"source {quoted(name)} has no value")
+    return {node: named[name] for name, node in due.items()}
+
+
+def _require_means(setting: Setting, guard: guarding.Guard, functions: Mapping[str, object], schedule: object) -> None:
+    game = setting.game
+    for role, needed in (("check", guard.checks), ("segment check", guard.segments)):
+        if bool(needed) != (role in functions):
+            raise InputError(f"policy: it {'needs a' if needed else 'has no use for the'} {role}")
+    cells = (game.inputs == "memory" or bool(guard.segments)) + (guard.votes > 1)
+    if schedule is not None or game.inputs == "free":
+        raise InputError("policy: it takes the place of a schedule, and needs its source from memory or a stream")
+    if game.context < 2 or (game.memory is not None and game.memory < cells):
+        raise InputError(f"policy: it needs a context of 2 and a memory of {cells}")
+
+
+def _found_steps(setting: Setting, prices: dict[str, Any], timeout: Number | None, notes: list[str]) -> Sequence[Step]:
+    game = setting.game
+    rules: dict[str, Any] = {"inputs": game.inputs, "recompute": game.recompute, "sliding": game.sliding}
+    try:
+        found = frontier(setting.dag, game.context, game.memory, **rules, **prices, timeout=timeout)
+    except Interrupted:
+        raise KeyboardInterrupt from None  # nothing has been run, and nothing should be
+    if found.cheapest is None:
+        raise InputError(
+            f"no schedule: {found.reason}. {found._advice()}" if found.reason else "no schedule was found in time"
+        )
+    if found.status != "exact":
+        notes.append("The schedule is the best that was found, and may not be the best there is.")
+    return found.cheapest._steps
+
+
+def _saved_steps(setting: Setting, saved: Any) -> Sequence[Step]:
+    """A schedule, a frontier (its cheapest or first point), a capacity, the JSON of one, or a list of moves."""
+    with located(shown(saved) if isinstance(saved, str | os.PathLike) else "schedule"):
+        document = parse_json(read_text(saved)) if isinstance(saved, str | os.PathLike) else saved
+        document = document.to_json() if hasattr(document, "to_json") else document
+        try:
+            if isinstance(document, dict) and "frontier" in document:
+                calls = document.get("cheapest", document["frontier"][0])["calls"]
+                document = next(point for point in document["frontier"] if point["calls"] == calls)
+            moves = document["moves"] if isinstance(document, dict) else document
+            steps = read_moves(moves, {name: v for v, name in enumerate(setting.dag.names)})
+            replay(setting.game, steps)
+        except (LookupError, TypeError, StopIteration):
+            raise InputError("it holds no schedule; `verify frontier --json` writes one") from None
+        except Rejected as fault:
+            raise InputError(f"{fault}, with {setting.rules()}") from None
+    return steps
+
+
+class _Execution:
+    def __init__(
+        self, setting: Setting, sources: dict[Hashable, Any], guard: guarding.Guard, payments: Payments, lenient: bool
+    ) -> None:
+        dag, game = setting.dag, setting.game
+        self._setting, self._guard, self._payments, self._lenient = setting, guard, payments, lenient
+        self._parents = {
+            node: [dag.nodes[u] for u in parents] for node, parents in zip(dag.nodes, dag.parents, strict=True)
+        }
+        self._digests: dict[int, str] = {}
+        self._diverged: dict[Hashable, None] = {}
+        self._outputs = {dag.nodes[v]: sources[dag.nodes[v]] for v in game.sinks.intersection(game.given)}
+        placed: dict[str, Any] = {"stored": sources} if game.inputs == "memory" else {"stream": sources.values()}
+        self._machine = Machine(
+            game.context,
+            game.memory,
+            model=self._model,
+            verifier=self._verifier,
+            on_output=lambda value: None,
+            **placed,
+        )
+
+    def _model(self, node: Hashable, *values: Any) -> Any:
+        return self._payments.ask("oracle", node, dict(zip(self._parents[node], values, strict=True)))
+
+    def _verifier(self, opcode: tuple[Any, ...], *values: Any) -> Any:
+        role, node, *first = opcode
+        return self._payments.ask(role, node, dict(zip(first or self._parents[node], values, strict=False)), values[-1])
+
+    def go(self, steps: Sequence[Step] | None) -> None:
+        machine, dag, guard = self._machine, self._setting.dag, self._guard
+        if steps is not None:
+            play(
+                machine,
+                dag,
+                steps,
+                lambda node, blocks, over: guarding.accepted(machine, guard, node, blocks, over),
+                self._made,
+            )
+            return
+        chain, in_memory = guarding.chain_of(dag), self._setting.game.inputs == "memory"
+        end = guarding.follow(machine, guard, chain, machine.load(chain[0]) if in_memory else machine.input())
+        self._outputs[chain[-1]] = machine._content(end)[0]
+        if in_memory:
+            machine.store(end, chain[0])
+
+    def _made(self, v: int, block: Block) -> None:
+        """Only a digest of a value is kept to compare it by, so the capacities hold."""
+        node, value = self._setting.dag.nodes[v], self._machine._content(block)[0]
+        if self._digests.setdefault(v, mark := digest(value)) != mark:
+            self._diverged[node] = None
+            if not self._lenient:
+                remedy = "forbid recomputation, or allow divergence"
+                raise Halt(
+                    "failed", f"node {quoted(str(node))} came back different when it was computed again; {remedy}"
+                )
+        if v in self._setting.game.sinks:
+            self._outputs[node] = value
+
+    def result(self, halt: Halt | None) -> Run:
+        payments, outputs = (
+            self._payments,
+            {node: self._outputs[node] for node in self._setting.dag.nodes if node in self._outputs},
+        )
+        status, reason, error = (halt.status, halt.reason, halt.__cause__) if halt else ("finished", None, None)
+        counts = self._machine.meter, payments.paid, payments.recalled
+        return Run(status, reason, outputs, *counts, tuple(self._diverged), None, (), tuple(payments.rows), error)

@@ -1,0 +1,104 @@
+"""The result of `run`."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import asdict, dataclass, field
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from verify.errors import counted, printable, quoted
+from verify.files import FileName, csv_text, write_file
+from verify.machine.blocks import Meter
+from verify.report import FORMAT, Block, Cell, Grid, Result, shortened
+
+_COLUMNS = ("kind", "chain", "step", "model", "input_tokens", "output_tokens", "cached_tokens", "accepted", "scope")
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """What JSON cannot hold becomes its repr."""
+    if isinstance(value, Mapping) and depth < 100:
+        return {str(key): _plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple) and depth < 100:
+        return [_plain(item, depth + 1) for item in value]
+    fits = value is None or isinstance(value, str | int) or (isinstance(value, float) and isfinite(value))
+    return value if fits else repr(value)
+
+
+def meter_blocks(meter: Meter) -> list[Block]:
+    return [Grid([], [[name.replace("_", " "), f"{count:,}"] for name, count in asdict(meter).items() if count])]
+
+
+@dataclass(frozen=True, repr=False)
+class Run(Result):
+    """`status` is "finished", "failed" or "stopped", and `reason` says why it is not the first.
+
+    The meter counts the whole run. Of its calls, `paid` were made now and `recalled` came from the journal. `diverged`
+    lists the nodes that came back different when they were computed again. `journal` is where a run can resume from.
+    """
+
+    status: str
+    reason: str | None
+    outputs: Mapping[Hashable, Any]
+    meter: Meter
+    paid: int
+    recalled: int
+    diverged: tuple[Hashable, ...]
+    journal: str | None
+    notes: tuple[str, ...]
+    trace: tuple[Mapping[str, Any], ...]
+    error: BaseException | None = field(default=None, compare=False)  # that the user's function raised
+
+    @property
+    def calls(self) -> int:
+        return self.meter.model_calls
+
+    @property
+    def transfers(self) -> int:
+        return self.meter.transfers
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            **{
+                key: getattr(self, key)
+                for key in ("status", "reason", "calls", "transfers", "paid", "recalled", "journal")
+            },
+            "outputs": _plain(self.outputs),
+            "meter": asdict(self.meter),
+            "diverged": list(map(str, self.diverged)),
+            "notes": list(self.notes),
+            "trace": list(self.trace),
+        }
+
+    def write_trace(self, path: FileName) -> None:
+        """Write a row for each call, as a CSV that `verify.costs.trace` reads. The file's name names the chain."""
+        rows = ({"chain": Path(path).stem, **row} for row in self.trace)
+        write_file(
+            path,
+            csv_text([_COLUMNS, *(["" if row[key] is None else str(row[key]) for key in _COLUMNS] for row in rows)]),
+        )
+
+    @property
+    def _exit_code(self) -> int:
+        return {"finished": 0, "failed": 1, "stopped": 3}[self.status]
+
+    def _summary(self) -> dict[str, Cell]:
+        return {"status": self.status, **asdict(self.meter)}
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        spent = f"{counted(self.calls, 'call')} and {counted(self.transfers, 'transfer')}"
+        blocks: list[Block] = [
+            f"{self.status.capitalize()} after {spent}" + (f": {self.reason}." if self.reason else "")
+        ]
+        if self.outputs:
+            rows = [[str(node), printable(str(_plain(value))[: limit and 300])] for node, value in self.outputs.items()]
+            blocks += shortened(["output", "value"], rows[:limit], len(rows))
+        notes = list(self.notes)
+        if self.recalled:
+            notes.append(f"{counted(self.recalled, 'answer')} came from the journal, and {self.paid:,} were paid for.")
+        if self.diverged and self.status == "finished":
+            names = ", ".join(quoted(str(node)) for node in self.diverged[:limit])
+            notes.append(f"These came back different when computed again, and both values were used: {names}.")
+        if self.journal and self.status != "finished":
+            notes.append(f"What was paid for is in {self.journal}. The same command goes on from there.")
+        return [*blocks, "The meter:", *meter_blocks(self.meter), *notes]
