@@ -75,7 +75,13 @@ class Sweep(Result):
             for number, (name, points) in enumerate(curves.items()):
                 axes.plot(*zip(*points, strict=True), marker="os^Dv"[number % 5], markersize=4, label=name)
             axes.set(xlabel=across.replace("_", " "))
-            axes.set_ylim(bottom=0)
+            heights = [y for points in curves.values() for _, y in points]
+            if heights and 0 < 100 * min(heights) < max(heights):
+                axes.set_yscale("log")
+                axes.yaxis.set_major_formatter("{x:g}")
+                axes.yaxis.set_minor_formatter("")
+            else:
+                axes.set_ylim(bottom=0)
             axes.locator_params(axis="x", integer=all(point[across].denominator == 1 for point, _ in self.rows))
             axes.grid(alpha=0.25)
             if curves:

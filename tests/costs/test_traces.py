@@ -129,6 +129,15 @@ def test_a_missing_count_is_unknown_and_odd_counts_are_flagged(trace):
     assert "more cached than input" in result.notes[0]
 
 
+@pytest.mark.parametrize("inner", [{}, {IN: 100}, {IN: 100, OUT: 10}])
+def test_two_spans_around_one_call_are_one_call_with_what_either_knows(trace, inner):
+    outer = {OPERATION: "chat", IN: 100, OUT: 10, "gen_ai.usage.cached_tokens": 80, "verify.correct": "no"}
+    verdict = {"gen_ai.evaluation.score.label": "pass", IN: 5}
+    result = trace(json.dumps([otlp(2, 1, {OPERATION: "chat"} | inner), otlp(1, None, outer), otlp(3, None, verdict)]))
+    assert (result.model_calls, result.verifier_calls, result.input_tokens, result.cached_tokens) == (1, 1, 105, 80)
+    assert result.rates["false_accept"].estimate == 1
+
+
 def test_an_agent_with_no_spans_beneath_it_is_its_only_record(trace):
     assert trace(json.dumps(otlp(*SPANS[-1]))).input_tokens == 1300
 

@@ -1,7 +1,10 @@
+import io
 import itertools
 import ssl
 import threading
 import time
+import weakref
+from collections import OrderedDict
 from fractions import Fraction
 
 import pytest
@@ -178,9 +181,71 @@ def test_a_snapshot_that_hides_a_counter_is_caught():
     assert verify.laws(switch(wears_out, state=lambda box: box[0])).refusals[0].kind == "unstable"
 
 
+class Holder:
+    """`on` is a plain attribute with a default in its class. Turning it on also does something to what is held."""
+
+    on = False
+
+    def __init__(self, held, touch):
+        vars(self).update(held=held, _touch=touch)
+
+    def __setattr__(self, name, value):
+        if value:
+            self._touch(self.held)
+        super().__setattr__(name, value)
+
+
+class Tagged(list):
+    tag = 0
+
+
+def counter():
+    seen = []
+    return lambda: seen.append(1)
+
+
+@pytest.mark.parametrize(
+    ("held", "touch"),
+    [
+        (lambda: OrderedDict(a=1, b=2), lambda held: held.move_to_end("a")),
+        (Tagged, lambda held: setattr(held, "tag", 1)),
+        (io.StringIO, lambda held: held.write("x")),
+        (counter, lambda held: held()),
+        (lambda: [float("nan"), {object(): threading.Lock()}, weakref.ref(Twist())], lambda held: held.reverse()),
+    ],
+)
+def test_the_default_state_sees_what_is_held_and_no_more(held, touch):
+    for action, verdict in ((touch, "rejected"), (id, "certified")):
+        subject = verify.Subject.from_attributes(lambda action=action: Holder(held(), action), on=bool)
+        assert verify.certify(subject, **GUARANTEE).verdict == verdict
+
+
+def test_a_getter_that_fills_a_cache_is_lawful_and_a_stale_cache_is_not():
+    def get(box):
+        return box.setdefault("cache", box["on"])
+
+    def subject(put, state=None):
+        return verify.Subject(lambda: {"on": False}, {"on": (get, put)}, state)
+
+    lawful = subject(lambda box, value: (box.pop("cache", None), box.update(on=value)))
+    assert verify.laws(lawful).holds
+    assert_composable(lawful)
+    hidden = subject(lambda box, value: box.update(on=value, cache=True), state=lambda box: box["on"])
+    assert verify.certify(hidden, **GUARANTEE, run_mean=0).verdict == "rejected"
+
+
+def test_fresh_objects_that_differ_point_to_state():
+    ticks = itertools.count()
+    stamped = verify.Subject(lambda: [False, next(ticks)], {"on": (lambda box: box[0], plain)})
+    witness = verify.certify(stamped, **GUARANTEE).witness
+    assert (witness.kind, witness.writes, "`state`" in witness.message) == ("unstable", (), True)
+
+
 def test_too_many_states_point_to_certify():
     with pytest.raises(verify.InputError, match="more than 7 states; `certify`"):
         verify.laws(twist.with_options(max_states=7))
+    with pytest.raises(verify.InputError, match="after 501 writes; `certify`"):
+        verify.laws(switch(lambda box, value: box.append(0)))
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,14 @@ class _Beneath:
     models: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    model: int = -1  # the place of one of the models
+
+    def add(self, models: int, input_tokens: int, output_tokens: int, model: int) -> None:
+        self.models += models
+        self.input_tokens += input_tokens
+        self.output_tokens += output_tokens
+        if models:
+            self.model = model
 
 
 def calls_of(found: Iterable[Span], notes: Counter[str]) -> Iterator[Call]:
@@ -45,22 +53,34 @@ def calls_of(found: Iterable[Span], notes: Counter[str]) -> Iterator[Call]:
     calls: list[Call | None] = [None] * len(spans)
     for place in reversed(order):
         span, below = spans[place], beneath.pop(place, None)
-        call = calls[place] = span.call and _own_part(
-            span.call, below, bool(judging[place]), span.trace in itemised, notes
-        )
+        wrapped = calls[below.model] if below and below.models == 1 else None
+        if below and span.call and wrapped and (merged := _merged(span.call, wrapped)):
+            calls[below.model], call = merged, None
+            below.input_tokens += (merged.tokens[0] or 0) - (wrapped.tokens[0] or 0)
+            below.output_tokens += (merged.tokens[1] or 0) - (wrapped.tokens[1] or 0)
+        else:
+            call = span.call and _own_part(span.call, below, bool(judging[place]), span.trace in itemised, notes)
+        calls[place] = call
         if parents[place] >= 0 and (call or below):
-            above = beneath.setdefault(parents[place], _Beneath())
-            for part in (
-                below,
-                call and _Beneath(call.kind not in ("tool", "verifier"), call.tokens[0] or 0, call.tokens[1] or 0),
-            ):
-                if part:
-                    above.models += part.models
-                    above.input_tokens += part.input_tokens
-                    above.output_tokens += part.output_tokens
+            above = beneath.get(parents[place]) or beneath.setdefault(parents[place], _Beneath())
+            if below:
+                above.add(below.models, below.input_tokens, below.output_tokens, below.model)
+            if call:
+                above.add(call.kind not in ("tool", "verifier"), call.tokens[0] or 0, call.tokens[1] or 0, place)
     for place in sorted(range(len(spans)), key=lambda place: spans[place].time):
         if call := calls[place]:
             yield call
+
+
+def _merged(outer: Call, inner: Call) -> Call | None:
+    """Two instrumentations may each record one call, and each know a part. None if these are not one call."""
+    pairs = list(zip(inner.tokens, outer.tokens, strict=True))
+    if outer.kind not in ("model", "unstated") or any(None not in pair and pair[0] != pair[1] for pair in pairs[:2]):
+        return None
+    missing = [name for name in ("model", "step", "accepted", "correct") if getattr(inner, name) in (None, "")]
+    tokens = tuple(other if own is None else own for own, other in pairs)
+    chain = outer.chain if isinstance(outer.chain, str) else inner.chain
+    return inner._replace(tokens=tokens, chain=chain, **{name: getattr(outer, name) for name in missing})
 
 
 def _own_part(call: Call, below: _Beneath | None, judging: bool, itemised: bool, notes: Counter[str]) -> Call | None:

@@ -80,6 +80,8 @@ class SpanReader:
         parent = item.get("parentSpanId") or item.get("parent_span_id") or item.get("parent_id")
         found: dict[str, tuple[int, Any]] = {}
         self._collect(item.get("attributes") or item, found)
+        if "accepted" in found:  # a verdict in an event is about the span, and one among its attributes is its own
+            found.setdefault("kind", (0, "verifier"))
         for event in item.get("events") or ():
             if event.get("name") == "gen_ai.evaluation.result":
                 self._collect(event.get("attributes") or {}, found)

@@ -20,6 +20,7 @@ Word: TypeAlias = tuple[Write, ...]
 
 UNLISTED = 255  # in a label: the getter gave none of the listed values
 _NOTHING = object()
+_FEW_VARIABLES = 24
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Driver:
         self._setters, self._choices = [v.set for v in variables], [v.choices for v in variables]
         self._getters, self._immutable, self._state = [v.get for v in variables], subject._immutable, subject.state
         self._by_truth = not any(v.values for v in variables)
+        # With many variables, reading them all again at a known state would take most of the time.
+        self.rereads, self.last_label = len(variables) <= _FEW_VARIABLES, b""
         self._all_bits = all(v.choices == (False, True) for v in variables)
         try:
             self._places = [{value: k for k, value in enumerate(v.choices)} for v in variables]
@@ -77,6 +80,9 @@ class Driver:
             self.thing = result
 
     def state(self) -> Hashable:
+        """A getter may fill a cache, so where they are run each time, the getters come first."""
+        if self.rereads:
+            self.last_label = self.label()
         try:
             return self._state(self.thing)
         except Exception as error:
@@ -85,6 +91,9 @@ class Driver:
     def checked_state(self) -> Hashable:
         with self._own("hashing its state, which must be a tuple or the like,"):
             hash(state := self.state())
+            if not self.rereads and self.label() and self.state() != state:
+                self.rereads = True
+                state = self.state()
         return state
 
     def label(self) -> bytes:
@@ -217,6 +226,8 @@ def spelled_word(subject: Subject, word: Sequence[Write]) -> str:
 def fault_text(subject: Subject, fault: Fault) -> str:
     origin = "a fresh object" if len(subject._makers) == 1 else f"start object {fault.start}"
     if fault.kind == "unstable":
-        return f"on {origin}, [{spelled_word(subject, fault.word)}] answers differently on replay: {fault.detail}"
+        what = f"on {origin}, [{spelled_word(subject, fault.word)}]" if fault.word else origin
+        hint = "If a field such as a timestamp should not count, or one that matters is left out, change `state`"
+        return f"{what} answers differently on replay: {fault.detail}. {hint}"
     before = f"after [{spelled_word(subject, fault.word[:-1])}] on {origin}" if fault.word[:-1] else f"on {origin}"
     return f"{spelled_word(subject, fault.word[-1:])} {fault.kind} ({fault.detail}) {before}"

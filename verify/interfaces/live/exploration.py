@@ -11,7 +11,7 @@ from verify.interfaces.live.driver import UNLISTED, Driver, Fault, OutOfTime, Wo
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface
 
-_LONGEST_NAME = 60
+_LONGEST_NAME, _DEEPEST = 60, 500
 _WALKS, _WALK_LENGTH = 20, 50
 
 
@@ -116,18 +116,20 @@ class _Explorer:
         driver, found = self.driver, self.found
         state, label = driver.checked_state(), driver.label()
         if (x := self._numbers.setdefault(state, len(found.labels))) == len(found.labels):
-            if x >= self._limit:
+            deep = len(driver.history) > max(_DEEPEST, self._limit // 20)  # replays grow with its square
+            if x >= self._limit or deep:
                 cause = "`certify` needs no table, or the subject's max_states can be raised"
-                raise TooManyStates(f"the object reaches more than {self._limit:,} states; {cause}")
+                what = (
+                    f"new states after {len(driver.history):,} writes" if deep else f"more than {self._limit:,} states"
+                )
+                raise TooManyStates(f"the object reaches {what}; {cause}")
             found.origins.append((driver.start, tuple(driver.history)))
             found.labels.append(label)
             found.descriptions.append(driver.describe())
             found.moves.append({})
             found.unlisted |= {(x, i): driver.reading(i) for i, value in enumerate(label) if value == UNLISTED}
         elif label != found.labels[x]:
-            raise driver.fault(
-                "unstable", f"one state, {found.descriptions[x]}, reads in two ways; is `state` complete?"
-            )
+            raise driver.fault("unstable", f"one state, {found.descriptions[x]}, reads in two ways")
         return x
 
     def _follow(self, start: int | None, word: Word, due: int) -> None:

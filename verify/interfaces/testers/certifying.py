@@ -253,12 +253,11 @@ class _Run:
         walks = [*failure.walks] if isinstance(failure, Mismatch) else [(failure.start, failure.word)]
         walks.append((driver.start, tuple(driver.history)))
         unstable = isinstance(failure, Fault) and failure.kind == "unstable"
-        detail = (
-            failure.detail
-            if isinstance(failure, Fault)
-            else "it failed once, and then did not; does `state` miss something?"
-        )
+        detail = failure.detail if isinstance(failure, Fault) else "it failed once, and then did not"
         self.finding = Finding("unstable", *walks[0], detail)
+        if not self._repeats(Finding("state", walks[0][0], ())):
+            self.finding = Finding("unstable", walks[0][0], (), "two of them already differ")
+            return
         found = next(filter(None, (witnesses.first_fault(driver, *walk) for walk in walks)), None)
         if found is None:
             return

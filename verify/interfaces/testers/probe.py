@@ -101,7 +101,10 @@ class Probe:
             driver.write(write)
             state = driver.state()
             if (y := self._held.get(state)) is None:
-                y = self._held[state] = Handle(state, driver.label(), depth, x, write)
+                label = driver.last_label if driver.rereads else driver.label()
+                y = self._held[state] = Handle(state, label, depth, x, write)
+            elif driver.rereads and driver.last_label != y.label:  # the snapshot hides something
+                raise Mismatch(_then(x, write))
             elif depth < y.depth:
                 self._shorten(y, depth)
         except Fault:
