@@ -36,6 +36,8 @@ def truth(value: object) -> bool | None:
 
 
 def token_count(value: object) -> int:
+    if type(value) is str and len(value) <= 18 and value.isascii() and value.isdigit():
+        return int(value)
     if type(value) is int and 0 <= value < 10**18:
         return value
     text = str(value).strip() if isinstance(value, str | Decimal) else ""

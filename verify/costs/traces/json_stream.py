@@ -39,6 +39,8 @@ class Scanner:
 
     def _peek(self) -> str:
         """The next character that is no space, with some text after it in the buffer."""
+        if len(self._text) - self._at > 200 and not (mark := self._text[self._at]).isspace():
+            return mark
         while (gap := _SPACE.match(self._text, self._at)) is not None:
             self._at = gap.end()
             if len(self._text) - self._at > 200 or not self._fill():
@@ -82,8 +84,9 @@ class Scanner:
             raise InputError(f"line {self.line}: not a span, which is a JSON object")
         if depth < _MAX_DEPTH and (is_wrapper or _OPENS_WRAPPER.match(self._text, self._at)):
             yield from self._wrapper(depth)
-        else:
-            yield from _unwrapped(self.line, self._value())
+            return
+        line, item = self.line, self._value()
+        yield from [(line, item)] if "attributes" in item else _unwrapped(line, item)
 
     def _list(self, of_wrappers: bool, depth: int) -> Found:
         self._expect("[")

@@ -106,15 +106,17 @@ class SpanReader:
                     found[field] = rank, value
 
     def _call(self, values: dict[str, Any], trace: int) -> Call | None:
-        tokens = tuple(token_count(values[name]) if name in values else None for name in TOKENS)
+        tokens = tuple([token_count(values[name]) if name in values else None for name in TOKENS])
         kind = _KIND_OF.get(str(values.get("kind")).casefold())
         if kind is None and tokens == _NO_TOKENS:
             if "accepted" not in values and ("model" not in values or "kind" in values):
                 return None
             kind = "verifier" if "accepted" in values else "unstated"
-        accepted, correct = (truth(values[name]) if name in values else None for name in ("accepted", "correct"))
-        if ("accepted" in values and accepted is None) or ("correct" in values and correct is None):
-            self._notes["labels that are neither a pass nor a fail were left out"] += 1
+        accepted = correct = None
+        if "accepted" in values or "correct" in values:
+            accepted, correct = truth(values.get("accepted")), truth(values.get("correct"))
+            if ("accepted" in values and accepted is None) or ("correct" in values and correct is None):
+                self._notes["labels that are neither a pass nor a fail were left out"] += 1
         chain = intern(str(values["chain"])) if "chain" in values else trace
         model, step = intern(str(values.get("model", ""))), intern(str(values.get("step", "")))
         tokens = _NO_TOKENS if tokens == _NO_TOKENS else tokens
