@@ -172,7 +172,7 @@ def test_each_program_is_right_and_within_its_bounds(name):
 
 def test_the_programs_show_what_the_paper_says():
     moves = {
-        name: run_program(f"pointer-{name}:n=4096,k=1024,trials=3").bounds[0].measured for name in ("tape", "landmarks")
+        name: run_program(f"pointer-{name}:n=4096,k=1024,trials=5").bounds[0].measured for name in ("tape", "landmarks")
     }
     assert moves["landmarks"] < moves["tape"]
     assert run_program("bitrev-resident").meter.transfers == 0

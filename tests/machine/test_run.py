@@ -42,6 +42,28 @@ def test_a_stopped_run_resumes_without_paying_again(tmp_path):
     assert verify.run(**BITREV | {"values": {"u0": 2}}, oracle=total, journal=journal).recalled == 0
 
 
+def test_a_journal_tells_questions_apart_and_names_a_changed_oracle(tmp_path):
+    def shown(node, inputs):
+        return repr(*inputs.values())
+
+    for value in (1, True, {"a": 1, "b": 2}, {"b": 2, "a": 1}):
+        run = verify.run("chain:1", 2, oracle=shown, values={"x0": value}, journal=tmp_path / "j")
+        assert (run.outputs, run.notes) == ({"x1": repr(value)}, ())
+    assert (
+        "another function" in verify.run("chain:1", 2, oracle=total, values={"x0": 1}, journal=tmp_path / "j").notes[0]
+    )
+
+
+def test_a_run_that_gave_up_gets_new_attempts_and_may_be_async(tmp_path):
+    async def never(node, inputs, value):
+        return False
+
+    given = CHAIN | {"journal": tmp_path / "j", "max_attempts": 2}
+    assert verify.run(**given, oracle=unreliable(0, 1), check=never).status == "failed"
+    resumed = verify.run(**given, oracle=unreliable(0, 0), check=step_is_right)
+    assert (resumed.outputs, resumed.recalled) == ({"x12": 12}, 4)
+
+
 def test_another_file_is_never_taken_for_a_journal(tmp_path):
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(verify.InputError, match="no journal"):
@@ -108,6 +130,7 @@ def test_a_policy_costs_what_its_plan_says(kind):
         ({"values": {"u0": 1, "u1": 2}}, "'u1' has a value, but it is no source"),
         ({"memory": 0}, "no schedule: .* The least C that would do is 4"),
         ({"schedule": [{"op": "compute", "node": "w0"}]}, "move 1 is illegal"),
+        ({"segment_check": step_is_right}, "it needs a policy"),
         ({"policy": {}}, "it is for a chain"),
         ({"oracle": "absent.py:f"}, "no such file"),
         ({"context": 2, "sliding": True, "check": step_is_right}, "a slide overwrites"),

@@ -1,5 +1,5 @@
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -62,22 +62,29 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
     if output.plot:
         raise InputError("--plot draws a program over a range; `verify frontier --timeline` draws a schedule")
     prepare_file(trace := flags.pop("trace"))
-    result = _run(target, {flag: value for flag, value in flags.items() if value is not None})
-    code = output.deliver(result)
+    options = {flag: value for flag, value in flags.items() if value is not None}
+    passing = None if "journal" in options else options.setdefault("journal", _journal_of(target, options))
+    if trace is not None and Path(trace).resolve() == Path(options["journal"]).resolve():
+        raise InputError("--trace and --journal name one file")
+    trace = trace and Path(trace).absolute()  # an oracle may change the folder
+    try:
+        with redirect_stdout(sys.stderr):  # the user's functions may print
+            result = verify.run(target, **options)
+    except Interrupted as stop:
+        result = stop.result
+    spent = passing if result.status == "finished" else None
+    code = output.deliver(replace(result, journal=None) if spent else result)
     if trace is not None:
         result.write_trace(trace)
+    if spent:  # only now, when nothing can be lost any more
+        spent.unlink(missing_ok=True)
     return code
 
 
-def _run(dag: str, options: dict[str, Any]) -> "verify.Run":
-    mark = digest([dag, *(options.get(key) for key in ("oracle", "check", "segment_check"))])[:8]
-    passing = Path(f"verify-run-{mark}.journal")
-    try:
-        with redirect_stdout(sys.stderr):  # the user's functions may print
-            result = verify.run(dag, **(options if "journal" in options else options | {"journal": passing}))
-    except Interrupted as stop:
-        result = stop.result
-    if result.status == "finished" and "journal" not in options:
-        passing.unlink(missing_ok=True)
-        return replace(result, journal=None)
-    return result
+def _journal_of(dag: str, options: dict[str, Any]) -> Path:
+    """A file for this question alone, so that another run's success does not remove it."""
+    values = Path(options.get("values", ""))
+    asked = [dag, *(options.get(key) for key in ("oracle", "check", "segment_check", "policy"))]
+    with suppress(OSError):
+        asked.append(values.read_bytes().hex() if values.is_file() else None)
+    return Path(f"verify-run-{digest(asked)[:8]}.journal").absolute()

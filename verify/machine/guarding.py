@@ -1,6 +1,6 @@
 """Controllers that guard against errors: retrying a step, voting on it, and rolling a segment back."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,15 @@ class Guard:
     votes: int = 1
     checks: int = 0
     segments: tuple[int, ...] = ()
+    paid: Callable[[], int] | None = None  # the calls paid for so far
+
+    def tries(self) -> Iterator[None]:
+        """An attempt that came from the journal is not counted, or a resumed run would only fail again."""
+        left = self.attempts
+        while left:
+            before = self.paid and self.paid()
+            yield
+            left -= self.paid is None or self.paid() != before
 
 
 def chain_of(dag: Dag) -> list[Hashable]:
@@ -58,7 +67,7 @@ def accepted(
     machine: Machine, guard: Guard, node: Hashable, arguments: Sequence[Block], over: Block | None = None
 ) -> Block:
     """Make a node until its checks accept it. Checking stops at the first rejection."""
-    for _ in range(guard.attempts):
+    for _ in guard.tries():
         block = (
             _plurality(machine, guard.votes, node, arguments)
             if guard.votes > 1
@@ -100,7 +109,7 @@ def follow(machine: Machine, guard: Guard, chain: list[Hashable], block: Block) 
     for length in guard.segments:
         first, last = chain[done], chain[done + length]
         machine.store(block, chain[0])  # the checkpoint takes the source's cell
-        for _ in range(guard.attempts):
+        for _ in guard.tries():
             block = advanced(block, chain[done + 1 : done + length + 1])
             checkpoint = machine.load(chain[0])
             passed = machine.verify(("segment check", last, first), checkpoint, block)

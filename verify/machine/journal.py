@@ -16,37 +16,39 @@ MISSING = object()
 _HEADER = {"format": FORMAT, "journal": "verify run"}
 
 
-def _canonical(value: Any) -> Any:
-    if isinstance(value, dict):
-        return "dict", sorted(repr((_canonical(key), _canonical(item))) for key, item in value.items())
-    if isinstance(value, list | tuple | set | frozenset):
-        items = [repr(_canonical(item)) for item in value]
-        return type(value).__name__, items if isinstance(value, list | tuple) else sorted(items)
-    if isinstance(value, int):
-        return hex(value)
-    if value is None or isinstance(value, str | bytes | float):
+def _canonical(value: Any, ordered: bool) -> Any:
+    if isinstance(value, dict | list | tuple | set | frozenset):
+        items = [repr(_canonical(item, ordered)) for item in (value.items() if isinstance(value, dict) else value)]
+        has_order = ordered if isinstance(value, dict) else isinstance(value, list | tuple)
+        return type(value).__name__, items if has_order else sorted(items)
+    if value is None or isinstance(value, bool | str | bytes | float):
         return value
+    if isinstance(value, int):
+        return "int", hex(value)
     if hasattr(value, "tobytes"):
         return repr(getattr(value, "shape", None)), value.tobytes()
     if getattr(value, "__dict__", None) and not isinstance(value, type):
-        return type(value).__name__, _canonical(vars(value))
+        return type(value).__name__, _canonical(vars(value), ordered)
     return pickle.dumps(value) if " at 0x" in repr(value) else repr(value)
 
 
-def digest(value: Any) -> str:
-    """Equal for equal contents. It lets a run compare values that it no longer holds."""
+def digest(value: Any, ordered: bool = False) -> str:
+    """Equal for equal contents, so that a run can compare values that it no longer holds. `ordered` is for dicts."""
     try:
-        text = repr(_canonical(value))
-    except (RecursionError, TypeError, pickle.PicklingError):
+        text = repr(_canonical(value, ordered))
+    except (RecursionError, TypeError, AttributeError, pickle.PicklingError):
         text = repr(value)
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 class Journal:
-    """JSON Lines: a header, then for each paid call the digest of its question, and its answer as a Python literal."""
+    """JSON Lines: a header, then for each paid call the digest of its question, and its answer as a Python literal.
+
+    `unsaved` counts the answers that are no literals, and `foreign` those recalled from another function or version.
+    """
 
     def __init__(self, path: FileName) -> None:
-        self.path, self.unsaved = Path(path), 0
+        self.path, self.unsaved, self.foreign = Path(path).absolute(), 0, 0
         self._offsets: dict[str, deque[int]] = {}
         self._file: IO[bytes] | None = None
         require_writable(path)
@@ -68,24 +70,26 @@ class Journal:
         self._file = self.path.open("r+b")
         self._file.truncate(end)  # a last line that a kill cut short
 
-    def recall(self, question: str) -> Any:
+    def recall(self, question: str, author: str) -> Any:
         """The next answer that was paid for this question, or MISSING."""
         if self._file is None or not self._offsets.get(question):
             return MISSING
         self._file.seek(self._offsets[question].popleft())
         try:
-            return ast.literal_eval(_parsed(self._file.readline())["answer"])
+            entry = _parsed(self._file.readline())
+            self.foreign += entry.get("by") != author
+            return ast.literal_eval(entry["answer"])
         except (ValueError, SyntaxError, TypeError, RecursionError):
             raise InputError(f"{self.path}: an answer in the journal is damaged") from None
 
-    def record(self, question: str, node: str, answer: Any) -> None:
+    def record(self, question: str, node: str, author: str, answer: Any) -> None:
         try:
             if digest(ast.literal_eval(text := repr(answer))) != digest(answer):
                 raise ValueError(text)
         except (ValueError, SyntaxError, RecursionError):
             self.unsaved += 1
             return
-        lines: list[dict[str, Any]] = [{"question": question, "node": node, "answer": text}]
+        lines: list[dict[str, Any]] = [{"question": question, "node": node, "by": author, "answer": text}]
         if self._file is None:
             self._file, lines = self.path.open("w+b"), [_HEADER, *lines]
         self._file.seek(0, 2)

@@ -1,5 +1,7 @@
 """The way from the machine to the user's functions: the journal first, then the cap, then a paid call."""
 
+import asyncio
+import inspect
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
@@ -24,25 +26,33 @@ class Halt(Exception):
         self.status, self.reason = status, reason
 
 
+def _author(function: Callable[..., Any]) -> str:
+    """A function's name, and a digest of its source where that can be had."""
+    try:
+        source = inspect.getsource(function)
+    except (OSError, TypeError):
+        source = ""
+    return f"{getattr(function, '__qualname__', type(function).__name__)} {digest(source)[:8]}"
+
+
 class Payments:
     def __init__(self, functions: Mapping[str, Callable[..., Any]], journal: Journal | None, most: int | None) -> None:
         self._functions, self._journal, self._most = functions, journal, most
+        self._authors = {role: _author(function) for role, function in functions.items()}
+        self._loop = asyncio.Runner()
         self.paid = self.recalled = 0
         self.rows: list[dict[str, Any]] = []
 
     def ask(self, role: str, node: Hashable, inputs: dict[Hashable, Any], *candidate: Any) -> Any:
         """`role` is oracle, check or segment check."""
-        question = (
-            digest((role, str(node), {str(u): value for u, value in inputs.items()}, candidate))
-            if self._journal
-            else ""
-        )
-        if self._journal and (kept := self._journal.recall(question)) is not MISSING:
+        asked = role, str(node), [(str(u), value) for u, value in inputs.items()], candidate
+        question = digest(asked, ordered=True) if self._journal else ""
+        if self._journal and (kept := self._journal.recall(question, self._authors[role])) is not MISSING:
             self.recalled += 1
             reply = Reply(*kept)
         else:
             reply = self._pay(role, node, inputs, candidate)
-            self._keep(question, node, reply)
+            self._keep(question, node, role, reply)
         judged = role != "oracle"
         row = {"kind": "verifier" if judged else "model", "step": str(node), **reply._asdict()}
         del row["value"]
@@ -59,15 +69,23 @@ class Payments:
         self.paid += 1
         try:
             answer = self._functions[role](node, inputs, *candidate)
-            reply = answer if isinstance(answer, Reply) else Reply(answer)
-            return reply if role == "oracle" else reply._replace(value=bool(reply.value))
-        except (Exception, SystemExit) as error:
+            if inspect.iscoroutine(answer):
+                answer = self._loop.run(answer)
+            value, model, *tokens = answer if isinstance(answer, Reply) else Reply(answer)
+            counts = (None if count is None else int(count) for count in tokens)
+            return Reply(value if role == "oracle" else bool(value), str(model), *counts)
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             cause = printable(f"{type(error).__name__}: {error}"[:300])
             raise Halt("failed", f"the {role} raised {cause}, at node {quoted(str(node))}") from error
 
-    def _keep(self, question: str, node: Hashable, reply: Reply) -> None:
+    def close(self) -> None:
+        self._loop.close()
+        if self._journal:
+            self._journal.close()
+
+    def _keep(self, question: str, node: Hashable, role: str, reply: Reply) -> None:
         try:
             if self._journal:
-                self._journal.record(question, str(node), tuple(reply))
+                self._journal.record(question, str(node), self._authors[role], tuple(reply))
         except OSError as error:
             raise Halt("stopped", f"the journal cannot be written: {error.strerror}") from None

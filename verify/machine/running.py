@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -69,6 +69,8 @@ def run(
     if policy is not None:
         guard = guarding.read_guard(policy, len(guarding.chain_of(setting.dag)) - 1, guard.attempts)
         _require_means(setting, guard, functions, schedule)
+    elif segment_check is not None:
+        raise InputError("segment check: it needs a policy, which says where the segments are")
     elif schedule is not None:
         steps = _saved_steps(setting, schedule)
     else:
@@ -78,10 +80,11 @@ def run(
         raise InputError("check: a slide overwrites an operand that a retry would need; leave sliding out")
 
     book = None if journal is None else Journal(journal)
-    execution = _Execution(setting, sources, guard, Payments(functions, book, most), allow_divergence)
+    payments = Payments(functions, book, most)
+    execution = _Execution(setting, sources, replace(guard, paid=lambda: payments.paid), payments, allow_divergence)
     halt, interrupted = None, False
     try:
-        with closing(book) if book else nullcontext():
+        with closing(payments):
             execution.go(steps)
     except Halt as stop:
         halt = stop
@@ -89,6 +92,8 @@ def run(
         halt = Halt("failed", str(error))
     except KeyboardInterrupt:
         halt, interrupted = Halt("stopped", "it was interrupted"), True
+    if book and book.foreign:
+        notes.append(f"{book.foreign:,} answers in the journal were given by another function, or an earlier version.")
     if book and book.unsaved:
         notes.append(f"The journal lacks {book.unsaved:,} answers, as it keeps only Python literals.")
     result = replace(

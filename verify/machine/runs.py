@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.errors import counted, printable, quoted
-from verify.files import FileName, csv_text, write_file
+from verify.files import FileName, csv_text, json_text, write_file
 from verify.machine.blocks import Meter
 from verify.report import FORMAT, Block, Cell, Grid, Result, shortened
 
@@ -22,6 +22,10 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return [_plain(item, depth + 1) for item in value]
     fits = value is None or isinstance(value, str | int) or (isinstance(value, float) and isfinite(value))
     return value if fits else repr(value)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json_text(_plain(value)).strip()
 
 
 def meter_blocks(meter: Meter) -> list[Block]:
@@ -91,7 +95,7 @@ class Run(Result):
             f"{self.status.capitalize()} after {spent}" + (f": {self.reason}." if self.reason else "")
         ]
         if self.outputs:
-            rows = [[str(node), printable(str(_plain(value))[: limit and 300])] for node, value in self.outputs.items()]
+            rows = [[str(node), printable(_text(value)[: limit and 300])] for node, value in self.outputs.items()]
             blocks += shortened(["output", "value"], rows[:limit], len(rows))
         notes = list(self.notes)
         if self.recalled:
@@ -100,5 +104,5 @@ class Run(Result):
             names = ", ".join(quoted(str(node)) for node in self.diverged[:limit])
             notes.append(f"These came back different when computed again, and both values were used: {names}.")
         if self.journal and self.status != "finished":
-            notes.append(f"What was paid for is in {self.journal}. The same command goes on from there.")
+            notes.append(f"What was paid for is in {self.journal}, and will not be paid for again.")
         return [*blocks, "The meter:", *meter_blocks(self.meter), *notes]

@@ -12,7 +12,7 @@ from verify.machine.programs.measured import Measurement
 from verify.specs import split_parameters
 
 Range = tuple[int, int, int]  # a parameter's default, least and greatest value
-_SEED, _TRIALS, _LONG = (0, 0, 1 << 64), (20, 1, 10_000), 1_000_000
+_SEED, _TRIALS, _LONG = (0, 0, 1 << 64), (20, 5, 10_000), 1_000_000
 _CHASE = {"n": (1024, 16, _LONG), "k": (256, 2, _LONG)}
 _TEXT = {"n": (32, 1, 2000), "b": (100, 1, 4000)}
 
