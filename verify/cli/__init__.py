@@ -53,7 +53,7 @@ class _Commands(click.Group):
 )
 @click.version_option(verify.__version__, prog_name="verify")
 def _verify() -> None:
-    """Exact answers, with certificates that a small independent checker accepts."""
+    """Exact answers about interfaces, pebbling and costs. One that is only a bound says so."""
 
 
 def _interrupt(number: int, frame: object) -> None:
