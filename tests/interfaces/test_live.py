@@ -241,6 +241,22 @@ def test_fresh_objects_that_differ_point_to_state():
     assert (witness.kind, witness.writes, "`state`" in witness.message) == ("unstable", (), True)
 
 
+def test_a_count_of_states_that_was_cut_short_confirms_no_hypothesis():
+    calls = itertools.count()
+    subject = switch(lambda box, value: plain(box, value and next(calls) != 1))  # errs once, while states are counted
+    result = verify.certify(subject, **GUARANTEE, tester="support", support=2)
+    assert (result.verdict, "may reach more than" in result.reason) == ("passed", True)
+
+
+def test_laws_do_not_hold_if_time_ran_out_before_the_last_replays():
+    def slow_later(box, value):
+        time.sleep(0.01 * (len(box) > 4))
+        box[:] = [value, *box]
+
+    with pytest.raises(verify.InputError, match="time ran out"):
+        verify.laws(switch(slow_later, state=lambda box: box[0]), timeout="0.5")
+
+
 def test_too_many_states_point_to_certify():
     with pytest.raises(verify.InputError, match="more than 7 states; `certify`"):
         verify.laws(twist.with_options(max_states=7))

@@ -152,7 +152,9 @@ class _Explorer:
             self.at = rng.randrange(len(found.labels))
             self._follow(*found.origins[self.at], self.at)
             for _ in range(_WALK_LENGTH):
-                if found.moves[self.at] and self._deadline.remaining() > 0:
+                if self._deadline.remaining() < 0:
+                    raise OutOfTime
+                if found.moves[self.at]:
                     write = rng.choice(list(found.moves[self.at]))
                     self._follow(None, (write,), found.moves[self.at][write])
                     self.at = found.moves[self.at][write]

@@ -169,17 +169,18 @@ def _unmet_hypothesis(subject: Subject, goal: Goal, test: Test, deadline: anytim
 
     def reachable(limit: int | None) -> int | None:
         with suppress(TooManyStates):
-            return len(explore(subject, deadline, limit).labels)
+            found = explore(subject, deadline, limit)
+            return len(found.labels) if found.is_whole else None  # a hang or an unstable answer cuts the count short
         return None
 
     if test.tester == "support":
         known = _known_support(subject, goal.runs) or reachable(goal.support)
         if known is None or known > (goal.support or 0):
-            return f"runs reach more than the {counted(goal.support or 0, 'state')} that --support allows"
+            return f"runs may reach more than the {counted(goal.support or 0, 'state')} that --support allows"
     if not goal.added_states and subject._table is None:
         states = reachable(None)
         if states is None or states % (1 << goal.m):
-            found = "too many to count" if states is None else f"{states:,}"
+            found = "not all counted" if states is None else f"{states:,}"
             return f"the distance on the same states needs whole cubes, and the object's states are {found}"
     return None
 
