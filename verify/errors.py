@@ -37,6 +37,11 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def error_text(error: BaseException) -> str:
+    """What a user's code raised, in one short line."""
+    return printable(f"{type(error).__name__}: {error}".removesuffix(": ")[:300])
+
+
 def quoted(value: object) -> str:
     """A user's value as a message shows it: quoted if it is text, and cut if it is long."""
     if isinstance(value, list | tuple | dict):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import lcm
 from typing import TypeAlias
 
-from verify.errors import InputError, quoted
+from verify.errors import InputError, located, quoted
 
 Number: TypeAlias = int | float | str | Fraction | Decimal
 
@@ -62,6 +62,12 @@ def whole(value: object, least: int = 0, most: int | None = None) -> int:
     if most is not None and number > most:
         raise InputError(f"may be {most:,} at most, not {brief(number)}")
     return number.numerator
+
+
+def count_of(name: str, value: object, least: int = 0, most: int = 10**18) -> int | None:
+    """Read an optional integer argument, whose name any message then carries."""
+    with located(name):
+        return None if value is None else whole(value, least, most)
 
 
 def spelled(value: Fraction | int) -> str:

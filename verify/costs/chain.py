@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from verify.costs.quantities import Operand, quantity
 from verify.errors import InputError, located
-from verify.exact import Number, brief, nonnegative, rational, spelled, whole
+from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, whole
 
 Errors: TypeAlias = Number | Iterable[Number]
 
@@ -42,11 +42,6 @@ def rate(value: object) -> Fraction:
 def budget_of(failure: Number | None) -> Fraction | None:
     with located("failure"):
         return None if failure is None else rate(failure)
-
-
-def count_of(name: str, value: Number | None, least: int = 0, most: int = MAX_STEPS) -> int | None:
-    with located(name):
-        return None if value is None else whole(value, least, most)
 
 
 @dataclass(frozen=True)
@@ -123,7 +118,7 @@ class Chain:
 
 
 def _read_steps(steps: Number | None, error: Errors) -> tuple[int, tuple[Fraction, ...]]:
-    count = count_of("steps", steps, 1)
+    count = count_of("steps", steps, 1, MAX_STEPS)
     with located("error"):
         if isinstance(error, str) or not isinstance(error, Iterable):
             rates: tuple[Fraction, ...] = (rate(error),)

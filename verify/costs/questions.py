@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify.costs import laws, tuning
-from verify.costs.chain import ZERO, Chain, Errors, budget_of, count_of, rate
+from verify.costs.chain import ZERO, Chain, Errors, budget_of, rate
 from verify.costs.derivation import derive
 from verify.costs.forecasts import Option
 from verify.costs.partitions import real_interval
@@ -17,7 +17,7 @@ from verify.costs.simulated import Simulation
 from verify.costs.stepwise import Retry, Vote
 from verify.costs.tuning import Tuned
 from verify.errors import InputError, located
-from verify.exact import Number
+from verify.exact import Number, count_of
 
 _AS_SEGMENT_CHECK = {f"segment_{name}": name for name in ("check_cost", "false_accept", "false_reject")}
 

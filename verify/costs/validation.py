@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import arb
 
-from verify.costs.chain import ZERO, Chain, count_of
+from verify.costs.chain import ZERO, Chain
 from verify.costs.plans import Plan
 from verify.costs.policies import KINDS, Policy, Segments, forecast
 from verify.costs.tails import binomial_p_value
@@ -17,6 +17,7 @@ from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
 from verify.costs.wording import amount, chance
 from verify.errors import InputError, counted, located
+from verify.exact import count_of
 from verify.files import FileName, parse_json, read_text, shown
 from verify.report import FORMAT, Block, Cell, Result, shortened
 

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
-from verify.errors import counted, printable, quoted
+from verify.errors import counted, error_text, quoted
 from verify.machine.journal import MISSING, Journal, digest
 
 
@@ -75,8 +75,7 @@ class Payments:
             counts = (None if count is None else int(count) for count in tokens)
             return Reply(value if role == "oracle" else bool(value), str(model), *counts)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            cause = printable(f"{type(error).__name__}: {error}"[:300])
-            raise Halt("failed", f"the {role} raised {cause}, at node {quoted(str(node))}") from error
+            raise Halt("failed", f"the {role} raised {error_text(error)}, at node {quoted(str(node))}") from error
 
     def close(self) -> None:
         self._loop.close()

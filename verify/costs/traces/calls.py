@@ -7,6 +7,7 @@ from typing import NamedTuple
 from verify.errors import InputError, quoted
 
 TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
+NO_TOKENS = (None,) * len(TOKENS)
 _GROUPED = re.compile(r"\d{1,3}(?:[,\s]\d{3})+")
 _YES = "1 true yes y pass passed accept accepted correct ok relevant"
 _NO = "0 false no n fail failed reject rejected incorrect wrong not_relevant irrelevant"

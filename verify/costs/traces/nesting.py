@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from verify.costs.traces.calls import TOKENS, Call
+from verify.costs.traces.calls import NO_TOKENS, Call
 from verify.costs.traces.spans import Span
 from verify.errors import InputError
-
-_NO_TOKENS = (None,) * len(TOKENS)
 
 
 @dataclass(slots=True)
@@ -88,7 +86,7 @@ def _own_part(call: Call, below: _Beneath | None, judging: bool, itemised: bool,
     totals = call.tokens[0] or 0, call.tokens[1] or 0
     charged = (below.input_tokens, below.output_tokens) if below else (0, 0)
     if call.kind in ("tool", "verifier"):
-        return call._replace(tokens=_NO_TOKENS) if any(charged) else call
+        return call._replace(tokens=NO_TOKENS) if any(charged) else call
     if call.kind == "agent":
         if itemised or any(charged) or not any(totals):
             if sum(totals) > sum(charged) and below:

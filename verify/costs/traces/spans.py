@@ -7,7 +7,7 @@ from decimal import Decimal
 from sys import intern
 from typing import Any, NamedTuple
 
-from verify.costs.traces.calls import TOKENS, Call, token_count, truth
+from verify.costs.traces.calls import NO_TOKENS, TOKENS, Call, token_count, truth
 from verify.errors import InputError
 
 _USAGE, _COUNT = "gen_ai.usage.", "llm.token_count."
@@ -43,7 +43,6 @@ _KINDS = {
     "agent": "agent chain invoke_agent create_agent invoke_workflow",
 }
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
-_NO_TOKENS = (None,) * len(TOKENS)
 
 
 class Span(NamedTuple):
@@ -108,7 +107,7 @@ class SpanReader:
     def _call(self, values: dict[str, Any], trace: int) -> Call | None:
         tokens = tuple([token_count(values[name]) if name in values else None for name in TOKENS])
         kind = _KIND_OF.get(str(values.get("kind")).casefold())
-        if kind is None and tokens == _NO_TOKENS:
+        if kind is None and tokens == NO_TOKENS:
             if "accepted" not in values and ("model" not in values or "kind" in values):
                 return None
             kind = "verifier" if "accepted" in values else "unstated"
@@ -119,7 +118,7 @@ class SpanReader:
                 self._notes["labels that are neither a pass nor a fail were left out"] += 1
         chain = intern(str(values["chain"])) if "chain" in values else trace
         model, step = intern(str(values.get("model", ""))), intern(str(values.get("step", "")))
-        tokens = _NO_TOKENS if tokens == _NO_TOKENS else tokens
+        tokens = NO_TOKENS if tokens == NO_TOKENS else tokens
         return Call(kind or "unstated", model, tokens, chain, step, accepted, correct, values.get("scope") == "segment")
 
 

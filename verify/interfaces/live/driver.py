@@ -11,7 +11,7 @@ from operator import getitem
 from typing import Any, TypeAlias
 
 from verify.anytime import Deadline
-from verify.errors import InputError, printable, quoted
+from verify.errors import InputError, error_text, printable, quoted
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.notation import column_name
 
@@ -39,10 +39,6 @@ class Stalled(BaseException):
 
 class OutOfTime(BaseException):
     pass
-
-
-def error_text(error: BaseException) -> str:
-    return printable(f"{type(error).__name__}: {error}".removesuffix(": ")[:300])
 
 
 class Driver:

@@ -5,8 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify import figures
-from verify.errors import located
-from verify.exact import Number, brief, spelled, whole
+from verify.exact import Number, brief, count_of, spelled
 from verify.files import FileName
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import (
@@ -167,15 +166,8 @@ def budget(
     >>> best.tester, best.samples
     ('audit', 1382)
     """
-    counts = []
-    for name, value, most in (
-        ("variables", variables, MAX_VARIABLES),
-        ("depth", depth, 10**6),
-        ("support", support, 10**18),
-    ):
-        with located(name):
-            counts.append(None if value is None else whole(value, 1, most))
-    (m, cap, size), runs = counts, Runs.of(run_mean, None)
+    m, cap = count_of("variables", variables, 1, MAX_VARIABLES), count_of("depth", depth, 1, 10**6)
+    size, runs = count_of("support", support, 1), Runs.of(run_mean, None)
     size = size or (1 if single_start and not runs.mean else None)
     goal = Goal(
         m or 1,

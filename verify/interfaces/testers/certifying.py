@@ -10,7 +10,7 @@ from typing import Any
 
 from verify import anytime
 from verify.errors import InputError, Interrupted, counted, located, quoted
-from verify.exact import Number, whole
+from verify.exact import Number, count_of, whole
 from verify.interfaces.live.driver import Driver, Fault, OutOfTime
 from verify.interfaces.live.exploration import TooManyStates, explore
 from verify.interfaces.live.subject import Subject
@@ -66,7 +66,7 @@ def certify(
     )
     subject._require_two_values("testers")
     numbers = {"depth": depth, "support": support, "samples": samples, "max_calls": max_calls, "edits": edits}
-    cap, size, count, allowed, further = (_count(name, value) for name, value in numbers.items())
+    cap, size, count, allowed, further = (count_of(name.replace("_", " "), value, 1) for name, value in numbers.items())
     with located("seed"):
         rng = random.Random(whole(seed, 0, (1 << 64) - 1))
     runs, m, starts = runs_for(opened, run_mean, run_length), len(subject._variables), sum(map(bool, subject._weights))
@@ -96,11 +96,6 @@ def certify(
     if run.interrupted:
         raise Interrupted(result)
     return result
-
-
-def _count(name: str, value: Number | None) -> int | None:
-    with located(name.replace("_", " ")):
-        return None if value is None else whole(value, 1, 10**18)
 
 
 def _distance_meant(subject: Subject, added_states: bool | None) -> bool:
