@@ -1,0 +1,97 @@
+"""Expressions as trees, and their values where each name is known to lie in an interval."""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from verify.search.intervals import Arithmetic, End, Interval, Undefined
+
+_PRECISIONS = (64, 256, 2048)
+
+
+class Node(NamedTuple):
+    """`op` is a method of `Arithmetic`, a relation, a connective, or "number", "name" or "flag", which have a `leaf`.
+
+    The connective "undefined" is false wherever its part has a value, so refuting it finds such a point.
+    """
+
+    op: str
+    parts: tuple["Node", ...] = ()
+    leaf: Any = None
+
+
+def number(value: Fraction | int) -> Node:
+    return Node("number", leaf=value.numerator if value.denominator == 1 else value)
+
+
+def names_in(*nodes: Node | None) -> set[str]:
+    found: set[str] = set()
+    for node in filter(None, nodes):
+        found |= {node.leaf} if node.op in ("name", "flag") else names_in(*node.parts)
+    return found
+
+
+class Evaluation(Arithmetic):
+    """A truth is None where the intervals leave it open. `and` and `or` stop at the first part that decides."""
+
+    def __init__(self, box: Mapping[str, Interval] | Callable[[str], Interval], bits: int = 64) -> None:
+        super().__init__(bits)
+        self._lookup = box if callable(box) else box.__getitem__
+
+    def value(self, node: Node) -> Interval:
+        op, parts, leaf = node
+        if op == "number":
+            return leaf, leaf
+        if op == "name":
+            return self._lookup(leaf)
+        result: Interval = getattr(self, op)(*map(self.value, parts))
+        return result
+
+    def truth(self, node: Node) -> bool | None:
+        op, parts, leaf = node
+        if op == "flag":
+            return bool(self._lookup(leaf)[0])
+        if op in ("and", "or"):
+            return self._connected(parts, op == "or")
+        if op in ("not", "undefined"):
+            truth = self.truth(parts[0])
+            return False if op == "undefined" else None if truth is None else not truth
+        (low, high), (other_low, other_high) = map(self.value, parts)
+        if op == "<":
+            return True if high < other_low else False if low >= other_high else None
+        if op == "<=":
+            return True if high <= other_low else False if low > other_high else None
+        apart = high < other_low or other_high < low
+        return apart == (op == "!=") if apart or low == high == other_low == other_high else None
+
+    def _connected(self, parts: tuple[Node, ...], deciding: bool) -> bool | None:
+        so_far: bool | None = not deciding
+        for part in parts:
+            try:
+                truth = self.truth(part)
+            except Undefined:
+                if so_far is not None:
+                    raise
+                self.doubtful, truth = True, deciding  # wherever the whole is defined, an earlier part decided
+            if truth is deciding:
+                return deciding
+            so_far = None if truth is None else so_far
+        return so_far
+
+
+def _at(point: Mapping[str, End]) -> dict[str, Interval]:
+    return {name: (value, value) for name, value in point.items()}
+
+
+def truth_at(node: Node, point: Mapping[str, End]) -> bool | None:
+    """None if 600 digits do not tell. Raises Undefined."""
+    for bits in _PRECISIONS:
+        evaluation = Evaluation(_at(point), bits)
+        if (truth := evaluation.truth(node)) is not None and not evaluation.doubtful:
+            return truth
+    return None
+
+
+def value_at(node: Node, point: Mapping[str, End]) -> Interval:
+    """One point if the value is rational, else a narrow interval. Raises Undefined."""
+    return Evaluation(_at(point), _PRECISIONS[1]).value(node)

@@ -1,0 +1,1 @@
+"""Statements about numbers: Z3, enumeration and interval branch-and-bound."""
