@@ -10,7 +10,7 @@ from verify import files
 
 def test_every_public_name_loads_and_is_documented():
     manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    for package in (verify, verify.costs, verify.machine):
+    for package in (verify, verify.claims, verify.costs, verify.machine):
         for name in package.__all__:
             assert getattr(package, name).__doc__
             assert name in manual

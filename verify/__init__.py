@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from verify.lazy import loader
 
 if TYPE_CHECKING:
-    from verify import costs, machine, testing
+    from verify import claims, costs, machine, testing
     from verify.catalogue import Gallery, gallery
     from verify.certificates import check
     from verify.checker import Verdict
+    from verify.claims.ledger import Ledger
+    from verify.claims.running import run_claims
     from verify.errors import InputError, Interrupted
     from verify.interfaces.distances import Completion, Distance
     from verify.interfaces.law_checks import Laws
@@ -46,6 +48,7 @@ __all__ = [
     "Interface",
     "Interrupted",
     "Laws",
+    "Ledger",
     "Run",
     "Schedule",
     "Subject",
@@ -55,6 +58,7 @@ __all__ = [
     "capacity",
     "certify",
     "check",
+    "claims",
     "complete",
     "costs",
     "distance",
@@ -65,6 +69,7 @@ __all__ = [
     "read_dag",
     "read_interface",
     "run",
+    "run_claims",
     "sweep",
     "testing",
     "write_interface",
@@ -74,6 +79,9 @@ _HOMES = {
     "catalogue": ("Gallery", "gallery"),
     "certificates": ("check",),
     "checker": ("Verdict",),
+    "claims": (),
+    "claims.ledger": ("Ledger",),
+    "claims.running": ("run_claims",),
     "costs": (),
     "errors": ("InputError", "Interrupted"),
     "interfaces.distances": ("Completion", "Distance"),

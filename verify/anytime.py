@@ -17,11 +17,9 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import IO, Any, cast
 
-from verify.errors import located
-from verify.exact import Number, nonnegative
+from verify.exact import Number, seconds
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
 _POLL = 0.1
@@ -43,11 +41,9 @@ class Deadline:
     moment: float
 
     @classmethod
-    def after(cls, seconds: Number | None) -> "Deadline":
-        if seconds is None:
-            return cls(float("inf"))
-        with located("timeout"):
-            return cls(time.monotonic() + float(min(nonnegative(seconds), Fraction(10**9))))
+    def after(cls, timeout: Number | None) -> "Deadline":
+        limit = seconds("timeout", timeout)
+        return cls(float("inf") if limit is None else time.monotonic() + limit)
 
     def remaining(self) -> float:
         return self.moment - time.monotonic()
@@ -59,12 +55,15 @@ def run(
     deadline: Deadline,
     receive: Callable[[Any], None],
     answered: Callable[[], bool],
+    idle: "list[Child] | None" = None,
 ) -> Ending:
     """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
 
     `answered` says whether there is anything to show yet; until then the deadline has a little grace.
+    `idle` holds the children to reuse, if they are not to be the shared ones.
     """
-    child, ending = _Child.idle(), Ending.DIED
+    idle = _idle if idle is None else idle
+    child, ending = Child.among(idle), Ending.DIED
     try:
         child.send((task, arguments))
         while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
@@ -84,12 +83,12 @@ def run(
         return Ending.INTERRUPTED
     finally:
         if ending is Ending.FINISHED:
-            _idle.append(child)
+            idle.append(child)
         else:
             child.kill()
 
 
-class _Child:
+class Child:
     def __init__(self) -> None:
         # In a group of its own, the child does not get the terminal's Ctrl-C.
         apart: dict[str, Any] = {"creationflags": 0x200} if sys.platform == "win32" else {"process_group": 0}
@@ -109,13 +108,13 @@ class _Child:
         threading.Thread(target=self._listen, daemon=True).start()
 
     @staticmethod
-    def idle() -> "_Child":
+    def among(idle: "list[Child]") -> "Child":
         with contextlib.suppress(IndexError):
             while True:
-                child = _idle.pop()
+                child = idle.pop()
                 if child._owner == os.getpid() and child._process.poll() is None:  # not so after a fork
                     return child
-        return _Child()
+        return Child()
 
     def send(self, message: object) -> None:
         with contextlib.suppress(BrokenPipeError):  # the listener reports the death
@@ -136,7 +135,7 @@ class _Child:
                 self._input.close()
 
 
-_idle: list[_Child] = []
+_idle: list[Child] = []
 
 
 @atexit.register

@@ -64,6 +64,12 @@ def whole(value: object, least: int = 0, most: int | None = None) -> int:
     return number.numerator
 
 
+def seconds(name: str, value: object) -> float | None:
+    """Read an optional time limit."""
+    with located(name):
+        return None if value is None else float(min(nonnegative(value), Fraction(10**9)))
+
+
 def count_of(name: str, value: object, least: int = 0, most: int = 10**18) -> int | None:
     """Read an optional integer argument, whose name any message then carries."""
     with located(name):

@@ -63,7 +63,7 @@ def load_object(spec: str) -> object:
     folder = str(Path(source).absolute().parent if is_file else Path.cwd())
     sys.path.insert(0, folder)
     try:
-        found: object = _run_file(Path(source)) if is_file else importlib.import_module(source)
+        found: object = run_file(Path(source)) if is_file else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"importing it raised {type(error).__name__}: {printable(str(error))}") from None
     finally:
@@ -75,7 +75,8 @@ def load_object(spec: str) -> object:
     return found
 
 
-def _run_file(path: Path) -> object:
+def run_file(path: Path) -> object:
+    """Import a file under a name that shadows no other module."""
     spec = importlib.util.spec_from_file_location(f"_verify_user_{path.stem}", path)
     if spec is None or spec.loader is None:
         raise ImportError(path)
@@ -84,7 +85,11 @@ def _run_file(path: Path) -> object:
     return module
 
 
-def gallery_folder() -> Path:
-    """Where the gallery's files are: inside the package when installed, beside it in a checkout."""
+def shipped_folder(name: str) -> Path:
+    """Where `models` or `proofs` is: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).parent
-    return package / "models" if (package / "models").is_dir() else package.parent / "models"
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def gallery_folder() -> Path:
+    return shipped_folder("models")

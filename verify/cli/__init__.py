@@ -23,6 +23,7 @@ _COMMANDS = {
     "capacity": "Find the least context that can evaluate a DAG.",
     "run": "Run a DAG with your own function, or a program of the paper.",
     "cost": "Plan the checks of a long run, or charge a real one.",
+    "claims": "Re-check the statements of the source papers, or of your own.",
     "check": "Check a certificate, with no solver.",
     "models": "List the gallery.",
 }

@@ -32,6 +32,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, with the best answer so far.")
 unused_timeout = click.option("--timeout", expose_value=False, hidden=True)  # scripts may pass it to any command
+workers_flag = click.option("--workers", metavar="N", help="Processes to use. [default: one for each core]")
 seed_flag = click.option(
     "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it."
 )

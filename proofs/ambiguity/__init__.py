@@ -1,0 +1,1 @@
+"""What the manual page of `symbola diff`, "Measuring ambiguity", says of its error floor."""

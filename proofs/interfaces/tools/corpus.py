@@ -1,0 +1,110 @@
+"""The tables that statements are tried on."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple
+
+import verify
+from verify import Interface
+from verify.claims import Check
+
+from .tables import Measure, samples, written
+
+GALLERY = ("proposition-43", "split-corner", "loggers", "twist", "padded", "theorem-1b", "proposition-18:cubes=4,bad=1")
+
+
+class Case(NamedTuple):
+    name: str
+    table: Interface
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Sampled(NamedTuple):
+    name: str
+    table: Interface
+    mean: Fraction
+    measure: Measure
+
+    def __str__(self) -> str:
+        return f"{self.name}, mean {self.mean}"
+
+
+def table_of(reads: Sequence[int], setters: Sequence[Sequence[int]], starts: Sequence[int] = ()) -> Interface:
+    n, chosen = len(reads), starts or range(len(reads))
+    names = tuple(str(i + 1) for i in range(len(setters) // 2)), tuple(f"s{x}" for x in range(n))
+    start = tuple(Fraction(x in chosen, len(chosen)) for x in range(n))
+    return Interface(*names, tuple(reads), tuple(map(tuple, setters)), start)
+
+
+def all_tables(most: int) -> Iterator[Case]:
+    """All with one variable, by size. Sorting the states by label loses none but renamings."""
+    for n in range(1, most + 1):
+        maps = list(product(range(n), repeat=n))
+        for reads, zero, one in product(combinations_with_replacement((0, 1), n), maps, maps):
+            yield Case(f"reads {reads}, writes {zero} and {one}", table_of(reads, (zero, one)))
+
+
+def small(check: Check) -> tuple[str, Iterator[Case]]:
+    most = 4 if check.thorough else 3
+    return f"all interfaces with m = 1 and at most {most} states", all_tables(most)
+
+
+def stars(count: int) -> Interface:
+    """Squares that each lack the corner 11, sampled at 00. Each fits into a cube, but there are too few cubes."""
+    reads = [label for _ in range(count) for label in range(3)]
+    after = [[x - u + (written(u, w) if written(u, w) < 3 else u) for x, u in enumerate(reads)] for w in range(4)]
+    return table_of(reads, after, range(0, 3 * count, 3))
+
+
+def near_record(rng: random.Random, m: int, cubes: int) -> Interface:
+    """A record with up to three entries changed, and perhaps a state doubled. It starts from one state, two, or all."""
+    n = cubes << m
+    reads = [x % (1 << m) for x in range(n)]
+    setters = [[written(x, write) for x in range(n)] for write in range(2 * m)]
+    if n < 16 and rng.random() < 0.3:
+        x, n = rng.randrange(n), n + 1
+        reads.append(reads[x])
+        setters = [[*setter, n - 1 if setter[x] == x else setter[x]] for setter in setters]
+    for _ in range(rng.randint(1, 3)):
+        if rng.random() < 0.2:
+            reads[rng.randrange(n)] ^= 1 << rng.randrange(m)
+        else:
+            setters[rng.randrange(2 * m)][rng.randrange(n)] = rng.randrange(n)
+    return table_of(reads, setters, rng.sample(range(n), rng.choice((1, 2, n))))
+
+
+@cache
+def _corpus(seed: int, thorough: bool) -> list[Case]:
+    rng, shapes = random.Random(seed), [(1, 2), (1, 6), (2, 1), (2, 2), (2, 2), (2, 4), (3, 1), (3, 2)]
+    cases = [Case(name, verify.read_interface(name)) for name in GALLERY] + [Case("four stars", stars(4))]
+    for number, (m, cubes) in enumerate(shapes * (30 if thorough else 3)):
+        cases.append(Case(f"near-record {number} with m = {m}", near_record(rng, m, cubes)))
+    return sorted(cases, key=lambda case: (len(case.table.states), len(case.table.variables)))
+
+
+def corpus(check: Check, least_m: int = 1) -> tuple[str, list[Case]]:
+    cases = [case for case in _corpus(check.seed, check.thorough) if len(case.table.variables) >= least_m]
+    return f"{len(cases)} examples and seeded near-records with m = {least_m} to 3 and at most 16 states", cases
+
+
+def sampled(
+    check: Check, *means: Fraction | int, least_m: int = 1, one_start: bool = False
+) -> tuple[str, Iterator[Sampled]]:
+    scope, cases = corpus(check, least_m)
+
+    def started(table: Interface) -> Interface:
+        first = table.start.index(max(table.start))
+        return (
+            replace(table, start=tuple(Fraction(x == first) for x in range(len(table.start)))) if one_start else table
+        )
+
+    tables = [(name, started(table)) for name, table in cases]
+    found = (Sampled(name, table, Fraction(mean), samples(table, mean)) for name, table in tables for mean in means)
+    listed = f"mean{'s' * (len(means) > 1)} {', '.join(map(str, means))}"
+    return f"{scope}, {'from one state, ' * one_start}at {listed}", found

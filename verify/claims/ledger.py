@@ -1,0 +1,159 @@
+"""The result of `run_claims`, for people, for CI and for a manual."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+from xml.etree import ElementTree
+
+from verify.claims.baselines import Change
+from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text
+from verify.errors import counted, printable
+from verify.exact import brief
+from verify.files import FileName, write_file
+from verify.report import FORMAT, Block, Cell, Grid, Result
+
+_MAX_DETAILED = 4  # claims; more are shown as one table
+
+
+@dataclass(frozen=True, repr=False)
+class Ledger(Result):
+    """`claims` have the JSON keys as attributes. `changes` are those from the baseline, or None without one."""
+
+    claims: tuple[Outcome, ...]
+    changes: tuple[Change, ...] | None
+    thorough: bool
+    seed: int
+
+    @property
+    def passed(self) -> bool:
+        """Whether each claim and twin got the verdict that it expects, and nothing differs from the baseline."""
+        return not self._exit_code
+
+    def _faults(self, claim: Outcome) -> list[tuple[bool, str]]:
+        changed = [change for change in self.changes or () if change.id == claim.id]
+        return claim._faults() + [(True, _change_text(change)) for change in changed]
+
+    def _gone(self) -> list[Change]:
+        ids = {claim.id for claim in self.claims}
+        return [change for change in self.changes or () if change.id not in ids]
+
+    @property
+    def _exit_code(self) -> int:
+        faults = [certain for claim in self.claims for certain, _ in claim._faults()]
+        return 1 if self.changes or any(faults) else 3 if faults else 0
+
+    def to_json(self) -> dict[str, Any]:
+        head = {"format": FORMAT, "passed": self.passed, "thorough": self.thorough, "seed": as_json(self.seed)}
+        return head | {"claims": [claim.to_json() for claim in self.claims], "changes": as_json(self.changes)}
+
+    def write_junit(self, path: FileName) -> None:
+        """A wrong verdict is a failure, an undecided one an error, and a claim that is not checkable is skipped."""
+        suite, tally = ElementTree.Element("testsuite", name="verify claims"), Counter[str]()
+
+        def add(id: str, seconds: float, kind: str | None, message: str) -> None:
+            group, _, name = id.rpartition("/")
+            named = {"classname": group.replace("/", ".") or "claims", "name": name, "time": f"{seconds:.3f}"}
+            case = ElementTree.SubElement(suite, "testcase", named)
+            tally.update(["tests", str(kind)])
+            ElementTree.SubElement(case, kind or "system-out", {"message": printable(message)} if kind else {})
+            case[0].text = printable(message)
+
+        for claim in self.claims:
+            if faults := self._faults(claim):
+                kind = "failure" if any(certain for certain, _ in faults) else "error"
+                add(claim.id, claim.seconds, kind, "; ".join(text for _, text in faults))
+            else:
+                skipped = "skipped" if claim.verdict in ("not-checkable", "undecided") else None
+                add(claim.id, claim.seconds, skipped, f"{claim.verdict}, {claim.evidence}: {claim.scope}")
+        for change in self._gone():
+            add(change.id, 0, "failure", _change_text(change))
+        counts = {"tests": "tests", "failures": "failure", "errors": "error", "skipped": "skipped"}
+        suite.attrib |= {key: str(tally[kind]) for key, kind in counts.items()}
+        (root := ElementTree.Element("testsuites")).append(suite)
+        ElementTree.indent(root)
+        write_file(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
+
+    def to_markdown(self) -> str:
+        """A table of all claims, with their statements and scopes."""
+        rows = [["Claim", "Statement", "Verdict", "Evidence", "Scope", "Tightness"]]
+        for c in self.claims:
+            rows.append([c.id, " ".join([c.statement, *c.remarks]), c.verdict, c.evidence, c.scope, _ratios(c)])
+        lines = [" | ".join(re.sub(r"([\\`*_\[\]<|$&~])", r"\\\1", printable(cell)) for cell in row) for row in rows]
+        lines.insert(1, " | ".join(["---"] * len(rows[0])))
+        return "".join(f"| {line} |\n" for line in lines)
+
+    def _records(self) -> list[dict[str, Cell]]:
+        keys = ("id", "verdict", "expected", "evidence", "instances", "scope", "statement", "source")
+        return [{key: getattr(claim, key) for key in keys} for claim in self.claims]
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        verdicts = Counter(claim.verdict for claim in self.claims)
+        words = {"holds": "holds" if verdicts["holds"] == 1 else "hold", "not-checkable": "not checkable"}
+        tally = ", ".join(f"{verdicts[v]:,} {words.get(v, v)}" for v in VERDICTS if verdicts[v])
+        faults = [[claim.id, text] for claim in self.claims for _, text in self._faults(claim)]
+        faults += [[change.id, _change_text(change)] for change in self._gone()]
+        state = f"{len({id for id, _ in faults}):,} not as expected" if faults else "all as expected"
+        blocks: list[Block] = [f"{counted(len(self.claims), 'claim')}, {state}: {tally}"]
+        blocks += [Grid([], faults)] * bool(faults)
+        if limit is None or len(self.claims) <= _MAX_DETAILED:
+            return blocks + [block for claim in self.claims for block in _details(claim)] + self._footing()
+        rows = [[c.id, c.verdict, c.evidence, f"{c.instances:,}" if c.parts else "", _ratios(c)] for c in self.claims]
+        kinds = Counter(claim.evidence for claim in self.claims if claim.verdict == "holds")
+        evidence = ", ".join(f"{kinds[kind]:,} {kind}" for kind in EVIDENCE if kinds[kind])
+        legend = "Tightness is 1 where a bound is attained."
+        blocks += [f"A claim's evidence is that of its weakest part{evidence and ': '}{evidence}. {legend}"]
+        blocks += [Grid(["claim", "verdict", "evidence", "instances", "tightness"], rows)]
+        blocks += [f"{c.id} is refuted, as expected: {c.counterexample}." for c in self.claims if _is_known_false(c)]
+        return [*blocks, *self._footing(), "Name a claim, or give --all, for statements and scopes."]
+
+    def _footing(self) -> list[Block]:
+        twins = [(twin, claim) for claim in self.claims for twin in claim.twins or ()]
+        told = sum({twin.verdict, claim.verdict} == {"holds", "refuted"} for twin, claim in twins)
+        notes: list[Block] = [f"{told:,} of {counted(len(twins), 'twin')} got the other verdict."] * bool(twins)
+        return notes + ["Nothing differs from the baseline."] * (self.changes == ())
+
+
+def _is_known_false(claim: Outcome) -> bool:
+    return claim.verdict == claim.expected == "refuted"
+
+
+def _short(number: str) -> str:
+    return brief(Fraction(number)) if re.fullmatch(r"-?\d{1,4000}(/\d{1,4000})?", number) else number[:200]
+
+
+def _against(bound: Tightness) -> str:
+    return f"{_short(bound.value)} against {_short(bound.limit)}"
+
+
+def _ratios(claim: Outcome) -> str:
+    ratios = sorted(bound.ratio for bound in claim.tightness)
+    return " to ".join(dict.fromkeys(f"{ratio:.2g}" for ratio in ratios[:1] + ratios[-1:]))
+
+
+def _change_text(change: Change) -> str:
+    return f"{change.what} was {change.old} in the baseline, and is {'gone' if change.new is None else change.new}"
+
+
+def _details(claim: Outcome) -> list[Block]:
+    rows = [["source", claim.source]] if claim.source else []
+    for part in claim.parts:
+        met = f"{part.met:,} of {counted(part.tried, 'instance')} met the hypotheses"
+        rows.append([part.evidence, f"{part.scope}; {counted(part.met, 'step') if part.evidence == 'proved' else met}"])
+    rows += [
+        ["value", f"{name}: {_short(as_text(value) if not isinstance(value, str) else value)}"]
+        for name, value in claim.values.items()
+    ]
+    for bound in claim.tightness:
+        place = f", at {bound.at}" if bound.at else ""
+        rows.append(["tightest", f"{bound.bound}: {_against(bound)} (ratio {bound.ratio:g}){place}"])
+    rows += [["counterexample", str(claim.counterexample)]] * bool(claim.counterexample)
+    rows += [["reason", claim.reason]] if claim.reason else []
+    rows += [["remark", remark] for remark in claim.remarks]
+    for twin in claim.twins or ():
+        rows.append(
+            ["twin", f"{twin.name}: {twin.verdict}" + (f": {twin.counterexample}" if twin.counterexample else "")]
+        )
+    evidence = "" if claim.evidence == "none" else f" ({claim.evidence})"
+    return [f"{claim.id}: {claim.verdict}{evidence}. {claim.statement}", *[Grid([], rows)] * bool(rows)]

@@ -1,0 +1,100 @@
+"""The ways to settle an assertion that is more than a comparison of two rationals."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from itertools import cycle
+from numbers import Rational
+from typing import Any, NamedTuple
+
+from verify.errors import InputError, located, quoted
+from verify.exact import Number
+
+_Z3_PATIENCE = 600_000  # milliseconds
+
+
+class Settled(NamedTuple):
+    """`truth` is None if it is not, and `detail` then says why. Else that is the counterexample, if any."""
+
+    truth: bool | None
+    detail: Any = None
+    enumerated: bool = False
+
+
+def limits(value: Any, floats: bool) -> tuple[Any, Any]:
+    """The two ends between which a number lies."""
+    if isinstance(value, Rational) and not isinstance(value, bool):  # sympy's and numpy's too
+        return (
+            value if type(value) in (int, Fraction) else Fraction(int(value.numerator), int(value.denominator)),
+        ) * 2
+    if type(value).__name__ == "arb":
+        from verify.search.intervals import enclosure
+
+        return enclosure(value)
+    if isinstance(value, float) and floats and abs(value) < float("inf"):
+        return (Fraction(value),) * 2
+    allowed = "an integer, a Fraction or an arb ball; a float may decide only in a simulated part"
+    raise InputError(f"{quoted(value)} is not {allowed}")
+
+
+def formula(text: str, where: str | None, variables: Mapping[str, Number | range]) -> Settled:
+    from verify.search.expressions import statement
+    from verify.search.formulas.decision import Decision
+    from verify.search.formulas.domains import box_of
+    from verify.search.formulas.refutation import EFFORT
+
+    with located(quoted(text)):
+        box = box_of(variables)
+        hypothesis, goal = None if where is None else statement(where, box), statement(text, box)
+    found = Decision(box, hypothesis, EFFORT, lambda finding: None).decide(goal)
+    if found.verdict == "undecided":
+        return Settled(None, found.reason)
+    finite = any(domain.whole and domain.is_bounded and not domain.is_point for domain in box.values())
+    return Settled(found.verdict == "holds", found.point, finite)
+
+
+def identity(left: Any, right: Any) -> Settled:
+    """sympy's simplifier may prove it. Only a point at which the sides differ refutes it."""
+    import sympy
+
+    difference = sympy.sympify(left, strict=True) - sympy.sympify(right, strict=True)
+    if difference.atoms(sympy.Float):
+        raise InputError("an identity cannot hold a float")
+    if sympy.expand(difference) == 0 or sympy.simplify(difference) == 0:
+        return Settled(True)
+    symbols = sorted(difference.free_symbols, key=str)
+    candidates = [sympy.Rational(text) for text in ("1/3", "2", "1/7", "3", "-1/2", "5", "-2", "7/2", "4")]
+    for shift in range(len(candidates)):
+        pool, point = cycle(candidates[shift:] + candidates[:shift]), dict[Any, Any]()
+        for symbol in symbols:
+            tried = (next(pool) for _ in candidates)
+            point[symbol] = next((x for x in tried if sympy.check_assumptions(x, symbol)), None)
+        if None not in point.values() and (value := difference.subs(point).doit()).is_number:
+            try:
+                near = value.evalf(30, strict=True)
+            except sympy.PrecisionExhausted:
+                continue
+            if near.is_real and near.is_finite and near != 0:
+                return Settled(False, {str(symbol): Fraction(x.p, x.q) for symbol, x in point.items()})
+    return Settled(None, "sympy finds neither a proof nor a point at which the sides differ")
+
+
+def validity(conclusion: Any, given: Iterable[Any]) -> Settled | None:
+    """None if nothing meets the hypotheses."""
+    import z3
+
+    def solved(*conditions: Any) -> tuple[Any, Any]:
+        solver = z3.Solver()  # a fresh one, since Z3 takes a weaker engine once it is used incrementally
+        solver.set(timeout=_Z3_PATIENCE)
+        solver.add(*conditions)
+        return solver.check(), solver
+
+    hypotheses = list(given)
+    verdict, solver = solved(*hypotheses, z3.Not(conclusion))
+    if verdict == z3.sat:
+        model = solver.model()
+        return Settled(False, {str(name): str(model[name]) for name in sorted(model.decls(), key=str)})
+    if verdict == z3.unsat:
+        verdict, solver = solved(*hypotheses)
+    if verdict == z3.unknown:
+        return Settled(None, f"Z3 gave up: {solver.reason_unknown()}")
+    return Settled(True) if verdict == z3.sat else None
