@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from verify.pebbling.questions import capacity, frontier
     from verify.pebbling.reading import read_dag
     from verify.pebbling.schedules import Schedule
+    from verify.search.questions import search_dags, search_formula, search_interfaces
+    from verify.search.results import Maximum, Search
     from verify.sweeps import Sweep, sweep
 
 __version__ = "0.1.0"
@@ -49,8 +51,10 @@ __all__ = [
     "Interrupted",
     "Laws",
     "Ledger",
+    "Maximum",
     "Run",
     "Schedule",
+    "Search",
     "Subject",
     "Sweep",
     "Verdict",
@@ -70,6 +74,9 @@ __all__ = [
     "read_interface",
     "run",
     "run_claims",
+    "search_dags",
+    "search_formula",
+    "search_interfaces",
     "sweep",
     "testing",
     "write_interface",
@@ -103,6 +110,8 @@ _HOMES = {
     "pebbling.questions": ("capacity", "frontier"),
     "pebbling.reading": ("read_dag",),
     "pebbling.schedules": ("Schedule",),
+    "search.questions": ("search_dags", "search_formula", "search_interfaces"),
+    "search.results": ("Maximum", "Search"),
     "sweeps": ("Sweep", "sweep"),
 }
 

@@ -250,7 +250,7 @@ def suffix_among(path: FileName, known: Sequence[str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in known:
         with located(shown(path)):
-            raise InputError(f"the name must end in {', '.join(known[:-1])} or {known[-1]}")
+            raise InputError(f"the name must end in {' or '.join(filter(None, [', '.join(known[:-1]), known[-1]]))}")
     return suffix
 
 
@@ -266,18 +266,19 @@ def require_writable(path: FileName) -> None:
             raise InputError("permission denied")
 
 
-def write_file(path: FileName, content: str | bytes) -> None:
+def write_file(path: FileName, content: str | bytes | Iterable[bytes]) -> None:
     """Write a file whole or not at all."""
-    data = content.encode() if isinstance(content, str) else content
+    chunks = [content.encode()] if isinstance(content, str) else [content] if isinstance(content, bytes) else content
     with _writing(path):
         if Path(path).exists() and not Path(path).is_file():  # a device or a pipe cannot be replaced
-            Path(path).write_bytes(data)
+            with Path(path).open("wb") as file:
+                file.writelines(chunks)
             return
         target = Path(path).resolve()
         draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
         try:
             with draft.open("xb") as file:
-                file.write(data)
+                file.writelines(chunks)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():

@@ -24,6 +24,7 @@ _COMMANDS = {
     "run": "Run a DAG with your own function, or a program of the paper.",
     "cost": "Plan the checks of a long run, or charge a real one.",
     "claims": "Re-check the statements of the source papers, or of your own.",
+    "search": "Find a conjecture's smallest counterexample, or its best constant.",
     "check": "Check a certificate, with no solver.",
     "models": "List the gallery.",
 }

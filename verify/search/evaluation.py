@@ -50,7 +50,8 @@ class Evaluation(Arithmetic):
     def truth(self, node: Node) -> bool | None:
         op, parts, leaf = node
         if op == "flag":
-            return bool(self._lookup(leaf)[0])
+            low, high = self._lookup(leaf)
+            return bool(low) if low == high else None
         if op in ("and", "or"):
             return self._connected(parts, op == "or")
         if op in ("not", "undefined"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 from verify.search.evaluation import Node, number, value_at
 from verify.search.expressions import compared, implied
@@ -21,7 +22,7 @@ class Finding:
     A maximum lies between `value`, which `point` reaches, and `upper`.
     """
 
-    verdict: str = "undecided"
+    verdict: Literal["holds", "refuted", "undecided"] = "undecided"
     reason: str | None = None
     point: Point | None = None
     least: bool = False
@@ -29,6 +30,7 @@ class Finding:
     skipped: int = 0
     methods: tuple[str, ...] = ()
     value: End | None = None
+    exact: bool = True  # else the value is a lower bound
     upper: End = INF
 
 
@@ -87,6 +89,13 @@ class Decision:
             box[name] = Domain(low, low, True)
         return self._found(least=bool(integers))
 
+    def _reached(self, quantity: Node, point: Point, so_far: End) -> End:
+        """Report the point if it is better. Returns the best value."""
+        low, high = value_at(quantity, point)
+        if low > so_far or "point" not in self._known:
+            self._found(point=point, value=low, exact=low == high)
+        return max(low, so_far)
+
     def maximize(self, quantity: Node) -> Finding:
         """Ask for points above a rising level, and then bisect. A simple level is tried as the exact maximum."""
         if (first := self._any_point(compared(quantity, "<=", quantity))) is None:
@@ -96,9 +105,8 @@ class Decision:
         floor = low  # above which to ask next
         point: Point | None = first
         while True:
-            if point is not None and (reached := value_at(quantity, point)[0]) > low:
-                low, floor = reached, max(floor, reached)
-                self._found(point=point, value=low)
+            if point is not None:
+                floor = max(floor, low := self._reached(quantity, point, low))
             if low == high:
                 return self._found(verdict="holds")
             if (
@@ -121,14 +129,21 @@ class Decision:
             return self._found(reason="no upper bound was proved")
         guess = simplest(low, high)
         if guess > low and (point := self._refute(compared(quantity, "<", number(guess)))) is not None:
-            self._found(point=point, value=(low := value_at(quantity, point)[0]))
+            low = self._reached(quantity, point, low)
         discrete = all(domain.whole or domain.is_point for domain in self._box.values())
         for _ in range(200 if discrete else 1):
             if low == high or (point := self._refute(compared(quantity, "<=", number(Fraction(low))))) is None:
                 if low == high or self._refuter.open_part is None:
                     return self._found(verdict="holds", upper=low)
                 break
-            if (reached := value_at(quantity, point)[0]) <= low:
+            if (reached := self._reached(quantity, point, low)) == low:
                 break
-            self._found(point=point, value=(low := reached))
+            low = reached
         return self._found(reason="the supremum may be irrational, or may not be attained")
+
+
+def decision_task(
+    box: Box, claim: Node, where: Node | None, maximize: bool, effort: int, report: Callable[[Finding], None]
+) -> None:
+    decision = Decision(box, where, effort, report)
+    decision.maximize(claim) if maximize else decision.decide(claim)

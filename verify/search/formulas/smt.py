@@ -4,7 +4,7 @@ Polynomials, quotients and roots are stated exactly. Each exp and log becomes a 
 the function. So "no solution" is a proof, while a solution is only a point to try.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import combinations_with_replacement, permutations
 from typing import Any, NamedTuple
@@ -52,10 +52,13 @@ def _taylor(x: Any, degree: int) -> Any:
 
 
 class Encoding:
-    """`degree` is that of the Taylor bounds. Integers are treated as reals unless `integers` is set."""
+    """`degree` is that of the Taylor bounds. Integers are treated as reals unless `integers` is set.
 
-    def __init__(self, box: Box, degree: int, integers: bool) -> None:
-        self._box, self._degree, self._integers = box, degree, integers
+    A name among the `poles` is infinite where its term there is 1.
+    """
+
+    def __init__(self, box: Box, degree: int, integers: bool, poles: Mapping[str, Any] | None = None) -> None:
+        self._box, self._degree, self._integers, self._poles = box, degree, integers, poles or {}
         self._ranges = {name: (domain.low, domain.high) for name, domain in box.items()}
         self._variables: dict[str, Any] = {}
         self._facts: list[Any] = []
@@ -68,10 +71,14 @@ class Encoding:
                 self._facts += _within(x, (domain.low, domain.high))
                 self._facts += [x != _real(end) for end in domain[:2] if abs(end) != INF and not domain.holds(end)]
 
+    def refutation(self, goal: Node) -> list[Any]:
+        """What holds wherever the goal is false. A name is the real variable of that name, and a flag is 0 or 1."""
+        truth, defined = self._statement(goal)
+        return [*self._facts, defined, z3.Not(truth)]
+
     def counterexamples(self, goal: Node) -> list[Point] | None:
         """Points at which the goal may be false, or None if there certainly is none."""
-        truth, defined = self._statement(goal)
-        verdict, solver = self._check(z3.And(defined, z3.Not(truth)), _EFFORT)
+        verdict, solver = self._check(z3.And(self.refutation(goal)[-2:]), _EFFORT)
         return None if verdict == z3.unsat else list(self._points(solver.model())) if verdict == z3.sat else []
 
     def _check(self, condition: Any, effort: int) -> tuple[Any, Any]:
@@ -101,7 +108,9 @@ class Encoding:
 
     def _statement(self, node: Node) -> tuple[Any, Any]:
         """Its truth, and where it has one."""
-        op, parts, _ = node
+        op, parts, leaf = node
+        if op == "flag":
+            return self._term(Node("name", leaf=leaf)).top > 0, z3.BoolVal(True)
         if op in ("not", "undefined"):
             truth, defined = self._statement(parts[0])
             return z3.Not(truth) if op == "not" else z3.BoolVal(False), defined
@@ -136,7 +145,7 @@ class Encoding:
         if (constant := self._constant(node)) is not None:
             return _Term(_real(constant), _real(1), z3.BoolVal(True))
         if op == "name" and leaf in self._variables:
-            return _Term(self._variables[leaf], _real(1), z3.BoolVal(True))
+            return _Term(self._variables[leaf], _real(1), z3.BoolVal(True), self._poles.get(leaf))
         if op == "log_base":
             top, bottom = (Node("log", (part,)) for part in parts)
             return self._term(Node("multiply", (top, Node("reciprocal", (bottom,)))))
@@ -167,6 +176,9 @@ class Encoding:
             if self._is_positive(signed):
                 return _Term(sign * a.bottom, sign * a.top, a.defined)
         finite = z3.BoolVal(True) if a.pole is None else a.pole == 0
+        if a.pole is None and self._range(node)[0] >= 0:  # this stays linear
+            pole = z3.If(a.top == 0, _real(1), _real(0))
+            return _Term(a.bottom, z3.If(a.top <= 0, 1, a.top), a.defined, pole)
         top = z3.If(finite, z3.If(a.top < 0, -a.bottom, a.bottom), 0)
         bottom = z3.If(a.top == 0, 1, z3.If(a.top < 0, -a.top, a.top))
         return _Term(top, bottom, a.defined, z3.If(z3.And(finite, a.top == 0), _real(1), _real(0)))
@@ -258,8 +270,7 @@ def _combined(op: str, a: _Term, b: _Term, defined: Any) -> _Term:
         return _Term(top, bottom, defined)
     p, q = (_real(0) if term.pole is None else term.pole for term in (a, b))
     if op == "add":
-        return _Term(top, bottom, z3.And(defined, p * q != -1), z3.If(p == 0, q, p))
-    finite = z3.And(p == 0, q == 0)
-    sign = z3.If(p == 0, a.top, p) * z3.If(q == 0, b.top, q)
-    pole = z3.If(finite, _real(0), z3.If(sign > 0, _real(1), _real(-1)))
-    return _Term(top, bottom, z3.And(defined, z3.Or(finite, sign != 0)), pole)
+        return _Term(top, bottom, z3.And(defined, z3.Or(p == 0, p + q != 0)), z3.If(p == 0, q, p))
+    finite, (left, right) = z3.And(p == 0, q == 0), (z3.If(p == 0, a.top, p), z3.If(q == 0, b.top, q))
+    pole = z3.If(finite, _real(0), z3.If((left > 0) == (right > 0), _real(1), _real(-1)))
+    return _Term(top, bottom, z3.And(defined, z3.Or(finite, z3.And(left != 0, right != 0))), pole)

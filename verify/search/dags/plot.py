@@ -1,0 +1,38 @@
+"""A small DAG in levels, with its sources at the bottom."""
+
+from itertools import groupby
+
+from verify import figures
+from verify.errors import printable
+from verify.files import FileName
+from verify.pebbling.dag import Dag
+
+
+def draw(path: FileName, title: str, dag: Dag) -> None:
+    """The nodes come level by level."""
+    levels: list[int] = []
+    for parents in dag.parents:
+        levels.append(max((levels[u] + 1 for u in parents), default=0))
+    widths = [len(list(run)) for _, run in groupby(levels)]
+    # Levels lean to alternate sides, so that no long edge runs through a node.
+    spots = [
+        (k - (width - 1) / 2 + 0.35 * (level % 2), level) for level, width in enumerate(widths) for k in range(width)
+    ]
+    with figures.picture(path, max(5, 0.9 * max(widths) + 1.5), 0.75 * len(widths) + 1.2) as figure:
+        axes, reach = figure.subplots(), max(widths) / 2 + 1
+        axes.set(xlim=(-reach, reach + 0.35), ylim=(-0.5, len(widths) - 0.5))
+        axes.set_axis_off()
+        axes.set_title(printable(title), fontsize=10, wrap=True)
+        for v, parents in enumerate(dag.parents):
+            colour = figures.PALE if parents else "white"
+            axes.text(
+                *spots[v],
+                dag.names[v],
+                ha="center",
+                va="center",
+                bbox={"boxstyle": "circle", "fc": colour, "ec": figures.BLUE},
+            )
+            for u in parents:
+                bend = 0 if levels[v] - levels[u] == 1 else 0.3 if (levels[u] + (spots[u][0] > 0.4)) % 2 else -0.3
+                arrow = {"arrowstyle": "-|>", "color": figures.GREY, "shrinkA": 11, "shrinkB": 11}
+                axes.annotate("", spots[v], spots[u], arrowprops=arrow | {"connectionstyle": f"arc3,rad={bend}"})

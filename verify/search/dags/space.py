@@ -1,0 +1,165 @@
+"""All DAGs by their number of nodes, under one set of rules, cut into shards."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import prod
+from typing import Any
+
+from verify.checker.game import Game
+from verify.pebbling.dag import Dag
+from verify.pebbling.engines import tuned
+from verify.pebbling.engines.ledger import Ledger
+from verify.search.dags.classes import Masks, choices, class_count, classes, shapes
+from verify.search.goals import Goal, Instance, Status, Value
+from verify.search.intervals import INF, End, Interval, Undefined
+from verify.search.shards import Find, Job, Stage, Tally, cell
+
+SHAPE = ("n", "edges", "sources", "sinks", "indegree", "outdegree", "depth")
+FRONTIER = ("min_calls", "min_transfers", "points")
+NAMES, FLAGS = (*SHAPE, "C", *FRONTIER), ("connected",)
+COLUMNS = ("n", "predecessors", *SHAPE[1:], *FLAGS, *FRONTIER, "result")
+_SHARD, _MAX_PARTS = 3000, 4096
+
+
+def dag_of(masks: Masks) -> Dag:
+    return Dag(tuple(f"v{v}" for v in range(len(masks))), tuple(map(_parents, masks)))
+
+
+def _parents(mask: int) -> tuple[int, ...]:
+    return tuple(u for u in range(mask.bit_length()) if mask >> u & 1)
+
+
+def shape_of(masks: Masks) -> dict[str, End]:
+    n, degrees, uses = len(masks), [mask.bit_count() for mask in masks], [0] * len(masks)
+    depths, pieces = list[int](), list[int]()
+    for v, mask in enumerate(masks):
+        depths.append(max((depths[u] + 1 for u in _parents(mask)), default=0))
+        for u in _parents(mask):
+            uses[u] += 1
+        pieces = [piece for piece in pieces if not piece & mask] + [1 << v | sum(p for p in pieces if p & mask)]
+    figures = n, sum(degrees), degrees.count(0), uses.count(0), max(degrees), max(uses), max(depths)
+    return {**dict(zip(SHAPE, figures, strict=True)), "connected": len(pieces) == 1}
+
+
+@dataclass(frozen=True)
+class Dags:
+    """`rules` is a game on no nodes, or None if the goal is of shapes alone."""
+
+    goal: Goal
+    max_nodes: int
+    rules: Game | None
+    table: bool
+    _known: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> range:
+        return range(1, self.max_nodes + 1)
+
+    @property
+    def _ordered_sources(self) -> bool:
+        """Streamed sources arrive in their order, so they cannot be renamed."""
+        return bool(self.rules and self.rules.inputs == "stream")
+
+    def settings(self) -> dict[str, Any]:
+        rules = {key: getattr(self.rules, key, None) for key in ("context", "memory", "inputs", "recompute", "sliding")}
+        return {"kind": "dags", **rules, "table": self.table}
+
+    def _widest(self, n: int) -> tuple[int, bool]:
+        """The in-degree above which no DAG need be built, and whether those are skipped or just fail the hypotheses."""
+        if self.table:
+            return n - 1, False
+        feasible = n
+        if self.rules and self.goal.names.intersection(FRONTIER):
+            feasible = max(self.rules.context - (not self.rules.sliding), 0)
+        box: dict[str, Interval] = dict.fromkeys((*NAMES, *FLAGS), (0, INF))
+        box |= {"n": (n, n), "C": (self.rules.context,) * 2 if self.rules else (0, INF)}
+        for degree in range(min(feasible, n - 1)):
+            if self.goal.by_bounds(box | {"indegree": (degree + 1, n - 1)}, None) is Status.UNMET:
+                return degree, False
+        return min(feasible, n - 1), True
+
+    def stages(self, size: int) -> list[Stage]:
+        shards, (degree, _) = [], self._widest(size)
+        for shape in shapes(size):
+            parts = min(-(-prod(choices(shape, degree)) // _SHARD), _MAX_PARTS)
+            shards += [(degree, part, parts, *shape) for part in range(parts)]
+        return [Stage("enumeration", True, shards)]
+
+    def unbuilt(self, size: int, built: int) -> Tally:
+        """The classes whose in-degree alone rules them out."""
+        tally = Tally()
+        tally.count(
+            Status.SKIPPED if self._widest(size)[1] else Status.UNMET, class_count(size, self._ordered_sources) - built
+        )
+        return tally
+
+    def work(self, job: Job) -> Tally:
+        (degree, part, parts, *shape), tally, lines = job.shard, Tally(), []
+        for masks in classes(tuple(shape), degree, self._ordered_sources, part, parts):
+            values = shape_of(masks) | ({"C": self.rules.context} if self.rules else {})
+            status, value = self._judged(masks, values, tally.find and tally.find.value)
+            tally.count(status)
+            if status is Status.FOUND:
+                tally.offer(Find(masks, value))
+            if self.table:
+                words = {Status.FINE: "holds", Status.FOUND: "fails", Status.OPEN: "undecided"}
+                result = value.to_json() if value else words.get(status, status.name.lower())
+                parents = " / ".join(" ".join(map(str, _parents(mask))) or "-" for mask in masks)
+                figures = ",".join(cell(values.get(name)) for name in COLUMNS[2:-1])
+                lines.append(f"{len(masks)},[{parents}],{figures},{result}\n")
+            elif tally.find and not self.goal.maximize:
+                break
+        if lines:
+            tally.keep_table(lines)
+        return tally
+
+    def _judged(self, masks: Masks, values: dict[str, End], best: Value | None) -> tuple[Status, Value | None]:
+        in_use = bool(self.goal.names.intersection(FRONTIER))
+        if self.rules and (in_use or self.table):
+            game = replace(self.rules, parents=list(map(_parents, masks)))
+            if not self.table and (status := self._by_bounds(game, values, best)) is not Status.OPEN:
+                return status, None
+            if not self.solve(game, values) and in_use:
+                return Status.UNMET if self._by_bounds(game, values, None) is Status.UNMET else Status.SKIPPED, None
+        if self.goal.is_python:
+            return self.goal.exactly(values, Instance(partial(self._lookup, masks, values), (*NAMES, *FLAGS)))
+        if (key := tuple(values[name] for name in sorted(self.goal.names))) not in self._known:
+            self._known[key] = self.goal.exactly(values)
+        judged: tuple[Status, Value | None] = self._known[key]
+        return judged
+
+    def _by_bounds(self, game: Game, values: dict[str, End], best: Value | None) -> Status:
+        """With memory to spare, each node is computed once. At worst each is stored, and loaded for each use."""
+        calls, transfers = game.compulsory
+        roomy = not game.cramped and (game.memory is None or game.memory >= len(game.parents))
+        most = values["edges"] + len(game.parents) if roomy else INF
+        bounds = {"min_calls": (calls, calls if roomy else INF), "min_transfers": (transfers, most)}
+        box = {name: (value, value) for name, value in values.items()} | bounds | {"points": (1, most - transfers + 1)}
+        if (key := (best, *(box[name] for name in sorted(self.goal.names)))) not in self._known:
+            self._known[key] = self.goal.by_bounds(box, best)
+        status: Status = self._known[key]
+        return status if roomy or status is Status.UNMET else Status.OPEN
+
+    @staticmethod
+    def solve(game: Game, values: dict[str, End]) -> bool:
+        """Add the values of the frontier. Returns whether the game is feasible."""
+        if not (ledger := Ledger(game)).settled:
+            tuned.solve(ledger, None)
+        if not ledger.settled:
+            raise MemoryError
+        if points := ledger.points:
+            values |= {"min_calls": points[0][0], "min_transfers": points[-1][1], "points": len(points)}
+        return bool(points)
+
+    def _lookup(self, masks: Masks, values: dict[str, End], name: str) -> Any:
+        if name == "model":
+            return dag_of(masks)
+        if name not in values and self.rules is None:
+            raise ValueError(f"{name} needs a context")
+        if (
+            name not in values
+            and self.rules
+            and not self.solve(replace(self.rules, parents=dag_of(masks).parents), values)
+        ):
+            raise Undefined
+        return values[name]

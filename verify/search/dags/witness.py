@@ -1,0 +1,51 @@
+"""A DAG that the search has found, solved again with a certificate."""
+
+from functools import partial
+
+from verify.files import FileName, json_text, suffix_among, write_file
+from verify.pebbling.dag import Dag
+from verify.pebbling.questions import capacity, frontier
+from verify.report import Block, Grid
+from verify.search.dags.plot import draw
+from verify.search.dags.space import FLAGS, FRONTIER, NAMES, Dags, dag_of, shape_of
+from verify.search.shards import Find
+from verify.search.witnesses import Witness
+
+
+def _write(dag: Dag, path: FileName) -> None:
+    suffix_among(path, [".json"])
+    write_file(path, json_text(dag.to_json()))
+
+
+def confirmed(space: Dags, find: Find) -> Witness:
+    """With no rules there is no frontier, and the certificate is of the DAG's capacity."""
+    dag, values, game = dag_of(find.row), shape_of(find.row), space.rules
+    blocks: list[Block] = [
+        "Its nodes:",
+        Grid(["node", "reads"], [[dag.names[v], " ".join(dag.names[u] for u in p)] for v, p in enumerate(dag.parents)]),
+    ]
+    answer = game and frontier(
+        dag, game.context, game.memory, inputs=game.inputs, recompute=game.recompute, sliding=game.sliding
+    )
+    title = f"{len(dag.nodes)} nodes"
+    if game and answer:
+        values["C"] = game.context
+        if costs := answer.costs:
+            values |= dict(zip(FRONTIER, (costs[0][0], costs[-1][1], len(costs)), strict=True))
+            title = (
+                f"At C = {game.context}, the best (calls, transfers) are {', '.join(f'({c}, {t})' for c, t in costs)}"
+            )
+            blocks.append(f"{title}.")
+    if not space.goal.is_borne_out(values, find.value):
+        raise RuntimeError("the solver does not confirm what the search has found")
+    named = space.goal.names or set(FRONTIER)
+    listed = {name: values[name] for name in (*NAMES[1:], *FLAGS) if name in named and name in values}
+    return Witness(
+        dag,
+        listed,
+        dag.to_json(),
+        blocks,
+        answer or capacity(dag),
+        partial(_write, dag),
+        partial(draw, title=title, dag=dag),
+    )

@@ -1,0 +1,176 @@
+"""What a search is for, and what one instance says about it."""
+
+import enum
+import hashlib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Rational
+from types import CodeType
+from typing import Any, NamedTuple, TypeAlias
+
+from verify.errors import InputError, error_text, located, quoted
+from verify.exact import spelled
+from verify.search.evaluation import Evaluation, Node, names_in, truth_at
+from verify.search.expressions import quantity, statement
+from verify.search.intervals import INF, End, Interval, Undefined
+
+Conjecture: TypeAlias = str | Callable[[Any], object]
+
+
+class Status(enum.Enum):
+    UNMET = "it does not meet the hypotheses"
+    SKIPPED = "a value is undefined"
+    OPEN = "the bounds, or 600 digits, do not tell"
+    FINE = "it is no counterexample, or no record"
+    FOUND = "it is one"
+
+
+class Value(NamedTuple):
+    """If it is not `exact`, `number` is a lower bound that agrees with it to about 70 digits."""
+
+    number: End
+    exact: bool = True
+
+    def to_json(self) -> str | float:
+        if not self.exact:
+            return float(min(max(self.number, -(10**308)), 10**308))
+        return str(self.number) if isinstance(self.number, float) else spelled(self.number)
+
+
+class Instance:
+    """What a Python predicate gets: the `model`, and the names of the expression language as attributes.
+
+    Each is found when it is first asked for. Asking for one that is undefined skips the instance.
+    """
+
+    def __init__(self, lookup: Callable[[str], Any], names: Collection[str]) -> None:
+        self._lookup, self._names = lookup, names
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "model" and (name.startswith("_") or name not in self._names):
+            raise AttributeError(f"an instance has no {quoted(name)}, but model, {', '.join(self._names)}")
+        value = vars(self)[name] = self._lookup(name)
+        return value
+
+
+@dataclass(frozen=True)
+class Goal:
+    """To refute `claim`, or to maximize it, among the instances that meet `where`."""
+
+    claim: Node | Callable[[Any], object]
+    where: Node | Callable[[Any], object] | None
+    maximize: bool
+    text: str
+    where_text: str | None
+
+    @classmethod
+    def of(
+        cls, claim: Conjecture, where: Conjecture | None, maximize: bool, names: Collection[str], flags: Collection[str]
+    ) -> "Goal":
+        with located("the expression"):
+            read = claim if callable(claim) else (quantity if maximize else statement)(claim, names, flags)
+        with located("where"):
+            hypothesis = where if where is None or callable(where) else statement(where, names, flags)
+        return cls(read, hypothesis, bool(maximize), _text(claim), None if where is None else _text(where))
+
+    @property
+    def is_python(self) -> bool:
+        return callable(self.claim) or callable(self.where)
+
+    @property
+    def names(self) -> set[str]:
+        """Those that its expressions use."""
+        return names_in(*(part for part in (self.claim, self.where) if isinstance(part, Node)))
+
+    def fingerprint(self) -> list[str]:
+        return [_digest(part) if callable(part) else repr(part) for part in (self.claim, self.where, self.maximize)]
+
+    def by_bounds(self, box: Mapping[str, Interval], best: Value | None) -> Status:
+        """What intervals of the values settle. It never finds: that takes the values themselves."""
+        if callable(self.claim) or callable(self.where):
+            return Status.OPEN
+        evaluation = Evaluation(box)
+        try:
+            meets = self.where is None or evaluation.truth(self.where)
+            if not meets:
+                return Status.OPEN if meets is None or evaluation.doubtful else Status.UNMET
+            if self.maximize:
+                fine = best is not None and evaluation.value(self.claim)[1] <= best.number
+            else:
+                fine = bool(evaluation.truth(self.claim))
+        except Undefined:
+            return Status.OPEN
+        return Status.FINE if fine and not evaluation.doubtful else Status.OPEN
+
+    def exactly(self, values: Mapping[str, End], instance: Instance | None = None) -> tuple[Status, Value | None]:
+        """When maximizing, each instance that has a value is found."""
+        try:
+            meets = self.where is None or _truth(self.where, values, instance)
+            if not meets:
+                return Status.OPEN if meets is None else Status.UNMET, None
+            if self.maximize:
+                value = _value(self.claim, values, instance)
+                return Status.FOUND if value else Status.OPEN, value
+            return {None: Status.OPEN, True: Status.FINE, False: Status.FOUND}[
+                _truth(self.claim, values, instance)
+            ], None
+        except Undefined:
+            return Status.SKIPPED, None
+
+    def is_borne_out(self, values: Mapping[str, End], value: Value | None) -> bool:
+        """Whether values that were found apart from the search give its result. A function is not called again."""
+        return self.is_python or self.exactly(values) == (Status.FOUND, value)
+
+
+def _called(function: Callable[[Any], object], instance: Instance | None) -> object:
+    try:
+        return function(instance)
+    except Undefined:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{_text(function)} raised {error_text(error)}") from None
+
+
+def _truth(part: Node | Callable[[Any], object], values: Mapping[str, End], instance: Instance | None) -> bool | None:
+    if not callable(part):
+        return truth_at(part, values)
+    if type(truth := _called(part, instance)).__name__ not in ("bool", "bool_"):
+        raise InputError(f"{_text(part)} returned {quoted(truth)}, not True or False")
+    return bool(truth)
+
+
+def _value(part: Node | Callable[[Any], object], values: Mapping[str, End], instance: Instance | None) -> Value | None:
+    if not callable(part):
+        evaluation = Evaluation({name: (value, value) for name, value in values.items()}, 256)
+        low, high = evaluation.value(part)
+        return (
+            None if evaluation.doubtful or (low != high and (low == -INF or high == INF)) else Value(low, low == high)
+        )
+    number = _called(part, instance)
+    if isinstance(number, Rational) and not isinstance(number, bool):
+        return Value(Fraction(int(number.numerator), int(number.denominator)))
+    if isinstance(number, float) and abs(number) == INF:
+        return Value(number)
+    raise InputError(f"{_text(part)} returned {quoted(number)}, not an integer or a Fraction")
+
+
+def _text(part: Conjecture) -> str:
+    return " ".join(part.split()) if isinstance(part, str) else getattr(part, "__name__", "the function").strip("<>")
+
+
+def _digest(function: object) -> str:
+    """Of a function's own code and the plain values that it closes over."""
+
+    def parts(thing: object) -> object:
+        if isinstance(thing, CodeType):
+            return thing.co_code, thing.co_names, list(map(parts, thing.co_consts))
+        if isinstance(thing, frozenset):
+            return sorted(map(repr, thing))
+        return thing if isinstance(thing, str | int | float | Fraction | tuple | None) else type(thing).__name__
+
+    code = getattr(function, "__code__", None)
+    held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    held += [getattr(function, "__globals__", {}).get(name) for name in (code.co_names if code else ())]
+    described = [parts(code or repr(function)), getattr(function, "__defaults__", None), *map(parts, held)]
+    return hashlib.sha256(repr(described).encode()).hexdigest()

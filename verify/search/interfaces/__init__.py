@@ -1,0 +1,1 @@
+"""The search among interfaces: enumeration, then local search and synthesis."""

@@ -1,0 +1,70 @@
+"""A frame is a table without its setters: a label for each state, and a mark on those where runs may start.
+
+Tables are the same if they differ by renaming states, reordering variables and swapping a variable's two values.
+So each class has a table in exactly one of the frames listed here.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, combinations_with_replacement, groupby, permutations, product
+from math import factorial, prod
+
+Frame = tuple[int, ...]  # n labels, and then n marks
+Move = tuple[list[int], list[int]]  # where each label goes, and each write
+
+
+@cache
+def _moves(m: int) -> list[Move]:
+    moves = []
+    for order, swapped in product(permutations(range(m)), range(1 << m)):
+        labels = [sum((u >> i & 1) << order[i] for i in range(m)) for u in (v ^ swapped for v in range(1 << m))]
+        moves.append((labels, [2 * order[write // 2] + (write ^ swapped >> write // 2) % 2 for write in range(2 * m)]))
+    return moves
+
+
+def frames(m: int, n: int, marked: int) -> Iterator[Frame]:
+    """With that many marked states, which come first. Some marked state reads 0."""
+    for rest in combinations_with_replacement(range(1 << m), marked - 1):
+        starts = [0, *rest]
+        images = [(sorted(labels[u] for u in starts), labels) for labels, _ in _moves(m)]
+        if any(image < starts for image, _ in images):
+            continue
+        fixing = [labels for image, labels in images if image == starts]
+        for others in map(list, combinations_with_replacement(range(1 << m), n - marked)):
+            if all(sorted(labels[u] for u in others) >= others for labels in fixing):
+                yield (*starts, *others, *[1] * marked, *[0] * (n - marked))
+
+
+def _kinds(frame: Frame) -> list[tuple[int, int]]:
+    n = len(frame) // 2
+    return list(zip(frame[:n], frame[n:], strict=True))
+
+
+def _fixing(m: int, frame: Frame) -> list[Move]:
+    kinds = Counter(_kinds(frame))
+    return [move for move in _moves(m) if all(kinds[move[0][u], mark] == count for (u, mark), count in kinds.items())]
+
+
+def symmetry_count(m: int, frame: Frame) -> int:
+    return len(_fixing(m, frame)) * prod(map(factorial, Counter(_kinds(frame)).values()))
+
+
+def symmetries(m: int, frame: Frame) -> Iterator[tuple[list[int], list[int], list[int]]]:
+    """Each renaming that keeps the frame: where each state goes, each label, and each write."""
+    kinds = _kinds(frame)
+    blocks = {kind: [x for x, _ in run] for kind, run in groupby(enumerate(kinds), lambda pair: pair[1])}
+    for labels, writes in _fixing(m, frame):
+        for images in product(*(permutations(blocks[labels[u], mark]) for u, mark in blocks)):
+            yield list(chain(*images)), labels, writes
+
+
+def flat_symmetries(m: int, frame: Frame) -> list[int]:
+    """As the kernel takes them."""
+    n, flat = len(frame) // 2, []
+    for states, _, writes in symmetries(m, frame):
+        sources = [0] * (2 * m * n)
+        for write, x in product(range(2 * m), range(n)):
+            sources[writes[write] * n + states[x]] = write * n + x
+        flat += sources + states
+    return flat

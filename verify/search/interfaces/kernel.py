@@ -1,0 +1,223 @@
+"""Tiny tables by the million: their classes, measures, laws and exact distances.
+
+This runs as Python on lists of integers of any size, and compiled on arrays of 64 bits. A table is a *row*: n labels,
+n start weights, and the 2m setters of n entries each. All scratch space is passed in.
+"""
+
+__all__ = ["classes", "distances", "laws", "measures"]
+
+SUCCESS, WRITE_BACK, OVERWRITE, PRESERVATION, COMMUTATION = (1 << k for k in range(5))
+FOREVER = 99  # the depth to which a record is locally exact
+Integers = list[int]
+
+
+def classes(rows: Integers, frame: Integers, m: int, n: int, first: int, last: int, symmetries: Integers) -> int:
+    """Fill rows with the tables, numbered from `first` to before `last`, that no symmetry of the frame makes smaller.
+
+    A symmetry lists, for each entry, the entry that moves there; and then the new name of each state.
+    """
+    cells, width, count, at = 2 * m * n, 2 * n + 2 * m * n, 0, 2 * n
+    for k in range(2 * n):
+        rows[k] = frame[k]
+    code = first
+    for k in range(cells - 1, -1, -1):
+        rows[at + k], code = code % n, code // n
+    for _ in range(last - first):
+        difference = 0
+        for base in range(0, len(symmetries), cells + n):
+            for k in range(cells):
+                difference = symmetries[base + cells + rows[at + symmetries[base + k]]] - rows[at + k]
+                if difference:
+                    break
+            if difference < 0:
+                break
+        if difference >= 0:
+            count, at = count + 1, at + width
+            for k in range(at - 2 * n, at + cells):
+                rows[k] = rows[k - width]
+        for k in range(at + cells - 1, at - 1, -1):
+            rows[k] = (rows[k] + 1) % n
+            if rows[k]:
+                break
+    return count
+
+
+def measures(
+    rows: Integers, count: int, m: int, n: int, top: int, bottom: int, length: int, weights: Integers, matrix: Integers
+) -> None:
+    """Whole weights in lowest terms, after `length` writes, or after geometric runs of mean top/bottom."""
+    width = 2 * n + 2 * m * n
+    for number in range(count):
+        at, out = number * width + 2 * n, number * n
+        for x in range(n):
+            weights[out + x] = rows[at - n + x]
+        for _ in range(length):
+            for x in range(n):
+                matrix[x], weights[out + x] = weights[out + x], 0
+            for k in range(2 * m * n):
+                weights[out + rows[at + k]] += matrix[k % n]
+        if top:
+            solve(rows, at, m, n, top, bottom, weights, out, matrix)
+        common = 0
+        for x in range(n):
+            other = weights[out + x]
+            while other:
+                common, other = other, common % other
+        for x in range(n):
+            weights[out + x] //= common
+
+
+def solve(
+    rows: Integers, at: int, m: int, n: int, top: int, bottom: int, weights: Integers, out: int, matrix: Integers
+) -> None:
+    """Elimination with no fractions. The diagonal dominates, so no pivot is 0 and no minor exceeds its product."""
+    side, previous = n + 1, 1
+    for y in range(n):
+        for x in range(n):
+            matrix[y * side + x] = 2 * m * (top + bottom) if x == y else 0
+        matrix[y * side + n] = weights[out + y]
+    for k in range(2 * m * n):
+        matrix[rows[at + k] * side + k % n] -= top
+    for k in range(n):
+        pivot = matrix[k * side + k]
+        for y in range(n):
+            factor = matrix[y * side + k]
+            for x in range(k + 1, side if y != k else 0):
+                matrix[y * side + x] = (pivot * matrix[y * side + x] - factor * matrix[k * side + x]) // previous
+        previous = pivot
+    for y in range(n):
+        weights[out + y] = matrix[y * side + n]
+
+
+def broken(rows: Integers, at: int, m: int, n: int, x: int) -> int:
+    """The laws that fail at a state."""
+    found, label, setters = 0, rows[at + x], at + 2 * n
+    for write in range(2 * m):
+        y, bit = rows[setters + write * n + x], 1 << (write >> 1)
+        wrong = rows[at + y] ^ (label & ~bit | bit * (write & 1))
+        found |= (SUCCESS if wrong & bit else 0) | (PRESERVATION if wrong & ~bit else 0)
+        if label & bit == bit * (write & 1) and y != x:
+            found |= WRITE_BACK
+        for other in range(write & ~1, 2 * m):
+            z, both = rows[setters + other * n + x], rows[setters + other * n + y]
+            if other >> 1 == write >> 1:
+                found |= OVERWRITE if both != z else 0
+            elif both != rows[setters + write * n + z]:
+                found |= COMMUTATION
+    return found
+
+
+def exact_depth(rows: Integers, at: int, m: int, n: int, x: int, ends: Integers) -> int:
+    """The greatest depth to which a state is locally exact. `ends` gets the state of each change of label."""
+    for change in range(1 << m):
+        ends[change] = x if change == 0 else -1
+    for depth in range(m + 1):
+        for change in range(1 << m):
+            flipped = 0
+            for i in range(m):
+                flipped += change >> i & 1
+            for write in range(2 * m if flipped == depth else 0):
+                bit, y = 1 << (write >> 1), rows[at + 2 * n + write * n + ends[change]]
+                label = (rows[at + x] ^ change) & ~bit | bit * (write & 1)
+                if rows[at + y] != label or (ends[label ^ rows[at + x]] != y and ends[label ^ rows[at + x]] >= 0):
+                    return depth
+                ends[label ^ rows[at + x]] = y
+    return FOREVER
+
+
+def laws(rows: Integers, count: int, m: int, n: int, weights: Integers, found: Integers, ends: Integers) -> None:
+    """Five numbers for each table: its total weight, the weight at which laws fail, the laws that fail anywhere, the
+    depth to which all samples are locally exact, and the states that can be reached."""
+    for number in range(count):
+        at, total, failing, failed, depth, reached = number * (2 * n + 2 * m * n), 0, 0, 0, FOREVER, 0
+        for x in range(n):
+            weight, here = weights[number * n + x], broken(rows, at, m, n, x)
+            total, failing, failed = total + weight, failing + (weight if here else 0), failed | here
+            if weight and depth:
+                depth = min(depth, exact_depth(rows, at, m, n, x, ends))
+            reached |= 1 << x if rows[at + n + x] else 0
+        before = 0
+        while before != reached:
+            before = reached
+            for k in range(2 * m * n):
+                reached |= (reached >> k % n & 1) << rows[at + 2 * n + k]
+        out = 5 * number
+        found[out], found[out + 1], found[out + 2], found[out + 3] = total, failing, failed, depth
+        found[out + 4] = 1 if reached == (1 << n) - 1 else 0
+
+
+def load(rows: Integers, at: int, m: int, n: int, weights: Integers, out: int, places: Integers, held: Integers) -> int:
+    """The heaviest column of the entries that a partial placement has already lost."""
+    heaviest = 0
+    for i in range(m):
+        bit, misread = 1 << i, 0
+        for x in range(n):
+            if places[x] >= 0 and (places[x] ^ rows[at + x]) & bit:
+                misread += weights[out + x]
+        heaviest = max(heaviest, misread)
+        for a in range(2):
+            lost = 0
+            for x in range(n):
+                y = rows[at + 2 * n + (2 * i + a) * n + x]
+                if places[x] >= 0:
+                    there = held[places[x] & ~bit | a * bit]
+                    lost += weights[out + x] if there != y and (there >= 0 or places[y] >= 0) else 0
+                elif places[y] >= 0 and (places[y] & bit != a * bit or held[places[y] ^ bit] >= 0):
+                    lost += weights[out + x]
+            heaviest = max(heaviest, lost)
+    return heaviest
+
+
+def distances(
+    rows: Integers,
+    chosen: Integers,
+    m: int,
+    n: int,
+    cubes: int,
+    budget: int,
+    weights: Integers,
+    bounds: Integers,
+    places: Integers,
+    held: Integers,
+    stack: Integers,
+) -> None:
+    """For each chosen table, a lower and an upper bound on the heaviest column. They meet if the budget of steps lasts.
+
+    States are placed in turn, heavy ones first, each in a cube that is in use or in the next. The second half of
+    `places` is left with the last table's best placement.
+    """
+    for number in chosen:
+        at, out, best = number * (2 * n + 2 * m * n), number * n, 1
+        for x in range(
+            n
+        ):  # stack[x]: the order of the states; stack[n + x]: the next choice; stack[2n + x]: cubes in use
+            best, places[x], k = best + weights[out + x], -1, x
+            while k and weights[out + stack[k - 1]] < weights[out + x]:
+                stack[k], k = stack[k - 1], k - 1
+            stack[k] = x
+        total, level, steps, stack[n], stack[2 * n] = best - 1, 0, 0, 0, 0
+        while level >= 0 and best and steps < budget:
+            x, choice, used = stack[level], stack[n + level], stack[2 * n + level]
+            if places[x] >= 0:
+                held[places[x]], places[x] = -1, -1
+            room = min(used + 1, cubes)
+            if choice == room << m:
+                level -= 1
+                continue
+            stack[n + level] = choice + 1
+            place = choice % room << m | rows[at + x] ^ choice // room  # its own label first
+            if held[place] >= 0:
+                continue
+            held[place], places[x], steps = x, place, steps + 1
+            weight = load(rows, at, m, n, weights, out, places, held)
+            if weight < best and level < n - 1:
+                level += 1
+                stack[n + level], stack[2 * n + level] = 0, max(used, (place >> m) + 1)
+            elif weight < best:
+                best = weight
+                for y in range(n):
+                    places[n + y] = places[y]
+        bounds[2 * number], bounds[2 * number + 1] = best if level < 0 else 0, min(best, total)
+        for x in range(n):
+            if places[x] >= 0:
+                held[places[x]] = -1

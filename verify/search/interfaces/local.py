@@ -1,0 +1,149 @@
+"""Local search: from near-records, gallery models and smaller records, by changes to one or two entries."""
+
+import random
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from verify.exact import over_common_denominator
+from verify.interfaces.model import written
+from verify.interfaces.reading import read_interface
+from verify.search.evaluation import Evaluation, Node
+from verify.search.goals import Goal, Status
+from verify.search.interfaces.batches import Batch, Profile, Row, ranges_of
+from verify.search.interfaces.judging import Judge
+from verify.search.intervals import Interval, Undefined
+from verify.search.shards import Find, Tally
+
+_GALLERY = ("proposition-43", "split-corner", "loggers", "twist", "twist:m=3", "theorem-1b:m=3,k=0", "passive")
+_CLIMBERS, _MUTANTS, _STEPS = 8, 24, 60
+_PATIENCE = 20  # steps with no gain, after which a climber starts afresh
+_BUDGET = 5000  # placements tried for one distance; a table that needs more is passed over
+_MAX_WEIGHT = 12
+_BIG = 1e9
+
+Score = tuple[float, float, float]
+
+
+@cache
+def _gallery_rows(m: int) -> list[Row]:
+    models = [model for model in map(read_interface, _GALLERY) if len(model.variables) == m]
+    return [
+        (*t.reads, *over_common_denominator(t.start)[0], *(y for setter in t.setters for y in setter)) for t in models
+    ]
+
+
+def _clipped(ends: Interval) -> float:
+    return float(max(-_BIG, min(ends[0], _BIG)))
+
+
+def _slack(node: Node, evaluation: Evaluation) -> float:
+    """How far a statement is from false, as a guide alone."""
+    if node.op in ("and", "or"):
+        return (min if node.op == "and" else max)(_slack(part, evaluation) for part in node.parts)
+    if node.op == "not":
+        return -_slack(node.parts[0], evaluation)
+    if node.op == "flag":
+        return 1 if evaluation.truth(node) else -1
+    try:
+        left, right = (_clipped(evaluation.value(part)) for part in node.parts)
+    except Undefined:
+        return _BIG
+    return {"==": -abs(right - left), "!=": abs(right - left)}.get(node.op, right - left)
+
+
+def _score(goal: Goal, status: Status, find: Find, ranges: Mapping[str, Interval]) -> Score:
+    """Meeting the hypotheses comes first. Among equals, a table that is further from a record is more promising."""
+    evaluation, far = Evaluation(ranges), max(_clipped(ranges[name]) for name in ("D", "Dinf") if name in ranges)
+    if status in (Status.OPEN, Status.SKIPPED):
+        return -2, 0, 0
+    if status is Status.UNMET:
+        return -1, _slack(goal.where, evaluation) if isinstance(goal.where, Node) else 0, -_clipped(ranges["gamma"])
+    if find.value:
+        return 0, _clipped((find.value.number,) * 2), far
+    return 0, -_slack(goal.claim, evaluation) if isinstance(goal.claim, Node) else 0, far
+
+
+class LocalSearch:
+    """`marked` states have start weights, which are free to differ if they are `weighted`."""
+
+    def __init__(self, judge: Judge, n: int, marked: int, weighted: bool, seed: str) -> None:
+        self._judge, self._m, self._n, self._marked, self._weighted = judge, judge.m, n, marked, weighted
+        self._random, self._scores = random.Random(seed), dict[Profile, Score]()
+
+    def run(self, smaller: Find | None, gallery: bool) -> Tally:
+        seeds = ([smaller.row] if smaller else []) + (_gallery_rows(self._m) if gallery else [])
+        fitting = [row for row in seeds if len(row) <= self._n * (2 + 2 * self._m)]
+        tally, fresh = Tally(complete=False), self._starts(fitting)
+        climbers = [(next(fresh), (-3.0, 0.0, 0.0), 0) for _ in range(_CLIMBERS)]
+        for _ in range(_STEPS):
+            rows = [
+                self._mutant(row) if k or score[0] > -3 else row for row, score, _ in climbers for k in range(_MUTANTS)
+            ]
+            scores = self._judged(rows, tally)
+            if tally.find and not self._judge.goal.maximize:
+                break
+            for k, (row, score, idle) in enumerate(climbers):
+                top = max(range(k * _MUTANTS, (k + 1) * _MUTANTS), key=scores.__getitem__)
+                idle = 0 if scores[top] > score else idle + 1
+                climbers[k] = (rows[top], scores[top], idle) if scores[top] >= score else (row, score, idle)
+                if idle > _PATIENCE:
+                    climbers[k] = next(fresh), (-3.0, 0.0, 0.0), 0
+        return tally
+
+    def _judged(self, rows: list[Row], tally: Tally) -> list[Score]:
+        judge, scores = self._judge, []
+        batch = Batch(self._m, self._n, judge.runs, [number for row in rows for number in row], fast=True)
+        batch.solve(judge.distances, range(len(rows)), _BUDGET)
+        for number, profile in enumerate(batch.profiles()):
+            status, value = judge.exactly(batch, number, profile)
+            tally.count(status)
+            find = Find(rows[number], value)
+            if status is Status.FOUND:
+                tally.offer(find)
+            if judge.goal.is_python or profile not in self._scores:
+                self._scores[profile] = _score(judge.goal, status, find, ranges_of(self._m, self._n, profile))
+            scores.append(self._scores[profile])
+        return scores
+
+    def _starts(self, seeds: list[Row]) -> Iterator[Row]:
+        while True:
+            yield self._grown(self._random.choice(seeds) if seeds and self._random.random() < 0.4 else self._record())
+
+    def _record(self) -> Row:
+        """Whole cubes, or as much of one as fits."""
+        m, size = self._m, self._n if self._n < 1 << self._m else self._random.randint(1, self._n >> self._m) << self._m
+        setters = (y if (y := written(x, w >> 1, w & 1)) < size else x for w in range(2 * m) for x in range(size))
+        return (*(x % (1 << m) for x in range(size)), *[0] * size, *setters)
+
+    def _grown(self, row: Row) -> Row:
+        """With states doubled until the size is right, and with start weights of the kind asked for."""
+        rng, old = self._random, len(row) // (2 + 2 * self._m)
+        reads, weights, *setters = (list(row[k : k + old]) for k in range(0, len(row), old))
+        for new in range(old, self._n):
+            x = rng.randrange(new)
+            reads.append(reads[x])
+            weights.append(0)
+            for setter in setters:
+                setter.append(new if setter[x] == x else setter[x])
+        chosen = sorted(range(self._n), key=lambda x: (not weights[x], rng.random()))[: self._marked]
+        start = [(x in chosen) * (min(weights[x], _MAX_WEIGHT) or 1 if self._weighted else 1) for x in range(self._n)]
+        return (*reads, *start, *(y for setter in setters for y in setter))
+
+    def _mutant(self, row: Row) -> Row:
+        rng, m, n, cells = self._random, self._m, self._n, list(row)
+        for _ in range(1 + (rng.random() < 0.4)):
+            kind, x, y, write = rng.random(), rng.randrange(n), rng.randrange(n), rng.randrange(2 * m)
+            if kind < 0.08:
+                cells[x] ^= 1 << write // 2
+            elif kind < 0.18:
+                cells[n + x], cells[n + y] = cells[n + y], cells[n + x]
+            elif kind < 0.28 and self._weighted and cells[n + x]:
+                cells[n + x] = rng.randint(1, _MAX_WEIGHT)
+            elif kind < 0.5:
+                cells[(2 + write) * n + x] = y
+            else:  # a write that reads right, and perhaps its way back
+                due = written(cells[x], write >> 1, write & 1)
+                y = cells[(2 + write) * n + x] = rng.choice([z for z in range(n) if cells[z] == due] or [y])
+                if kind < 0.75:
+                    cells[(2 + (write & ~1 | cells[x] >> write // 2 & 1)) * n + y] = x
+        return tuple(cells)

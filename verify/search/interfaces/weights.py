@@ -1,0 +1,78 @@
+"""The start weights at which one table does best. This only proposes: the result is scored exactly, like any other."""
+
+from fractions import Fraction
+
+from verify.exact import over_common_denominator
+from verify.interfaces.law_checks import unlawful_states
+from verify.interfaces.measure import Measure, measure_of
+from verify.interfaces.problem import Problem
+from verify.search.evaluation import Node, number
+from verify.search.expressions import compared
+from verify.search.formulas.decision import Decision
+from verify.search.formulas.domains import Domain
+from verify.search.goals import Status
+from verify.search.interfaces.batches import Batch, interface_of
+from verify.search.interfaces.judging import Judge
+from verify.search.shards import Find
+
+_ROUNDS, _EFFORT = 8, 2000
+
+
+def _substituted(node: Node, meanings: dict[str, Node]) -> Node:
+    if node.op == "flag":
+        return compared(meanings[node.leaf], ">", number(0))
+    parts = tuple(_substituted(part, meanings) for part in node.parts)
+    return meanings[node.leaf] if node.op == "name" else node._replace(parts=parts)
+
+
+def best_weights(judge: Judge, find: Find) -> Find:
+    """The measure is linear in the weights, and a distance is the least of some records' disagreements."""
+    table, goal, row = interface_of(judge.m, find.row), judge.goal, find.row
+    n, marked = len(table.states), [x for x, weight in enumerate(table.start) if weight]
+    if len(marked) < 2 or not isinstance(goal.claim, Node):
+        return find
+    measures = [measure_of(table.setters, [Fraction(x == y) for y in range(n)], judge.runs) for x in marked]
+    shares = [Node("name", leaf=f"w{x}") for x in marked[1:]]
+    first = number(1)
+    for share in shares:
+        first = Node("add", (first, Node("negate", (share,))))
+
+    def mass(states: list[int]) -> Node:
+        total = number(0)
+        for share, measure in zip((first, *shares), measures, strict=True):
+            total = Node("add", (total, Node("multiply", (share, number(_mass(measure, states))))))
+        return total
+
+    problem, records = Problem.of(table, [1] * n, True), dict[str, list[Node]]()
+    for _ in range(_ROUNDS):
+        batch = Batch(judge.m, n, judge.runs, row, fast=True)
+        for name in sorted(judge.distances):
+            batch.solve([name], [0])
+            changed = [divmod(entry, problem.width) for entry in problem.changed(batch.placement())]
+            loads = tuple(mass([x for x, column in changed if column == k]) for k in range(problem.width))
+            records.setdefault(name, []).append(Node("max", loads))
+        status, value = judge.exactly(batch, 0, profile := batch.profiles()[0])
+        if status is Status.FOUND and Find(row, value).beats(find):
+            find = Find(row, value)
+        meanings = {name: number(Fraction(min(fixed, 10**6))) for name, fixed in judge.values(n, profile).items()}
+        meanings |= {name: Node("min", tuple(known)) for name, known in records.items()}
+        meanings["gamma"] = mass(sorted(unlawful_states(table)))
+        given = [
+            compared(first, ">=", number(0)),
+            *([_substituted(goal.where, meanings)] if isinstance(goal.where, Node) else []),
+        ]
+        box = {share.leaf: Domain(0, 1) for share in shares}
+        top = Decision(box, Node("and", tuple(given)), _EFFORT, lambda finding: None).maximize(
+            _substituted(goal.claim, meanings)
+        )
+        if top.point is None or top.value is None or find.value is None or top.value <= find.value.number:
+            break
+        weights = dict(
+            zip(marked, [1 - sum(top.point.values()), *(top.point[share.leaf] for share in shares)], strict=True)
+        )
+        row = (*row[:n], *over_common_denominator([Fraction(weights.get(x, 0)) for x in range(n)])[0], *row[2 * n :])
+    return find
+
+
+def _mass(measure: Measure, states: list[int]) -> Fraction:
+    return Fraction(sum(measure.weights[x] for x in states), measure.scale)

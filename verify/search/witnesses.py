@@ -1,0 +1,38 @@
+"""What a search has found: a model or a point, with the values that it has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from verify.exact import brief, spelled
+from verify.files import FileName
+from verify.report import Block
+from verify.search.intervals import End
+
+
+def shown(value: End | bool) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value).replace("inf", "∞") if isinstance(value, float) else brief(Fraction(value))
+
+
+def value_json(value: End | bool) -> str | bool:
+    return value if isinstance(value, bool) else str(value) if isinstance(value, float) else spelled(value)
+
+
+@dataclass(frozen=True)
+class Witness:
+    """`model` is an `Interface`, a `Dag`, or a value for each variable. `answer` is the solver's, with a proof."""
+
+    model: Any
+    values: Mapping[str, End]
+    document: dict[str, Any]
+    blocks: list[Block] = field(default_factory=list)
+    answer: Any = None
+    write: Callable[[FileName], None] | None = None
+    draw: Callable[[FileName], None] | None = None
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{name} = {shown(value)}" for name, value in self.values.items())
