@@ -11,6 +11,7 @@ import enum
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -129,6 +130,9 @@ class Child:
 
     def kill(self) -> None:
         if self._owner == os.getpid():
+            if sys.platform != "win32" and self._process.returncode is None:
+                with contextlib.suppress(OSError):  # with whatever a user's code has started
+                    os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
             self._process.wait()
             with contextlib.suppress(OSError):

@@ -38,15 +38,23 @@ class Pool:
         self.workers, self._deadline, self._closed = workers, deadline, threading.Event()
         self._threads, self._idle = ThreadPoolExecutor(workers), list[anytime.Child]()
 
-    def submit(self, task: Callable[..., object], *arguments: Any, patience: float = float("inf")) -> Future[Done]:
-        """Call `task(*arguments, report)`, for at most `patience` seconds from when its turn comes."""
+    def submit(
+        self, task: Callable[..., object], *arguments: Any, patience: float = float("inf"), fresh: bool = False
+    ) -> Future[Done]:
+        """Call `task(*arguments, report)`, for at most `patience` seconds from when its turn comes.
+
+        If it is to be `fresh`, its child runs no other task.
+        """
 
         def work() -> Done:
             moment = min(self._deadline.moment, Deadline.after(min(patience, 10**9)).moment)
-            deadline, reports = _Revocable(moment, self._closed), list[Any]()
+            deadline, reports, own = _Revocable(moment, self._closed), list[Any](), list[anytime.Child]()
             if deadline.remaining() <= 0:
                 return Done(reports, Ending.TIMEOUT)
-            return Done(reports, anytime.run(task, arguments, deadline, reports.append, lambda: True, self._idle))
+            ending = anytime.run(task, arguments, deadline, reports.append, lambda: True, own if fresh else self._idle)
+            for child in own:
+                child.kill()
+            return Done(reports, ending)
 
         return self._threads.submit(work)
 

@@ -59,6 +59,9 @@ def _ensembles(check: Check, heaviest: int) -> tuple[str, list[_Ensemble]]:
 @claim("ambiguity/half-as-stated", source=SOURCE, expects="refuted", twins={"equal weights": {"heaviest": 1}})
 def as_stated(check: Check, heaviest: int = 3) -> None:
     """Half the ambiguity, the weighted mean distance between two different builds, is at most the expected error."""
+    check.remark(
+        "The page speaks of two builds drawn from the ensemble; its command draws two different ones, by weight."
+    )
     check.remark("It needs equal weights, or else pairs of a build with itself; and the triangle inequality.")
     for ensemble in check.exhaustive(*_ensembles(check, heaviest)):
         check.at_most("half the ambiguity", ensemble.ambiguity() / 2, ensemble.error())
@@ -125,13 +128,13 @@ def severities(check: Check, factor: int = 2) -> None:
 
 
 @claim(
-    "ambiguity/half-with-a-tolerance", source=SOURCE, expects="refuted", twins={"exact comparison": {"tolerance": 0}}
+    "ambiguity/half-with-a-tolerance",
+    source=f"our own addition to {SOURCE}",
+    twins={"errors within the tolerance are forgiven": {"forgiven": 1}},
 )
-def tolerant_comparison(check: Check, tolerance: int = 1) -> None:
-    """The floor also holds if numbers within a tolerance count as equal."""
-    check.remark(
-        "Two builds may differ while each is within the tolerance of what is intended. So errors count exactly."
-    )
-    for a, b, intended in check.exhaustive("two builds and an intended value from 0 to 2", product(range(3), repeat=3)):
-        errors = sum(abs(value - intended) > tolerance for value in (a, b))
-        check.at_most("half the ambiguity", Fraction(abs(a - b) > tolerance, 2), Fraction(errors, 2))
+def tolerant_comparison(check: Check, forgiven: int = 0) -> None:
+    """If builds are compared within a tolerance, the floor holds of errors that are counted exactly."""
+    scope = "two builds and an intended value from 0 to 4, at a tolerance of 1"
+    for a, b, intended in check.exhaustive(scope, product(range(5), repeat=3)):
+        errors = sum(abs(value - intended) > forgiven for value in (a, b))
+        check.at_most("half the ambiguity", Fraction(abs(a - b) > 1, 2), Fraction(errors, 2))

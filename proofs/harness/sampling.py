@@ -70,7 +70,7 @@ def sampling_is_needed(check: Check, divisor: int = 8) -> None:
 
 @claim("harness/perfect-verifier", source=source("section 7"), twins={"retries are not checked": {"rechecked": 0}})
 def perfect_verifier(check: Check, rechecked: int = 1) -> None:
-    """Retrying each step until a perfect verifier accepts makes no error, and costs n(1 + c_v)/(1 − ε) on average."""
+    """Retrying each step until a perfect verifier accepts costs n(1 + c_v)/(1 − ε) on average."""
     with check.proved("all n, ε and c_v, from the equation of one attempt"):
         n, eps, c, retry = sympy.symbols("n eps c_v T", positive=True)
         (again,) = sympy.solve(retry - (1 + rechecked * c + eps * retry), retry)

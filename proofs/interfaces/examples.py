@@ -9,6 +9,7 @@ import verify
 from verify import Interface
 from verify.claims import Check, claim
 
+from ..balls import ball, ceil
 from . import source
 from .tools.corpus import corpus
 from .tools.rounds import rejection
@@ -56,12 +57,18 @@ def _passes(table: Interface, drawn: tuple[int, ...], components: bool) -> bool:
 @claim(
     "interfaces/proposition-45",
     source=source("Proposition 45"),
-    twins={"no check of components": {"components": False}},
+    twins={"no check of components": {"components": False}, "half the samples": {"share": Fraction(1, 2)}},
 )
-def small_support(check: Check, components: bool = True) -> None:
+def small_support(check: Check, components: bool = True, share: Fraction = Fraction(1)) -> None:
     """If μ has at most N atoms, a tester of depth 1 certifies D∞ < ε with ⌈(N/ε) log(N/δ)⌉ samples and 2mN calls."""
-    with check.proved("the chance to miss an atom of mass ε/N"):
-        check.formula("log(1 - p)/p <= -1", p="(0, 1)")
+    with check.proved("the samples: each of N atoms of mass ε/N is missed with chance δ/N at most"):
+        check.formula(f"{share}*L/p*log(1 - p) <= -L", p="(0, 1)", L="(0, inf)")  # p is ε/N, and L is log(N/δ)
+    for m in check.instances("the package's tester on a cube, for m up to 3", (1, 2, 3)):
+        size = 1 << m
+        run = verify.certify(f"record:m={m}", epsilon="1/4", delta="1/100", tester="support", added_states=True)
+        check.equal("the samples", run.samples, ceil(4 * size * ball(100 * size).log()))
+        check.at_most("the calls", run.setter_calls, 2 * m * size)
+        check.at_most("the depth", run.depth, 1)
     scope, cases = corpus(check)
     for _, table in check.instances(f"{scope}, on each subset of four atoms", cases):
         atoms = sorted(range(len(table.states)), key=lambda x: -table.start[x])[:4]

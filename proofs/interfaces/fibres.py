@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -15,12 +14,13 @@ from . import source
 from .tools import completions
 from .tools.coefficients import alpha, long_run_coefficient, m
 from .tools.completions import any_difference, capacities, differences, ends, heavy_fibres, placed, reversible_set
-from .tools.corpus import corpus, sampled, small, table_of
+from .tools.corpus import corpus, faint, sampled, small, table_of
 from .tools.rounds import target_word
 from .tools.symbolic import X, Y, unknown
 from .tools.tables import (
     LAWS,
     Word,
+    against_gamma,
     coverage,
     distance,
     failing,
@@ -190,31 +190,30 @@ def _long_runs(check: Check, leading: Fraction | int) -> None:
         check.formula("(m*L + 1)/m <= L + 1", m="[2, inf)", L="(0, inf)")  # λ^t ≤ (2em)^(1/α), with L = log 2m
 
 
-def _against_long_runs(
-    check: Check, table: Interface, measure: tuple[Fraction, ...], ratio: Fraction, leading: int
-) -> None:
-    count, power = len(table.variables), ball(2 / ratio)
-    coefficient = leading * ball(ratio * count) * (2 * ball(1).exp() * count) ** power
-    for name, added in kinds(table):
-        check.at_most(name, distance(table, measure, added), coefficient * ball(mass(measure, failing(table))))
+def _coefficient(m: int, ratio: Fraction, leading: int) -> Any:
+    return leading * ball(ratio * m) * (2 * ball(1).exp() * m) ** ball(2 / ratio)
 
 
-@claim("interfaces/corollary-21", source=source("Corollary 21"), twins={"3α": {"leading": 3}})
-def long_runs(check: Check, leading: int = 4) -> None:
+_TWINS: dict[str, dict[str, Any]] = {"3α": {"leading": 3}, "a coefficient of 1/10": {"instead": Fraction(1, 10)}}
+
+
+@claim("interfaces/corollary-21", source=source("Corollary 21"), twins=_TWINS)
+def long_runs(check: Check, leading: int = 4, instead: Fraction | None = None) -> None:
     """For m ≥ 2 and ℓ ≥ αm, both distances are at most K_α γ, where K_α = 4α(2e)^(2/α) m^(1 + 2/α)."""
     _long_runs(check, leading)
-    for _, table, mean, measure in check.instances(*sampled(check, 1, 3, 8, least_m=2)):
-        _against_long_runs(check, table, measure, mean / len(table.variables), leading)
+    for _, table, mean, measure in check.instances(*faint(check, 1, 8)):
+        count = len(table.variables)
+        against_gamma(check, table, measure, instead or _coefficient(count, mean / count, leading))
 
 
-@claim("interfaces/theorem-2b", source=source("Theorem 2(b)"), twins={"3α": {"leading": 3}})
-def law_checks_suffice(check: Check, leading: int = 4) -> None:
+@claim("interfaces/theorem-2b", source=source("Theorem 2(b)"), twins=_TWINS)
+def law_checks_suffice(check: Check, leading: int = 4, instead: Fraction | None = None) -> None:
     """For m ≥ 2, D ≤ K_α γ under every (1 + 1/(αm))-subinvariant measure. So after runs of mean αm or more, law
     checks at ⌈K_α log(1/δ)/ε⌉ samples certify, at depth 2."""
     _long_runs(check, leading)
-    scope, cases = corpus(check, 2)
-    for (_, table), _ in check.instances(f"{scope}, under random measures", product(cases, range(2))):
-        weights = [check.random.randint(4, 6) for _ in table.states]
-        measure = tuple(Fraction(weight, sum(weights)) for weight in weights)
-        if (factor := growth(table, measure) or 1) > 1:
-            _against_long_runs(check, table, measure, 1 / Fraction((factor - 1) * len(table.variables)), leading)
+    scope, cases = faint(check, 8)
+    for _, table, _, sampled_there in check.instances(f"{scope}, with the masses then changed at random", cases):
+        weights = [p * check.random.randint(4, 6) for p in sampled_there]
+        measure, count = tuple(weight / sum(weights) for weight in weights), len(table.variables)
+        if (factor := growth(table, measure) or Fraction(1)) > 1:
+            against_gamma(check, table, measure, instead or _coefficient(count, 1 / ((factor - 1) * count), leading))

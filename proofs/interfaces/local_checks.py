@@ -11,7 +11,7 @@ from verify import Interface
 from verify.claims import Check, claim
 
 from . import source
-from .tools.corpus import corpus, sampled, table_of
+from .tools.corpus import corpus, faint, sampled, table_of
 from .tools.tables import distance, failing, growth, kinds, locally_exact, mass, samples, within, written
 
 
@@ -20,24 +20,27 @@ def _draws(m: int, depth: int) -> int:
     return ceil(2 * m * sum(Fraction(1, v) for v in range(depth - 1, m + 1)))
 
 
-@claim("interfaces/theorem-35", source=source("Theorem 35"), twins={"(t + 1)(t + 3)": {"offset": 3}})
-def partial_coverage(check: Check, offset: int = 4) -> None:
+@claim(
+    "interfaces/theorem-35",
+    source=source("Theorem 35"),
+    twins={"(t + 1)(t + 3)": {"offset": 3}, "a coefficient of 1/10": {"instead": Fraction(1, 10)}},
+)
+def partial_coverage(check: Check, offset: int = 4, instead: Fraction | None = None) -> None:
     """Let μ be λ-subinvariant, and let p be the chance that a law fails within d − 2 writes of a sample. With
     t = ⌈2m(H_m − H_(d−2))⌉, D∞ ≤ 2(t + 1)λ^t p and D ≤ (t + 1)(t + 4)λ^t p."""
     with check.proved("the factor from the terms of inequalities (13) and (14)"):
         t, k = sympy.symbols("t k", positive=True, integer=True)
         terms = (t + 1) + sympy.summation(k, (k, 1, t)) + (t + 1)
         check.identity("the factor", 2 * terms, (t + 1) * (t + offset))
-    scope, cases = sampled(check, 0, 3, least_m=2)
+    scope, cases = faint(check, 8)
     for _, table, _, measure in check.instances(f"{scope}, at each depth", cases):
         if (factor := growth(table, measure)) is None:
             continue
         m = len(table.variables)
         for (name, added), depth in product(kinds(table), range(2, m + 1)):
             t, near = _draws(m, depth), mass(measure, within(table, failing(table), depth - 2))
-            check.at_most(
-                name, distance(table, measure, added), (t + 1) * (2 if added else t + offset) * factor**t * near
-            )
+            if (bound := (instead or (t + 1) * (2 if added else t + offset) * factor**t) * near) < 1:
+                check.at_most(name, distance(table, measure, added), bound)
 
 
 @claim("interfaces/theorem-5b", source=source("Theorem 5(b)"), twins={"64m²": {"factor": 64}, "m ≥ 64": {"least": 64}})

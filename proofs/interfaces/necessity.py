@@ -31,6 +31,7 @@ class _Margin(NamedTuple):
 def unmasked_transcripts(check: Check, factor: int = 1) -> None:
     """A ball of radius d round a sample keeps the frozen threshold, except with chance q₀^(t+1) + exp(−(J_t − d)²/2t),
     where J_t = J(1 − 1/8J)^t > d. That bounds how far each sample tells the two interfaces apart."""
+    check.remark("The first term is Lemma 24's. The step from here to transcripts, by Lemma 28, is not run.")
     sizes = (2, 4, 8, 16, *[32, 64] * check.thorough)
     cases = [_Margin(J, t, d) for J in sizes for t in (1, J, 2 * J, 4 * J) for d in sorted({0, J // 4, J // 2})]
     for J, edits, depth in check.instances(
@@ -80,6 +81,7 @@ def _zeta(J: int, eta: Any, edits: int) -> Any:
 def masked_transcripts(check: Check, rate: int = 2, power: int = 1) -> None:
     """A query that flips d < m/2 coordinates, chosen without the mask, changes a frozen threshold with chance at most
     the ζ of equation (12). That bounds how far each query tells the two interfaces apart."""
+    check.remark("The union bound from here to transcripts, by Lemma 28, is not run.")
     sizes = (8, 32, *[64, 128] * check.thorough)
     cases = [_Margin(J, t, d) for J in sizes for t in (0, 4) for d in (2 * J, 4 * J, 6 * J)]
     for J, edits, depth in check.instances(
@@ -95,7 +97,8 @@ def masked_transcripts(check: Check, rate: int = 2, power: int = 1) -> None:
             mean += p * Fraction(sum(weight * ways for weight, ways in law.items()), comb(m, depth))
         eta = 1 - Fraction(rate * depth, m)
         check.equal("the mean weight", mean, 2 * J - J * eta * (1 - Fraction(1, 8 * J)) ** edits)
-        check.at_most("the chance to cross", crossed, _zeta(J, ball(eta), edits) ** power)
+        if (zeta := _zeta(J, ball(eta), edits)) < 1:
+            check.at_most("the chance to cross", crossed, zeta**power)
 
 
 @claim(
@@ -238,8 +241,9 @@ def samples_from_the_start(check: Check, extra: int = 0, divisor: int = 256) -> 
         check.formula(f"J >= min(m, 1/eps)/{divisor}", "1/(128*J) >= eps", where=rounded, **sizes)
         counts = {"t": "[0, inf)", "N": "[1, inf)", "d": "(0, 1/2)"}
         check.formula("1 - 2*d - t*(t - 1)/(2*N) >= (1 - 2*d)/2", where="t**2 <= N*(1 - 2*d)", **counts)
-    most = 4 if check.thorough else 3
-    starts = [_Start(J, weights) for J in range(1, most + 1) for weights in boundary(J)]
-    for J, weights in check.exhaustive(f"all calls of depth J from all start weights, for J up to {most}", starts):
+    starts = [_Start(J, weights) for J in (1, 2, 3) for weights in boundary(J)]
+    starts += [_Start(4, weights) for weights in boundary(4)[:: 1 if check.thorough else 12]]
+    scope = f"all calls of depth J, from {len(starts) - 48} start weights at J = 4, the least in the theorem's range"
+    for J, weights in check.instances(f"{scope}, and from all at smaller J", starts):
         shape = Rectangle.plain(J)
         check.that("the transcripts coincide", shape.looks_like_a_record(shape.state_at(*weights), depth=J + extra))

@@ -17,9 +17,10 @@ from .tools import coefficients
 from .tools.coefficients import alpha, logarithm, long_run_coefficient, m, mean, omega, xi
 from .tools.completions import disagreement, one_cube, placed
 from .tools.corpus import sampled
-from .tools.tables import distance, edited, failing, kinds, mass, samples
+from .tools.tables import against_gamma, distance, edited, failing, kinds, mass, samples
 
 HALF = Fraction(1, 2)
+FAINT = Fraction(1, 10**9)  # a mean at which γ is so small that even a large multiple of it is below 1
 
 
 @claim(
@@ -30,7 +31,7 @@ HALF = Fraction(1, 2)
         "38759": {"linear": 38759},
         "38495": {"quadratic": 38495},
         "8 log(1 + 2m)": {"of_log": 8},
-        "K = 1/2": {"scale": Fraction(1, 2 * 10**6)},
+        "K below 1/10": {"scale": Fraction(1, 10**8)},
     },
 )
 def one_start_state(
@@ -58,13 +59,14 @@ def one_start_state(
         check.at_most("the leading constant", 2 * linear + 4 * quadratic, leading)
         long_runs = str(sympy.simplify(long_run_coefficient(m, sympy.Integer(2)))).replace("E", "e")
         check.formula(f"{long_runs} <= 48*m**2", f"max(48*m**2, 1 + 2*m, 296*m**2) <= {leading}*m**2", m="[2, inf)")
-    for _, table, run_mean, measure in check.instances(*sampled(check, 1, 3, 8, least_m=2, one_start=True)):
+    for _, table, run_mean, measure in check.instances(*sampled(check, FAINT, 1, 8, least_m=2, one_start=True)):
         count = len(table.variables)
         bound = ball(scale * count**2 * mass(measure, failing(table))) * (leading + of_log * ball(1 + 2 * count).log())
         for name, added in kinds(table):
             built = disagreement(table, measure, placed(table, [one_cube(table, run_mean)[0]], added))
             check.at_most(f"{name} against the one-cube record", distance(table, measure, added), built)
-            check.at_most("the one-cube record", built, bound)
+            if bound < 1:
+                check.at_most("the one-cube record", built, bound)
 
 
 @claim("interfaces/theorem-1b", source=source("Theorem 1(b)"), twins={"geometric runs": {"fixed": False}})
@@ -150,8 +152,12 @@ def stein_kernel(check: Check, share: Fraction = Fraction(1)) -> None:
             check.at_most("the Stein kernel", moment / density, share * run_mean / (1 - run_mean / 4) * t)
 
 
-@claim("interfaces/lemma-38", source=source("Lemma 38"), twins={"295": {"factor": 295}})
-def short_means(check: Check, factor: int = 296) -> None:
+@claim(
+    "interfaces/lemma-38",
+    source=source("Lemma 38"),
+    twins={"295": {"factor": 295}, "a coefficient of 1/10": {"instead": Fraction(1, 10)}},
+)
+def short_means(check: Check, factor: int = 296, instead: Fraction | None = None) -> None:
     """From one start state at which the laws hold, with m ≥ 2 and 0 < ℓ ≤ 2, D ≤ 296m²γ."""
     missed, raised = coefficients.short_means()
     with check.proved("the factor from Lemma 37, and the variances of the write counts"):
@@ -160,7 +166,7 @@ def short_means(check: Check, factor: int = 296) -> None:
         check.at_most("the factor of m²", 8 * sympy.cancel(missed / (m * mean)).subs(xi, 4), factor)
         changed = "y/(1 - exp(-y)) - y**2*exp(-y)/(1 - exp(-y))**2"
         check.formula(f"{changed} <= y", "y/(1 + exp(-y)) + y**2*exp(-y)/(1 + exp(-y))**2 <= 2*y", y="(0, inf)")
-    scope, cases = sampled(check, HALF, 2, least_m=2, one_start=True)
+    scope, cases = sampled(check, FAINT, HALF, 2, least_m=2, one_start=True)
     for _, table, run_mean, _ in check.instances(scope.replace("one state", "a lawful state"), cases):
         if (origin := min(set(range(len(table.states))) - failing(table), default=None)) is None:
             continue
@@ -172,5 +178,5 @@ def short_means(check: Check, factor: int = 296) -> None:
         for name, added in kinds(table):
             built = disagreement(table, measure, placed(table, [cube], added))
             check.at_most("the one-cube record", built, raised.subs(known) * miss)
-            check.at_most(f"{name} against the one-cube record", near := distance(table, measure, added), built)
-            check.at_most(name, near, factor * count**2 * gamma)
+            check.at_most(f"{name} against the one-cube record", distance(table, measure, added), built)
+        against_gamma(check, table, measure, instead or factor * count**2)

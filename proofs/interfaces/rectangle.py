@@ -107,6 +107,15 @@ def _is_forcing(shape: Rectangle, x: int, word: Word) -> bool:
 )
 def one_group(check: Check, offset: int = 1, spare: int = 1) -> None:
     """For every record, the masses on which the setters of a group disagree sum to at least (1 − q₀^J)(J + 1)/(8J)."""
+    with check.proved("the factor, as the weight of the runs in which the group has fewer than J edits"):
+        q, j = sympy.Symbol("q", positive=True), sympy.Symbol("j", nonnegative=True, integer=True)
+        check.identity("each further term", (1 - q ** (j + 1)) - (1 - q**j), (1 - q) * q**j)
+    for name in check.instances("the sum itself, for the nearest record at J = 1 and mean 0", ["twisted-rectangle"]):
+        table = verify.read_interface(name)
+        changed = [
+            change.mass for change in nearest(table, table.start, True).disagreements if change.write is not None
+        ]
+        check.at_least("the disagreeing mass", sum(changed), Fraction(1 + offset, 8))
     for shape in check.instances(*_variants(check)):
         loops, occupation = list(shape.loops()), Counter[tuple[int, int]]()
         for x, word in loops:

@@ -15,11 +15,12 @@ from verify.claims import Check, claim
 from ..balls import ball, ceil
 from . import source
 from .tools.coefficients import long_run_coefficient
-from .tools.corpus import sampled, small
+from .tools.corpus import faint, sampled, small
 from .tools.symbolic import X, unknown
 from .tools.tables import (
     LAWS,
     Measure,
+    against_gamma,
     coverage,
     distance,
     edited,
@@ -212,6 +213,10 @@ def longer_runs(check: Check, power: int = 1, leading: int = 16) -> None:
         longer, ratio = samples(table, m), ((1 + m) / (1 + mean)) ** power
         check.at_most("μ_ℓ / μ_L", max(a / b for a, b in zip(measure, longer, strict=True) if a), ratio)
         for name, added in kinds(table):
-            check.at_most(name, near := distance(table, measure, added), ratio * distance(table, longer, added))
-            bound = leading * ball(2).exp() * ball(m**3 * ratio * mass(longer, failing(table)))
-            check.at_most(f"{name} by law checks", near, bound)
+            check.at_most(
+                f"{name} against longer runs", distance(table, measure, added), ratio * distance(table, longer, added)
+            )
+    for _, table, mean, measure in check.instances(*faint(check, 1)):
+        m = len(table.variables)
+        coefficient = leading * ball(2).exp() * ball(m**3 * (1 + m) / (1 + mean))
+        against_gamma(check, table, measure, coefficient, mass(samples(table, m), failing(table)))

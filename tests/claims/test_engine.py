@@ -92,6 +92,10 @@ X, N = sympy.Symbol("x", positive=True), z3.Int("n")
         (lambda check: check.at_most("x", arb(2).sqrt() ** 2, 2), "undecided"),
         (lambda check: check.at_most("x", 0.1, 2), "undecided"),
         (lambda check: check.equal("x", 0.5, Fraction(1, 2)), "undecided"),
+        (lambda check: check.equal("x", [0.5], [Fraction(1, 2)]), "undecided"),
+        (lambda check: check.equal("x", (X + 1) ** 2, X**2 + 2 * X + 1), "undecided"),
+        (lambda check: check.valid("x", 0.1 + 0.2 > 0.3), "undecided"),
+        (lambda check: check.formula("log(x) < 0 and x > 0", x="[-1, 1/2]"), "undecided"),
         (lambda check: check.that("x", [False]), "undecided"),
         (lambda check: check.identity("x", (X + 1) ** 2, X**2 + 2 * X + 1), "holds"),
         (lambda check: check.identity("x", (X + 1) ** 2, X**2 + 1), "refuted"),
@@ -171,8 +175,20 @@ def test_a_baseline_notices_a_changed_value_and_a_lost_claim(tmp_path):
     )
 
 
+def test_claims_share_no_module(tmp_path):
+    text = """import consts\nfrom verify.claims import claim\n@claim("ID")\ndef small(check):\n    "K is small."
+    with check.proved("K"):\n        check.at_most("K", consts.K, 2)\n"""
+    for name, value in (("a", 1), ("b", 5)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "consts.py").write_text(f"K = {value}")
+        (tmp_path / name / "c.py").write_text(text.replace("ID", name))
+    assert [claim.verdict for claim in verify.run_claims(tmp_path, workers=1).claims] == ["holds", "refuted"]
+
+
 def test_pytest_collects_a_file_of_claims(command):
-    (command.folder / "paper.py").write_text(PAPER.replace("limit=9", "limit=7"), encoding="utf-8")
+    (command.folder / "paper.py").write_text(
+        PAPER.replace("limit=9", "limit=7").replace("def primes", "def squares"), encoding="utf-8"
+    )
     words = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "paper.py"]
     assert "1 failed, 1 passed, 1 skipped" in subprocess.run(words, capture_output=True, **command.options).stdout
 

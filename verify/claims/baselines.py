@@ -21,7 +21,7 @@ class Change(NamedTuple):
 
 def _figures(entry: dict[str, Any]) -> dict[str, str]:
     """All that is compared, as text."""
-    figures = {key: entry[key] for key in ("verdict", "evidence")}
+    figures = {key: entry[key] for key in ("verdict", "evidence", "scope", "instances")}
     figures |= {f"constant {name}": value for name, value in entry["constants"].items()}
     figures |= {f"value {name}": value for name, value in entry["values"].items()}
     figures |= {f"tightness of {b['bound']}": f"{b['value']} against {b['limit']}" for b in entry["tightness"]}

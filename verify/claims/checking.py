@@ -84,8 +84,8 @@ class Check:
 
     def equal(self, what: str, found: object, expected: object) -> None:
         """Assert that two values are the same."""
-        if any(isinstance(side, float) or type(side).__name__ == "arb" for side in (found, expected)):
-            raise InputError(f"{quoted(what)} asks whether inexact numbers are equal; bound their difference")
+        if not provers.is_plain([found, expected]):
+            raise InputError(f"{quoted(what)} compares floats, balls or symbols; use a bound, identity or valid")
         self._assert(bool(found == expected), lambda: f"{what} is {as_text(found)}, not {as_text(expected)}")
 
     def at_most(self, what: str, value: Any, limit: Any) -> None:
@@ -97,7 +97,12 @@ class Check:
         self._bound(what, value, limit, False)
 
     def formula(self, /, *statements: str, where: str | None = None, **variables: Number | range) -> None:
-        """Assert statements for all values of the variables, as `verify.search_formula` reads them."""
+        """Assert statements for all values of the variables, as `verify.search_formula` reads them.
+
+        It is undecided if one has no value at some point that meets the hypotheses.
+        """
+        if not statements:
+            raise InputError("formula needs a statement")
         for text in statements:
             self._take(text, provers.formula(text, where, variables))
 

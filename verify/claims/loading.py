@@ -65,9 +65,9 @@ def _claims_in(path: Path) -> list[Claim]:
         raise InputError(f"{printable(str(path))}: importing it failed{place}: {cause}") from None
 
 
-def listing_task(paths: list[Path], report: Callable[[list[Heading]], None]) -> None:
-    for path in paths:
-        report([claim.heading for claim in _claims_in(path)])
+def listing_task(path: Path, report: Callable[[Heading], None]) -> None:
+    for claim in _claims_in(path):
+        report(claim.heading)
 
 
 def claim_task(

@@ -6,10 +6,12 @@ from itertools import cycle
 from numbers import Rational
 from typing import Any, NamedTuple
 
+from verify.claims.outcomes import as_text
 from verify.errors import InputError, located, quoted
 from verify.exact import Number
 
 _Z3_PATIENCE = 600_000  # milliseconds
+_Z3_OWN = ("/0", "div0", "mod0", "rem0", "^0")  # what it has made of a division by 0
 
 
 class Settled(NamedTuple):
@@ -36,9 +38,18 @@ def limits(value: Any, floats: bool) -> tuple[Any, Any]:
     raise InputError(f"{quoted(value)} is not {allowed}")
 
 
+def is_plain(value: Any) -> bool:
+    """Whether `==` on it says what it seems to."""
+    if isinstance(value, Mapping | list | tuple | set | frozenset):
+        return all(map(is_plain, value.items() if isinstance(value, Mapping) else value))
+    library = type(value).__module__.partition(".")[0]
+    inexact = isinstance(value, float | complex) or type(value).__name__ in ("arb", "acb", "mpf")
+    return not inexact and (library not in ("sympy", "z3") or isinstance(value, Rational))
+
+
 def formula(text: str, where: str | None, variables: Mapping[str, Number | range]) -> Settled:
     from verify.search.expressions import statement
-    from verify.search.formulas.decision import Decision
+    from verify.search.formulas.decision import Decision, gap
     from verify.search.formulas.domains import box_of
     from verify.search.formulas.refutation import EFFORT
 
@@ -48,6 +59,8 @@ def formula(text: str, where: str | None, variables: Mapping[str, Number | range
     found = Decision(box, hypothesis, EFFORT, lambda finding: None).decide(goal)
     if found.verdict == "undecided":
         return Settled(None, found.reason)
+    if found.verdict == "holds" and (point := gap(box, hypothesis, goal)) is not None:
+        return Settled(None, f"it has no value at {as_text(point)}")
     finite = any(domain.whole and domain.is_bounded and not domain.is_point for domain in box.values())
     return Settled(found.verdict == "holds", found.point, finite)
 
@@ -88,11 +101,15 @@ def validity(conclusion: Any, given: Iterable[Any]) -> Settled | None:
         solver.add(*conditions)
         return solver.check(), solver
 
+    if not z3.is_bool(conclusion):
+        raise InputError("valid needs a formula of Z3")
     hypotheses = list(given)
     verdict, solver = solved(*hypotheses, z3.Not(conclusion))
     if verdict == z3.sat:
         model = solver.model()
-        return Settled(False, {str(name): str(model[name]) for name in sorted(model.decls(), key=str)})
+        return Settled(
+            False, {str(name): str(model[name]) for name in sorted(model.decls(), key=str) if str(name) not in _Z3_OWN}
+        )
     if verdict == z3.unsat:
         verdict, solver = solved(*hypotheses)
     if verdict == z3.unknown:

@@ -46,7 +46,10 @@ def run_claims(
     paths, patterns = _sorted_out(targets)
     earlier = None if baseline is None else Baseline.read(baseline, thorough, start)
     with Pool(worker_count(workers), Deadline.after(None)) as pool:
-        listed = _listed(pool, paths, min(_IMPORT_PATIENCE, max(deadline.remaining(), 5)))
+        limit = min(_IMPORT_PATIENCE, max(deadline.remaining(), 5))
+        listed = _listed(
+            {path: pool.submit(listing_task, path, patience=limit, fresh=_is_foreign(path)) for path in paths}
+        )
     selects = _selector(patterns, [heading.id for _, heading in listed])
     chosen = [(path, heading) for path, heading in listed if selects(heading.id)]
     futures: list[Future[Done]] = []
@@ -56,7 +59,8 @@ def run_claims(
             for path, heading in chosen:
                 limits = (patience, heading.timeout, _THOROUGH_PATIENCE if thorough else _PATIENCE)
                 limit = next(given for given in limits if given is not None)
-                futures.append(pool.submit(claim_task, path, heading.id, thorough, twins, start, patience=limit))
+                arguments = path, heading.id, thorough, twins, start
+                futures.append(pool.submit(claim_task, *arguments, patience=limit, fresh=_is_foreign(path)))
             for count, _ in enumerate(as_completed(futures), 1):
                 if progress:
                     progress(count, len(futures))
@@ -85,12 +89,19 @@ def _sorted_out(targets: Sequence[FileName]) -> tuple[list[Path], list[str]]:
     return list(unique.values()), patterns
 
 
-def _listed(pool: Pool, paths: list[Path], patience: float) -> list[tuple[Path, Heading]]:
-    reports, ending = pool.submit(listing_task, paths, patience=patience).result()
-    if ending is not Ending.FINISHED:
-        cause = "did not end in time" if ending is Ending.TIMEOUT else "ended the process"
-        raise InputError(f"{printable(str(paths[min(len(reports), len(paths) - 1)]))}: importing it {cause}")
-    listed = [(path, heading) for path, headings in zip(paths, reports, strict=True) for heading in headings]
+def _is_foreign(path: Path) -> bool:
+    """Users' claims may change globals, or import different modules of one name. Ours share processes, for speed."""
+    return shipped_folder("proofs").resolve() not in path.resolve().parents
+
+
+def _listed(listings: dict[Path, Future[Done]]) -> list[tuple[Path, Heading]]:
+    listed, paths = [], list(listings)
+    for path, future in listings.items():
+        headings, ending = future.result()
+        if ending is not Ending.FINISHED:
+            cause = "did not end in time" if ending is Ending.TIMEOUT else "ended the process"
+            raise InputError(f"{printable(str(path))}: importing it {cause}")
+        listed += [(path, heading) for heading in headings]
     if not listed:
         raise InputError(f"{printable(str(paths[0]))}: it defines no claim; mark a function with @verify.claims.claim")
     if (twice := first_repeat(heading.id for _, heading in listed)) is not None:

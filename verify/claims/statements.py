@@ -43,7 +43,7 @@ def claim(
     """Make a claim of a function. Its docstring is the statement, and it takes a `Check` and then its constants.
 
     Each twin gives other values to some constants, and must get the other verdict from the same function.
-    `timeout` is in seconds. What is returned is a test that pytest collects, which runs the twins too.
+    `timeout` is in seconds. pytest finds the claim in its module. Calling what is returned tests it too.
 
     >>> @claim("sums/gauss", twins={"a third": {"divisor": 3}})
     ... def gauss(check, divisor=2):
@@ -59,18 +59,26 @@ def claim(
     def declare(function: Callable[..., object]) -> Callable[[], None]:
         with located(f"claim {quoted(id)}"):
             declared = Claim(_heading(id, function, source, expects, twins or {}, timeout), function, twins or {})
+        test = _test(declared, collected=False)
         if frame:
             frame.f_globals.setdefault(REGISTER, []).append(declared)
-
-        def test() -> None:
-            __tracebackhide__ = True
-            _require(declared)
-
-        test.__name__, test.__doc__, test.__module__ = function.__name__, function.__doc__, function.__module__
-        vars(test)["__test__"] = True
+            # The function's own name will not do for pytest: it may be used twice, or be bound nowhere.
+            name = "test_" + re.sub(r"\W", "_", id)
+            while name in frame.f_globals or name == function.__name__:
+                name += "_"
+            frame.f_globals[name] = _test(declared, collected=True)
         return test
 
     return declare
+
+
+def _test(declared: Claim, collected: bool) -> Callable[[], None]:
+    def test() -> None:
+        __tracebackhide__ = True
+        _require(declared)
+
+    test.__doc__, vars(test)["__test__"] = declared.heading.statement, collected
+    return test
 
 
 def _module_frame() -> FrameType | None:

@@ -108,3 +108,18 @@ def sampled(
     found = (Sampled(name, table, Fraction(mean), samples(table, mean)) for name, table in tables for mean in means)
     listed = f"mean{'s' * (len(means) > 1)} {', '.join(map(str, means))}"
     return f"{scope}, {'from one state, ' * one_start}at {listed}", found
+
+
+def faint(check: Check, *means: int) -> tuple[str, Iterator[Sampled]]:
+    """Each table beside a lawful cube that has nearly all the mass, so that even a large multiple of γ is below 1."""
+    scope, cases = corpus(check, 2)
+
+    def beside_a_cube(table: Interface) -> Interface:
+        n, labels, share = len(table.states), range(1 << len(table.variables)), Fraction(1, 10**15)
+        setters = [[*setter, *(n + written(u, write) for u in labels)] for write, setter in enumerate(table.setters)]
+        start = (*(share * p for p in table.start), *[(1 - share) / len(labels)] * len(labels))
+        return replace(table_of([*table.reads, *labels], setters), start=start)
+
+    tables = [(name, beside_a_cube(table)) for name, table in cases]
+    found = (Sampled(name, table, Fraction(mean), samples(table, mean)) for name, table in tables for mean in means)
+    return f"{scope}, each with mass 10^−15 beside a cube, at mean {' and '.join(map(str, means))}", found

@@ -6,12 +6,15 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 from math import comb
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mat
 
 import verify
 from verify import Interface
+from verify.claims import Check
+
+from ...balls import ball
 
 Word: TypeAlias = tuple[int, ...]
 Measure: TypeAlias = tuple[Fraction, ...]
@@ -154,3 +157,13 @@ def nearest(table: Interface, measure: Measure, added: bool) -> verify.Completio
 
 def distance(table: Interface, measure: Measure, added: bool) -> Fraction:
     return nearest(table, measure, added).upper
+
+
+def against_gamma(
+    check: Check, table: Interface, measure: Measure, coefficient: Any, gamma: Fraction | None = None
+) -> None:
+    """Hold each distance against a multiple of γ. A bound of 1 or more says nothing, and is not counted."""
+    rate = mass(measure, failing(table)) if gamma is None else gamma
+    if (bound := coefficient * (rate if isinstance(coefficient, Fraction | int) else ball(rate))) < 1:
+        for name, added in kinds(table):
+            check.at_most(name, distance(table, measure, added), bound)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import permutations, product
 from math import comb
 
@@ -41,8 +42,12 @@ class Rectangle:
     def block(self, k: int) -> tuple[int, ...]:
         return self.order[4 * self.J * k : 4 * self.J * (k + 1)]
 
+    @cached_property
+    def _block_masks(self) -> list[int]:
+        return [sum(1 << i for i in self.block(k)) for k in (0, 1)]
+
     def weight(self, x: int, k: int) -> int:
-        return sum((x ^ self.mask) >> i & 1 for i in self.block(k))
+        return ((x ^ self.mask) & self._block_masks[k]).bit_count()
 
     def is_high(self, x: int, k: int) -> bool:
         return self.weight(x, k) >= 2 * self.J

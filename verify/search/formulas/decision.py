@@ -1,15 +1,16 @@
 """From refutations to answers: the least counterexample, a point that meets the hypotheses, the greatest value."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from verify.search.evaluation import Node, number, value_at
+from verify.search.evaluation import Node, number, truth_at, value_at
 from verify.search.expressions import compared, implied
 from verify.search.formulas.domains import Box, Domain, Point, described
-from verify.search.formulas.refutation import Refuter
-from verify.search.intervals import INF, End, simplest
+from verify.search.formulas.refutation import Refuter, probes
+from verify.search.intervals import INF, End, Undefined, simplest
 
 _TOLERANCE = Fraction(1, 10**6)
 _MAX_VALUE = 10**100
@@ -140,6 +141,20 @@ class Decision:
                 break
             low = reached
         return self._found(reason="the supremum may be irrational, or may not be attained")
+
+
+def gap(box: Box, where: Node | None, statement: Node) -> Point | None:
+    """A point that meets the hypotheses, and at which the statement has no value; if one is readily found."""
+    from verify.search.formulas.smt import Encoding
+
+    for point in [*probes(box), *Encoding(box, 1, False).gaps(where, statement)]:
+        with suppress(Undefined):
+            if all(box[name].holds(x) for name, x in point.items()) and (where is None or truth_at(where, point)):
+                try:
+                    truth_at(statement, point)
+                except Undefined:
+                    return point
+    return None
 
 
 def decision_task(

@@ -85,7 +85,7 @@ class Refuter:
             if self._is_true(part):
                 continue
             if not (solver_tried and depth):
-                self._try_all(part, _probes(part))
+                self._try_all(part, probes(part))
             elif self._is_solved(part, insist=False):
                 continue
             if _is_unwieldy(part[name := free[depth % len(free)]]):
@@ -131,7 +131,7 @@ class Refuter:
 
     def _is_solved(self, box: Box, insist: bool) -> bool:
         """Try a few points, and then Z3. After failures, it waits until other work has caught up."""
-        self._try_all(box, _probes(box))
+        self._try_all(box, probes(box))
         if not insist and 2 * self._wasted > self._work + 8 * _FRUITLESS:
             return False
         from verify.search.formulas.smt import Encoding
@@ -158,7 +158,7 @@ def _each_integer(box: Box, free: list[str]) -> Iterator[Box]:
         yield box | {name: Domain(value, value, True) for name, value in zip(free, values, strict=True)}
 
 
-def _probes(box: Box) -> list[Point]:
+def probes(box: Box) -> list[Point]:
     """The lowest corner, the middle and the highest corner, with the middle for an end that is open."""
     middle = {name: domain.middle() for name, domain in box.items()}
     low, high = (

@@ -81,6 +81,12 @@ class Encoding:
         verdict, solver = self._check(z3.And(self.refutation(goal)[-2:]), _EFFORT)
         return None if verdict == z3.unsat else list(self._points(solver.model())) if verdict == z3.sat else []
 
+    def gaps(self, where: Node | None, statement: Node) -> list[Point]:
+        """Points that may meet the hypotheses and leave the statement with no value."""
+        given = z3.And(self._statement(where)) if where else z3.BoolVal(True)
+        verdict, solver = self._check(z3.And(given, z3.Not(self._statement(statement)[1])), _EFFORT // 20)
+        return list(self._points(solver.model())) if verdict == z3.sat else []
+
     def _check(self, condition: Any, effort: int) -> tuple[Any, Any]:
         solver = z3.Solver() if self._integers else z3.Tactic("qfnra-nlsat").solver()
         solver.set(rlimit=effort, timeout=_PATIENCE)
