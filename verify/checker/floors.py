@@ -10,7 +10,8 @@ from typing import Any
 
 from .game import Cost, Game
 from .reading import Rejected, field, integers, require, typed
-from .regression import check_labels
+from .regression import Regression, check_labels
+from .weighted import WeightedRegression
 
 
 def pareto(points: Iterable[Cost]) -> list[Cost]:
@@ -42,10 +43,11 @@ def read_cost(point: Any) -> Cost:
 def proved_floor(game: Game, parts: Any) -> list[Cost]:
     """Check each part of a proof, and join their floors."""
     floor = plain_floor(game)
+    labelled, steps = ("weighted-labels", WeightedRegression) if game.weights else ("labels", Regression)
     for part in typed(parts, list, "the lower bound's proof"):
-        if field(part, "kind", str) == "labels" and not game.cramped:
+        if field(part, "kind", str) == labelled and not game.cramped:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
-            check_labels(game, field(part, "labels", list), claimed)
+            check_labels(game, field(part, "labels", list), claimed, steps)
         elif part["kind"] == "wavefronts":
             claimed = wavefront_floor(game, field(part, "wavefronts", list))
         else:
@@ -60,6 +62,8 @@ def wavefront_floor(game: Game, wavefronts: list[Any]) -> list[Cost]:
     Suppose that nothing is computed twice. Just after that node is made, each such path has a value that is made
     and still needed. Those that the context cannot hold are stored and loaded, which is not compulsory if they are
     no sources in memory. The paths share nothing but their last nodes, so no value is counted twice.
+    With weights, any value of a path may be that one, so the path counts as the smallest. A game that does compute
+    something twice pays at least the least cost again.
     """
     n, spent = len(game.parents), set(game.given if game.inputs == "memory" else ())
     widths = [0]
@@ -79,9 +83,15 @@ def wavefront_floor(game: Game, wavefronts: list[Any]) -> list[Cost]:
             require(all(u in game.parents[v] for u, v in pairwise(path)), "a path leaves the DAG")
             require(spent.isdisjoint(path[:-1]), "two paths meet, or one starts in memory")
             spent.update(path[:-1])
-        widths.append(len(front["paths"]))
+        widths.append(width_of(game, front["paths"]))
     calls, transfers = game.compulsory
     once = [(calls, transfers + 2 * sum(max(0, width - game.context) for width in widths))]
     if game.memory is not None and max(widths) > game.context + game.memory:
         once = []
-    return pareto(once + [(calls + 1, transfers)] * game.recompute)
+    given = set(game.given)
+    again = min((cost for v, cost in enumerate(game.costs) if v not in given), default=1)
+    return pareto(once + [(calls + again, transfers)] * game.recompute)
+
+
+def width_of(game: Game, paths: list[list[int]]) -> int:
+    return sum(min(map(game.sizes.__getitem__, path[:-1])) for path in paths)

@@ -68,11 +68,11 @@ def _check_least(game: Game, index: dict[str, int], slots: str, claim: Any, part
         return replace(game, context=size) if slots == "context" else replace(game, memory=size)
 
     if claim is None:
-        require(resized(len(index)).cramped, f"enough {slots} would do")
+        require(resized(game.total_size).cramped, f"enough {slots} would do")
         return True
     (lower,) = integers([field(claim, "lower", int)], 0, None, f"the least {slots}")
     if claim.get("upper", "absent") is None:
-        require(claim.get("moves") == [] and not resized(len(index)).cramped, "bounds are claimed on nothing")
+        require(claim.get("moves") == [] and not resized(game.total_size).cramped, "bounds are claimed on nothing")
     else:
         require(lower <= field(claim, "upper", int), "the lower bound is above the upper")
         replay(resized(claim["upper"]), read_moves(claim.get("moves"), index))

@@ -46,7 +46,7 @@ def _subsets(mask: int, size: int) -> list[int]:
 
 
 class Regression:
-    """The positions of a game that is not cramped."""
+    """The positions of a game that is not cramped, and has no weights."""
 
     def __init__(self, game: Game) -> None:
         n = len(game.parents)
@@ -61,6 +61,9 @@ class Regression:
         self.stored, self.streamed, self.emitted = (given, 0, 0) if game.inputs == "memory" else (0, given, sinks)
         self.fused = not game.sliding or self.memory in (0, n)
         self.end = 0, sinks | (self.stored if self.memory == n else 0)  # with room for all, sources stay in memory
+
+    def fits(self, red: int) -> bool:
+        return red.bit_count() <= self.game.context
 
     def above(self, nodes: int) -> int:
         mask = 0
@@ -131,13 +134,13 @@ class Regression:
         return run
 
 
-def check_labels(game: Game, labels: list[Any], floor: list[Cost]) -> None:
+def check_labels(game: Game, labels: list[Any], floor: list[Cost], steps: type[Regression] = Regression) -> None:
     """Require a proof that each finished game costs at least some point of the floor.
 
     A label is a position with the cost from there to the end. The end, and each step back from a label, must be
     matched by a label or be bound to reach the floor. No label is a start, so every game reaches the floor.
     """
-    rules = Regression(game)
+    rules = steps(game)
     known: dict[Position, list[Cost]] = {}
     for label in labels:
         if not (match := _LABEL.fullmatch(typed(label, str, "a label"))):
@@ -146,7 +149,7 @@ def check_labels(game: Game, labels: list[Any], floor: list[Cost]) -> None:
         require(
             not (red | blue) >> len(game.parents) and not rules.is_start(red, blue), "a label is no middle position"
         )
-        require(red.bit_count() <= game.context, "a label overfills the context")
+        require(rules.fits(red), "a label overfills the context")
         known.setdefault((red, blue), []).append((int(match[3]), int(match[4])))
 
     def cover(red: int, blue: int, calls: int, transfers: int) -> None:

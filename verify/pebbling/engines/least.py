@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from verify.checker.floors import width_of
 from verify.checker.game import Game, Step
-from verify.checker.regression import Regression
 from verify.pebbling.engines import wavefronts
 from verify.pebbling.engines.heuristics import any_schedule
 from verify.pebbling.engines.kernel import EXHAUSTED, FOUND, FULL
 from verify.pebbling.engines.ledger import Floor, Ledger, Played
-from verify.pebbling.engines.moves import Action
+from verify.pebbling.engines.moves import Action, peak_use
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.search import Effort, Search
 from verify.pebbling.engines.tuned import SEARCH_BYTES, effort_limit, proof_limit
+from verify.pebbling.engines.weighted_search import rules_of, search_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Least:
     @classmethod
     def plain(cls, game: Game, slots: str) -> "Least | None":
         """What is known with no search, or None if no number would do."""
-        if resized(game, slots, len(game.parents)).cramped:
+        if resized(game, slots, game.total_size).cramped:
             return None
         return cls(slots, game.least_context if slots == "context" else game.least_memory)
 
@@ -39,7 +40,8 @@ class Least:
 
 def resized(game: Game, slots: str, size: int) -> Game:
     other = replace(game, context=size) if slots == "context" else replace(game, memory=size)
-    vars(other).update(order=game.order, given=game.given, sinks=game.sinks)  # these are slow to find again
+    # These are slow to find again.
+    vars(other).update(order=game.order, given=game.given, sinks=game.sinks, least_context=game.least_context)
     return other
 
 
@@ -63,7 +65,10 @@ class Narrowing:
         self.take(size, ledger)
 
     def take(self, size: int, ledger: Ledger) -> None:
-        self._learn(replace(self.known, upper=size, played=Played(*next(iter(ledger.schedules.items())))))
+        played = Played(*next(iter(ledger.schedules.items())))
+        if self._game.weights:  # most sizes are no sum of values, so a schedule seldom fills its room
+            size = peak_use(self._game, played.moves)[self.known.slots == "memory"]
+        self._learn(replace(self.known, upper=size, played=played))
 
     def too_small(self, size: int, *floors: Floor) -> None:
         self._learn(replace(self.known, lower=size + 1, floors=floors))
@@ -76,31 +81,36 @@ class Narrowing:
 
     def estimate(self) -> None:
         """Bounds with no search: from schedules by doubling and bisection, and from a wavefront."""
-        n, failed, stride = len(self._game.parents), self.known.lower - 1, 1
-        while (upper := self.known.upper) is None or upper - failed > 1:
-            size = min(failed + stride, n) if upper is None else (failed + upper) // 2
+        game, n, failed, stride = self._game, len(self._game.parents), self.known.lower - 1, 1
+        grain = max(1, game.total_size // n // 8)  # a heuristic cannot tell sizes apart that are closer
+        while (upper := self.known.upper) is None or upper - failed > grain:
+            size = min(failed + stride, game.total_size) if upper is None else (failed + upper) // 2
             if (actions := any_schedule(self.at(size), self._orders, min(20 * n, 20_000))) is not None:
                 self.suffices(size, actions)
             else:
-                failed, stride = size, 4 * stride
-        game = self._game
+                failed, stride = size, max(4 * stride, game.total_size // n)
         if not self.settled and not game.recompute and (self.known.slots == "memory" or game.memory is not None):
             front = wavefronts.widest(game, self._orders.children)
-            size = len(front["paths"]) - 1 - (game.context if self.known.slots == "memory" else game.memory or 0)
+            other = game.context if self.known.slots == "memory" else game.memory or 0
+            size = width_of(game, front["paths"]) - 1 - other
             if size >= self.known.lower:
                 self.too_small(size, Floor("wavefronts", [], [front]))
 
     def search(self, limit: float) -> None:
-        """Try the smallest and the largest size in doubt by turns, until that much effort is spent."""
+        """Try the smallest and the largest size in doubt by turns, until that much effort is spent.
+
+        With weights there are too many sizes to climb through, so the middle one stands for the smallest.
+        """
         n, effort = len(self._game.parents), Effort()
         searches: dict[int, Search] = {}
         hopeless: set[int] = set()
-        while effort.spent < min(limit, effort_limit(n)):
+        while effort.spent < min(limit, effort_limit(self._game)):
             doubtful = range(self.known.lower, self.known.upper or 0)
-            if not (sizes := {*doubtful[:1], *doubtful[-1:]} - hopeless):
+            low = len(doubtful) // 2 if self._game.weights else 0
+            if not (sizes := {*doubtful[low : low + 1], *doubtful[-1:]} - hopeless):
                 return
             searches = {
-                size: searches.get(size) or Search(Regression(self.at(size)), effort, SEARCH_BYTES // 2, priced=False)
+                size: searches.get(size) or search_of(rules_of(self.at(size)), effort, SEARCH_BYTES // 2, priced=False)
                 for size in sorted(sizes)
             }
             size, search = min(searches.items(), key=lambda item: item[1].spent)

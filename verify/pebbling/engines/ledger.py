@@ -17,14 +17,16 @@ def cost_json(cost: Cost) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class LabelSet:
-    """The closed labels of a search, packed: two masks of `size` bytes and two C integers for each."""
+    """The closed labels of a search, packed: two masks of `size` bytes and two integers of `cost_code` for each."""
 
     size: int
     positions: bytes
     costs: bytes
+    cost_code: str
+    kind: str
 
     def lines(self) -> list[str]:
-        data, size, costs = self.positions, self.size, array("i", self.costs)
+        data, size, costs = self.positions, self.size, array(self.cost_code, self.costs)
         masks = [int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)]
         return [f"{masks[k]:x} {masks[k + 1]:x} {costs[k]} {costs[k + 1]}" for k in range(0, len(costs), 2)]
 
@@ -39,7 +41,7 @@ class Floor:
 
     def to_json(self) -> dict[str, Any]:
         if isinstance(self.proof, LabelSet):
-            return {"kind": "labels", "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
+            return {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
         return {"kind": "wavefronts", "wavefronts": self.proof}
 
 
@@ -70,8 +72,12 @@ class Ledger:
         """Take a schedule if it adds to the frontier, once the checker has replayed it. Returns its cost."""
         if actions is None:
             return None
-        ops = [op for op, _ in actions]
-        cost = ops.count("compute"), ops.count("load") + ops.count("store")
+        if weights := self.game.weights:
+            calls = sum(weights.costs[v] for op, v in actions if op == "compute")
+            cost = calls, sum(weights.sizes[v] for op, v in actions if op in ("load", "store"))
+        else:
+            ops = [op for op, _ in actions]
+            cost = ops.count("compute"), ops.count("load") + ops.count("store")
         if not implies([cost], self.points):
             moves = with_drops(self.game, actions)
             self.take(Played(replay(self.game, moves), moves))

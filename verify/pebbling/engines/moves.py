@@ -34,11 +34,30 @@ def with_drops(game: Game, actions: Sequence[Action]) -> list[Step]:
             waiting.discard(v)
             red.update(spent)
             red.discard(v)
-            over = spent.pop() if len(red) >= game.context and game.sliding and spent else None
+            over = None
+            if game.sliding and spent and (game.size([v, *red]) if game.weights else len(red) + 1) > game.context:
+                spent.remove(over := max(reversed(spent), key=game.sizes.__getitem__))
             backwards += [*(("evict", u, None) for u in reversed(spent)), (op, v, over)]
     while backwards and backwards[0][0] in ("evict", "delete"):  # the game is over by then
         del backwards[0]
     return backwards[::-1]
+
+
+def peak_use(game: Game, moves: Sequence[Step]) -> tuple[int, int]:
+    """The most that legal moves hold in context, and in memory."""
+    held = [set[int](), set(game.given if game.inputs == "memory" else ())]
+    used = [0, game.size(held[1])]
+    peaks = list(used)
+    for op, v, over in moves:
+        side = op in ("store", "delete")
+        if (gone := v if op in ("evict", "delete") else over) is not None:
+            held[side].remove(gone)
+            used[side] -= game.sizes[gone]
+        if gone != v and v not in held[side]:
+            held[side].add(v)
+            used[side] += game.sizes[v]
+            peaks[side] = max(peaks[side], used[side])
+    return peaks[0], peaks[1]
 
 
 def transfers(game: Game, red: Set[int], blue: Set[int], next_red: Set[int], next_blue: Set[int]) -> list[Action]:

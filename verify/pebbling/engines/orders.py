@@ -12,6 +12,11 @@ _TILE_CANDIDATES = 600
 _NEAR = 12  # recent values, and readers of each, that are looked at
 
 
+def typical_slots(game: Game) -> int:
+    """How many values of the mean size the context holds."""
+    return max(1, game.context * len(game.parents) // game.total_size) if game.weights else game.context
+
+
 class Orders:
     """Each order holds every node that has predecessors once. `sequence` puts the sources in."""
 
@@ -24,9 +29,15 @@ class Orders:
         self._sinks = sorted(game.sinks)
         # Sethi and Ullman's count of the slots that a node takes, which is exact on trees.
         self._need = [1] * len(game.parents)
-        for v in game.order:
+        for v in () if game.weights else game.order:
             needs = sorted((self._need[u] for u in game.parents[v]), reverse=True)
             self._need[v] = max([len(needs) + 1, *(need + k for k, need in enumerate(needs))])
+        for v in game.order if game.weights else ():  # with sizes, what counts is the room past that of the result
+            held = peak = 0
+            for u in self.neediest_first(v):
+                held += game.sizes[u]
+                peak = max(peak, held + self._need[u])
+            self._need[v] = max(peak - game.sizes[v], held)
 
     def neediest_first(self, v: int) -> list[int]:
         return sorted(self._parents[v], key=lambda u: -self._need[u])

@@ -18,18 +18,8 @@ MAX_COMPILED_NODES = 1024
 # Plain Python runs for about as long as numba would take to load the kernel, or a good part of that to compile it.
 _LOADING_EFFORT, _COMPILING_EFFORT = 25_000, 100_000
 _WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
-_MAX_KNOWN = 256
-# The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
-_GROWING = {
-    "positions": (0, 2),
-    "costs": (32, 2),
-    "origins": (32, 1),
-    "status": (8, 1),
-    "keys": (64, 1),
-    "queue": (32, 1),
-}
 _FIXED = ("known", "quotas", "tally")
-_loaded_widths: set[int] = set()
+_loaded: set[tuple[str, int]] = set()  # the kinds and widths of the kernels that are compiled
 
 
 @dataclass
@@ -46,21 +36,34 @@ class Effort:
 class Search:
     """`beam` limits the labels that are expanded at each level. Unless `priced`, any finished game will do."""
 
+    _plain: Any = kernel
+    _kind, _cost_code, _keys, _most_known = "labels", "i", 1, 256
+
     def __init__(
         self, rules: Regression, effort: Effort, max_bytes: int, *, priced: bool = True, beam: int = UNLIMITED
     ) -> None:
-        game, n = rules.game, len(rules.parents)
+        n, cost_bytes = len(rules.parents), array(self._cost_code).itemsize
         self._rules, self._effort, self._priced = rules, effort, priced
         self._width = max(64, 1 << (n - 1).bit_length())
-        self._most = max(256, max_bytes // (self._width // 4 + 40))
-        self._kernel: Any = kernel
-        kinds = [rules.stored, rules.streamed, rules.emitted]
-        limits = min(game.context, n), rules.memory, game.recompute, game.sliding, rules.fused, priced, beam
-        self._board = kernel.Board(rules.parents, rules.ancestors, kinds, n, *limits)
+        # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
+        self._growing = {"positions": (0, 2), "costs": (8 * cost_bytes, 2), "origins": (32, 1), "status": (8, 1)}
+        self._growing |= {"keys": (64, self._keys), "queue": (32, 1)}
+        self._most = max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * self._keys + 24))
+        self._kernel = self._plain
+        self._board = self._new_board([rules.stored, rules.streamed, rules.emitted], beam)
         tally = [int(counter in (SIZE, WAITING)) for counter in range(kernel.COUNTERS)]  # one open label: the end
-        fixed = [0] * 2 * _MAX_KNOWN, [0] * (n + 1), tally
+        fixed = [0] * 2 * self._most_known, [0] * (n + 1), tally
         self._labels = kernel.Labels([*rules.end], [], [-1], [], [], [], [], *fixed, 0, 0)
         self._grow(256)
+
+    def _new_board(self, kinds: list[int], beam: int) -> Any:
+        rules, game, n = self._rules, self._rules.game, len(self._rules.parents)
+        limits = min(game.context, n), rules.memory, game.recompute, game.sliding, rules.fused, self._priced, beam
+        return kernel.Board(rules.parents, rules.ancestors, kinds, n, *limits)
+
+    @property
+    def _is_plain(self) -> bool:
+        return self._kernel is self._plain
 
     @property
     def spent(self) -> int:
@@ -68,21 +71,21 @@ class Search:
 
     def advance(self, effort: int, known: list[Cost]) -> int:
         """Search on, for games that add to the known points. Returns the kernel's reason to stop."""
-        patience = _LOADING_EFFORT if seems_cached(kernel) else _COMPILING_EFFORT
-        worthwhile = self._effort.spent > patience or self._width in _loaded_widths
-        if self._kernel is kernel and self._width <= MAX_COMPILED_NODES and worthwhile:
+        patience = _LOADING_EFFORT if seems_cached(self._plain) else _COMPILING_EFFORT
+        worthwhile = self._effort.spent > patience or (self._kind, self._width) in _loaded
+        if self._is_plain and self._width <= MAX_COMPILED_NODES and worthwhile:
             self.compile()
         labels, before = self._labels, self.spent
-        labels.tally[KNOWN] = min(len(known), _MAX_KNOWN) if self._priced else 0
-        for k, cost in enumerate(known[-_MAX_KNOWN:]):
+        labels.tally[KNOWN] = min(len(known), self._most_known) if self._priced else 0
+        for k, cost in enumerate(known[-self._most_known :]):
             labels.known[2 * k], labels.known[2 * k + 1] = cost
         while True:
-            self._labels.tally[HALT] = self.spent + effort + (_WIDEST_PLAIN if self._kernel is kernel else _WIDEST)
+            self._labels.tally[HALT] = self.spent + effort + (_WIDEST_PLAIN if self._is_plain else _WIDEST)
             if (outcome := self._kernel.advance(self._board, self._labels, before + effort)) != FULL:
                 break
             if self._labels.tally[SIZE] >= self._labels.room < self._most:
                 self._grow(min(self._labels.room * 2, self._most))
-            elif self._kernel is kernel and self._width <= MAX_COMPILED_NODES and self.spent > self._labels.tally[HALT]:
+            elif self._is_plain and self._width <= MAX_COMPILED_NODES and self.spent > self._labels.tally[HALT]:
                 self.compile()
             else:
                 break
@@ -91,16 +94,18 @@ class Search:
 
     def compile(self) -> None:
         """Go on with the compiled kernel, which takes the very same steps."""
-        self._kernel = compiled(kernel)
-        _loaded_widths.add(self._width)
-        masks = {name: getattr(self._board, name) for name in ("parents", "ancestors", "kinds")}
-        self._board = self._board._replace(**{name: self._column(0, old, len(old)) for name, old in masks.items()})
+        self._kernel = compiled(self._plain)
+        _loaded.add((self._kind, self._width))
+        for name, old in self._board._asdict().items():
+            if isinstance(old, list):
+                width = 0 if name in ("parents", "ancestors", "kinds") else 64
+                self._board = self._board._replace(**{name: self._column(width, old, len(old))})
         numbers = {name: getattr(self._labels, name) for name in _FIXED}
         self._labels = self._labels._replace(**{name: self._column(64, old, len(old)) for name, old in numbers.items()})
         self._grow(self._labels.room)
 
     def _column(self, width: int, values: Any, size: int) -> Any:
-        if self._kernel is kernel:
+        if self._is_plain:
             return values + [0] * (size - len(values))
         from verify.pebbling.engines.columns import Column
 
@@ -108,7 +113,7 @@ class Search:
 
     def _grow(self, room: int) -> None:
         self._labels = self._labels._replace(table=[])
-        for name, (width, entries) in _GROWING.items():  # one at a time, so that only one is held twice
+        for name, (width, entries) in self._growing.items():  # one at a time, so that only one is held twice
             column = self._column(width, getattr(self._labels, name), entries * room)
             self._labels = self._labels._replace(**{name: column})
         slots = 1 << (room * 3 // 2).bit_length()
@@ -120,32 +125,40 @@ class Search:
         labels = self._labels
         if not labels.tally[WAITING]:
             return known
-        calls, least = divmod(labels.keys[0] >> kernel.TIE_BITS, 1 << kernel.TRANSFER_BITS)
+        calls, least = self._first_key()
         return pareto([*known, (calls, least), (calls + 1, self._kernel.fewest_transfers(labels))])
+
+    def _first_key(self) -> Cost:
+        return divmod(self._labels.keys[0] >> kernel.TIE_BITS, 1 << kernel.TRANSFER_BITS)
 
     def closed_labels(self, most: int) -> LabelSet | None:
         """The proof of the floor, unless it has more labels than that."""
         labels: Any = self._labels
         size, used = self._width // 8, labels.tally[SIZE]
-        if self._kernel is kernel:
+        if self._is_plain:
             cells = [2 * k + half for k in range(used) if labels.status[k] == CLOSED for half in (0, 1)]
             if len(cells) > 2 * most:
                 return None
             masks = b"".join(labels.positions[cell].to_bytes(size, "little") for cell in cells)
-            return LabelSet(size, masks, array("i", (labels.costs[cell] for cell in cells)).tobytes())
+            costs = array(self._cost_code, (labels.costs[cell] for cell in cells)).tobytes()
+            return LabelSet(size, masks, costs, self._cost_code, self._kind)
         closed = labels.status.array[:used] == CLOSED
         if closed.sum() > most:
             return None
         columns = labels.positions.array, labels.costs.array
-        return LabelSet(size, *(column[: 2 * used].reshape(-1, 2)[closed].tobytes() for column in columns))
+        masks, costs = (column[: 2 * used].reshape(-1, 2)[closed].tobytes() for column in columns)
+        return LabelSet(size, masks, costs, self._cost_code, self._kind)
 
     def found(self) -> list[Action]:
         """The game through the start that has just been found."""
-        labels, rules, game = self._labels, self._rules, self._rules.game
+        labels = self._labels
         path = [labels.tally[GOAL]]
         while labels.origins[path[-1]] >= 0:
             path.append(labels.origins[path[-1]])
-        steps = [step for earlier, later in pairwise(path) for step in reversed(self._between(earlier, later))]
+        return self._actions([step for pair in pairwise(path) for step in reversed(self._between(*pair))])
+
+    def _actions(self, steps: list[Undoing]) -> list[Action]:
+        rules, game = self._rules, self._rules.game
 
         def nodes(mask: int) -> set[int]:
             return {v.bit_length() - 1 for v in bits(mask & ~rules.emitted)}

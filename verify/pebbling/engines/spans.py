@@ -1,7 +1,7 @@
 """Lower bounds on the transfers of the classical families, by Hong and Kung's cutting of a game into segments.
 
 A segment with few transfers has few values to start from, and so computes few nodes: at most the family's *span*.
-These bounds hold with recomputation and sliding. The checker does not know them.
+These bounds hold with recomputation and sliding, but not with weights. The checker does not know them.
 """
 
 from collections.abc import Callable
@@ -35,7 +35,7 @@ _SPANS: dict[str, Callable[[int], int]] = {
 
 
 def span_floor(game: Game, family: str | None) -> Floor | None:
-    if family not in _SPANS or game.inputs == "free" or game.context > 2000:
+    if family not in _SPANS or game.weights or game.inputs == "free" or game.context > 2000:
         return None
     (calls, compulsory), span, context = game.compulsory, _SPANS[family], game.context
     # A product's segment counts loads and stores, and each sum that it advances is stored or is red at its end.

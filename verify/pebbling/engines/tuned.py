@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from itertools import count
 
+from verify.checker.game import Game
 from verify.checker.regression import MAX_NODES, Regression
 from verify.pebbling.engines.heuristics import offer_schedules
 from verify.pebbling.engines.kernel import EXHAUSTED, FOUND, FULL, PAUSED
 from verify.pebbling.engines.ledger import Floor, Ledger
 from verify.pebbling.engines.orders import Orders
-from verify.pebbling.engines.search import MAX_COMPILED_NODES, Effort, Search
+from verify.pebbling.engines.search import MAX_COMPILED_NODES, Effort
 from verify.pebbling.engines.spans import span_floor
 from verify.pebbling.engines.wavefronts import packed_floor
+from verify.pebbling.engines.weighted_search import rules_of, search_of
 
 SEARCH_BYTES = 1100 << 20
 _HELPER_BYTES = 300 << 20
@@ -23,9 +25,10 @@ def proof_limit(nodes: int) -> int:
     return _PROOF_BYTES // (nodes // 2 + 12)
 
 
-def effort_limit(nodes: int) -> float:
-    """Past the widest compiled masks, a search gets a second or two."""
-    return float("inf") if nodes <= MAX_COMPILED_NODES else 0 if nodes > MAX_NODES else 2e8 / nodes
+def effort_limit(game: Game) -> float:
+    """Past the widest compiled masks, a search gets a second or two. Adding up weights is too slow for that."""
+    nodes = len(game.parents)
+    return float("inf") if nodes <= MAX_COMPILED_NODES else 0 if nodes > MAX_NODES or game.weights else 2e8 / nodes
 
 
 def solve(ledger: Ledger, family: str | None) -> None:
@@ -37,16 +40,16 @@ def solve(ledger: Ledger, family: str | None) -> None:
     offer_schedules(ledger, orders)
     if not ledger.settled and n > _MANY_NODES:
         ledger.take(packed_floor(game, orders.children))
-    if not ledger.settled and effort_limit(n):
+    if not ledger.settled and effort_limit(game):
         for effort in searching(ledger):
-            if effort > effort_limit(n):
+            if effort > effort_limit(game):
                 return
 
 
 def searching(ledger: Ledger) -> Iterator[int]:
     """Search in slices. Yields the effort so far."""
-    rules, effort, n = Regression(ledger.game), Effort(), len(ledger.game.parents)
-    exact, helper = Search(rules, effort, SEARCH_BYTES), _helping(ledger, rules, effort)
+    rules, effort, n = rules_of(ledger.game), Effort(), len(ledger.game.parents)
+    exact, helper = search_of(rules, effort, SEARCH_BYTES), _helping(ledger, rules, effort)
     outcome, helping, proved = PAUSED, True, ledger.floor
     while not ledger.settled and (helping or outcome != FULL):
         share = 1 if not ledger.schedules else 0.15 if n <= _MANY_NODES else n / 200
@@ -65,7 +68,7 @@ def searching(ledger: Ledger) -> Iterator[int]:
 def _helping(ledger: Ledger, rules: Regression, effort: Effort) -> Iterator[bool]:
     """Look for any game at all, and then for cheap ones with ever wider beams."""
     n, outcome = len(rules.parents), PAUSED
-    search = Search(rules, effort, _HELPER_BYTES, priced=False)
+    search = search_of(rules, effort, _HELPER_BYTES, priced=False)
     while not ledger.schedules and outcome == PAUSED:
         if (outcome := search.advance(effort.slice, [])) == FOUND:
             ledger.offer(search.found())
@@ -73,7 +76,7 @@ def _helping(ledger: Ledger, rules: Regression, effort: Effort) -> Iterator[bool
             ledger.take(Floor("exhaustion", [], search.closed_labels(proof_limit(n))))
         yield True
     for width in (3**k for k in count(1)):
-        search, outcome = Search(rules, effort, _HELPER_BYTES, beam=width), PAUSED
+        search, outcome = search_of(rules, effort, _HELPER_BYTES, beam=width), PAUSED
         # Each further number of calls has a beam of its own, so with recomputation a pass needs a limit.
         while outcome in (PAUSED, FOUND) and search.spent < 2000 * width * n:
             if (outcome := search.advance(effort.slice, ledger.points)) == FOUND:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from verify.checker.floors import wavefront_floor
+from verify.checker.floors import wavefront_floor, width_of
 from verify.checker.game import Game
 from verify.pebbling.engines.ledger import Floor
+from verify.pebbling.engines.orders import typical_slots
 
 Wavefront = dict[str, Any]
 _WORK = 1_000_000  # nodes visited, for one radius
@@ -13,14 +14,14 @@ _WORK = 1_000_000  # nodes visited, for one radius
 
 def packed_floor(game: Game, children: list[list[int]]) -> Floor:
     """The best floor from many wavefronts side by side, each wider than the context."""
-    floors = []
-    for radius in sorted({2, game.context.bit_length() + 1, game.context, 2 * game.context}):
+    floors, slots = [], typical_slots(game)
+    for radius in sorted({2, slots.bit_length() + 1, slots, 2 * slots}):
         finder, fronts, tried = _Finder(game, children), [], set[int]()
         for v in game.order:
             if v in finder.spent or v in tried or finder.work > _WORK:
                 continue
             front = finder.front(v, radius)
-            if len(front["paths"]) > max(game.context, 1.5 * radius):
+            if len(front["paths"]) > 1.5 * radius and width_of(game, front["paths"]) > game.context:
                 finder.spent.update(u for path in front["paths"] for u in path[:-1])
                 fronts.append(front)
             else:  # its near descendants would fare no better
@@ -34,7 +35,7 @@ def widest(game: Game, children: list[list[int]]) -> Wavefront:
     finder, n = _Finder(game, children), len(game.order)
     middle = sorted({game.order[n * k // 32] for k in range(8, 32)})
     fronts = [finder.front(v, n) for v in middle if finder.work <= _WORK]
-    return max(fronts, key=lambda front: len(front["paths"]))
+    return max(fronts, key=lambda front: width_of(game, front["paths"]))
 
 
 class _Finder:

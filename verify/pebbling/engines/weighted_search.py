@@ -1,0 +1,55 @@
+"""A search of a weighted game, and the choice between the two kinds."""
+
+from typing import Any
+
+from verify.checker.game import Cost, Game
+from verify.checker.regression import Regression, Undoing, bits
+from verify.checker.weighted import WeightedRegression
+from verify.pebbling.engines import weighted_kernel
+from verify.pebbling.engines.kernel import UNLIMITED
+from verify.pebbling.engines.moves import Action, making
+from verify.pebbling.engines.search import Effort, Search
+
+
+class WeightedSearch(Search):
+    _plain = weighted_kernel
+    _kind, _cost_code, _keys, _most_known = "weighted-labels", "q", 2, 4096
+    _rules: WeightedRegression
+
+    def _new_board(self, kinds: list[int], beam: int) -> Any:
+        rules, game, n = self._rules, self._rules.game, len(self._rules.parents)
+        weights = list(game.sizes), [rules.cost(1 << v) for v in range(n)]
+        limits = min(game.context, game.total_size), rules.memory, game.recompute, game.sliding, self._priced, beam
+        return weighted_kernel.Board(rules.parents, rules.ancestors, kinds, *weights, n, *limits)
+
+    def _first_key(self) -> Cost:
+        return self._labels.keys[0], self._labels.keys[1] >> weighted_kernel.TIE_BITS
+
+    def _actions(self, steps: list[Undoing]) -> list[Action]:
+        rules = self._rules
+        positions = [*(step[1:3] for step in steps), rules.end]
+        actions = _each("load", positions[0][0])
+        for (v, red, blue, _, paid), (next_red, next_blue) in zip(steps, positions[1:], strict=True):
+            loads, stores = next_red & ~red & ~v, next_blue & ~blue & ~rules.emitted
+            if not v:
+                actions += _each("load", loads) + _each("store", stores)
+                continue
+            if rest := paid - rules.size(loads | stores):  # a predecessor was slid over, and is loaded again
+                kept = rules.parents[v.bit_length() - 1] & next_red & blue
+                loads |= next(u for u in bits(kept) if rules.size(u) == rest)
+            actions += [making(rules.game, v.bit_length() - 1), *_each("store", stores), *_each("load", loads)]
+        return actions
+
+
+def _each(op: str, nodes: int) -> list[Action]:
+    return [(op, v.bit_length() - 1) for v in bits(nodes)]
+
+
+def rules_of(game: Game) -> Regression:
+    return WeightedRegression(game) if game.weights else Regression(game)
+
+
+def search_of(
+    rules: Regression, effort: Effort, max_bytes: int, *, priced: bool = True, beam: int = UNLIMITED
+) -> Search:
+    return (WeightedSearch if rules.game.weights else Search)(rules, effort, max_bytes, priced=priced, beam=beam)
