@@ -10,12 +10,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from .interfaces import check_distance, check_laws
-from .pebbling import check_capacity, check_frontier
+from .pebbling import check_capacity, check_frontier, check_replay
 from .reading import Rejected, field, require
 
 __all__ = ["Verdict", "check"]
 
-_QUESTIONS = {"distance": check_distance, "laws": check_laws, "frontier": check_frontier, "capacity": check_capacity}
+_QUESTIONS = {
+    "distance": check_distance,
+    "laws": check_laws,
+    "frontier": check_frontier,
+    "capacity": check_capacity,
+    "replay": check_replay,
+}
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
-"""The claims of `frontier` and `capacity`."""
+"""The claims of `frontier`, `capacity` and `replay`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .floors import implies, pareto, plain_floor, proved_floor, read_cost
-from .game import Cost, Game, read_game, read_moves, replay
-from .reading import field, fraction, integers, require, typed
+from .game import Cost, Game, Step, read_game, read_moves, replay
+from .reading import Rejected, field, fraction, integers, require, same_items, typed
 
 
 def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
@@ -53,6 +55,61 @@ def check_capacity(certificate: dict[str, Any]) -> tuple[bool, str]:
     )
 
 
+def savings(cost: Cost, points: Sequence[Cost]) -> Cost:
+    """The most calls that a point saves with no more transfers, and the most transfers with no more calls."""
+    cheaper = [(c, t) for c, t in points if c <= cost[0] and t <= cost[1]]
+    require(cheaper, "the schedule beats the frontier that it is compared with")
+    return cost[0] - min(c for c, _ in cheaper), cost[1] - min(t for _, t in cheaper)
+
+
+def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
+    problem, comparison = certificate["problem"], field(certificate, "comparison", dict)
+    complete, _ = check_frontier(comparison | {"problem": problem, "proof": certificate.get("proof")})
+    game, index = read_game(problem, problem["context"])
+    moves, cost = read_moves(certificate.get("moves"), index), read_cost(certificate)
+    verdict = [certificate.get(key, "absent") for key in ("legal", "reason", "illegal_move")]
+    same_items([verdict], [[True, None, None]], "the claims of legality")
+    require(replay(game, moves) == cost, "the schedule costs something else")
+    for slots in ("context", "memory"):
+        peak = field(certificate, f"peak_{slots}", int)
+        fitting = [size >= 0 and _is_legal(_resized(game, slots, size), moves) for size in (peak - 1, peak)]
+        require(fitting == [False, True], f"the peak of the {slots} is another")
+
+    points, floor = ([read_cost(point) for point in comparison[key]] for key in ("frontier", "floor"))
+    found, most = savings(cost, points), savings(cost, floor)
+    gap = {key: {"lower": found[k], "upper": most[k]} for k, key in enumerate(("calls", "transfers"))}
+    on_frontier = False if any(found) else None if any(most) else True
+    same_items([[certificate.get(key, "absent") for key in ("gap", "on_frontier")]], [[gap, on_frontier]], "the gaps")
+    better = certificate.get("better", "absent")
+    require((better is not None) == any(found), "'better' does not fit the frontier")
+    if better is not None:
+        require(read_cost(better) in points and any(savings(cost, [read_cost(better)])), "'better' is no better point")
+        its_moves = comparison["frontier"][points.index(read_cost(better))]["moves"]
+        require(better.get("order") == [m["node"] for m in its_moves if m["op"] == "compute"], "its order is another")
+
+    if (eviction := certificate.get("eviction", "absent")) is not None:
+        lower = field(eviction, "lower", int)
+        require(lower <= field(eviction, "upper", int) == cost[1], "the bounds of the order do not fit the schedule")
+        require(eviction.get("status") == ("exact" if lower == cost[1] else "bounded"), "a status does not fit")
+        if complete and lower > cost[1] - most[1]:  # the floor holds for every order, and this goes past it
+            return False, "the schedule and its gap are right; the least transfers of its order come with no proof"
+    if not complete:
+        return False, "the schedules replay; a lower bound comes with no proof"
+    return True, "the schedule replays, and its gap to the frontier is as claimed"
+
+
+def _is_legal(game: Game, moves: list[Step]) -> bool:
+    try:
+        replay(game, moves)
+    except Rejected:
+        return False
+    return True
+
+
+def _resized(game: Game, slots: str, size: int) -> Game:
+    return replace(game, context=size) if slots == "context" else replace(game, memory=size)
+
+
 def _proves(game: Game, parts: Any, floor: list[Cost]) -> bool:
     """Whether the floor is proved. A proof may be left out, but one that is given must reach it."""
     if parts is None:
@@ -63,10 +120,7 @@ def _proves(game: Game, parts: Any, floor: list[Cost]) -> bool:
 
 def _check_least(game: Game, index: dict[str, int], slots: str, claim: Any, parts: Any) -> bool:
     """Check bounds on the least context or memory with which the game finishes. None claims that there is none."""
-
-    def resized(size: int) -> Game:
-        return replace(game, context=size) if slots == "context" else replace(game, memory=size)
-
+    resized = partial(_resized, game, slots)
     if claim is None:
         require(resized(game.total_size).cramped, f"enough {slots} would do")
         return True

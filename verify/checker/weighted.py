@@ -23,22 +23,35 @@ A slide holds the predecessors before it, and the result in place of one of them
 those two sizes, and it may pay to slide over a large predecessor and load it again, though a small one is spent.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from .game import Cost, Game
 from .regression import Regression, Undoing, bits
 
 
-def _total(weights: Sequence[int], mask: int) -> int:
+def total(weights: Sequence[int], mask: int) -> int:
     return sum(weights[v.bit_length() - 1] for v in bits(mask))
+
+
+def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]:
+    """The minimal subsets of the pool whose size is at least what is lacking."""
+    nodes = sorted(bits(pool), key=size) if lacking > 0 else []
+    stack = [(0, len(nodes), lacking, size(pool))]
+    while stack:  # the largest come first, so the one that fills the lack is the smallest of its set
+        chosen, k, lacking, left = stack.pop()
+        if lacking <= 0:
+            yield chosen
+        elif lacking <= left:
+            v, amount = nodes[k - 1], size(nodes[k - 1])
+            stack += [(chosen, k - 1, lacking, left - amount), (chosen | v, k - 1, lacking - amount, left - amount)]
 
 
 class WeightedRegression(Regression):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        self.size = lru_cache(1 << 18)(lambda mask: _total(game.sizes, mask))
-        self.cost = lru_cache(1 << 18)(lambda mask: _total(game.costs, mask & ~self.stored & ~self.streamed))
+        self.size = lru_cache(1 << 18)(lambda mask: total(game.sizes, mask))
+        self.cost = lru_cache(1 << 18)(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
 
@@ -71,30 +84,19 @@ class WeightedRegression(Regression):
         spent = max(map(self.size, bits(parents & ~red)), default=0) if self.game.sliding else 0
         return self.size(red | v | parents) - min(spent, self.size(v)) - self.game.context
 
-    def covers(self, pool: int, lacking: int) -> Iterator[int]:
-        """The minimal subsets of the pool whose size is at least what is lacking."""
-        stack = [(0, sorted(bits(pool), key=self.size), lacking, self.size(pool))]
-        while stack:  # the largest come first, so the one that fills the lack is the smallest of its set
-            chosen, rest, lacking, left = stack.pop()
-            if lacking <= 0:
-                yield chosen
-            elif lacking <= left:
-                v, rest, size = rest[-1], rest[:-1], self.size(rest[-1])
-                stack += [(chosen, rest, lacking, left - size), (chosen | v, rest, lacking - size, left - size)]
-
     def _loads(self, red: int, v: int, parents: int) -> Iterator[int]:
         """The sets of loads that may have to wait for the compute of v, with each predecessor that it may slide over."""
         pool, lacking = red & ~v & ~parents, self._excess(red, v, parents)
-        yield from self.covers(pool, lacking)
+        yield from covers(self.size, pool, lacking)
         for over in bits(parents & red) if self.game.sliding and lacking > 0 else ():
             if (less := self._excess(red ^ over, v, parents)) < lacking:
-                yield from (loads | over for loads in self.covers(pool, less))
+                yield from (loads | over for loads in covers(self.size, pool, less))
 
     def choices(self, red: int, blue: int) -> Iterator[Undoing]:
         above, counted = self.above(red | blue), ~self.emitted
         fused = self.size((red | blue) & counted) <= self.memory
         for v in () if fused else bits(red):
-            for stores in self.covers(blue & counted & ~v, self.size((blue | v) & counted) - self.memory):
+            for stores in covers(self.size, blue & counted & ~v, self.size((blue | v) & counted) - self.memory):
                 if self.fits(red | stores):
                     yield 0, (red | stores) ^ v, blue & ~stores | v, 0, self.size(stores | v)
         for v in bits((red | blue) & ~self.stored):

@@ -5,7 +5,15 @@ import click
 
 import verify
 from verify.cli.options import Output, ask, output_flags, status_line
-from verify.cli.pebbling_options import DAG_HELP, ScheduleOutput, rule_flags, schedule_flags, solver_flags
+from verify.cli.pebbling_options import (
+    DAG_HELP,
+    ScheduleOutput,
+    print_notes,
+    rule_flags,
+    schedule_flags,
+    solver_flags,
+    weight_flags,
+)
 
 _HELP = f"""Find the least context with which a DAG can be evaluated.
 
@@ -15,6 +23,7 @@ _HELP = f"""Find the least context with which a DAG can be evaluated.
 @click.command("capacity", help=_HELP, epilog="Example: verify capacity pyramid:4 --memory 0 --inputs free")
 @click.argument("dag")
 @rule_flags
+@weight_flags
 @schedule_flags
 @solver_flags
 @output_flags
@@ -24,6 +33,7 @@ def command(dag: str, **flags: Any) -> int:
     with status_line() as update:
         progress = {"progress": lambda lower, upper: update(f"between {lower} and {upper or '?'}")}
         result = ask(verify.capacity, dag, flags | progress, {"--certificate": output.certificate} | schedule.single)
+    print_notes(result, output)
     if not isinstance(result, verify.Capacity):
         return output.deliver(result)
     code = replace(output, plot=None).deliver(result)

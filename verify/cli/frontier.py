@@ -1,11 +1,21 @@
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import verify
 from verify.cli.options import Output, ask, output_flags, prepare_file, status_line
-from verify.cli.pebbling_options import DAG_HELP, ScheduleOutput, rule_flags, schedule_flags, solver_flags
+from verify.cli.pebbling_options import (
+    DAG_HELP,
+    ScheduleOutput,
+    bounds_status,
+    context_flag,
+    price_flags,
+    print_notes,
+    rule_flags,
+    schedule_flags,
+    solver_flags,
+    weight_flags,
+)
 from verify.errors import InputError, counted, located
 from verify.exact import whole
 from verify.pebbling import export
@@ -19,10 +29,10 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
     "frontier", help=_HELP, epilog="Example: verify frontier bitrev:8 --context 3 --memory 2 --inputs stream"
 )
 @click.argument("dag")
-@click.option("--context", required=True, metavar="C", help="Slots of context.")
+@context_flag
 @rule_flags
-@click.option("--call-price", metavar="P", help="Pick the cheapest point. [default: 1]")
-@click.option("--transfer-price", metavar="P", help="Likewise. [default: 1]")
+@weight_flags
+@price_flags
 @schedule_flags
 @click.option("--point", metavar="K", help="Show the Kth point's schedule. [default: the cheapest, or the first]")
 @solver_flags
@@ -35,13 +45,16 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
     prepare_file(formula, export.SUFFIXES)
     if export_budget and formula is None:
         raise InputError("--export-budget needs --export FILE")
+    if formula is not None and any(flags[name] for name in ("weighted", "weights", "size_from", "cost_from")):
+        raise InputError(f"--export: {export.UNWEIGHTED}")
     with located("--export-budget"):
         budget = list(map(whole, export_budget or ()))
     with located("--point"):
         number = None if point is None else whole(point, 1)
     single = {"--certificate": output.certificate, "--export": formula, "--point": point} | schedule.single
     with status_line() as update:
-        result = ask(verify.frontier, dag, flags | {"progress": lambda *bounds: update(_status(*bounds))}, single)
+        result = ask(verify.frontier, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
+    print_notes(result, output)
     code = output.deliver(result)
     if isinstance(result, verify.Frontier):
         if number is not None and 0 < len(result.points) < number:
@@ -51,9 +64,3 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
         if formula is not None:
             result.export(formula, *(budget or ([chosen.calls] if chosen else [])))
     return code
-
-
-def _status(floor: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:
-    doubtful = [corner for corner in floor if corner not in points]
-    found = f"{counted(len(points), 'point')}, the last {points[-1]}" if points else "no schedule yet"
-    return f"{found}; still open from {doubtful[0]}" if doubtful else found

@@ -1,6 +1,7 @@
 """What the commands about DAGs share."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,16 +9,17 @@ import click
 
 from verify import figures
 from verify.cli.options import Output, prepare_file, print_blocks, timeout_flag, together
-from verify.errors import InputError
+from verify.errors import InputError, counted, printable
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import INPUTS
 from verify.pebbling.tasks import ENGINES
+from verify.sweeps import Sweep
 
 DAG_HELP = """DAG is a family such as bitrev:8, a Python object such as file.py:graph, or a file (- for stdin):
 JSON, DOT, GraphML, an edge list, kthlist, DIMACS or hyperDAG."""
 
 rule_flags = together(
-    click.option("--memory", metavar="S", help="Slots of memory. [default: unbounded]"),
+    click.option("--memory", metavar="S", help="Slots of memory, or its size. [default: unbounded]"),
     click.option(
         "--inputs",
         type=click.Choice(INPUTS),
@@ -33,15 +35,43 @@ rule_flags = together(
     ),
     click.option("--sliding", is_flag=True, help="A result may take the slot of an operand."),
 )
+weight_flags = together(
+    click.option("--weighted", is_flag=True, help="Use each node's size and cost."),
+    click.option("--weights", metavar="FILE", help="Take them from a CSV headed node,size,cost."),
+    click.option(
+        "--size-from", metavar="NAME", help="The attribute or column of sizes; in a hyperDAG, as hyperedge:2."
+    ),
+    click.option("--cost-from", metavar="NAME", help="That of costs; in a hyperDAG, as node:2."),
+)
+price_flags = together(
+    click.option("--call-price", metavar="P", help="Pick the cheapest point. [default: 1]"),
+    click.option("--transfer-price", metavar="P", help="Likewise. [default: 1]"),
+)
+context_flag = click.option("--context", required=True, metavar="C", help="Slots of context, or its size.")
+unused_seed = click.option("--seed", expose_value=False, hidden=True)  # scripts may pass it; nothing here is random
 solver_flags = together(
     click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     timeout_flag,
-    click.option("--seed", metavar="N", expose_value=False, hidden=True),  # scripts may pass it; nothing here is random
+    unused_seed,
 )
 schedule_flags = together(
     click.option("--schedule", "steps", is_flag=True, help="List the schedule step by step."),
     click.option("--timeline", metavar="FILE", help="Draw what sits in context and memory: .svg, .png or .pdf."),
 )
+
+
+def print_notes(result: Any, output: Output) -> None:
+    """A table has no place for the notes that a report or a JSON object holds, so they go to stderr."""
+    rows = [row for _, row in result.rows] if isinstance(result, Sweep) else [result]
+    if not output.as_json and (isinstance(result, Sweep) or output.as_csv or output.as_latex):
+        for note in dict.fromkeys(note for row in rows for note in getattr(row, "notes", ())):
+            click.echo(f"verify: {printable(note)}", err=True)
+
+
+def bounds_status(floor: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:
+    doubtful = [corner for corner in floor if corner not in points]
+    found = f"{counted(len(points), 'point')}, the last {points[-1]}" if points else "no schedule yet"
+    return f"{found}; still open from {doubtful[0]}" if doubtful else found
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 import verify
 from verify.cli.options import Output, ask, output_flags_without, prepare_file
-from verify.cli.pebbling_options import rule_flags
+from verify.cli.pebbling_options import print_notes, rule_flags, weight_flags
 from verify.errors import InputError, Interrupted
 from verify.machine.journal import digest
 from verify.machine.programs.catalogue import PROGRAMS, run_program
@@ -28,11 +28,12 @@ verify run report --context 3 --oracle agent.py:ask --values sources.json"""
 @click.argument("target", metavar="DAG|PROGRAM")
 @click.option("--oracle", metavar="FILE.py:NAME", help="The function that computes a node.")
 @click.option("--values", metavar="FILE", help="A JSON object with the value of each source.")
-@click.option("--context", metavar="C", help="Slots of context.")
+@click.option("--context", metavar="C", help="Slots of context, or its size.")
 @rule_flags
+@weight_flags
 @click.option("--call-price", metavar="P", help="Take the cheapest schedule. [default: the fewest calls]")
 @click.option("--transfer-price", metavar="P", help="Likewise.")
-@click.option("--schedule", metavar="FILE", help="Take a saved schedule, such as `verify frontier --json` gives.")
+@click.option("--schedule", metavar="FILE", help="Take a saved schedule, or an order, as `verify replay` does.")
 @click.option("--check", metavar="FILE.py:NAME", help="Retry a node until check(node, inputs, value) is true.")
 @click.option("--policy", metavar="FILE", help="On a chain, follow the plan that `verify cost plan -o` saved.")
 @click.option("--segment-check", metavar="FILE.py:NAME", help="Its check(last, {first: value}, value) of a segment.")
@@ -73,6 +74,7 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
     except Interrupted as stop:
         result = stop.result
     spent = passing if result.status == "finished" else None
+    print_notes(result, output)
     code = output.deliver(replace(result, journal=None) if spent else result)
     if trace is not None:
         result.write_trace(trace)

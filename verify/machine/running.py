@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
-from verify.checker.game import Step, read_moves, replay
-from verify.checker.reading import Rejected
+from verify.anytime import Deadline, Ending
+from verify.checker.game import Step
 from verify.errors import InputError, Interrupted, located, quoted, suggestion
 from verify.exact import Number, whole
 from verify.files import FileName, parse_json, read_text, shown
@@ -19,9 +20,13 @@ from verify.machine.correspondence import play
 from verify.machine.journal import Journal, digest
 from verify.machine.payments import Halt, Payments
 from verify.machine.runs import Run
-from verify.pebbling.questions import frontier
+from verify.machine.weighted import WeightedMachine
+from verify.pebbling.formats.schedule import read_schedule
+from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.replaying import judged
 from verify.pebbling.setting import Setting
+from verify.pebbling.weights import Table, Weighing
 from verify.specs import load_object, names_object
 
 Function = Callable[..., Any] | str
@@ -37,6 +42,10 @@ def run(
     inputs: str = "memory",
     recompute: bool = True,
     sliding: bool = False,
+    weighted: bool = False,
+    weights: Table | None = None,
+    size_from: str | None = None,
+    cost_from: str | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
     schedule: Any = None,
@@ -54,28 +63,31 @@ def run(
     `values` gives each source its value. The schedule is the cheapest found within `timeout`, or a saved one.
     `check(node, inputs, value)` has a result redone until it passes. On a chain, `policy` is a plan of `verify.costs`
     and `segment_check(last, {first: value}, value)` judges its segments. With a `journal`, nothing is paid for twice.
+    With weights, as for `frontier`, the meter counts the declared sizes and costs.
 
     >>> run("tree:1", 3, oracle=lambda node, inputs: sum(inputs.values()), values={"t0_0": 2, "t0_1": 5}).outputs
     {'t1_0': 7}
     """
-    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding)
+    weighing = Weighing(weighted, weights, size_from, cost_from)
+    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding, weighing)
     given = {"oracle": oracle, "check": check, "segment check": segment_check}
     functions = {role: _function(role, function) for role, function in given.items() if function is not None}
     with located("max attempts"):
         guard = guarding.Guard(whole(max_attempts, 1), checks=int(check is not None))
     with located("max calls"):
         most = None if max_calls is None else whole(max_calls)
-    sources, steps, notes = _sources(setting, values), None, list[str]()
+    sources, steps, notes = _sources(setting, values), None, list(setting.notes)
+    if policy is not None and setting.game.weights:
+        raise InputError("policy: a plan takes all steps to be alike, so it cannot be followed with weights")
     if policy is not None:
         guard = guarding.read_guard(policy, len(guarding.chain_of(setting.dag)) - 1, guard.attempts)
         _require_means(setting, guard, functions, schedule)
     elif segment_check is not None:
         raise InputError("segment check: it needs a policy, which says where the segments are")
     elif schedule is not None:
-        steps = _saved_steps(setting, schedule)
+        steps = _saved_steps(setting, schedule, timeout, notes)
     else:
-        prices = {"call_price": call_price, "transfer_price": transfer_price}
-        steps = _found_steps(setting, prices, timeout, notes)
+        steps = _found_steps(setting, read_prices(call_price, transfer_price), timeout, notes)
     if steps and check is not None and any(over is not None for _, _, over in steps):
         raise InputError("check: a slide overwrites an operand that a retry would need; leave sliding out")
 
@@ -92,6 +104,8 @@ def run(
         halt = Halt("failed", str(error))
     except KeyboardInterrupt:
         halt, interrupted = Halt("stopped", "it was interrupted"), True
+    if setting.game.weights:
+        notes.append("The meter counts each call by its node's cost, and each transfer and peak by size.")
     if book and book.foreign:
         notes.append(f"{book.foreign:,} answers in the journal were given by another function, or an earlier version.")
     if book and book.unsaved:
@@ -150,13 +164,12 @@ def _require_means(setting: Setting, guard: guarding.Guard, functions: Mapping[s
         raise InputError(f"policy: it needs a context of 2 and a memory of {cells}")
 
 
-def _found_steps(setting: Setting, prices: dict[str, Any], timeout: Number | None, notes: list[str]) -> Sequence[Step]:
-    game = setting.game
-    rules: dict[str, Any] = {"inputs": game.inputs, "recompute": game.recompute, "sliding": game.sliding}
-    try:
-        found = frontier(setting.dag, game.context, game.memory, **rules, **prices, timeout=timeout)
-    except Interrupted:
-        raise KeyboardInterrupt from None  # nothing has been run, and nothing should be
+def _found_steps(
+    setting: Setting, prices: tuple[Fraction, Fraction] | None, timeout: Number | None, notes: list[str]
+) -> Sequence[Step]:
+    found = frontier_of(setting, Deadline.after(timeout), prices)
+    if found._ending is Ending.INTERRUPTED:
+        raise KeyboardInterrupt  # nothing has been run, and nothing should be
     if found.cheapest is None:
         raise InputError(
             f"no schedule: {found.reason}. {found._advice()}" if found.reason else "no schedule was found in time"
@@ -166,23 +179,18 @@ def _found_steps(setting: Setting, prices: dict[str, Any], timeout: Number | Non
     return found.cheapest._steps
 
 
-def _saved_steps(setting: Setting, saved: Any) -> Sequence[Step]:
-    """A schedule, a frontier (its cheapest or first point), a capacity, the JSON of one, or a list of moves."""
-    with located(shown(saved) if isinstance(saved, str | os.PathLike) else "schedule"):
-        document = parse_json(read_text(saved)) if isinstance(saved, str | os.PathLike) else saved
-        document = document.to_json() if hasattr(document, "to_json") else document
-        try:
-            if isinstance(document, dict) and "frontier" in document:
-                calls = document.get("cheapest", document["frontier"][0])["calls"]
-                document = next(point for point in document["frontier"] if point["calls"] == calls)
-            moves = document["moves"] if isinstance(document, dict) else document
-            steps = read_moves(moves, {name: v for v, name in enumerate(setting.dag.names)})
-            replay(setting.game, steps)
-        except (LookupError, TypeError, StopIteration):
-            raise InputError("it holds no schedule; `verify frontier --json` writes one") from None
-        except Rejected as fault:
-            raise InputError(f"{fault}, with {setting.rules()}") from None
-    return steps
+def _saved_steps(setting: Setting, saved: Any, timeout: Number | None, notes: list[str]) -> Sequence[Step]:
+    """Whatever `replay` takes. An order is completed with the best evictions that are found in time."""
+    verdict = judged(setting, read_schedule(saved, setting.dag), None, Deadline.after(timeout))
+    if verdict._ending is Ending.INTERRUPTED:
+        raise KeyboardInterrupt
+    if not verdict.legal:
+        with located(shown(saved) if isinstance(saved, str | os.PathLike) else "schedule"):
+            illegal = f"it is illegal with {setting.rules()}: " if verdict.legal is False else ""
+            raise InputError(f"{illegal}{verdict.reason}")
+    if verdict.eviction and verdict.eviction.status != "exact":
+        notes.append("The evictions are the best that were found for this order, and may not be the best there are.")
+    return verdict._moves
 
 
 class _Execution:
@@ -198,13 +206,9 @@ class _Execution:
         self._diverged: dict[Hashable, None] = {}
         self._outputs = {dag.nodes[v]: sources[dag.nodes[v]] for v in game.sinks.intersection(game.given)}
         placed: dict[str, Any] = {"stored": sources} if game.inputs == "memory" else {"stream": sources.values()}
-        self._machine = Machine(
-            game.context,
-            game.memory,
-            model=self._model,
-            verifier=self._verifier,
-            on_output=lambda value: None,
-            **placed,
+        placed |= {"model": self._model, "verifier": self._verifier, "on_output": lambda value: None}
+        self._machine = (
+            WeightedMachine(setting, **placed) if game.weights else Machine(game.context, game.memory, **placed)
         )
 
     def _model(self, node: Hashable, *values: Any) -> Any:

@@ -48,11 +48,16 @@ class Capacity(Result):
     @property
     def reason(self) -> str | None:
         """Why no number is enough, if none is."""
-        game = resized(self._setting.game, "context", len(self._setting.dag.nodes))
+        game = resized(self._setting.game, "context", self._setting.game.total_size)
         return None if self._least else replace(self._setting, game=game).obstacle([])
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks on weights that were ignored or missing."""
+        return self._setting.notes
+
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT} | self._bounds() | {"reason": self.reason}
+        return {"format": FORMAT} | self._bounds() | {"reason": self.reason, "notes": list(self.notes)}
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm this result."""
@@ -97,7 +102,7 @@ class Capacity(Result):
         setting = f"This is for {self._setting.description(without=[slots])}."
         if self._least is None:
             remedy = f"The least S that would do is {self._setting.game.least_memory:,}."
-            return [f"Infeasible with any context: {self.reason}.", f"{setting} {remedy}"]
+            return [f"Infeasible with any context: {self.reason}.", f"{setting} {remedy}", *self.notes]
         headline = f"The least {slots} is {self._amount} ({'exact' if self.status == 'exact' else 'bounds only'})"
         if self.status != "exact":
             setting += f" It is not settled: {self._ending.value}."
@@ -109,4 +114,4 @@ class Capacity(Result):
         if self._least.lower:
             tight = replace(self._setting, game=resized(self._setting.game, slots, self._least.lower - 1))
             blocks.append(f"With {self._least.lower - 1:,}, {tight.obstacle(self._least.floors)}.")
-        return blocks
+        return [*blocks, *self.notes]

@@ -1,16 +1,22 @@
 """A DAG as an immutable model, and the checks that every way of making one shares."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from numbers import Number
+from typing import Any, TypeAlias
 
-from verify.errors import InputError, counted, printable, quoted, suggestion
+from verify.errors import InputError, counted, located, printable, quoted, suggestion
+from verify.exact import whole
 from verify.files import first_repeat
+
+Attributes: TypeAlias = dict[str, dict[int, object]]  # for each name, its value at the nodes that have it
 
 MAX_NODES = 1_000_000
 MAX_EDGES = 4_000_000
+MAX_WEIGHT = 10**12
 UNDIRECTED = "the graph is undirected, so it does not say which value is computed from which"
 
 
@@ -27,6 +33,10 @@ class Dag:
     # Where it came from. No argument sets these, so an altered copy of a family does not inherit its theorems.
     _title: str = field(default="", init=False, compare=False)
     _family: str | None = field(default=None, init=False, compare=False)
+    # As the file has them. They are judged only when they are asked for as weights: a drawing may have its own `size`.
+    _attributes: Attributes = field(default_factory=dict, init=False, compare=False)
+    _has_columns: bool = field(default=False, init=False, compare=False)  # they are a hyperDAG's, and have no names
+    _weight_fault: str | None = field(default=None, init=False, compare=False)
 
     def __post_init__(self) -> None:
         n = len(self.nodes)
@@ -58,7 +68,18 @@ class Dag:
         return [(self.nodes[u], node) for node, parents in zip(self.nodes, self.parents, strict=True) for u in parents]
 
     def to_json(self) -> dict[str, Any]:
-        """The short form of a JSON file."""
+        """The short form of a JSON file, with `sizes` and `costs` if the nodes have valid ones."""
+        weights = {f"{key}s": {self.names[v]: w for v, w in given.items()} for key, given in self._weights().items()}
+        return self._shape() | weights
+
+    def _weights(self) -> dict[str, dict[int, int]]:
+        valid = {}
+        for key in ("size", "cost"):
+            with suppress(InputError):
+                valid[key] = weights_of(self, key, self._attributes.get(key, {}))
+        return {key: given for key, given in valid.items() if given}
+
+    def _shape(self) -> dict[str, Any]:
         return {"nodes": list(self.names), "edges": [[str(tail), str(head)] for tail, head in self.edges]}
 
     def __repr__(self) -> str:
@@ -68,6 +89,21 @@ class Dag:
 def titled(dag: Dag, title: str, family: str | None = None) -> Dag:
     vars(dag).update(_title=title, _family=family)
     return dag
+
+
+def is_given(value: object) -> bool:
+    return value is not None and not (isinstance(value, str) and not value.strip())
+
+
+def weights_of(dag: Dag, key: str, values: Mapping[int, object]) -> dict[int, int]:
+    weights = {}
+    for v, value in values.items():
+        if type(value) is int and 1 <= value <= MAX_WEIGHT:
+            weights[v] = value
+            continue
+        with located(f"{key} of node {quoted(dag.names[v])}"):
+            weights[v] = whole(value, 1, MAX_WEIGHT)
+    return weights
 
 
 def require_size(nodes: int, edges: int = 0) -> None:
@@ -84,6 +120,7 @@ class Builder:
         self.places: dict[Hashable, int] = {}
         self._parents: list[set[int]] = []
         self._edges = 0
+        self._attributes: Attributes = {}
         for node in nodes:
             self.declare(node)
 
@@ -98,6 +135,16 @@ class Builder:
         if node in self.places:
             raise InputError(f"node {quoted(node)} is repeated")
         self.mention(node)
+
+    def describe(self, node: Hashable, attributes: Mapping[Any, object]) -> None:
+        """Keep a node's attributes. A later value replaces an earlier one, and a blank one removes it."""
+        v = self.places[node]
+        for key, value in attributes.items():
+            values = self._attributes.setdefault(str(key), {})
+            if is_given(value):
+                values[v] = value if isinstance(value, str | Number) else f"a {type(value).__name__}"
+            else:
+                values.pop(v, None)
 
     def link(self, tail: Hashable, head: Hashable) -> bool:
         """Add an edge, and its ends if they are new. Returns whether the edge is."""
@@ -116,5 +163,7 @@ class Builder:
                 raise InputError(f"{quoted(node)} is not among the nodes{suggestion(str(node), map(str, self.places))}")
         return self.link(tail, head)
 
-    def dag(self) -> Dag:
-        return Dag(tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents))
+    def dag(self, has_columns: bool = False, weight_fault: str | None = None) -> Dag:
+        dag = Dag(tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents))
+        vars(dag).update(_attributes=self._attributes, _has_columns=has_columns, _weight_fault=weight_fault)
+        return dag

@@ -9,6 +9,7 @@ from verify.files import FileName, suffix_among, write_file
 from verify.pebbling.engines.sat import can_encode
 
 SUFFIXES = (".cnf", ".dimacs")
+UNWEIGHTED = "the formula counts slots, so a weighted game cannot be exported"
 
 
 def write_question(
@@ -17,6 +18,8 @@ def write_question(
     from verify.pebbling.engines.encoding import Formula
 
     suffix_among(path, SUFFIXES)
+    if game.weights:
+        raise InputError(UNWEIGHTED)
     with located("the budget to export"):
         most_calls = game.compulsory[0] if calls is None else whole(calls)
         beaten = min((t - 1 for c, t in points if c <= most_calls), default=None)

@@ -12,6 +12,7 @@ from verify.exact import Number, brief, spelled
 from verify.files import FileName
 from verify.pebbling.capacities import Capacity
 from verify.pebbling.engines.ledger import Floor, cost_json, proof_json
+from verify.pebbling.plot import Curve, draw
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
 from verify.report import FORMAT, Block, Cell, Result, shortened
@@ -66,6 +67,11 @@ class Frontier(Result):
         return None if self.floor else self._setting.obstacle(self._floors)
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks on weights that were ignored or missing."""
+        return self._setting.notes
+
+    @property
     def cheapest(self) -> Schedule | None:
         """The point that costs least at the given prices. With no prices, and in a tie, it has the fewest calls."""
         return min(self.points, key=lambda point: self._price(point.calls, point.transfers), default=None)
@@ -78,6 +84,7 @@ class Frontier(Result):
             "lower": self.lower and cost_json(self.lower),
             "floor": list(map(cost_json, self.floor)),
             "reason": self.reason,
+            "notes": list(self.notes),
         }
         if self._prices and (chosen := self.cheapest):
             cost = chosen.calls, chosen.transfers
@@ -119,20 +126,19 @@ class Frontier(Result):
 
     @classmethod
     def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
-        from verify.pebbling.plot import Curve, draw
-
         varying, setting = list(rows[0][0]), rows[0][1]._setting
         symbols = {"context": "C", "memory": "S"}
         curves = []
         for point, result in rows:
             name = ", ".join(f"{symbols.get(key, key.replace('_', ' '))} = {value}" for key, value in point.items())
-            chosen = result._prices and result.cheapest
-            curves.append(
-                Curve(name, result.costs, list(result.floor), (chosen.calls, chosen.transfers) if chosen else None)
-            )
+            curves.append(result._curve(name))
         title = setting.title.partition(":")[0] if "size" in varying else setting.title
-        draw(path, f"{title}: {setting.rules(without=varying)}", curves)
+        draw(path, f"{title}: {setting.rules(without=varying)}", curves, bool(setting.game.weights))
         return True
+
+    def _curve(self, name: str) -> Curve:
+        chosen = self._prices and self.cheapest
+        return Curve(name, self.costs, list(self.floor), (chosen.calls, chosen.transfers) if chosen else None)
 
     def _price(self, calls: int, transfers: int) -> Fraction:
         return self._prices[0] * calls + self._prices[1] * transfers if self._prices else Fraction(0)
@@ -166,6 +172,9 @@ class Frontier(Result):
         return rows or [{"status": self.status, "calls": None, "transfers": None}]
 
     def _blocks(self, limit: int | None) -> list[Block]:
+        return [*self._answer(), *self.notes]
+
+    def _answer(self) -> list[Block]:
         setting = f"This is for {self._setting.description()}."
         if not self.floor:
             return [f"Infeasible: {self.reason}.", setting, self._advice()]

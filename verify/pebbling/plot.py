@@ -21,24 +21,32 @@ class Curve(NamedTuple):
     cheapest: Cost | None
 
 
-def draw(path: FileName, title: str, curves: Sequence[Curve]) -> None:
+def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, own: Cost | None = None) -> None:
+    """`own` is the user's schedule, which is marked beside a single curve."""
     corners = [point for curve in curves for point in curve.points + curve.floor] or [(0, 0)]
+    corners += [own] if own else []
     (left, right), (bottom, top) = (_limits([point[k] for point in corners], room) for k, room in ((0, 0.16), (1, 0.1)))
     with figures.picture(path, 5.6, 3.8 + 0.17 * (len(curves) // 3)) as figure:
         axes = figure.subplots()
-        axes.set(xlabel="calls", ylabel="transfers", xlim=(left, right), ylim=(bottom, top))
+        axes.set(xlabel="calls" + " (total cost)" * weighted, ylabel="transfers" + " (total size)" * weighted)
+        axes.set(xlim=(left, right), ylim=(bottom, top))
         axes.set_title(printable(title), fontsize=10, wrap=True)
         axes.locator_params(integer=True, min_n_ticks=1)
         axes.ticklabel_format(useOffset=False, style="plain")
         for number, curve in enumerate(curves):
             _draw_curve(axes, curve, number, (right, top), alone=len(curves) == 1)
-        if len(curves) > 1 or curves[0].points != curves[0].floor or curves[0].cheapest:
-            figure.legend(loc="outside lower center", ncols=3, fontsize=8)
+        if own:
+            axes.plot(*own, "X", markersize=8, color=figures.GREEN, label="your schedule", zorder=1.9)
+        if own or len(curves) > 1 or curves[0].points != curves[0].floor or curves[0].cheapest:
+            figure.legend(loc="outside lower center", ncols=4 if own else 3, fontsize=8)
         if not any(curve.floor for curve in curves):
             axes.text(0.5, 0.5, "infeasible", transform=axes.transAxes, ha="center", color=figures.GREY)
             axes.set(xticks=[], yticks=[])
         elif len(curves) == 1:
-            _annotate(axes, curves[0].points, right - left, top - bottom)
+            points = curves[0].points
+            _annotate(
+                axes, [*filter(None, [own]), *points[:1], *points[-1:], *points[1:-1]], right - left, top - bottom
+            )
 
 
 def _limits(values: list[int], room: float) -> tuple[float, float]:
@@ -80,9 +88,9 @@ def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, fl
 
 
 def _annotate(axes: "Axes", points: list[Cost], width: float, height: float) -> None:
-    """Label the two ends, and between them each point whose label has room."""
+    """Label each point in turn whose label has room."""
     placed: list[Cost] = []
-    for c, t in [*points[:1], *points[-1:], *points[1:-1]]:
+    for c, t in points:
         text = f"({c}, {t})"
         if all(abs(c - d) / width > 0.0135 * len(text) or abs(t - u) / height > 0.042 for d, u in placed):
             placed.append((c, t))

@@ -16,6 +16,7 @@ from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
 from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
+from verify.pebbling.weights import Table, Weighing
 
 
 def frontier(
@@ -26,6 +27,10 @@ def frontier(
     inputs: str = "memory",
     recompute: bool = True,
     sliding: bool = False,
+    weighted: bool = False,
+    weights: Table | None = None,
+    size_from: str | None = None,
+    cost_from: str | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
     engine: str = "auto",
@@ -38,15 +43,36 @@ def frontier(
     "stream" or "free". If one price is given, the other is 1. `progress` is called with the floor and the
     points whenever either improves.
 
+    With `weighted`, the nodes' attributes `size` and `cost` count; `size_from` and `cost_from` name others. `weights`
+    is a CSV of nodes, or a mapping such as {"a": {"size": 3}}, and overrides them. These three imply `weighted`.
+
     >>> frontier("bitrev:8", context=3, memory=1, inputs="stream").costs
     [(23, 7), (25, 5), (27, 4)]
 
     Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
     """
-    deadline, prices = anytime.Deadline.after(timeout), _prices(call_price, transfer_price)
-    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding)
+    deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
+    weighing = Weighing(weighted, weights, size_from, cost_from)
+    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding, weighing)
+    result = frontier_of(setting, deadline, prices, engine, progress)
+    if result._ending is anytime.Ending.INTERRUPTED:
+        raise Interrupted(result)
+    return result
+
+
+def frontier_of(
+    setting: Setting,
+    deadline: anytime.Deadline,
+    prices: tuple[Fraction, Fraction] | None,
+    engine: str = "auto",
+    progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+    known: Sequence[Played] = (),
+) -> Frontier:
+    """`known` are games that have been played already. Ctrl-C ends the search, and is left to the caller to raise."""
     _require_engine(engine, setting.game)
     ledger, remedies = Ledger(setting.game), dict[str, Least]()
+    for played in known:
+        ledger.take(played)
 
     def receive(event: Played | Floor | Least) -> None:
         if isinstance(event, Least):
@@ -60,14 +86,11 @@ def frontier(
     ending = anytime.run(frontier_task, arguments, deadline, receive, lambda: bool(ledger.schedules or remedies))
     points = tuple(Schedule(*cost, setting, moves) for cost, moves in ledger.schedules.items())
     least_context, least_memory = (
-        Capacity._of(setting, remedies.get(known.slots, known), ending) if known else None
-        for known in ([None, None] if ledger.floor else first_remedies(ledger))
+        Capacity._of(setting, remedies.get(least.slots, least), ending) if least else None
+        for least in ([None, None] if ledger.floor else first_remedies(ledger))
     )
     floor = tuple(Cost(*point) for point in ledger.floor)
-    result = Frontier(points, floor, least_context, least_memory, prices, setting, ledger.sources(), ending)
-    if ending is anytime.Ending.INTERRUPTED:
-        raise Interrupted(result)
-    return result
+    return Frontier(points, floor, least_context, least_memory, prices, setting, ledger.sources(), ending)
 
 
 def capacity(
@@ -77,6 +100,10 @@ def capacity(
     inputs: str = "memory",
     recompute: bool = True,
     sliding: bool = False,
+    weighted: bool = False,
+    weights: Table | None = None,
+    size_from: str | None = None,
+    cost_from: str | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
     progress: Callable[[int, int | None], None] | None = None,
@@ -89,7 +116,8 @@ def capacity(
     6
     """
     deadline = anytime.Deadline.after(timeout)
-    setting = Setting.of(read_dag(dag), 0, memory, inputs, recompute, sliding)
+    weighing = Weighing(weighted, weights, size_from, cost_from)
+    setting = Setting.of(read_dag(dag), 0, memory, inputs, recompute, sliding, weighing)
     _require_engine(engine, setting.game)
     if (known := Least.plain(setting.game, "context")) is None:
         return Capacity._of(setting, None, anytime.Ending.FINISHED)
@@ -109,7 +137,7 @@ def capacity(
     return result
 
 
-def _prices(call: Number | None, transfer: Number | None) -> tuple[Fraction, Fraction] | None:
+def read_prices(call: Number | None, transfer: Number | None) -> tuple[Fraction, Fraction] | None:
     def read(name: str, price: Number | None) -> Fraction:
         with located(f"{name} price"):
             return nonnegative(1 if price is None else price)
@@ -120,5 +148,7 @@ def _prices(call: Number | None, transfer: Number | None) -> tuple[Fraction, Fra
 def _require_engine(engine: str, game: Game) -> None:
     if engine not in ENGINES:
         raise InputError(f"engine: {quoted(engine)} is none of {', '.join(ENGINES)}")
+    if engine == "sat" and game.weights:
+        raise InputError("engine: sat counts slots, and takes no weights; leave the choice to auto")
     if engine == "sat" and not can_encode(game, game.compulsory[0]):
         raise InputError(f"engine: {counted(len(game.parents), 'node')} are too many for sat; leave the choice to auto")

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 Graph: TypeAlias = Union[Dag, "networkx.DiGraph[Any]", Mapping[str, Any], FileName]
 
-EXAMPLES = {"report": "An agent reads three papers, compares them and writes a checked report."}
+EXAMPLES = {
+    "report": "An agent reads three papers, compares them and writes a checked report.",
+    "incident": "An agent traces an outage and writes it up. Its values have sizes in tokens, and its steps costs.",
+}
 
 
 def _from_json(text: str) -> Dag:

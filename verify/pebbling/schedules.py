@@ -37,6 +37,11 @@ class Schedule(Result):
         nodes = self._setting.dag.nodes
         return tuple(Move(op, nodes[v], None if over is None else nodes[over]) for op, v, over in self._steps)
 
+    @property
+    def order(self) -> tuple[Hashable, ...]:
+        """The nodes as they are computed."""
+        return tuple(move.node for move in self.moves if move.op == "compute")
+
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT} | self._point()
 
@@ -56,7 +61,10 @@ class Schedule(Result):
     def _blocks(self, limit: int | None) -> list[Block]:
         headline = f"A schedule of {self._cost}. A value is dropped after its last use."
         total = sum(op not in ("evict", "delete") for op, _, _ in self._steps)
-        return [headline, *shortened(["step", "move", "context", "memory"], list(islice(self._rows(), limit)), total)]
+        headers = ["step", "move", "context", "memory"]
+        if self._setting.game.weights:
+            headers[2:] = "context", "size", "memory", "size"
+        return [headline, *shortened(headers, list(islice(self._rows(), limit)), total)]
 
     def _rows(self) -> Iterator[list[str]]:
         """Each move but the drops, with the board just after it."""
@@ -68,18 +76,17 @@ class Schedule(Result):
             rest = [f"and {len(pebbles) - _MAX_NAMES:,} more"] if len(pebbles) > _MAX_NAMES else []
             return " ".join([*(names[v] for v in islice(pebbles, _MAX_NAMES)), *rest])
 
-        number = 0
+        number, sizes = 0, [0, game.size(blue)]
         for op, v, over in self._steps:
-            if op in ("evict", "delete"):
-                del (red if op == "evict" else blue)[v]
+            side = op in ("store", "delete")
+            pebbles = blue if side else red
+            if (gone := v if op in ("evict", "delete") else over) is not None:
+                del pebbles[gone]
+                sizes[side] -= game.sizes[gone]
+            if gone == v:
                 continue
-            if over is not None:
-                del red[over]
-            (blue if op == "store" else red)[v] = None
+            sizes[side] += 0 if v in pebbles else game.sizes[v]
+            pebbles[v] = None
             number += 1
-            yield [
-                str(number),
-                f"{op} {names[v]}{'' if over is None else f' over {names[over]}'}",
-                listed(red),
-                listed(blue),
-            ]
+            board = [listed(red), f"{sizes[0]:,}", listed(blue), f"{sizes[1]:,}"]
+            yield [str(number), self._setting.spelled((op, v, over)), *board[:: 1 if game.weights else 2]]

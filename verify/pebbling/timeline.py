@@ -42,6 +42,7 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
     from matplotlib.collections import PolyCollection
 
     (stays, moves, end), names = _history(setting, steps), setting.dag.names
+    game = setting.game
     named, marked = len(names) <= _MAX_NAMED, len(names) <= _MAX_NAMED and end <= _MAX_MARKED
     height = max(1.2, 0.17 * len(names)) if named else 6
     with figures.picture(path, min(14, max(6.4, 2 + end * 0.09)), height + 2.4) as figure:
@@ -58,9 +59,9 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
             )
             rows.add_collection(bars)
             changes = [0] * (end + 2)
-            for _, first, last in stays[place]:
-                changes[first] += 1
-                changes[last + 1] -= 1
+            for v, first, last in stays[place]:
+                changes[first] += game.sizes[v]
+                changes[last + 1] -= game.sizes[v]
             slots.step(
                 [t - 0.5 for t in range(end + 2)],
                 [*accumulate(changes[:-1]), -changes[-1]],
@@ -68,7 +69,7 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
                 color=colour,
                 lw=1,
             )
-            if (limit := getattr(setting.game, place)) is not None and limit <= len(names):
+            if (limit := getattr(game, place)) is not None and limit <= game.total_size:
                 slots.axhline(limit, color=colour, lw=0.7, ls=":")
         for op, mark in _MARKS.items():
             if marked and moves[op]:
@@ -85,12 +86,14 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
                 )
         rows.set(xlim=(-0.5, end + 0.5), ylim=(len(names) - 0.4, -0.7))
         if named:
-            rows.set_yticks(range(len(names)), [printable(name[:24]) for name in names], fontsize=7)
+            sizes = (f" ({size:,})" * bool(game.weights) for size in game.sizes)
+            labels = [printable(name[:24]) + size for name, size in zip(names, sizes, strict=True)]
+            rows.set_yticks(range(len(names)), labels, fontsize=7)
             rows.grid(axis="y", alpha=0.15)
             rows.set_axisbelow(True)
         else:
             rows.set_ylabel("node, in the order of the list")
-        slots.set(xlabel="step", ylabel="slots")
+        slots.set(xlabel="step", ylabel="size held" if game.weights else "slots")
         slots.set_ylim(bottom=0)
         slots.locator_params(integer=True, min_n_ticks=1)
         slots.locator_params(axis="y", nbins=4)

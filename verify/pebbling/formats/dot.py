@@ -1,4 +1,4 @@
-"""Graphviz's DOT language. Attributes only style a drawing, so they are parsed and ignored; so are ports."""
+"""Graphviz's DOT language. Nodes keep their attributes. Those of edges and graphs are ignored, and so are ports."""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +30,8 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self._text, self._builder = text, Builder()
         self._subgraphs: dict[tuple[object, ...], dict[str, None]] = {}
+        self._own_defaults: dict[tuple[object, ...], dict[str, str]] = {}  # what `node [...]` has set in each scope
+        self._defaults: dict[str, str] = {}  # those in force, for the nodes that are new from here on
         self._next = _Token("", "", 0)
         self._tokens = self._scan()
         self._take()
@@ -105,22 +107,34 @@ class _Parser:
         if len(scope) > MAX_DEPTH:
             raise self._fault(f"subgraphs are nested more than {MAX_DEPTH} deep")
         self._expect("{")
+        outer, own = self._defaults, self._own_defaults.setdefault(scope, {})
+        self._defaults = outer | own
         while not self._skip("}"):
             if self._next.kind == "end":
                 self._expect("}")
+            kind, nodes = self._next.kind, dict[str, None]()
             if self._skip("graph", "node", "edge"):
                 if self._next.kind != "[":
                     self._expect("[")
             elif not self._skip(";"):
-                self._statement(members, scope)
-            self._attributes()
+                nodes = self._statement(members, scope)
+            attributes = self._attributes()
+            if kind == "node":
+                own |= attributes
+                self._defaults |= attributes
+            for node in nodes if attributes else ():
+                self._builder.describe(node, attributes)
+        self._defaults = outer
 
-    def _statement(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
+    def _statement(self, members: dict[str, None], scope: tuple[object, ...]) -> dict[str, None]:
+        """Returns the nodes to which attributes after it belong."""
         name = self._name() if self._next.kind == "name" else None
         if name is not None and self._skip("="):
             self._name()
-            return
+            return {}
         tails = self._operand(name, members, scope)
+        if self._next.kind not in ("->", "--"):
+            return {} if name is None else tails
         while self._next.kind in ("->", "--"):
             offset = self._next.offset
             if self._take() == "--":
@@ -133,6 +147,7 @@ class _Parser:
             except InputError as error:
                 raise self._fault(str(error), offset) from None
             tails = heads
+        return {}
 
     def _operand(self, name: str | None, members: dict[str, None], scope: tuple[object, ...]) -> dict[str, None]:
         """A list of nodes, whose first name may have been read already, or a subgraph."""
@@ -145,20 +160,24 @@ class _Parser:
         else:
             while not nodes or self._skip(","):
                 node, name = self._name() if name is None else name, None
-                self._builder.mention(node)
+                if node not in self._builder.places:
+                    self._builder.mention(node)
+                    self._builder.describe(node, self._defaults)
                 nodes[node] = None
                 while self._skip(":"):
                     self._name()
         members.update(nodes)
         return nodes
 
-    def _attributes(self) -> None:
+    def _attributes(self) -> dict[str, str]:
+        attributes = {}
         while self._skip("["):
             while not self._skip("]"):
-                self._name()
+                key = self._name()
                 if self._skip("="):
-                    self._name()
+                    attributes[key] = self._name()
                 self._skip(";", ",")
+        return attributes
 
 
 def from_dot(text: str) -> Dag:
@@ -171,4 +190,7 @@ def to_dot(dag: Dag) -> str:
             raise InputError(f"DOT cannot hold the name {quoted(name)}; write JSON")
     names = ['"' + name.replace('"', '\\"') + '"' for name in dag.names]
     edges = (f"{names[u]} -> {names[v]}" for v, parents in enumerate(dag.parents) for u in parents)
-    return "digraph {\n" + "".join(f"  {line};\n" for line in (*names, *edges)) + "}\n"
+    weights = dag._weights()
+    marks = (", ".join(f"{key}={given[v]}" for key, given in weights.items() if v in given) for v in range(len(names)))
+    nodes = (f"{name} [{mark}]" if mark else name for name, mark in zip(names, marks, strict=True))
+    return "digraph {\n" + "".join(f"  {line};\n" for line in (*nodes, *edges)) + "}\n"

@@ -12,6 +12,8 @@ def from_graph(graph: Any) -> Dag:
     if not graph.is_directed():
         raise InputError(f"{UNDIRECTED}; use a DiGraph")
     builder = Builder(graph.nodes)
+    for node, attributes in graph.nodes(data=True):
+        builder.describe(node, attributes)
     for tail, head in graph.edges():
         builder.link(tail, head)
     return builder.dag()
@@ -29,15 +31,29 @@ def from_document(document: object) -> Dag:
     builder, key = Builder(), "edges" if "edges" in document else "links"
     for number, node in enumerate(_listed(document, "nodes"), 1):
         with located(f"node {number}"):
-            builder.declare(_name(_field(node, "id") if isinstance(node, Mapping) else node))
+            builder.declare(name := name_of(_field(node, "id") if isinstance(node, Mapping) else node))
+            if isinstance(node, Mapping) and len(node) > 1:
+                builder.describe(name, {key: value for key, value in node.items() if key != "id"})
     link = builder.link_declared if "nodes" in document else builder.link
     for number, edge in enumerate(_listed(document, key), 1):
         with located(f"edge {number}"):
             ends = [_field(edge, "source"), _field(edge, "target")] if isinstance(edge, Mapping) else edge
             if not isinstance(ends, list | tuple) or len(ends) != 2:
                 raise InputError(f"{quoted(edge)} is no pair of nodes")
-            link(*map(_name, ends))
-    return builder.dag()
+            link(*map(name_of, ends))
+    return builder.dag(weight_fault=_keep_weights(builder, document))
+
+
+def _keep_weights(builder: Builder, document: Mapping[str, Any]) -> str | None:
+    """Take `sizes` and `costs`. Returns what is wrong with them, which matters only if weights are wanted."""
+    for weight in ("size", "cost"):
+        if not isinstance(values := document.get(f"{weight}s", {}), Mapping):
+            return f'"{weight}s" must be an object with a number for each name'
+        for node, value in values.items():
+            if str(node) not in builder.places:
+                return f'"{weight}s" has {quoted(node)}, which is not among the nodes'
+            builder.describe(str(node), {weight: value})
+    return None
 
 
 def _listed(document: Mapping[str, Any], key: str) -> Any:
@@ -52,7 +68,7 @@ def _field(item: Mapping[str, Any], key: str) -> Any:
     return item[key]
 
 
-def _name(node: object) -> str:
+def name_of(node: object) -> str:
     """NetworkX writes a tuple as a list, and the name is what Python would call that tuple."""
     return str(_plain(node, 0) if isinstance(node, list | tuple) else _checked(node))
 

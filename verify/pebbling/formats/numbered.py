@@ -115,4 +115,21 @@ def from_hyperdag(text: str) -> Dag:
             if hyperedge in producers:
                 builder.link(producers[hyperedge], node)
             producers.setdefault(hyperedge, node)
-    return builder.dag()
+    _keep_columns(builder, [words for _, words in lines[:m]], [words for _, words in lines[m : m + n]], producers)
+    return builder.dag(has_columns=True)
+
+
+def _keep_columns(
+    builder: Builder, hyperedges: list[list[str]], nodes: list[list[str]], producers: dict[int, str]
+) -> None:
+    """The numbers after an id, which is column 1, become attributes such as `node:2`. A hyperedge's are its producer's."""
+    outputs: dict[str, dict[str, str]] = {}
+    for number, *words in hyperedges:
+        for column, word in enumerate(words if int(number) in producers else (), 2):
+            known = outputs.setdefault(producers[int(number)], {})
+            if known.setdefault(key := f"hyperedge:{column}", word) != word:  # which no weight can be read from
+                known[key] = f"{known[key][:40]} or {word}"
+    for node, known in outputs.items():
+        builder.describe(node, known)
+    for number, *words in nodes:
+        builder.describe(str(int(number)), {f"node:{column}": word for column, word in enumerate(words, 2)})

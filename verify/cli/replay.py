@@ -1,0 +1,66 @@
+from dataclasses import replace
+from typing import Any
+
+import click
+
+import verify
+from verify.cli.options import Output, ask, output_flags, prepare_file, status_line
+from verify.cli.pebbling_options import (
+    DAG_HELP,
+    ScheduleOutput,
+    bounds_status,
+    context_flag,
+    price_flags,
+    print_notes,
+    rule_flags,
+    schedule_flags,
+    unused_seed,
+    weight_flags,
+)
+from verify.errors import printable
+from verify.pebbling.replaying import EVICTIONS
+
+_HELP = f"""Score your own schedule: its first illegal move, or its cost and how far that lies from the frontier.
+
+{DAG_HELP}
+
+SCHEDULE is a file with a move on each line (load a, compute b, compute c over b), a JSON list of moves, or what
+`verify frontier --json` writes. Or it is only an order of computes, one name a line, which --evict completes.
+
+Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
+
+
+@click.command("replay", help=_HELP, epilog="Example: verify replay incident order.txt --context 12000 --weighted")
+@click.argument("dag")
+@click.argument("schedule")
+@context_flag
+@rule_flags
+@weight_flags
+@click.option("--evict", type=click.Choice(EVICTIONS), help="How to complete an order. [default: optimal]")
+@click.option("--point", metavar="K", help="Of a saved frontier, take the Kth. [default: the cheapest, or the first]")
+@price_flags
+@schedule_flags
+@click.option("-o", "--output", "order", metavar="FILE", help="Write the best order found, one name a line.")
+@click.option("--timeout", default="10", metavar="SECONDS", help="For the evictions and the frontier. [default: 10]")
+@unused_seed
+@output_flags
+def command(dag: str, order: str | None, **flags: Any) -> int:
+    output = Output.taken_from(flags)
+    steps = ScheduleOutput.taken_from(flags, output)
+    prepare_file(order)
+    single = {"--certificate": output.certificate, "--output": order} | steps.single
+    single["stdin"] = "-" if "-" in (dag, flags["schedule"]) else None  # each row reads its files again
+    with status_line() as update:
+        result = ask(verify.replay, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
+    print_notes(result, output)
+    if not isinstance(result, verify.Replay):
+        return output.deliver(result)
+    if result.comparison is None:
+        if unwritten := [path for path in (output.plot, output.certificate, order) if path is not None]:
+            click.echo(f"verify: with nothing to compare, {printable(unwritten[0])} is not written", err=True)
+        output, order = replace(output, plot=None, certificate=None), None
+    code = output.deliver(result)
+    steps.deliver(result.schedule)
+    if order is not None:
+        result.write_order(order)
+    return code

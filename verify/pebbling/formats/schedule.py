@@ -1,0 +1,111 @@
+"""A user's schedule: moves, or only an order of computes, as text, JSON or Python objects."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from verify.checker.game import Step
+from verify.errors import InputError, counted, located, quoted, suggestion
+from verify.files import parse_json, read_text, shown
+from verify.pebbling.dag import Dag
+from verify.pebbling.formats.node_link import name_of
+
+OPS = ("input", "load", "store", "compute", "evict", "delete", "emit")
+
+
+class Written(NamedTuple):
+    """In an order, each move is a compute. `lines` has the line of each, if they come from text."""
+
+    moves: list[Step]
+    is_order: bool
+    lines: Sequence[int] = ()
+
+
+def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
+    """Read a file, a list, a result or its JSON. Of a frontier, take that point, or else the cheapest or the first."""
+    index, lines = {name: v for v, name in enumerate(dag.names)}, list[int]()
+    with located(shown(schedule) if isinstance(schedule, str | os.PathLike) else "schedule"):
+        if isinstance(schedule, str | os.PathLike):
+            text = read_text(schedule)
+            rows = {number: line.strip() for number, line in enumerate(text.split("\n"), 1)}
+            rows = {number: row for number, row in rows.items() if row in index or row[:1] not in ("", "#")}
+            if not rows:
+                raise InputError("it holds no schedule: it is empty")
+            if (first := next(iter(rows.values())))[:1] in ("[", "{") and _uncommented(first, index) not in index:
+                schedule = parse_json(text)
+            else:
+                lines, schedule = list(rows), [_uncommented(row, index) for row in rows.values()]
+        items = _items(schedule.to_json() if hasattr(schedule, "to_json") else schedule, point)
+        # A node may be called "load a". Then the list is an order only if it holds nothing but names.
+        is_order = bool(items) and not any(_is_move(item, index) for item in items)
+        moves: list[Step] = []
+        for number, item in enumerate(items):
+            with located(f"line {lines[number]}" if lines else f"item {number + 1}"):
+                moves.append(("compute", _node(item, index), None) if is_order else _move(item, index))
+    return Written(moves, is_order, lines)
+
+
+def _uncommented(row: str, index: Mapping[str, int]) -> str:
+    """A comment follows a space, unless it is part of a name."""
+    is_whole = row in index or row.partition(" ")[2] in index or row.rpartition(" over ")[2] in index
+    return row if is_whole else row.replace("\t#", " #").partition(" #")[0].rstrip()
+
+
+def _items(document: Any, point: int | None) -> list[Any]:
+    if isinstance(document, Mapping) and isinstance(points := document.get("frontier"), list):
+        if not points or not all(isinstance(each, Mapping) for each in points):
+            raise InputError("it holds no schedule: the frontier has no point")
+        if point is not None and point > len(points):
+            raise InputError(f"point {point:,} is past its {counted(len(points), 'point')}")
+        calls = cheapest.get("calls") if isinstance(cheapest := document.get("cheapest"), Mapping) else None
+        document = points[point - 1] if point else next((p for p in points if p.get("calls") == calls), points[0])
+    elif point is not None:
+        raise InputError("it is no saved frontier, so it has no point to choose")
+    if isinstance(document, Mapping):
+        document = document.get("moves", document.get("order"))
+    if isinstance(document, str | bytes | Mapping | set | frozenset) or not isinstance(document, Iterable):
+        raise InputError(
+            "it holds no schedule; give moves, an order of computes, or what `verify frontier --json` writes"
+        )
+    return list(document)
+
+
+def _is_move(item: object, index: Mapping[str, int]) -> bool:
+    if isinstance(item, Mapping):
+        return True
+    if isinstance(item, str):
+        return item not in index and len(words := item.split(None, 1)) == 2 and words[0].lower() in OPS
+    return isinstance(item, list | tuple) and len(item) > 1 and item[0] in OPS and str(tuple(item)) not in index
+
+
+def _node(item: object, index: Mapping[str, int]) -> int:
+    if (name := str(item) if not isinstance(item, list) and str(item) in index else name_of(item)) not in index:
+        hint = suggestion(name, index) or "; write one name on each line" * (
+            name.replace(",", " ").split()[:1] != [name]
+        )
+        raise InputError(f"the DAG has no node {quoted(name)}{hint}")
+    return index[name]
+
+
+def _move(item: object, index: Mapping[str, int]) -> Step:
+    parts: Sequence[Any] = ()
+    if isinstance(item, Mapping):
+        parts = [item.get(key) for key in ("op", "node", "over")]
+    elif isinstance(item, str) and len(words := item.split(None, 1)) == 2:
+        parts = [words[0].lower(), *_split_slide(words[1], index)]
+    elif isinstance(item, list | tuple) and len(item) in (2, 3):
+        parts = [*item, None][:3]
+    if not parts or parts[0] is None or parts[1] is None:
+        raise InputError(f"{quoted(item)} is no move; among moves, each needs an op and a node, as in 'compute a'")
+    op, node, over = parts
+    if op not in OPS:
+        raise InputError(f"{quoted(op)} is none of {', '.join(OPS)}")
+    return op, _node(node, index), None if over is None else _node(over, index)
+
+
+def _split_slide(text: str, index: Mapping[str, int]) -> tuple[str, str | None]:
+    words = text.split(" over ", 20)
+    if text in index or len(words) == 1:
+        return text, None
+    cuts = [(" over ".join(words[:k]).strip(), " over ".join(words[k:]).strip()) for k in range(1, len(words))]
+    return next((cut for cut in cuts if cut[0] in index and cut[1] in index), cuts[0])

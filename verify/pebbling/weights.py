@@ -1,0 +1,115 @@
+"""The sizes and costs of nodes: from their attributes, or from a table beside the DAG."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from verify.checker.game import Weights
+from verify.errors import InputError, counted, located, printable, quoted, suggestion
+from verify.exact import rational
+from verify.files import FileName, first_repeat, parse_csv, read_text, shown
+from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
+
+Table: TypeAlias = FileName | Mapping[Any, Mapping[str, Any]]
+
+_NODE_HEADERS = ("node", "id", "name", "task")
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """What the user has said about weights. Naming their source implies `weighted`."""
+
+    weighted: bool = False
+    table: Table | None = None
+    size_from: str | None = None
+    cost_from: str | None = None
+
+    def applied(self, dag: Dag) -> tuple[Weights | None, tuple[str, ...]]:
+        """The weights if they are wanted, and a note where the user may expect otherwise."""
+        unnamed = self.table is None and self.size_from is None and self.cost_from is None
+        columns = [key for key in dag._attributes if dag._has_columns]
+        if unnamed and not self.weighted:
+            found = [
+                f"{key}s" for key in ("size", "cost") if any(map(_is_number, dag._attributes.get(key, {}).values()))
+            ]
+            if columns:
+                return None, ("The file's further columns are ignored; if they are weights, --size-from names one.",)
+            return None, (f"The nodes' {' and '.join(found)} are ignored; --weighted uses them.",) * bool(found)
+        if unnamed and columns:
+            cause = f"a hyperDAG's columns ({', '.join(columns[:8])}) may hold weights or type codes"
+            raise InputError(f"{printable(dag._title)}: {cause}; say which are weights with --size-from or --cost-from")
+        with located(shown(self.table) if isinstance(self.table, str | os.PathLike) else "weights"):
+            keys = self.size_from or "size", self.cost_from or "cost"
+            table = {} if self.table is None else _read_table(self.table, dag, keys)
+            listed = [weights_of(dag, key, table.get(key, {})) for key in keys]
+        weights = []
+        for key, named, first in zip(keys, (self.size_from, self.cost_from), listed, strict=True):
+            with located(dag._title or "the graph"):
+                if dag._weight_fault:
+                    raise InputError(dag._weight_fault)
+                own = {v: value for v, value in dag._attributes.get(key, {}).items() if v not in first}
+                weights.append(weights_of(dag, key, own) | first)
+                if named is not None and not weights[-1]:
+                    hint = f"; it has {', '.join(columns)}" if columns else suggestion(key, dag._attributes)
+                    raise InputError(f"no node has a {quoted(key)}{hint}")
+        n = len(dag.nodes)
+        return Weights(*([given.get(v, 1) for v in range(n)] for given in weights)), _defaults(dag, *weights)
+
+
+def _defaults(dag: Dag, sizes: Mapping[int, int], costs: Mapping[int, int]) -> tuple[str, ...]:
+    """Beside sizes in the thousands, a size that was forgotten would pass for next to nothing."""
+    if not sizes and not costs:
+        return ("No node has a size or a cost, so all are 1; --size-from and --cost-from name other attributes.",)
+    bare = [name for v, name in enumerate(dag.names) if v not in sizes] if sizes else []
+    others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)
+    return (f"No size is given for {quoted(bare[0])}{others}, so it is 1.",) if bare else ()
+
+
+def _is_number(value: object) -> bool:
+    try:
+        rational(value)
+    except InputError:
+        return False
+    return True
+
+
+def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
+    if isinstance(table, str | os.PathLike):
+        rows = _read_csv(read_text(table), keys)
+    elif isinstance(table, Mapping) and all(isinstance(row, Mapping) for row in table.values()):
+        rows = [("", str(node), row) for node, row in table.items()]
+    else:
+        raise InputError('give a CSV file, or a mapping such as {"a": {"size": 3, "cost": 2}}')
+    index, seen = {name: v for v, name in enumerate(dag.names)}, set()
+    found: Attributes = {key: {} for key in keys}
+    for place, name, row in rows:
+        if name not in index:
+            raise InputError(f"{place}the DAG has no node {quoted(name)}{suggestion(name, index)}")
+        if name in seen:
+            raise InputError(f"{place}node {quoted(name)} is repeated")
+        seen.add(name)
+        for key in keys:
+            if is_given(row.get(key)):
+                found[key][index[name]] = row[key]
+    return found
+
+
+def _read_csv(text: str, keys: tuple[str, str]) -> list[tuple[str, str, Mapping[str, Any]]]:
+    def is_header(cells: list[str]) -> bool:
+        names = {cell.casefold() for cell in cells}
+        return not names.isdisjoint(_NODE_HEADERS) and not names.isdisjoint(key.casefold() for key in keys)
+
+    if not (rows := parse_csv(text, is_header)):
+        raise InputError(f"it needs a header, with node and {quoted(keys[0])} or {quoted(keys[1])}")
+    header = [cell.casefold() for cell in rows[0][1]]
+    node = next(name for name in _NODE_HEADERS if name in header)
+    if (twice := first_repeat(cell for cell in header if cell)) is not None:
+        raise InputError(f"line {rows[0][0]}: the column {quoted(twice)} is repeated")
+    read: list[tuple[str, str, Mapping[str, Any]]] = []
+    for line, cells in rows[1:]:
+        if any(cells[len(header) :]):  # such as 1,200 for 1200
+            raise InputError(f"line {line}: {counted(len(cells), 'cell')}, where the header has {len(header)}")
+        row = dict(zip(header, cells, strict=False))
+        read.append((f"line {line}: ", row.get(node, ""), {key: row.get(key.casefold()) for key in keys}))
+    return read
