@@ -1,8 +1,10 @@
 """Time the frontier solver beside a search over single moves, both in this process and after compilation.
 
 usage: python -m tests.benchmarks.frontiers [CASES.json] [--seed N] [--baseline-limit SECONDS] [--baseline-nodes N]
+       python -m tests.benchmarks.frontiers --weighted NODES [--seed N] [--only TEXT]
 
-With no file, the games are made afresh from the seed. The whole command is timed too.
+With no file, the games are made afresh from the seed. The whole command is timed too. With --weighted, only the whole
+command is, on 72 games of six shapes, and each certificate is checked.
 """
 
 import argparse
@@ -16,6 +18,8 @@ from pathlib import Path
 from tests.benchmarks.timing import print_row, ratio, run_module
 from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family
+from tests.pebbling.weighted_shapes import games as weighted_games
+from verify import checker
 from verify.checker.regression import Regression
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.ledger import Ledger
@@ -64,7 +68,7 @@ def baseline_time(case, limit):
             return None, limit
 
 
-def command_run(case):
+def command_run(case, *more):
     flags = [
         "--context",
         case["context"],
@@ -74,9 +78,32 @@ def command_run(case):
         str(case["memory"]).replace("None", "inf"),
     ]
     flags += ["--no-recompute"] * (not case["recompute"]) + ["--sliding"] * case["sliding"]
+    keys = "nodes", "edges", "sizes", "costs"
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "dag.json")).write_text(json.dumps({key: case[key] for key in ("nodes", "edges")}))
-        return run_module("verify", "frontier", path, *flags, "--json", limit=300)
+        (path := Path(folder, "dag.json")).write_text(json.dumps({key: case[key] for key in keys if key in case}))
+        return run_module("verify", "frontier", path, *flags, *(more or ["--json"]), limit=300)
+
+
+def weighted(nodes, seed, only):
+    """Answers are read in processes of their own, as a child's peak memory starts from its parent's."""
+    print_row("game", "seconds", "MB", "status", "points", "transfers found", "at least", "check", "check s")
+    print_row(*["---"] * 9)
+    with tempfile.TemporaryDirectory() as folder, multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+        path = Path(folder, "certificate.json")
+        for case in weighted_games(nodes, seed):
+            if only in case["name"]:
+                run = command_run(case, "--weighted", "--certificate", path)
+                print_row(case["name"], f"{run.seconds:.2f}", f"{run.megabytes:.0f}", *pool.apply(_judged, [path]))
+
+
+def _judged(path):
+    answer, began = json.loads(path.read_text()), time.perf_counter()
+    verdict = checker.check(answer)
+    if not verdict.accepted:
+        raise ValueError(verdict.reason)
+    first = [points[0]["transfers"] if points else "" for points in (answer["frontier"], answer["floor"])]
+    checked = verdict.to_json()["lower_bound"]
+    return answer["status"], len(answer["frontier"]), *first, checked, f"{time.perf_counter() - began:.1f}"
 
 
 def main():
@@ -85,7 +112,12 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--baseline-limit", type=float, default=30)
     parser.add_argument("--baseline-nodes", type=int, default=24, help="the largest DAG to try the baseline on")
+    parser.add_argument("--weighted", type=int, metavar="NODES")
+    parser.add_argument("--only", default="", help="the weighted games whose name contains this")
     options = parser.parse_args()
+    if options.weighted:
+        weighted(options.weighted, options.seed, options.only)
+        return
     cases = json.loads(options.cases.read_text()) if options.cases else fresh(options.seed)
     commands = list(map(command_run, cases))  # first, as a child's peak memory starts from its parent's
     print_row("game", "nodes", "command s", "MB", "solver ms", "baseline s", "ratio")

@@ -80,7 +80,7 @@ def frontier(game, order=None):
             continue
         for c, t, after in moves(*state):
             t += transfers
-            if t < best and t < settled.get(after, best) and size[after[0]] <= game["context"]:
-                if size[after[1]] <= memory:
-                    heapq.heappush(queue, (calls + c, t, after))
+            fits = size[after[0]] <= game["context"] and size[after[1]] <= memory
+            if fits and t < best and t < settled.get(after, best):
+                heapq.heappush(queue, (calls + c, t, after))
     return points

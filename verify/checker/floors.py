@@ -10,8 +10,8 @@ from typing import Any
 
 from .game import Cost, Game
 from .reading import Rejected, field, integers, require, typed
-from .regression import Regression, check_labels
-from .weighted import WeightedRegression
+from .regression import check_labels
+from .weighted import check_weighted_labels
 
 
 def pareto(points: Iterable[Cost]) -> list[Cost]:
@@ -43,11 +43,13 @@ def read_cost(point: Any) -> Cost:
 def proved_floor(game: Game, parts: Any) -> list[Cost]:
     """Check each part of a proof, and join their floors."""
     floor = plain_floor(game)
-    labelled, steps = ("weighted-labels", WeightedRegression) if game.weights else ("labels", Regression)
     for part in typed(parts, list, "the lower bound's proof"):
-        if field(part, "kind", str) == labelled and not game.cramped:
+        if field(part, "kind", str) == "labels" and not game.cramped and not game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
-            check_labels(game, field(part, "labels", list), claimed, steps)
+            check_labels(game, field(part, "labels", list), claimed)
+        elif part["kind"] == "weighted-labels" and not game.cramped and game.weights:
+            claimed = [read_cost(point) for point in field(part, "floor", list)]
+            check_weighted_labels(game, part, claimed)
         elif part["kind"] == "wavefronts":
             claimed = wavefront_floor(game, field(part, "wavefronts", list))
         else:

@@ -134,13 +134,13 @@ class Regression:
         return run
 
 
-def check_labels(game: Game, labels: list[Any], floor: list[Cost], steps: type[Regression] = Regression) -> None:
+def check_labels(game: Game, labels: list[Any], floor: list[Cost], steps: Regression | None = None) -> None:
     """Require a proof that each finished game costs at least some point of the floor.
 
     A label is a position with the cost from there to the end. The end, and each step back from a label, must be
     matched by a label or be bound to reach the floor. No label is a start, so every game reaches the floor.
     """
-    rules = steps(game)
+    rules = steps or Regression(game)
     known: dict[Position, list[Cost]] = {}
     for label in labels:
         if not (match := _LABEL.fullmatch(typed(label, str, "a label"))):

@@ -2,7 +2,7 @@
 
 Here an arrival may need several values to leave, the choice among them is a knapsack, and the room that a compute
 leaves may be too small for two values to trade places. So each lemma is argued again. Take a game that reaches a
-position; each lemma turns it into one that costs no more and ends with one of the steps of this module.
+position. The first four lemmas turn it into one that costs no more and ends with one of the steps of this module.
 
 1. *Trim.* Leaving out a pebble that is never used again, with the move that made it, only lowers the sizes held and
    the costs. So after the last compute, moves concern the values of the position alone, and a sink is emitted at once.
@@ -18,16 +18,22 @@ position; each lemma turns it into one that costs no more and ends with one of t
    not are together no larger than v, they can stand in for it from its last compute on: wherever it is held, stored or
    loaded, they fit and cost no more. A source in memory that is an ancestor of nothing can be loaded last, provided
    that memory has room for the position and all its ancestors; else its red copy may be what frees memory for a while.
+5. *Toll.* A game that reaches a position has computed each of its nodes and their ancestors. Trimmed to the first
+   compute of one of them, w, it is a game that moves ancestors of w alone. So if labels show that every such game takes
+   some number of transfers, these come on top of the loads and stores that are due of all other values.
 
 A slide holds the predecessors before it, and the result in place of one of them after it. So it saves the smaller of
 those two sizes, and it may pay to slide over a large predecessor and load it again, though a small one is spent.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import lru_cache
+from typing import Any
 
 from .game import Cost, Game
-from .regression import Regression, Undoing, bits
+from .reading import field, integers, require
+from .regression import Regression, Undoing, bits, check_labels
 
 
 def total(weights: Sequence[int], mask: int) -> int:
@@ -54,13 +60,27 @@ class WeightedRegression(Regression):
         self.cost = lru_cache(1 << 18)(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
+        self.tolls: dict[int, int] = {}  # the transfers that computing a node takes, past one load of each source
+
+    def until(self, v: int) -> "WeightedRegression":
+        """The rules of the game that ends when v is computed, and in which calls are free."""
+        rules = copy(self)
+        rules.end = 1 << v & ~self.emitted, 1 << v & self.emitted | self.stored * (self.memory == self.game.total_size)
+        rules.cost = lru_cache(0)(lambda mask: 0)
+        return rules
+
+    def beyond_loads(self, v: int, transfers: int) -> int:
+        return transfers - self.size(self.ancestors[v] & self.stored)
 
     def fits(self, red: int) -> bool:
         return self.size(red) <= self.game.context
 
     def due(self, red: int, blue: int) -> Cost:
-        used = red | self.above(red | blue)
-        return self.cost(used | blue), self.size(blue & ~self.stored & ~self.emitted) + self.size(used & self.stored)
+        used, stores = red | self.above(red | blue), blue & ~self.stored & ~self.emitted
+        tolls = (
+            toll - self.size(stores & self.ancestors[v]) for v, toll in self.tolls.items() if (used | blue) >> v & 1
+        )
+        return self.cost(used | blue), self.size(stores) + self.size(used & self.stored) + max([0, *tolls])
 
     def forced(self, red: int, blue: int) -> Undoing | None:
         above = self.above(red | blue)
@@ -85,7 +105,7 @@ class WeightedRegression(Regression):
         return self.size(red | v | parents) - min(spent, self.size(v)) - self.game.context
 
     def _loads(self, red: int, v: int, parents: int) -> Iterator[int]:
-        """The sets of loads that may have to wait for the compute of v, with each predecessor that it may slide over."""
+        """The sets of loads that may have to wait for the compute of v. One may be of the value that v slides over."""
         pool, lacking = red & ~v & ~parents, self._excess(red, v, parents)
         yield from covers(self.size, pool, lacking)
         for over in bits(parents & red) if self.game.sliding and lacking > 0 else ():
@@ -105,7 +125,21 @@ class WeightedRegression(Regression):
                 continue
             parents = self.parents[v.bit_length() - 1]
             for loads in self._loads(red, v, parents) if fused or self._excess(red, v, parents) <= 0 else ():
-                # v's blue copy may stem from an earlier compute. If nothing else needs that one, a store now is cheaper.
+                # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
                 for older in (0, v) if v & red & blue & above else (0,):
                     paid = self.size(loads | v & blue & counted & ~older)
                     yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, self.cost(v), paid
+
+
+def check_weighted_labels(game: Game, part: dict[str, Any], floor: list[Cost]) -> None:
+    """Require each toll to be proved with those before it, and the floor with them all."""
+    rules = WeightedRegression(game)
+    for toll in field(part, "tolls", list):
+        (v,) = integers([field(toll, "node", int)], 0, len(game.parents), "a toll")
+        require(game.parents[v], "a source has a toll")
+        least = None if toll.get("transfers", "absent") is None else field(toll, "transfers", int)
+        check_labels(game, field(toll, "labels", list), [] if least is None else [(0, least)], rules.until(v))
+        if least is None:
+            return  # v cannot be computed, so every floor holds
+        rules.tolls[v] = rules.beyond_loads(v, least)
+    check_labels(game, field(part, "labels", list), floor, rules)

@@ -32,16 +32,30 @@ class LabelSet:
 
 
 @dataclass(frozen=True)
+class Toll:
+    """The labels show that computing the node takes that many transfers, or with None that it cannot be done."""
+
+    node: int
+    transfers: int | None
+    labels: LabelSet
+
+    def to_json(self) -> dict[str, Any]:
+        return {"node": self.node, "transfers": self.transfers, "labels": self.labels.lines()}
+
+
+@dataclass(frozen=True)
 class Floor:
     """A lower bound, and its proof if the checker can have one. It replaces the last of the same source."""
 
     source: str
     points: list[Cost]
     proof: LabelSet | list[dict[str, Any]] | None
+    tolls: Sequence[Toll] = ()  # on which weighted labels rest
 
     def to_json(self) -> dict[str, Any]:
         if isinstance(self.proof, LabelSet):
-            return {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
+            part = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
+            return part if self.proof.kind == "labels" else part | {"tolls": [toll.to_json() for toll in self.tolls]}
         return {"kind": "wavefronts", "wavefronts": self.proof}
 
 

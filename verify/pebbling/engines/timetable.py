@@ -11,7 +11,7 @@ Span = tuple[int, int, int]  # the first and the last step during which a value 
 
 
 def with_free_sources(game: Game, order: Sequence[int]) -> list[int]:
-    """The computes of a user's order. A source that it leaves out comes just before its first use: no time is better."""
+    """The computes of a user's order. A source that it leaves out is best made just before its first use."""
     given, named = set(game.given), set(order)
     computes = []
     for v in order:

@@ -11,6 +11,7 @@ from verify.pebbling.engines.ledger import Floor, Ledger
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.search import MAX_COMPILED_NODES, Effort
 from verify.pebbling.engines.spans import span_floor
+from verify.pebbling.engines.tolls import dead_end, levy
 from verify.pebbling.engines.wavefronts import packed_floor
 from verify.pebbling.engines.weighted_search import rules_of, search_of
 
@@ -49,6 +50,8 @@ def solve(ledger: Ledger, family: str | None) -> None:
 def searching(ledger: Ledger) -> Iterator[int]:
     """Search in slices. Yields the effort so far."""
     rules, effort, n = rules_of(ledger.game), Effort(), len(ledger.game.parents)
+    if refutation := dead_end(tolls := levy(rules, effort)):
+        ledger.take(refutation)
     exact, helper = search_of(rules, effort, SEARCH_BYTES), _helping(ledger, rules, effort)
     outcome, helping, proved = PAUSED, True, ledger.floor
     while not ledger.settled and (helping or outcome != FULL):
@@ -59,10 +62,10 @@ def searching(ledger: Ledger) -> Iterator[int]:
             ledger.offer(exact.found())
         elif (floor := exact.floor(ledger.points)) != proved or outcome == EXHAUSTED:
             proved = floor
-            ledger.take(Floor("search", floor, exact.closed_labels(_INTERIM_LABELS)))
+            ledger.take(Floor("search", floor, exact.closed_labels(_INTERIM_LABELS), tolls))
         yield effort.spent
     if any(floor.source == "search" for floor in ledger.sources()):
-        ledger.take(Floor("search", exact.floor(ledger.points), exact.closed_labels(proof_limit(n))))
+        ledger.take(Floor("search", exact.floor(ledger.points), exact.closed_labels(proof_limit(n)), tolls))
 
 
 def _helping(ledger: Ledger, rules: Regression, effort: Effort) -> Iterator[bool]:

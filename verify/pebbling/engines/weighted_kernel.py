@@ -30,6 +30,7 @@ from verify.pebbling.engines.kernel import (
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
+TOLLED = 3  # in Board.kinds
 TIE_BITS = 11
 MOST_COST = 1 << 51  # a search gives up here, well before a key could overflow
 
@@ -40,6 +41,7 @@ class Board(NamedTuple):
     kinds: list[int]
     sizes: list[int]
     costs: list[int]  # 0 for a node that is not computed
+    tolls: list[int]
     nodes: int
     context: int
     memory: int
@@ -67,8 +69,13 @@ def above(board: Board, nodes: int) -> int:
 
 
 def transfers_due(board: Board, red: int, blue: int, ancestors: int) -> int:
-    stored = board.kinds[STORED]
-    return total(board.sizes, blue & ~stored & ~board.kinds[EMITTED] | (red | ancestors) & stored)
+    stored, toll, rest = board.kinds[STORED], 0, (red | blue | ancestors) & board.kinds[TOLLED]
+    stores = blue & ~stored & ~board.kinds[EMITTED]
+    while rest:
+        if board.tolls[lowest(rest)] > toll:
+            toll = max(toll, board.tolls[lowest(rest)] - total(board.sizes, stores & board.ancestors[lowest(rest)]))
+        rest ^= rest & -rest
+    return total(board.sizes, stores | (red | ancestors) & stored) + toll
 
 
 def next_cover(board: Board, labels: Labels, subset: int, pool: int, lacking: int) -> int:

@@ -6,7 +6,7 @@ from verify.checker.game import Cost, Game
 from verify.checker.regression import Regression, Undoing, bits
 from verify.checker.weighted import WeightedRegression
 from verify.pebbling.engines import weighted_kernel
-from verify.pebbling.engines.kernel import UNLIMITED
+from verify.pebbling.engines.kernel import GOAL, UNLIMITED
 from verify.pebbling.engines.moves import Action, making
 from verify.pebbling.engines.search import Effort, Search
 
@@ -18,12 +18,18 @@ class WeightedSearch(Search):
 
     def _new_board(self, kinds: list[int], beam: int) -> Any:
         rules, game, n = self._rules, self._rules.game, len(self._rules.parents)
-        weights = list(game.sizes), [rules.cost(1 << v) for v in range(n)]
+        costs, tolls = [rules.cost(1 << v) for v in range(n)], [rules.tolls.get(v, 0) for v in range(n)]
+        masks = rules.parents, rules.ancestors, [*kinds, sum(1 << v for v in rules.tolls)]
         limits = min(game.context, game.total_size), rules.memory, game.recompute, game.sliding, self._priced, beam
-        return weighted_kernel.Board(rules.parents, rules.ancestors, kinds, *weights, n, *limits)
+        return weighted_kernel.Board(*masks, list(game.sizes), costs, tolls, n, *limits)
 
     def _first_key(self) -> Cost:
         return self._labels.keys[0], self._labels.keys[1] >> weighted_kernel.TIE_BITS
+
+    def found_transfers(self) -> int:
+        """Those of the game through the start that has just been found."""
+        labels, goal = self._labels, self._labels.tally[GOAL]
+        return labels.costs[2 * goal + 1] + self._rules.size(labels.positions[2 * goal])
 
     def _actions(self, steps: list[Undoing]) -> list[Action]:
         rules = self._rules

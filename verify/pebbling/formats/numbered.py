@@ -122,7 +122,7 @@ def from_hyperdag(text: str) -> Dag:
 def _keep_columns(
     builder: Builder, hyperedges: list[list[str]], nodes: list[list[str]], producers: dict[int, str]
 ) -> None:
-    """The numbers after an id, which is column 1, become attributes such as `node:2`. A hyperedge's are its producer's."""
+    """The columns after the id become attributes such as `node:2`. Those of a hyperedge go to its producer."""
     outputs: dict[str, dict[str, str]] = {}
     for number, *words in hyperedges:
         for column, word in enumerate(words if int(number) in producers else (), 2):
