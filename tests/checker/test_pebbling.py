@@ -9,7 +9,7 @@ import pytest
 
 import verify
 from tests.checker.tampering import REMOVE, alterations, altered, places
-from tests.pebbling import brute
+from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import SEEDS, frontier, inner, of_family, solved
 from verify import checker
 from verify.checker.floors import wavefront_floor
@@ -19,6 +19,11 @@ from verify.checker.regression import check_labels
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.wavefronts import widest
 
+WEIGHTED = {
+    "edges": [["a", "b"], ["b", "c"], ["c", "d"], ["a", "d"]],
+    "sizes": {"a": 2, "b": 3, "c": 3, "d": 1},
+    "costs": {"a": 4, "d": 2},
+}
 QUESTIONS = {
     "two-points": lambda: verify.frontier("bitrev:4", 3, 2, inputs="stream", transfer_price=3),
     "sliding": lambda: verify.frontier("pyramid:2", 2, 1, inputs="free", sliding=True),
@@ -26,6 +31,8 @@ QUESTIONS = {
     "infeasible": lambda: verify.frontier("bitrev:4", 3, 0, inputs="stream"),
     "capacity": lambda: verify.capacity("pyramid:2", 0, inputs="free"),
     "no-capacity": lambda: verify.capacity("pyramid:2", 2),
+    "weighted": lambda: verify.frontier(WEIGHTED, 6, 2, inputs="free", weighted=True),
+    "weighted-capacity": lambda: verify.capacity(WEIGHTED, 0, inputs="free", weighted=True),
 }
 
 
@@ -41,9 +48,10 @@ def true(name):
 def is_true(certificate):
     """Whether the claimed numbers are those of brute force on the certificate's own problem."""
     game = certificate["problem"] | certificate["problem"]["dag"]
+    solve, room = (weighted_brute.frontier, 12) if game.get("weighted") else (brute.frontier, len(game["nodes"]))
 
     def least(slots):
-        return next((k for k in range(len(game["nodes"]) + 1) if brute.frontier(game | {slots: k})), None)
+        return next((k for k in range(room + 1) if solve(game | {slots: k})), None)
 
     if game["question"] == "capacity":
         return certificate["lower"] == certificate["upper"] == least("context")
@@ -51,7 +59,7 @@ def is_true(certificate):
         slots: certificate.get(f"least_{slots}") for slots in ("context", "memory") if f"least_{slots}" in certificate
     }
     points = [(point["calls"], point["transfers"]) for point in certificate["frontier"]]
-    return points == brute.frontier(game) and all((c and c["upper"]) == least(slots) for slots, c in claims.items())
+    return points == solve(game) and all((c and c["upper"]) == least(slots) for slots, c in claims.items())
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
@@ -59,8 +67,12 @@ def test_each_altered_claim_is_rejected(name):
     document = true(name)
     assert checker.check(document).complete
     for path in places(document):
-        # The reason is prose, and a remedy may be left out. A move may be spared if the schedule still replays.
-        if path[0] not in ("problem", "proof", "reason") and "moves" not in path and path[-1:] != ("least_context",):
+        # Reason and notes are prose, and a remedy may be left out. A move may be spared if the schedule still replays.
+        if (
+            path[0] not in ("problem", "proof", "reason", "notes")
+            and "moves" not in path
+            and path[-1:] != ("least_context",)
+        ):
             for false in alterations(document, path):
                 assert not checker.check(false).accepted or (path == ("least_memory",) and path[0] not in false), path
 
@@ -83,10 +95,10 @@ def test_an_altered_problem_passes_only_if_the_answer_is_still_true(name):
             assert not checker.check(other).complete or is_true(other), path
 
 
-def without_last_point():
+def without_last_point(name):
     """Right in all but that the frontier ends a point early."""
-    document = true("two-points") | {"cheapest": None}
-    del document["problem"]["prices"]
+    document = true(name) | {"cheapest": None}
+    document["problem"].pop("prices", None)
     assert len(document["frontier"]) > 1
     floor = document["floor"][:-1]
     document["proof"]["lower"][0]["floor"] = floor
@@ -94,12 +106,47 @@ def without_last_point():
     return document | {"frontier": document["frontier"][:-1], "floor": floor, "lower": lower}
 
 
-def test_no_altered_proof_hides_a_point():
-    false = without_last_point()
+@pytest.mark.parametrize("name", ["two-points", "weighted"])
+def test_no_altered_proof_hides_a_point(name):
+    false = without_last_point(name)
     assert "not closed" in checker.check(false).reason
     for path in places(false["proof"], ("proof",)):
         for other in alterations(false, path):
             assert not checker.check(other).complete, path
+
+
+def test_labels_prove_only_games_of_their_own_kind():
+    for name, kind in (("two-points", "weighted-labels"), ("weighted", "labels")):
+        document = true(name)
+        document["proof"]["lower"][0] |= {"kind": kind, "tolls": []}
+        assert "no kind that applies" in checker.check(document).reason
+
+
+def test_no_toll_can_be_raised():
+    document = verify.frontier("incident", 9700, weighted=True).certificate()
+    tolls = document["proof"]["lower"][0]["tolls"]
+    assert tolls
+    assert checker.check(document).complete
+    for k, toll in enumerate(tolls):
+        for more in (toll["transfers"] + 1, None):
+            false = altered(document, ("proof", "lower", 0, "tolls", k, "transfers"), more)
+            assert "not closed" in checker.check(false).reason
+
+
+def test_each_altered_claim_of_a_replay_is_rejected():
+    moves = ["compute a", "compute a", "store a", "compute b", "evict a", "compute c", "evict b", "load a"]
+    result = verify.replay(WEIGHTED, [*moves, "compute d", "emit d"], 6, 2, inputs="free", weighted=True)
+    document = json.loads(json.dumps(result.certificate()))
+    assert checker.check(document).complete
+    assert (document["calls"], document["gap"]["transfers"]) == (12, {"lower": 4, "upper": 4})
+    for path in places(document):
+        if (
+            path[0] not in ("problem", "proof")
+            and not {"moves", "notes"} & set(path)
+            and path != ("comparison", "reason")
+        ):
+            for false in alterations(document, path):
+                assert not checker.check(false).accepted, path
 
 
 def test_a_proof_that_is_left_out_is_said_to_be():

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.conftest import ROOT
+
 STREAMED = "--context", 3, "--memory", 2, "--inputs", "stream"
 
 
@@ -72,6 +74,27 @@ def test_the_gallery_prints_files_that_read_back(command):
         )
 
 
+def test_replay_scores_an_order_and_draws_it_beside_the_frontier(command):
+    question = "replay", "incident", "-", "--context", 10_000, "--weighted"
+    order = (ROOT / "models" / "runs" / "incident.txt").read_text()
+    done = command(*question, "--plot", "f.svg", "-o", "better.txt", stdin=order)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Legal: 51 calls and 39,300 transfers")
+    assert {"your schedule", "(51, 39300)", "(51, 26600)", "calls (total cost)"} <= texts(command.folder / "f.svg")
+    answer = command.json(*question[:2], "better.txt", *question[3:])
+    assert [answer[key] for key in ("legal", "calls", "transfers", "reason")] == [True, 51, 26_600, None]
+
+
+def test_an_illegal_schedule_exits_1(command):
+    done = command("replay", "chain:1", "-", "--context", 1, "--plot", "f.svg", stdin="load x0\n\ncompute x1\n")
+    assert (done.returncode, "f.svg is not written" in done.stderr) == (1, True)
+    assert done.stdout.startswith("Illegal: move 2 on line 3, 'compute x1': the context would hold 2, and C is 1")
+
+
+def test_a_table_says_on_stderr_that_weights_are_ignored(command):
+    done = command("frontier", "incident", "--context", "5..6", "--csv")
+    assert done.stderr == "verify: The nodes' sizes and costs are ignored; --weighted uses them.\n"
+
+
 def test_ctrl_c_gives_bounds(command):
     with command.start("frontier", "fft:64", "--context", "5", "--json") as process:
         time.sleep(3)
@@ -89,6 +112,7 @@ def test_ctrl_c_gives_bounds(command):
         ("frontier chain:3 --context 2 --schedule --json", "--json has the moves"),
         ("frontier chain:3 --context 2 --export q.txt", "must end in .cnf or .dimacs"),
         ("frontier chain:3 --context 2 --point 2", "past the 1 point found"),
+        ("frontier chain:3 --context 2 --weighted --export q.cnf", "cannot be exported"),
         ("capacity fft:5..7", "5 is not a power of 2"),
     ],
 )

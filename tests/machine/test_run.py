@@ -129,7 +129,7 @@ def test_a_policy_costs_what_its_plan_says(kind):
         ({"values": {}}, "source 'u0' has no value"),
         ({"values": {"u0": 1, "u1": 2}}, "'u1' has a value, but it is no source"),
         ({"memory": 0}, "no schedule: .* The least C that would do is 4"),
-        ({"schedule": [{"op": "compute", "node": "w0"}]}, "move 1 is illegal"),
+        ({"schedule": [{"op": "compute", "node": "w0"}]}, "it is illegal with C = 3.*: move 1"),
         ({"segment_check": step_is_right}, "it needs a policy"),
         ({"policy": {}}, "it is for a chain"),
         ({"oracle": "absent.py:f"}, "no such file"),
@@ -179,3 +179,28 @@ def test_programs_run_by_name_and_draw_their_bounds(command):
     assert "transfers, at least" in (command.folder / "g.svg").read_text()
     assert command.json("run", "fifo-frontier:n=3")["frontier"][0] == {"context": 2, "memory": 1, "moves": 2}
     assert "takes parameters after a colon" in command("run", "turing", "--context", 3).stderr
+
+
+@pytest.mark.parametrize("inputs", ["memory", "stream", "free"])
+@pytest.mark.parametrize("sliding", [False, True])
+def test_a_weighted_run_is_metered_as_its_schedule_is(inputs, sliding):
+    rules = {"context": 10_000, "inputs": inputs, "sliding": sliding, "weighted": True}
+    values = {} if inputs == "free" else {"alert": 1, "api_log": 2, "db_log": 3, "diff": 4}
+    run = verify.run("incident", **rules, oracle=total, values=values, transfer_price=1)
+    due = verify.replay("incident", verify.frontier("incident", **rules, transfer_price=1), **rules)
+    assert (run.calls, run.transfers) == (due.calls, due.transfers)
+    assert (run.meter.peak_context, run.meter.peak_memory) == (due.peak_context, due.peak_memory)
+    assert run.paid == len(due.schedule.order)
+    plain = verify.run("incident", 20, inputs=inputs, oracle=total, values=values)
+    assert (run.outputs, "are ignored" in plain.notes[0]) == (plain.outputs, True)
+
+
+def test_a_weighted_run_takes_an_order_and_pays_for_each_retry():
+    rules = {"weights": {"x1": {"size": 2, "cost": 5}}, "oracle": total, "values": {"x0": 0}, "schedule": ["x1", "x2"]}
+    verdicts = iter([False, True, True])
+    run = verify.run("chain:2", 3, **rules, check=lambda node, inputs, value: next(verdicts))
+    assert (run.status, run.calls, run.paid, run.meter.peak_context) == ("finished", 11, 6, 3)
+    with pytest.raises(verify.InputError, match="it needs a context of 3"):
+        verify.run("chain:2", 2, **rules)
+    with pytest.raises(verify.InputError, match="cannot be followed with weights"):
+        verify.run("chain:2", 3, **rules, policy={})

@@ -22,15 +22,20 @@ def least_room(game):
 
 def random_game(seed, nodes=(1, 6)):
     """Each 24 seeds in a row have every combination of rules. The capacities are mostly tight."""
-    rng, game = random.Random(seed), brute.random_game(seed, nodes)
-    sizes = rng.choice([[1, 2], [1, 2, 3], [1, 1, 2, 5], [2, 3, 4, 7], range(10, 60)])
+    sliding, recompute, bounded = (bool(seed // 3 >> k & 1) for k in range(3))
+    most = max(nodes[0], nodes[1] - (not bounded))  # brute force is slow to try every blue set
+    rng, game = random.Random(seed), brute.random_game(seed, (nodes[0], most))
+    if rng.random() < 0.6:  # few sources and sinks, so that values wait
+        n = len(game["nodes"])
+        game["edges"] = [[f"v{u}", f"v{v}"] for v in range(1, n) for u in {v - 1, rng.randrange(v)}]
+    sizes = rng.choice([[1, 2], [1, 2, 3], [1, 1, 2, 5], [2, 3, 4, 7], [3, 4], range(10, 60)])
     game["sizes"] = {v: rng.choice(sizes) for v in game["nodes"]}
     game["costs"] = {v: rng.choice([1, 1, 2, 5]) for v in game["nodes"]}
     game["inputs"] = ("memory", "stream", "free")[seed % 3]
-    game["sliding"], game["recompute"], bounded = (bool(seed // 3 >> k & 1) for k in range(3))
+    game["sliding"], game["recompute"] = sliding, recompute
     context, memory = least_room(game)
     game["context"] = context + rng.choice([-1, *[0] * 8, *[rng.randint(0, max(sizes))] * 4])
-    game["memory"] = max(0, memory + rng.randint(-1, 2 * max(sizes))) if bounded else None
+    game["memory"] = max(0, memory + rng.randint(-1, rng.choice([1, 2]) * max(sizes))) if bounded else None
     return game | {"weighted": True}
 
 

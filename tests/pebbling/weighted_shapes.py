@@ -4,7 +4,11 @@ import random
 from itertools import product
 
 import verify
+from tests.pebbling.games import inner
 from tests.pebbling.weighted_brute import least_room
+from verify.pebbling.engines.evicting import evicted
+from verify.pebbling.engines.moves import peak_use
+from verify.pebbling.engines.orders import Orders
 
 SIZES = {"few": lambda rng: rng.randint(1, 4), "tokens": lambda rng: int(50 * 80 ** rng.random())}
 
@@ -26,9 +30,16 @@ def _edges(shape, n, rng):
     return edges
 
 
+def _memory_of_a_plain_schedule(dictionary):
+    game = inner(dictionary | {"memory": None})
+    orders = Orders(game)
+    return peak_use(game, evicted(game, orders.sequence(next(orders.plain())), "belady"))[1]
+
+
 def games(n, seed):
     """For each shape and kind of size: C is the least that the widest step allows or half as much again, and S is
-    unbounded, or has room for a tenth or a third of all values past those at the start or the end."""
+    unbounded, or has room for a tenth or a third of all values past those at the start or the end. In a large game,
+    a tight S is just what one depth-first schedule takes."""
     shapes = "local", "random", "layers", "tree", "pyramid", "butterfly"
     for shape, kind in product(shapes, SIZES):
         rng = random.Random(f"{seed} {shape} {kind}")
@@ -43,5 +54,7 @@ def games(n, seed):
             game["context"] = red if context == "tight" else red * 3 // 2
             share = {"tight": 10, "loose": 3}.get(memory)
             game["memory"] = share and blue + sum(sizes.values()) // share
+            if memory == "tight" and n > 100:
+                game["memory"] = _memory_of_a_plain_schedule(game)
             rules = game["inputs"] + "-once" * (not game["recompute"]) + "-sliding" * game["sliding"]
             yield game | {"name": f"{shape}-{kind}-C{context}-S{memory}-{rules}"}

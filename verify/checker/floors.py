@@ -64,10 +64,10 @@ def wavefront_floor(game: Game, wavefronts: list[Any]) -> list[Cost]:
     Suppose that nothing is computed twice. Just after that node is made, each such path has a value that is made
     and still needed. Those that the context cannot hold are stored and loaded, which is not compulsory if they are
     no sources in memory. The paths share nothing but their last nodes, so no value is counted twice.
-    With weights, any value of a path may be that one, so the path counts as the smallest. A game that does compute
-    something twice pays at least the least cost again.
+    With weights they may share a value: each path takes a part of every value on it but the last, as large as the
+    smallest has left, and no part is counted twice. A game that does compute something twice pays some cost again.
     """
-    n, spent = len(game.parents), set(game.given if game.inputs == "memory" else ())
+    n, left = len(game.parents), shares(game)
     widths = [0]
     for front in wavefronts:
         above, below = (integers(field(front, key, list), 0, n, "a wavefront") for key in ("above", "below"))
@@ -79,13 +79,13 @@ def wavefront_floor(game: Game, wavefronts: list[Any]) -> list[Cost]:
         for v in below[1:]:
             require(not descendants.isdisjoint(game.parents[v]), "a node below a wavefront is no descendant")
             descendants.add(v)
+        widths.append(0)
         for path in field(front, "paths", list):
             require(len(integers(path, 0, n, "a path")) > 1, "a path has no edge")
             require(path[0] in reached and path[-1] in descendants and path[-1] != above[0], "a path does not cross")
             require(all(u in game.parents[v] for u, v in pairwise(path)), "a path leaves the DAG")
-            require(spent.isdisjoint(path[:-1]), "two paths meet, or one starts in memory")
-            spent.update(path[:-1])
-        widths.append(width_of(game, front["paths"]))
+            require(width := take(left, path), "two paths meet, or one starts in memory")
+            widths[-1] += width
     calls, transfers = game.compulsory
     once = [(calls, transfers + 2 * sum(max(0, width - game.context) for width in widths))]
     if game.memory is not None and max(widths) > game.context + game.memory:
@@ -95,5 +95,14 @@ def wavefront_floor(game: Game, wavefronts: list[Any]) -> list[Cost]:
     return pareto(once + [(calls + again, transfers)] * game.recompute)
 
 
-def width_of(game: Game, paths: list[list[int]]) -> int:
-    return sum(min(map(game.sizes.__getitem__, path[:-1])) for path in paths)
+def shares(game: Game) -> list[int]:
+    """How much of each value the paths may take."""
+    stored = set(game.given if game.inputs == "memory" else ())
+    return [0 if v in stored else size for v, size in enumerate(game.sizes)]
+
+
+def take(left: list[int] | dict[int, int], path: list[int]) -> int:
+    width = min(left[v] for v in path[:-1])
+    for v in path[:-1]:
+        left[v] -= width
+    return width

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from .floors import implies, pareto, plain_floor, proved_floor, read_cost
 from .game import Cost, Game, Step, read_game, read_moves, replay
 from .reading import Rejected, field, fraction, integers, require, same_items, typed
+
+Prices = tuple[Fraction, Fraction]  # of a call and of a transfer
 
 
 def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
@@ -25,7 +28,7 @@ def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
     lower = certificate.get("lower", "absent")
     corner = (floor[0][0], floor[-1][1]) if floor else None
     require((None if lower is None else read_cost(lower)) == corner, "'lower' is not the corner of the floor")
-    _check_cheapest(certificate.get("cheapest"), problem.get("prices"), points, floor)
+    _check_cheapest(certificate.get("cheapest"), _read_prices(problem.get("prices")), points, floor)
 
     complete = _proves(game, proof.get("lower"), floor)
     for slots in ("context", "memory"):
@@ -62,8 +65,18 @@ def savings(cost: Cost, points: Sequence[Cost]) -> Cost:
     return cost[0] - min(c for c, _ in cheaper), cost[1] - min(t for _, t in cheaper)
 
 
+def better_point(cost: Cost, points: Sequence[Cost], prices: Prices | None) -> Cost | None:
+    """The cheapest point if it is cheaper, or else that with the fewest transfers among those that beat the cost."""
+    if prices:
+        least, cheapest = min((prices[0] * c + prices[1] * t, (c, t)) for c, t in points)
+        if least < prices[0] * cost[0] + prices[1] * cost[1]:
+            return cheapest
+    return max((point for point in points if point != cost and implies([cost], [point])), default=None)
+
+
 def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
     problem, comparison = certificate["problem"], field(certificate, "comparison", dict)
+    require(field(comparison, "format", int) == 1, "the format is not 1")
     complete, _ = check_frontier(comparison | {"problem": problem, "proof": certificate.get("proof")})
     game, index = read_game(problem, problem["context"])
     moves, cost = read_moves(certificate.get("moves"), index), read_cost(certificate)
@@ -80,12 +93,13 @@ def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
     gap = {key: {"lower": found[k], "upper": most[k]} for k, key in enumerate(("calls", "transfers"))}
     on_frontier = False if any(found) else None if any(most) else True
     same_items([[certificate.get(key, "absent") for key in ("gap", "on_frontier")]], [[gap, on_frontier]], "the gaps")
-    better = certificate.get("better", "absent")
-    require((better is not None) == any(found), "'better' does not fit the frontier")
-    if better is not None:
-        require(read_cost(better) in points and any(savings(cost, [read_cost(better)])), "'better' is no better point")
-        its_moves = comparison["frontier"][points.index(read_cost(better))]["moves"]
-        require(better.get("order") == [m["node"] for m in its_moves if m["op"] == "compute"], "its order is another")
+    better = None
+    if best := better_point(cost, points, _read_prices(problem.get("prices"))):
+        order = [
+            move["node"] for move in comparison["frontier"][points.index(best)]["moves"] if move["op"] == "compute"
+        ]
+        better = {"calls": best[0], "transfers": best[1], "order": order}
+    same_items([certificate.get("better", "absent")], [better], "the claims of a better schedule")
 
     if (eviction := certificate.get("eviction", "absent")) is not None:
         lower = field(eviction, "lower", int)
@@ -134,11 +148,18 @@ def _check_least(game: Game, index: dict[str, int], slots: str, claim: Any, part
     return lower == 0 or _proves(resized(lower - 1), parts, [])
 
 
-def _check_cheapest(claim: Any, prices: Any, points: list[Cost], floor: list[Cost]) -> None:
+def _read_prices(prices: Any) -> Prices | None:
+    if prices is None:
+        return None
+    call, transfer = (fraction(typed(prices, dict, "the prices").get(key), "a price") for key in ("call", "transfer"))
+    return call, transfer
+
+
+def _check_cheapest(claim: Any, prices: Prices | None, points: list[Cost], floor: list[Cost]) -> None:
     if prices is None or not points:
         require(claim is None, "a cheapest point is claimed with no prices or no points")
         return
-    call, transfer = (fraction(typed(prices, dict, "the prices").get(key), "a price") for key in ("call", "transfer"))
+    call, transfer = prices
     cost, chosen = min((call * c + transfer * t, (c, t)) for c, t in points)
     require(read_cost(claim) == chosen and fraction(claim.get("cost"), "a cost") == cost, "another point is cheapest")
     least = min(call * c + transfer * t for c, t in floor)

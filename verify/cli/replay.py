@@ -30,7 +30,7 @@ SCHEDULE is a file with a move on each line (load a, compute b, compute c over b
 Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 
 
-@click.command("replay", help=_HELP, epilog="Example: verify replay incident order.txt --context 12000 --weighted")
+@click.command("replay", help=_HELP, epilog="Example: verify replay incident order.txt --context 10000 --weighted")
 @click.argument("dag")
 @click.argument("schedule")
 @context_flag

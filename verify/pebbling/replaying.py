@@ -69,6 +69,9 @@ def replay(
         own = Played((result.calls, result.transfers), result._moves)
         comparison = frontier_of(setting, deadline, prices, progress=progress, known=[own])
         result = replace(result, comparison=comparison)
+        if (eviction := result.eviction) and (gap := result.gap):  # the floor holds for this order too
+            lower = max(eviction.lower, result.transfers - gap.transfers.upper)
+            result = replace(result, eviction=eviction._replace(lower=lower))
     if anytime.Ending.INTERRUPTED in (result._ending, result.comparison and result.comparison._ending):
         raise Interrupted(result)
     return result

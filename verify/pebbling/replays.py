@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from verify.anytime import Ending
 from verify.checker.game import Step
-from verify.checker.pebbling import savings
+from verify.checker.pebbling import better_point, savings
 from verify.errors import InputError, counted, quoted
 from verify.exact import brief
 from verify.files import FileName, write_file
@@ -106,15 +106,21 @@ class Replay(Result):
         """Whether no schedule beats this one. None if the bounds do not tell."""
         if (gap := self.gap) is None:
             return None
-        return False if self.better else None if gap.calls.upper or gap.transfers.upper else True
+        return (
+            False
+            if gap.calls.lower or gap.transfers.lower
+            else None
+            if gap.calls.upper or gap.transfers.upper
+            else True
+        )
 
     @property
     def better(self) -> Schedule | None:
-        """Of the known schedules that beat this one, the cheapest; with no prices, that with the fewest transfers."""
-        if (frontier := self.comparison) is None or self._cost in frontier.costs:
+        """The cheapest known schedule, if prices make it cheaper. Else that with the fewest transfers that beats it."""
+        if (frontier := self.comparison) is None:
             return None
-        points = [point for point in frontier.points if point.calls <= self.calls and point.transfers <= self.transfers]
-        return min(points, key=lambda point: (frontier._price(point.calls, point.transfers), point.transfers))
+        best = better_point(self._cost, frontier.costs, frontier._prices)
+        return best and frontier.points[frontier.costs.index(best)]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -179,8 +185,8 @@ class Replay(Result):
         return row
 
     def _curves(self) -> dict[str, Fraction | float]:
-        best = {"best found": self.transfers - self.gap.transfers.lower} if self.gap else {}
-        return {"transfers": self.transfers, **best} if self.legal else {}
+        best = {"fewest found, with no more calls": self.transfers - self.gap.transfers.lower} if self.gap else {}
+        return {"your transfers": self.transfers, **best} if self.legal else {}
 
     def _blocks(self, limit: int | None) -> list[Block]:
         setting = f"This is for {self._setting.description()}."
@@ -206,7 +212,7 @@ class Replay(Result):
         if self.on_frontier:
             verdict = "It is on the frontier: no schedule beats it."
         else:
-            verdict = "It is off the frontier." if self.better else "No schedule that was found beats it."
+            verdict = "No schedule that was found beats it." if self.on_frontier is None else "It is off the frontier."
             verdict += f" With no more calls, {_saved(gap.transfers, self.transfers, 'transfer')}."
             verdict += f" With no more transfers, {_saved(gap.calls, self.calls, 'call')}."
         if frontier._prices:

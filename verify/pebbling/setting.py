@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from verify.checker.floors import width_of
 from verify.checker.game import Game, Step
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import Number, whole
 from verify.pebbling.dag import Dag
 from verify.pebbling.engines.ledger import Floor
+from verify.pebbling.engines.wavefronts import width_of
 from verify.pebbling.weights import Weighing
 
 INPUTS = ("memory", "stream", "free")
@@ -83,8 +83,10 @@ class Setting:
     def obstacle(self, floors: Sequence[Floor]) -> str:
         """Why no game finishes."""
         fronts = [front for floor in floors if isinstance(floor.proof, list) for front in floor.proof]
-        front = max(fronts, key=lambda front: width_of(self.game, front["paths"]), default=None)
-        return self._lack_of_room(front) if self.game.weights else self._lack_of_slots(front)
+        front = max(fronts, key=lambda front: len(front["paths"]), default=None)
+        if not self.game.weights:
+            return self._lack_of_slots(front)
+        return self._lack_of_room(max(fronts, key=lambda front: width_of(self.game, front), default=None))
 
     def _lack_of_room(self, front: dict[str, Any] | None) -> str:
         game, names, causes = self.game, self.dag.names, []
@@ -98,7 +100,7 @@ class Setting:
             causes.append(f"memory must hold {kind} of size {game.least_memory:,} at the {when}")
         room = f"{game.context + (game.memory or 0):,} of context and memory"
         if front:
-            alive = f"values of size {width_of(game, front['paths']):,} or more are still needed"
+            alive = f"values of size {width_of(game, front):,} or more are still needed"
             causes.append(f"just after {quoted(names[front['above'][0]])} is made, {alive}, against {room}")
         return "; ".join(causes) or f"no order of moves gets by on {room}, as a search of all positions shows"
 

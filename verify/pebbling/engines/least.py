@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from verify.checker.floors import width_of
 from verify.checker.game import Game, Step
 from verify.pebbling.engines import wavefronts
 from verify.pebbling.engines.heuristics import any_schedule
@@ -92,7 +91,7 @@ class Narrowing:
         if not self.settled and not game.recompute and (self.known.slots == "memory" or game.memory is not None):
             front = wavefronts.widest(game, self._orders.children)
             other = game.context if self.known.slots == "memory" else game.memory or 0
-            size = width_of(game, front["paths"]) - 1 - other
+            size = wavefronts.width_of(game, front) - 1 - other
             if size >= self.known.lower:
                 self.too_small(size, Floor("wavefronts", [], [front]))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from verify.checker.floors import wavefront_floor, width_of
+from verify.checker.floors import shares, take, wavefront_floor
 from verify.checker.game import Game
 from verify.pebbling.engines.ledger import Floor
 from verify.pebbling.engines.orders import typical_slots
@@ -20,9 +20,9 @@ def packed_floor(game: Game, children: list[list[int]]) -> Floor:
         for v in game.order:
             if v in finder.spent or v in tried or finder.work > _WORK:
                 continue
-            front = finder.front(v, radius)
-            if len(front["paths"]) > 1.5 * radius and width_of(game, front["paths"]) > game.context:
-                finder.spent.update(u for path in front["paths"] for u in path[:-1])
+            front, width = finder.front(v, radius)
+            if width > (5 * game.context // 4 if game.weights else max(game.context, 1.5 * radius)):
+                finder.keep(front)
                 fronts.append(front)
             else:  # its near descendants would fare no better
                 tried.update(front["below"][: len(front["below"]) // 8])
@@ -35,14 +35,26 @@ def widest(game: Game, children: list[list[int]]) -> Wavefront:
     finder, n = _Finder(game, children), len(game.order)
     middle = sorted({game.order[n * k // 32] for k in range(8, 32)})
     fronts = [finder.front(v, n) for v in middle if finder.work <= _WORK]
-    return max(fronts, key=lambda front: width_of(game, front["paths"]))
+    return max(fronts, key=lambda pair: pair[1])[0]
+
+
+def width_of(game: Game, front: Wavefront) -> int:
+    """The size that is alive at a wavefront, taken by itself."""
+    left = {v: game.sizes[v] for path in front["paths"] for v in path}
+    return sum(take(left, path) for path in front["paths"])
 
 
 class _Finder:
     def __init__(self, game: Game, children: list[list[int]]) -> None:
         self._parents, self._children = game.parents, children
         self.spent = set(game.given if game.inputs == "memory" else ())
+        self._left = shares(game)
         self.work = 0
+
+    def keep(self, front: Wavefront) -> None:
+        for path in front["paths"]:
+            take(self._left, path)
+            self.spent.update(u for u in path[:-1] if not self._left[u])
 
     def _within(self, v: int, radius: int, links: Sequence[Sequence[int]]) -> dict[int, int]:
         distance, reached = {v: 0}, [v]
@@ -54,15 +66,19 @@ class _Finder:
         self.work += len(reached)
         return distance
 
-    def front(self, v: int, radius: int) -> Wavefront:
-        """Shortest paths, one after another, from the nearest ancestors first."""
+    def front(self, v: int, radius: int) -> tuple[Wavefront, int]:
+        """Shortest paths, one after another, from the nearest ancestors first, and the size that they take."""
         above, below = self._within(v, radius, self._parents), self._within(v, radius, self._children)
-        blocked, paths = set(above), []
+        blocked, paths, widths, left = set(above), [], [], self._left
         for first in above if len(below) > 1 else ():
-            if first not in self.spent and (path := self._path(first, 2 * radius, blocked, below)):
-                blocked.update(path[:-1])
+            while left[first] and (path := self._path(first, 2 * radius, blocked, below)):
+                widths.append(take(left, path))
+                blocked.update([u for u in path[:-1] if not left[u]])
                 paths.append(path)
-        return {"above": list(above), "below": list(below), "paths": paths}
+        for path, width in zip(paths, widths, strict=True):  # only a wavefront that is kept uses its values up
+            for u in path[:-1]:
+                left[u] += width
+        return {"above": list(above), "below": list(below), "paths": paths}, sum(widths)
 
     def _path(self, first: int, length: int, blocked: set[int], below: dict[int, int]) -> list[int] | None:
         origin, layer = {first: first}, [first]

@@ -19,9 +19,9 @@ class WeightedSearch(Search):
     def _new_board(self, kinds: list[int], beam: int) -> Any:
         rules, game, n = self._rules, self._rules.game, len(self._rules.parents)
         costs, tolls = [rules.cost(1 << v) for v in range(n)], [rules.tolls.get(v, 0) for v in range(n)]
-        masks = rules.parents, rules.ancestors, [*kinds, sum(1 << v for v in rules.tolls)]
-        limits = min(game.context, game.total_size), rules.memory, game.recompute, game.sliding, self._priced, beam
-        return weighted_kernel.Board(*masks, list(game.sizes), costs, tolls, n, *limits)
+        kinds = [*kinds, sum(1 << v for v in rules.tolls)]
+        limits = n, min(game.context, game.total_size), rules.memory, game.recompute, game.sliding, self._priced, beam
+        return weighted_kernel.Board(rules.parents, rules.ancestors, kinds, list(game.sizes), costs, tolls, *limits)
 
     def _first_key(self) -> Cost:
         return self._labels.keys[0], self._labels.keys[1] >> weighted_kernel.TIE_BITS
