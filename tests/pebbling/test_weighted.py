@@ -26,7 +26,7 @@ from verify.pebbling.engines.weighted_search import WeightedSearch
 
 @cache
 def solved():
-    games = [brute.random_game(seed, (4, 6)) for seed in range(240)]
+    games = [brute.random_game(seed, (4, 6)) for seed in range(720)]
     return [(game, brute.frontier(game)) for game in games]
 
 
