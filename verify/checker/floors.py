@@ -102,7 +102,7 @@ def shares(game: Game) -> list[int]:
 
 
 def take(left: list[int] | dict[int, int], path: list[int]) -> int:
-    width = min(left[v] for v in path[:-1])
+    width = min(map(left.__getitem__, path[:-1]))
     for v in path[:-1]:
         left[v] -= width
     return width

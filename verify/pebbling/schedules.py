@@ -59,7 +59,7 @@ class Schedule(Result):
         return f"{counted(self.calls, 'call')} and {counted(self.transfers, 'transfer')}"
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        headline = f"A schedule of {self._cost}. A value is dropped after its last use."
+        headline = f"A schedule of {self._cost}. Evictions and deletions are not listed."
         total = sum(op not in ("evict", "delete") for op, _, _ in self._steps)
         headers = ["step", "move", "context", "memory"]
         if self._setting.game.weights:

@@ -40,7 +40,10 @@ class Weighing:
             cause = f"a hyperDAG's columns ({', '.join(columns[:8])}) may hold weights or type codes"
             raise InputError(f"{printable(dag._title)}: {cause}; say which are weights with --size-from or --cost-from")
         with located(shown(self.table) if isinstance(self.table, str | os.PathLike) else "weights"):
-            keys = self.size_from or "size", self.cost_from or "cost"
+            keys = (
+                "size" if self.size_from is None else self.size_from,
+                "cost" if self.cost_from is None else self.cost_from,
+            )
             table = {} if self.table is None else _read_table(self.table, dag, keys)
             listed = [weights_of(dag, key, table.get(key, {})) for key in keys]
         weights = []

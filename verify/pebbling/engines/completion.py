@@ -74,7 +74,7 @@ def _nodes(mask: int) -> list[int]:
 class _Search:
     def __init__(self, table: Timetable, known: Completion, report: Callable[[Completion], None]) -> None:
         self._table, self._game, self.known, self._report = table, table.game, known, report
-        game, room = self._game, len(table.game.parents) // 3 + 600
+        game, room = self._game, len(table.game.parents) + 600  # the bytes of a state, with its masks
         self._size = lru_cache(_BYTES // 8 // room)(lambda mask: total(game.sizes, mask))
         self._most_states = _BYTES // room
         self._memory = None if game.memory is None or game.memory >= game.total_size else game.memory
@@ -119,7 +119,7 @@ class _Search:
         return True
 
     def _learn(self, lower: int | None, played: Played | None = None) -> None:
-        known = Completion(lower and max(lower, self.known.lower or 0), played or self.known.best)
+        known = Completion(None if lower is None else max(lower, self.known.lower or 0), played or self.known.best)
         if known != self.known:
             self.known = known
             self._report(known)

@@ -23,7 +23,7 @@ def levy(rules: Regression, effort: Effort) -> tuple[Toll, ...]:
     """
     if not isinstance(rules, WeightedRegression):
         return ()
-    game, tolls, limit = rules.game, list[Toll](), effort.spent + _EFFORT
+    game, tolls, limit = rules.game, list[Toll](), effort.spent + _EFFORT * 64 // max(64, len(rules.parents))
     highest = [0] * len(game.parents)  # a toll that is no higher than an ancestor's says nothing new
     for v in (v for v in game.order if game.parents[v]):
         if effort.spent > limit:

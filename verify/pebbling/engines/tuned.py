@@ -53,10 +53,10 @@ def searching(ledger: Ledger) -> Iterator[int]:
     if refutation := dead_end(tolls := levy(rules, effort)):
         ledger.take(refutation)
     exact, helper = search_of(rules, effort, SEARCH_BYTES), _helping(ledger, rules, effort)
-    outcome, helping, proved = PAUSED, True, ledger.floor
+    outcome, helping, proved, levied = PAUSED, True, ledger.floor, effort.spent
     while not ledger.settled and (helping or outcome != FULL):
         share = 1 if not ledger.schedules else 0.15 if n <= _MANY_NODES else n / 200
-        if helping and (outcome == FULL or effort.spent - exact.spent < share * exact.spent):
+        if helping and (outcome == FULL or effort.spent - levied - exact.spent < share * exact.spent):
             helping = next(helper, False)
         elif (outcome := exact.advance(effort.slice, ledger.points)) == FOUND:
             ledger.offer(exact.found())

@@ -48,13 +48,14 @@ class _Finder:
     def __init__(self, game: Game, children: list[list[int]]) -> None:
         self._parents, self._children = game.parents, children
         self.spent = set(game.given if game.inputs == "memory" else ())
-        self._left = shares(game)
+        self._left, self._weighted = shares(game), bool(game.weights)
         self.work = 0
 
     def keep(self, front: Wavefront) -> None:
         for path in front["paths"]:
-            take(self._left, path)
-            self.spent.update(u for u in path[:-1] if not self._left[u])
+            if self._weighted:
+                take(self._left, path)
+            self.spent.update([u for u in path[:-1] if not self._left[u]] if self._weighted else path[:-1])
 
     def _within(self, v: int, radius: int, links: Sequence[Sequence[int]]) -> dict[int, int]:
         distance, reached = {v: 0}, [v]
@@ -69,16 +70,21 @@ class _Finder:
     def front(self, v: int, radius: int) -> tuple[Wavefront, int]:
         """Shortest paths, one after another, from the nearest ancestors first, and the size that they take."""
         above, below = self._within(v, radius, self._parents), self._within(v, radius, self._children)
-        blocked, paths, widths, left = set(above), [], [], self._left
+        blocked, paths, width = set(above), [], 0
+        left: dict[int, int] = {}  # only a wavefront that is kept uses its values up for good
         for first in above if len(below) > 1 else ():
-            while left[first] and (path := self._path(first, 2 * radius, blocked, below)):
-                widths.append(take(left, path))
-                blocked.update([u for u in path[:-1] if not left[u]])
+            while first not in self.spent and (path := self._path(first, 2 * radius, blocked, below)):
                 paths.append(path)
-        for path, width in zip(paths, widths, strict=True):  # only a wavefront that is kept uses its values up
-            for u in path[:-1]:
-                left[u] += width
-        return {"above": list(above), "below": list(below), "paths": paths}, sum(widths)
+                if not self._weighted:
+                    blocked.update(path[:-1])
+                    width += 1
+                    break
+                left.update((u, self._left[u]) for u in path if u not in left)
+                width += take(left, path)
+                blocked.update(u for u in path[:-1] if not left[u])
+                if not left[first]:
+                    break
+        return {"above": list(above), "below": list(below), "paths": paths}, width
 
     def _path(self, first: int, length: int, blocked: set[int], below: dict[int, int]) -> list[int] | None:
         origin, layer = {first: first}, [first]

@@ -112,18 +112,20 @@ class _Parser:
         while not self._skip("}"):
             if self._next.kind == "end":
                 self._expect("}")
-            kind, nodes = self._next.kind, dict[str, None]()
-            if self._skip("graph", "node", "edge"):
+            if (kind := self._next.kind) in ("graph", "node", "edge"):
+                self._take()
                 if self._next.kind != "[":
                     self._expect("[")
-            elif not self._skip(";"):
-                nodes = self._statement(members, scope)
-            attributes = self._attributes()
-            if kind == "node":
-                own |= attributes
-                self._defaults |= attributes
-            for node in nodes if attributes else ():
-                self._builder.describe(node, attributes)
+                attributes = self._attributes()
+                if kind == "node":
+                    own |= attributes
+                    self._defaults |= attributes
+                continue
+            nodes = () if self._skip(";") else self._statement(members, scope)
+            if self._next.kind == "[":
+                attributes = self._attributes()
+                for node in nodes:
+                    self._builder.describe(node, attributes)
         self._defaults = outer
 
     def _statement(self, members: dict[str, None], scope: tuple[object, ...]) -> dict[str, None]:
@@ -162,7 +164,8 @@ class _Parser:
                 node, name = self._name() if name is None else name, None
                 if node not in self._builder.places:
                     self._builder.mention(node)
-                    self._builder.describe(node, self._defaults)
+                    if self._defaults:
+                        self._builder.describe(node, self._defaults)
                 nodes[node] = None
                 while self._skip(":"):
                     self._name()
