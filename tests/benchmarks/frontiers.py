@@ -10,6 +10,7 @@ command is, on 72 games of six shapes, and each certificate is checked.
 import argparse
 import json
 import multiprocessing
+import os
 import random
 import tempfile
 import time
@@ -86,14 +87,17 @@ def command_run(case, *more):
 
 def weighted(nodes, seed, only):
     """Answers are read in processes of their own, as a child's peak memory starts from its parent's."""
-    print_row("game", "seconds", "MB", "status", "points", "transfers found", "at least", "check", "check s")
-    print_row(*["---"] * 9)
-    with tempfile.TemporaryDirectory() as folder, multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+    print_row("game", "seconds", "MB", "CPU s", "status", "points", "transfers found", "at least", "check", "check s")
+    print_row(*["---"] * 10)
+    with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "certificate.json")
         for case in weighted_games(nodes, seed):
             if only in case["name"]:
+                before = sum(os.times()[2:4])
                 run = command_run(case, "--weighted", "--certificate", path)
-                print_row(case["name"], f"{run.seconds:.2f}", f"{run.megabytes:.0f}", *pool.apply(_judged, [path]))
+                spent = f"{run.seconds:.2f}", f"{run.megabytes:.0f}", f"{sum(os.times()[2:4]) - before:.2f}"
+                with multiprocessing.Pool(1) as pool:
+                    print_row(case["name"], *spent, *pool.apply(_judged, [path]))
 
 
 def _judged(path):

@@ -83,10 +83,8 @@ class Setting:
     def obstacle(self, floors: Sequence[Floor]) -> str:
         """Why no game finishes."""
         fronts = [front for floor in floors if isinstance(floor.proof, list) for front in floor.proof]
-        front = max(fronts, key=lambda front: len(front["paths"]), default=None)
-        if not self.game.weights:
-            return self._lack_of_slots(front)
-        return self._lack_of_room(max(fronts, key=lambda front: width_of(self.game, front), default=None))
+        front = max(fronts, key=lambda front: width_of(self.game, front), default=None)
+        return self._lack_of_room(front) if self.game.weights else self._lack_of_slots(front)
 
     def _lack_of_room(self, front: dict[str, Any] | None) -> str:
         game, names, causes = self.game, self.dag.names, []
