@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from verify.pebbling.frontiers import Frontier
     from verify.pebbling.questions import capacity, frontier
     from verify.pebbling.reading import read_dag
+    from verify.pebbling.replaying import replay
+    from verify.pebbling.replays import Replay
     from verify.pebbling.schedules import Schedule
     from verify.search.questions import search_dags, search_formula, search_interfaces
     from verify.search.results import Maximum, Search
@@ -52,6 +54,7 @@ __all__ = [
     "Laws",
     "Ledger",
     "Maximum",
+    "Replay",
     "Run",
     "Schedule",
     "Search",
@@ -72,6 +75,7 @@ __all__ = [
     "machine",
     "read_dag",
     "read_interface",
+    "replay",
     "run",
     "run_claims",
     "search_dags",
@@ -109,6 +113,8 @@ _HOMES = {
     "pebbling.frontiers": ("Frontier",),
     "pebbling.questions": ("capacity", "frontier"),
     "pebbling.reading": ("read_dag",),
+    "pebbling.replaying": ("replay",),
+    "pebbling.replays": ("Replay",),
     "pebbling.schedules": ("Schedule",),
     "search.questions": ("search_dags", "search_formula", "search_interfaces"),
     "search.results": ("Maximum", "Search"),

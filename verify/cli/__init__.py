@@ -21,6 +21,7 @@ _COMMANDS = {
     "budget": "Compare what the testers need.",
     "frontier": "Find the best trade-offs between calls and transfers for a DAG.",
     "capacity": "Find the least context that can evaluate a DAG.",
+    "replay": "Score your own schedule of a DAG against the frontier.",
     "run": "Run a DAG with your own function, or a program of the paper.",
     "cost": "Plan the checks of a long run, or charge a real one.",
     "claims": "Re-check the statements of the source papers, or of your own.",
