@@ -1,0 +1,131 @@
+"""Time `verify diff` beside `symbola diff` on one large pool, and count the planted splits that each finds.
+
+usage: python -m tests.benchmarks.contracts [--peer PROGRAM] [--inputs N] [--samples FOLDER]
+
+Without --peer, symbola is installed from PyPI into a scratch environment. Needs a POSIX system.
+"""
+
+import argparse
+import json
+import math
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.benchmarks.timing import ROOT, print_row
+
+PEER = "symbola==0.1.1"
+OURS = [sys.executable, "-m", "verify"]
+MANIFEST = """[contract]
+id = "benchmark/tax"
+version = 1
+title = "Tax on an order"
+regenerability = "disposable"
+license = "MIT"
+authors = ["verify"]
+"""
+SCHEMA = """from pydantic import BaseModel
+
+class Input(BaseModel):
+    cents: int
+    count: int
+
+class Output(BaseModel):
+    tax: int
+"""
+TAXES = [
+    "(total * 7 + 50) // 100",
+    "(50 + 7 * total) // 100",
+    "round(total * 7 / 100)",
+    "(total * 7 + 49) // 100",
+    "(total * 7 + 50) // 100 if order['cents'] >= 1000 else 0",
+    "(total * 7 + 50) // 100 - (order['count'] > 18)",
+]
+
+
+def timed(words):
+    """The report, wall and CPU seconds, and the peak MB of the largest process."""
+    with tempfile.TemporaryFile("w+") as output:
+        began, environment = time.perf_counter(), os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+        process = subprocess.Popen([*map(str, words), "--json"], stdout=output, cwd=ROOT, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise SystemExit(f"{words[0]} ended with code {process.returncode}")
+        output.seek(0)
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return json.load(output), seconds, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def large_pool(folder, count):
+    """The arguments for a contract with six builds, and a pool of distinct inputs."""
+    contract = folder / "tax" / "versions" / "1"
+    contract.mkdir(parents=True)
+    example = '{"input": {"cents": 1000, "count": 1}, "output": {"tax": 70}}\n'
+    files = {"symbolon.toml": MANIFEST, "schema.py": SCHEMA, "properties.py": "", "examples.jsonl": example}
+    for name, text in files.items():
+        (contract / name).write_text(text)
+    builds = [folder / f"b{number}.py" for number in range(len(TAXES))]
+    for path, tax in zip(builds, TAXES, strict=True):
+        path.write_text(f"def run(order):\n    total = order['cents'] * order['count']\n    return {{'tax': {tax}}}\n")
+    rng, pool = random.Random(0), folder / "pool.jsonl"
+    orders = [{"cents": cents, "count": rng.randint(1, 20)} for cents in rng.sample(range(5 * count), count)]
+    pool.write_text("".join(json.dumps(order) + "\n" for order in orders))
+    return ["diff", contract, *builds, "--pool", pool]
+
+
+def speed(peer, folder, count):
+    arguments, same = large_pool(folder, count), ["--mutations", 0, "--search", 0]
+    theirs = timed([*peer, *arguments, *same])
+    ours = timed([*OURS, *arguments, *same, "--schema-cases", 0])
+    figures = [
+        [run[0]["pool"]["inputs"], run[0]["rao"]["estimate"], *run[0]["rao"]["interval95"]] for run in (theirs, ours)
+    ]
+    if not all(map(math.isclose, *figures)):
+        raise SystemExit(f"the inputs, estimates or intervals differ: {figures}")
+    print_row("command", "inputs", "seconds", "CPU seconds", "MB", "ratio")
+    print_row(*["---"] * 6)
+    runs = {"symbola diff": theirs, "verify diff": ours, "verify diff, default budgets": timed([*OURS, *arguments])}
+    for name, (report, seconds, cpu, megabytes) in runs.items():
+        cells = f"{seconds:.1f}", f"{cpu:.1f}", f"{megabytes:.0f}", f"{theirs[1] / seconds:.1f}"
+        print_row(name, f"{report['pool']['inputs']:,}", *cells)
+
+
+def discovery(peer, samples):
+    print_row("sample", "planted split", "seeds of 10: verify", "symbola")
+    print_row(*["---"] * 4)
+    for path in sorted(samples.glob("*/expected.json")):
+        expected, sample = json.loads(path.read_text()), path.parent.absolute()
+        arguments = ["diff", *(sample / name for name in [expected["contract"], *expected["builds"].values()])]
+        reports = [[timed([*tool, *arguments, "--seed", seed])[0] for seed in range(10)] for tool in (OURS, peer)]
+        for planted in expected["planted"]:
+            found = [sum(any(s["groups"] == planted["groups"] for s in r["splits"]) for r in each) for each in reports]
+            print_row(sample.name, planted["id"], *found)
+        counts = [[len(report["splits"]) for report in each] for each in reports]
+        print_row(sample.name, "splits reported", *(f"{min(each)} to {max(each)}" for each in counts))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--peer", help="the symbola program")
+    parser.add_argument("--inputs", type=int, default=20_000)
+    parser.add_argument("--samples", type=Path, help="count the splits found in these samples, and time nothing")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if not options.peer:
+            subprocess.run([sys.executable, "-m", "venv", folder / "peer"], check=True)
+            subprocess.run([folder / "peer" / "bin" / "pip", "install", "--quiet", PEER], check=True)
+        peer = [options.peer or folder / "peer" / "bin" / "symbola"]
+        if options.samples:
+            discovery(peer, options.samples)
+        else:
+            speed(peer, folder, options.inputs)
+
+
+if __name__ == "__main__":
+    main()

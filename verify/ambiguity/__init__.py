@@ -1,0 +1,1 @@
+"""How far builds of one contract disagree, and about what."""

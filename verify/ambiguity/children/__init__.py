@@ -1,0 +1,1 @@
+"""What runs in child processes. A contract's or a build's code runs nowhere else."""

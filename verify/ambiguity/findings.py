@@ -1,0 +1,174 @@
+"""From what was run to the result: the figures, the ranked splits, the builds in trouble, and the gate."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from types import MappingProxyType
+
+from verify.ambiguity.builds import compare_readings
+from verify.ambiguity.estimates import Estimate, behaviours, estimate
+from verify.ambiguity.outcomes import TIERS, Outcome
+from verify.ambiguity.pool import Entry, Intake
+from verify.ambiguity.request import Request
+from verify.ambiguity.results import Diff, Gate, Problem, Split
+from verify.ambiguity.runners import Runner
+from verify.ambiguity.splits import Cause
+from verify.ambiguity.table import Table, Verdict
+from verify.errors import InputError, counted, printable
+from verify.exact import approximately
+
+
+@dataclass(frozen=True)
+class Evidence:
+    table: Table
+    runners: Sequence[Runner]
+    entries: Sequence[Entry]  # of the pool, as far as they were run
+    realistic: Sequence[Entry]
+    intake: Intake
+    causes: Sequence[Cause]
+    domain: int | None
+    enumerated: int | None  # the valid inputs of the domain, if they were listed
+    stop: str | None  # why the run ended early
+
+
+def require_answers(request: Request, rows: Sequence[Sequence[Outcome]]) -> None:
+    """Refuse to compare builds of which fewer than two did anything but crash."""
+    scale = request.scale
+    compared = [b for b, weight in scale.weights.items() if weight] if scale.pair_weights else list(scale.order)
+    silent = [build for build in compared if all(row[build].kind == "crash" for row in rows)]
+    if len(compared) - len(silent) < 2:
+        ran = [scale.names[build] for build in compared if build not in silent]
+        causes = "; ".join(f"{scale.names[build]} {rows[0][build].value}" for build in silent)
+        raise InputError(printable(f"{f'only {ran[0]}' if ran else 'no build'} answered any input: {causes}"))
+
+
+def conclude(request: Request, evidence: Evidence) -> Diff:
+    scale, table, entries = request.scale, evidence.table, evidence.entries
+    verdicts = Counter(table.verdicts[entry.request] for entry in entries)
+    reason = evidence.stop or (_doubt(evidence) if request.exact else None)
+    status = "partial" if reason else "exact" if request.exact else "estimate"
+
+    def figures(some: Sequence[Entry], whole: bool = False) -> Estimate:
+        found = [table.verdicts[entry.request] for entry in some]
+        return estimate(found, (entry.how for entry in some), scale, None if whole else request.seed)
+
+    pool = figures(entries, status == "exact")
+    unsought = [entry for entry in entries if entry.how != "search"]
+    bounds = None
+    if evidence.stop and (size := evidence.enumerated) and size > len(entries) and pool.ambiguity is not None:
+        lower = pool.ambiguity * len(entries) / size
+        bounds = lower, lower + max(scale.severity.values()) * (size - len(entries)) / size
+    builds = tuple(request.builds[build] for build in scale.order)
+    reference = None if scale.reference is None else scale.names[scale.reference]
+    return Diff(
+        status=status,
+        reason=reason,
+        contract=request.contract.folder,
+        digest=request.contract.digest,
+        builds=builds,
+        reference=reference,
+        weights=MappingProxyType({scale.names[b]: scale.weights[b] for b in scale.order if b in scale.weights}),
+        severity=MappingProxyType(scale.severity),
+        pool=pool,
+        without_search=pool if len(unsought) == len(entries) else figures(unsought),
+        realistic=figures(evidence.realistic) if evidence.realistic else None,
+        intake=evidence.intake,
+        domain=evidence.domain,
+        bounds=bounds,
+        tiers=_tiers(verdicts),
+        behaviours=behaviours(verdicts, scale),
+        splits=_splits(request, evidence, pool),
+        statuses=MappingProxyType({each.id: each.status for each in request.contract.obligations}),
+        readings=compare_readings(builds, reference),
+        problems=tuple(problem for build in scale.order for problem in _problems(build, evidence)),
+        gate=_gate(request, evidence, pool, bounds, reason),
+    )
+
+
+def _doubt(evidence: Evidence) -> str | None:
+    """Why a whole domain still gives no exact figure."""
+    for build, runner in enumerate(evidence.runners):
+        if build in evidence.table.unsteady:
+            return f"it is not exact, as {runner.build.name} answers differently on repeat"
+        if runner.given_up:
+            return f"it is not exact, as {runner.build.name} was given up on"
+    return None
+
+
+def _tiers(verdicts: Mapping[Verdict, int]) -> Mapping[str, int]:
+    cases = Counter[str]()
+    for verdict, count in verdicts.items():
+        for found in verdict.differences.values():
+            cases[found.tier] += count
+    return MappingProxyType({tier: cases[tier] for tier in TIERS if cases[tier]})
+
+
+def _splits(request: Request, evidence: Evidence, pool: Estimate) -> tuple[Split, ...]:
+    scale, table = request.scale, evidence.table
+    members = {cause: cause.entries + cause.overlapping for cause in evidence.causes}
+    verdicts = {cause: Counter(table.verdicts[entry.request] for entry in members[cause]) for cause in members}
+    costs = {cause: sum(n * scale.cost(verdict) for verdict, n in verdicts[cause].items()) for cause in members}
+    ranked = sorted(members, key=lambda cause: (-costs[cause], -len(members[cause]), cause.witness.request))
+
+    def split(cause: Cause) -> Split:
+        groups, condition, row = (
+            scale.named(cause.symptom.partition),
+            cause.condition,
+            table.rows[cause.witness.request],
+        )
+        checks = {each.check for each in [cause, *cause.combines]}
+        return Split(
+            groups=groups,
+            inputs=len(members[cause]),
+            share=Fraction(costs[cause]) / (pool.ambiguity * pool.inputs) if pool.ambiguity else None,
+            tiers=_tiers(Counter(table.verdicts[entry.request] for entry in cause.entries)),
+            origins=MappingProxyType(dict(Counter(entry.origin for entry in members[cause]).most_common())),
+            witness=cause.witness.value,
+            origin=cause.witness.origin,
+            outcomes=tuple(row[scale.names.index(min(group))] for group in groups),
+            shrunk=cause.shrunk,
+            condition=condition.text if condition and condition.sufficient else None,
+            only_when=condition.text if condition and not condition.sufficient else None,
+            check=cause.check,
+            obligations=tuple(each.id for each in request.contract.obligations if checks & {*each.checks}),
+            combines=tuple(sorted(ranked.index(each) + 1 for each in cause.combines)),
+            overlapping=len(cause.overlapping),
+        )
+
+    return tuple(map(split, ranked))
+
+
+def _problems(build: int, evidence: Evidence) -> Iterable[Problem]:
+    runner, rows = evidence.runners[build], evidence.table.rows
+    crashes: dict[str, dict[str, Entry]] = {}
+    for entry in (*evidence.entries, *evidence.realistic):
+        if trouble := rows[entry.request][build].trouble:
+            crashes.setdefault(trouble, {})[entry.request] = entry
+    for kind, entries in crashes.items():
+        shortest = entries[min(entries, key=len)]
+        yield Problem(runner.build.name, kind, rows[shortest.request][build].value, len(entries), shortest.value)
+    yield from (Problem(runner.build.name, kind, detail) for kind, detail in sorted(runner.notes.items()))
+
+
+def _gate(
+    request: Request, evidence: Evidence, pool: Estimate, bounds: tuple[Fraction, Fraction] | None, reason: str | None
+) -> Gate | None:
+    """It passes on agreement that was seen: not on a run cut short, and not because builds failed together."""
+    limit, ambiguity, scale = request.limit, pool.ambiguity, request.scale
+    if limit is None or ambiguity is None:
+        return None
+    flag = f"--max-ambiguity {approximately(limit, 6)[2:]}"
+    if (bounds[0] if bounds else 0 if evidence.stop else ambiguity) > limit:
+        return Gate(limit, "exceeded", f"the ambiguity is above {flag}")
+    if reason:
+        return Gate(limit, "undecided", f"{flag} is undecided: {reason}")
+    ensemble = [build for build, weight in scale.weights.items() if weight]
+    rows = [[evidence.table.rows[entry.request][build] for build in ensemble] for entry in evidence.entries]
+    expected = request.contract.errors
+    if not any(each.kind == "output" or expected & {*each.lineage} for row in rows for each in row):
+        raise InputError(f"{flag} cannot be judged: no build gave an output, or an error that the examples expect")
+    unseen = sum(all(each.kind == "crash" for each in row) for row in rows)
+    if ambiguity + max(scale.severity.values()) * Fraction(unseen, len(rows)) > limit:
+        return Gate(limit, "undecided", f"{flag} is undecided: every build crashed on {counted(unseen, 'input')}")
+    return Gate(limit, "passed", f"the ambiguity is within {flag}")

@@ -1,0 +1,94 @@
+"""Asking the process that holds the contract's code."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from verify.ambiguity.children.channel import CRASH, NOTE
+from verify.ambiguity.contract import Contract, escapes
+from verify.ambiguity.processes import Child, Clock, Died, Hung, Stopped
+from verify.ambiguity.values import Json, parsed
+from verify.errors import InputError, printable, quoted
+
+_GRACE = 0.7  # seconds past the run's deadline in which the answers so far are still validated
+
+
+class Host:
+    """Validates inputs and outputs, and runs properties. Code that fails to load, hangs or dies is bad input."""
+
+    def __init__(self, contract: Contract, clock: Clock, scratch: Path, seconds: float) -> None:
+        self._contract, self._clock, self._seconds = contract, clock, seconds + 20
+        self._child = Child("contracts", "serve", [contract.folder], scratch)
+        self._stopped = False
+        self.observes = contract.driver == "cli" and (contract.folder / "observe.py").is_file()
+        self.schema: Json = {}  # of Input
+        self.fields: frozenset[str] = frozenset()  # of Output
+
+    def load(self) -> None:
+        description = parsed(self._line("schema.py", "being imported")[1:].decode())
+        self.schema, self.fields = description["input"], frozenset(description["fields"])
+
+    def _line(self, file: str, task: object) -> bytes:
+        if self._stopped:
+            raise Stopped
+        try:
+            line = self._child.line(self._seconds, self._clock, _GRACE)
+        except Stopped:
+            self._stopped = True
+            raise
+        except (Hung, Died) as error:
+            what = str(error) or f"gave no answer in {self._seconds:g} s"
+            when = f"while {task}" if task == "being imported" else f"on {quoted(task)}"
+            raise InputError(printable(f"{self._contract.folder / file}: {what} {when}")) from None
+        if line.startswith(CRASH + b'["load"'):
+            raise InputError(printable(str(self._contract.folder / "_")[:-1] + parsed(line[1:].decode())[1]))
+        return line
+
+    def _ask(self, method: str, arguments: Sequence[Any], file: str = "schema.py") -> list[bytes]:
+        if arguments:
+            self._child.awaited = len(arguments)
+            self._child.send((method, arguments))
+        return [self._line(file, argument) for argument in arguments]
+
+    def accepts(self, texts: Sequence[str]) -> list[bool]:
+        verdicts = [line == b"1" for line in self._ask("accepts", texts)]
+        if self._contract.driver == "cli":
+            return [verdict and _can_be_run(parsed(text)) for text, verdict in zip(texts, verdicts, strict=True)]
+        return verdicts
+
+    def outputs(self, calls: Sequence[tuple[str, str]]) -> list[bytes]:
+        """For each request and its raw output, the validated output or a crash."""
+        if self.observes:
+            return self._ask("observed", calls, "observe.py")
+        return self._ask("output", [output for _, output in calls])
+
+    def matches(self, pattern: str, seed: int) -> list[str]:
+        return list(parsed(self._ask("matches", [(pattern, seed)])[0][1:].decode()))
+
+    def run_properties(self, cases: int, seed: int, impl: Callable[[str, Json], tuple[str, Any]]) -> None:
+        """Run each property. `impl` gets its name and an input, and gives the kind and value of an outcome."""
+        if not cases or not (self._contract.folder / "properties.py").is_file():
+            return
+        for name in parsed(self._ask("tests", [cases], "properties.py")[0][1:].decode()):
+            self._child.send(("run", [(name, seed, self._contract.samples.get(name))]))
+            while (line := self._line("properties.py", name)).startswith(NOTE):
+                self._child.send(("resume", impl(name, parsed(line[1:].decode()))))
+
+    def close(self) -> None:
+        self._child.kill()
+
+
+def _can_be_run(request: Json) -> bool:
+    """Whether an input can be made into a command line and files, all inside a scratch folder."""
+    with suppress(AttributeError, TypeError, UnicodeError):
+        argv, files = request.get("argv") or [], request.get("files") or {}
+        "".join([*argv, *files, *files.values(), request.get("stdin") or ""]).encode()
+        paths = [Path(name) for name in files]
+        return (
+            isinstance(argv, list)
+            and "\0" not in "".join([*argv, *files])
+            and not any(map(escapes, files))
+            and all(path.name and len(path.name.encode()) < 256 and not {*path.parents} & {*paths} for path in paths)
+        )
+    return False

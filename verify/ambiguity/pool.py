@@ -1,0 +1,104 @@
+"""The pool: which inputs count, where each came from, and how more are found."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import Any, NamedTuple
+
+from verify.ambiguity.contract import Contract, escapes
+from verify.ambiguity.generation import Generator
+from verify.ambiguity.host import Host
+from verify.ambiguity.table import Table
+from verify.ambiguity.values import Json, identity, written
+
+_ATTEMPTS = 10  # at an input from the schema that the validators accept
+
+
+class Entry(NamedTuple):
+    value: Json
+    request: str
+    how: str  # example, property, mutation, schema, pool or search
+    origin: str
+
+
+@dataclass
+class Intake:
+    """What became of the lines of pool files."""
+
+    lines: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+
+
+class Pool:
+    """Distinct inputs that the contract accepts, in the order of their arrival."""
+
+    def __init__(self, contract: Contract, host: Host) -> None:
+        self._contract, self._host = contract, host
+        self._accepted: dict[str, bool] = {}
+        self.entries: list[Entry] = []
+        self.intake = Intake()
+
+    def add(self, how: str, candidates: Iterable[tuple[Json, str]], most: int | None = None) -> list[Entry]:
+        """Take the new and valid ones among some values with their origins."""
+        new: dict[str, Entry] = {}
+        for value, origin in candidates:
+            if (key := identity(value)) not in self._accepted and key not in new:
+                new[key] = Entry(value, written(value), how, origin)
+        added: list[Entry] = []
+        for (key, entry), valid in zip(new.items(), self._host.accepts([e.request for e in new.values()]), strict=True):
+            if len(added) != most:
+                self._accepted[key] = valid
+                added += [entry] * valid
+        self.entries += added
+        return added
+
+    def add_file(self, name: str, values: Sequence[Json], lines: int) -> None:
+        added = len(self.add("pool", ((value, f"pool:{name}") for value in values)))
+        valid = added if added == len(values) else sum(self._accepted[identity(value)] for value in values)
+        self.intake.lines += lines
+        self.intake.duplicates += valid - added
+        self.intake.rejected += lines - valid
+
+    def add_made(self, how: str, candidates: Iterable[tuple[Json, str]], most: int | None = None) -> list[Entry]:
+        """Like `add`, for inputs of our own making."""
+        return self.add(how, (pair for pair in candidates if is_tame(pair[0], self._contract)), most)
+
+    def add_mutations(self, generator: Generator, attempts: int) -> None:
+        if parents := list(self.entries):
+            chosen = (generator.rng.choice(parents) for _ in range(attempts))
+            self.add_made("mutation", ((generator.mutated(parent.value), parent.origin) for parent in chosen))
+
+    def add_from_schema(self, generator: Generator, cases: int) -> None:
+        examples = [entry.value for entry in self.entries if entry.how == "example"]
+        stream = generator.from_schema(examples or [entry.value for entry in self.entries])
+        wanted = cases
+        for _ in range(_ATTEMPTS):
+            if wanted:
+                wanted -= len(self.add_made("schema", ((value, "schema") for value in islice(stream, cases)), wanted))
+
+
+def is_tame(value: Json, contract: Contract) -> bool:
+    """Whether we may make up this input. A program is not handed a made-up path outside its scratch folder."""
+    argv = value.get("argv") if contract.driver == "cli" and isinstance(value, dict) else None
+    words = [word for word in argv if isinstance(word, str)] if isinstance(argv, list) else []
+    return not any(escapes(word) or escapes(word.partition("=")[2]) or "://" in word for word in words)
+
+
+def property_inputs(host: Host, table: Table, cases: int, seed: int) -> list[tuple[Json, str]]:
+    """What the properties hand to `impl`, which answers as most builds do: no build's place or failure matters."""
+    found: list[tuple[Json, str]] = []
+
+    def impl(name: str, value: Json) -> tuple[str, Any]:
+        found.append((value, name))
+        outcome = table.consensus(written(value))
+        return outcome.kind, written(outcome.value) if outcome.kind == "output" else outcome.lineage
+
+    host.run_properties(cases, seed, impl)
+    return found
+
+
+def in_turns(groups: Iterable[Sequence[Entry]]) -> Iterator[Entry]:
+    """Without end, one of each group in turn."""
+    for group in cycle([cycle(group) for group in groups if group]):
+        yield next(group)

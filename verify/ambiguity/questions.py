@@ -1,0 +1,88 @@
+"""`diff`, the public call."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+
+from verify.ambiguity.builds import read_builds
+from verify.ambiguity.contract import positive
+from verify.ambiguity.request import PoolFile, Request, resolve, scale_of
+from verify.ambiguity.results import Diff
+from verify.ambiguity.study import carry_out
+from verify.anytime import Deadline
+from verify.errors import InputError, located
+from verify.exact import Number, nonnegative, whole
+from verify.files import FileName
+
+CALL_SECONDS = Fraction(5)
+_MAX_BUDGET = 10**6
+
+
+def diff(
+    contract: FileName,
+    builds: Sequence[FileName] | Mapping[str, FileName] = (),
+    *,
+    exact: bool = False,
+    reference: str | None = None,
+    pool: FileName | Sequence[FileName] = (),
+    pool_only: bool = False,
+    realistic: FileName | None = None,
+    property_cases: Number = 50,
+    mutations: Number = 500,
+    schema_cases: Number | None = None,
+    search: Number = 300,
+    seed: Number = 0,
+    weights: Mapping[str, Number] | None = None,
+    severity: Mapping[str, Number] | None = None,
+    max_ambiguity: Number | None = None,
+    timeout: Number | None = 900,
+    call_timeout: Number | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Diff:
+    """Run builds of a contract on the same inputs, and measure and explain where they disagree.
+
+    The contract and the builds are code, which is run in child processes with the caller's rights.
+    A build is a path, `NAME=PATH`, or an entry of a mapping from names to paths.
+    Raises InputError on bad input, and if too few builds run for there to be an answer.
+    """
+    deadline = Deadline.after(timeout)
+    paths = [pool] if isinstance(pool, str | os.PathLike) else list(pool)
+    if exact and (paths or pool_only):
+        raise InputError("--exact runs the whole domain, so it takes no --pool or --pool-only")
+    if pool_only and not paths and realistic is None:
+        raise InputError("--pool-only needs a file: give --pool")
+    found, given = resolve(contract, [builds] if isinstance(builds, str | os.PathLike) else builds)
+    read = read_builds(given, found)
+    scale = scale_of(read, reference, weights or {}, severity or {})
+    with located("max-ambiguity"):
+        limit = None if max_ambiguity is None else nonnegative(max_ambiguity)
+        if limit is not None and not scale.pair_weights:
+            raise InputError("it takes two builds besides the reference to have an ambiguity")
+    is_cli = found.driver == "cli"  # each call starts a program
+    with located("call-timeout"):
+        usual = found.seconds if is_cli else min(found.seconds, CALL_SECONDS)
+        seconds = float(usual if call_timeout is None else positive(call_timeout))
+    real = None if realistic is None else PoolFile.read(realistic, found)
+    request = Request(
+        contract=found,
+        builds=sorted(read, key=lambda build: build.name),
+        scale=scale,
+        pools=[PoolFile.read(path, found) for path in paths] or ([real] if real and pool_only else []),
+        realistic=real,
+        exact=exact,
+        pool_only=pool_only,
+        property_cases=_budget("property-cases", property_cases),
+        mutations=_budget("mutations", mutations),
+        schema_cases=(100 if is_cli else 500) if schema_cases is None else _budget("schema-cases", schema_cases),
+        search=_budget("search", search),
+        seed=_budget("seed", seed, -(10**30), 10**30),
+        call_seconds=seconds,
+        adapt=call_timeout is None and not exact,
+        limit=limit,
+    )
+    return carry_out(request, deadline, progress or (lambda text: None))
+
+
+def _budget(name: str, value: Number, least: int = 0, most: int = _MAX_BUDGET) -> int:
+    with located(name):
+        return whole(value, least, most)

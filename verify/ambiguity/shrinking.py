@@ -1,0 +1,154 @@
+"""Making a witness as simple as it can be while the builds still split the same way."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from verify.ambiguity.schemas import Schema
+from verify.ambiguity.values import ABSENT, Json, Place, at, identity, is_finite, parts, replaced, simplicity
+
+_DECIMALS = 6  # to which a real number's boundary is sought
+
+
+class Spent(Exception):
+    """`holds` will try no more."""
+
+
+def shrink(value: Json, schema: Schema, marks: Sequence[float], holds: Callable[[Json], bool]) -> Json:
+    """The simplest value found for which `holds` is true. `marks` are numbers at which a boundary may lie."""
+    shrinker = _Shrinker(value, schema, marks, holds)
+    with suppress(Spent):
+        shrinker.run()
+    return shrinker.best
+
+
+def removals(value: Json) -> Iterator[Json]:
+    """The value with one field, item or character taken out."""
+    for place, part in parts(value):
+        if place:
+            yield replaced(value, place, ABSENT)
+        if isinstance(part, str):
+            yield from (replaced(value, place, part[:i] + part[i + 1 :]) for i in range(len(part)))
+
+
+class _Shrinker:
+    def __init__(self, value: Json, schema: Schema, marks: Sequence[float], holds: Callable[[Json], bool]) -> None:
+        self.best, self._schema, self._holds = value, schema, holds
+        self._marks = sorted({abs(mark) for mark in marks})
+        self._fields = schema.field_names()
+        self._failed: set[str] = set()
+
+    def _take(self, candidate: Json) -> bool:
+        if simplicity(candidate) >= simplicity(self.best) or (key := identity(candidate)) in self._failed:
+            return False
+        if not self._holds(candidate):
+            self._failed.add(key)
+            return False
+        self.best = candidate
+        return True
+
+    def _put(self, place: Place, part: Json) -> bool:
+        return self._take(replaced(self.best, place, part))
+
+    def run(self) -> None:
+        """Parts go first, then numbers and texts get smaller, until nothing changes."""
+        before = ABSENT
+        while self.best is not before:
+            before = self.best
+            for step in (self._prune, self._simplify):
+                index = 0
+                while index < len(sites := list(self._schema.sites(self.best))):
+                    place, node = sites[index]
+                    if (part := at(self.best, place)) is not ABSENT:
+                        step(place, part, node)
+                    index += 1
+            self._rename()
+
+    def _prune(self, place: Place, part: Json, node: Json) -> None:
+        if any(self._put(place, choice) for choice in sorted(self._schema.choices(node), key=simplicity)[:30]):
+            return
+        if isinstance(part, list):
+            self._cut(part, lambda items: self._put(place, items))
+        elif isinstance(part, dict):
+            self._cut(list(part.items()), lambda entries: self._put(place, dict(entries)))
+
+    @staticmethod
+    def _cut(whole: Json, take: Callable[[Json], bool]) -> None:
+        """Take out runs of a list or a text, from all of it down to single items."""
+        size = len(whole)
+        while size:
+            start = 0
+            while start < len(whole):
+                if take(shorter := whole[:start] + whole[start + size :]):
+                    whole = shorter
+                else:
+                    start += size
+            size = (size + 1) // 2 if size > 1 else 0
+
+    def _simplify(self, place: Place, part: Json, node: Json) -> None:
+        if part in self._schema.choices(node):
+            return
+        if isinstance(part, str):
+            self._shorten(part, lambda text: self._put(place, text))
+        elif isinstance(part, float) and not is_finite(part):
+            self._put(place, 0.0)
+        elif type(part) in (int, float):
+            self._lower(part, lambda number: self._put(place, number))
+
+    def _shorten(self, text: str, take: Callable[[str], bool]) -> None:
+        def keep(candidate: str) -> bool:
+            nonlocal text
+            if taken := take(candidate):
+                text = candidate
+            return taken
+
+        self._cut(text, keep)
+        if not keep("a" * len(text)):
+            for old in list(dict.fromkeys(text))[:10]:
+                any(keep(text.replace(old, new)) for new in "abc")
+
+    def _lower(self, number: float, take: Callable[[float], bool]) -> None:
+        """Try small numbers, then the marks, then bisect: to the boundary, if there is just one."""
+        kind = type(number)
+        if number < 0 and take(-number):
+            number = -number
+        sign, size = -1 if number < 0 else 1, abs(number)
+        nearest = [mark for mark in self._marks if mark <= size][-8:]
+        for small in (*range(5), *(mark + step for mark in nearest for step in (0, 1))):
+            if small < size and take(sign * kind(small) if small else kind(0)):
+                size = kind(small)
+                break
+        for scale in (10**digits for digits in range(_DECIMALS + 1 if kind is float and size < 1e15 else 1)):
+            low, high = -1, math.ceil(size * scale)  # in units of 1 / scale; `low` fails
+            if scale > 1:
+                low = max(low, high - 11)
+            while high - low > 1:
+                middle = (low + high) // 2
+                if take(sign * (candidate := middle if kind is int else middle / scale)):
+                    high, size = middle, candidate
+                else:
+                    low = middle
+
+    def _rename(self) -> None:
+        """Simplify a key of a mapping, or a value that stands in several places, everywhere at once."""
+        found = [part for _, part in parts(self.best) if isinstance(part, str) or is_finite(part)]
+        keys = [
+            key for _, part in parts(self.best) if isinstance(part, dict) for key in part if key not in self._fields
+        ]
+        for old in dict.fromkeys([*keys, *(part for part in found if found.count(part) > 1)]):
+            self._replace(old)
+
+    def _replace(self, old: Json) -> None:
+        start = self.best
+
+        def swapped(value: Json, new: Json) -> Json:
+            if isinstance(value, dict):
+                return {k if k in self._fields else swapped(k, new): swapped(v, new) for k, v in value.items()}
+            if isinstance(value, list):
+                return [swapped(item, new) for item in value]
+            return new if type(value) is type(old) and value == old else value
+
+        if not isinstance(old, str):
+            self._lower(old, lambda new: self._take(swapped(start, new)))
+        elif not any(self._take(swapped(start, new)) for new in "abcd"):
+            self._shorten(old, lambda new: self._take(swapped(start, new)))

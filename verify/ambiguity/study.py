@@ -1,0 +1,209 @@
+"""One run of `diff`: start the processes, gather the inputs, run them, and end the processes."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import Path
+
+from verify.ambiguity.children.channel import GRACE
+from verify.ambiguity.constants import find_constants
+from verify.ambiguity.domains import MAX_EXACT, Domain, OpenDomain, domain_of, size_in_words
+from verify.ambiguity.findings import Evidence, conclude, require_answers
+from verify.ambiguity.generation import Generator
+from verify.ambiguity.host import Host
+from verify.ambiguity.pool import Entry, Pool, property_inputs
+from verify.ambiguity.processes import Clock, Stopped
+from verify.ambiguity.request import Request
+from verify.ambiguity.results import Diff
+from verify.ambiguity.runners import Runner
+from verify.ambiguity.schemas import Schema
+from verify.ambiguity.search import search
+from verify.ambiguity.splits import Explainer
+from verify.ambiguity.table import Table
+from verify.ambiguity.values import Json
+from verify.anytime import Deadline
+from verify.errors import InputError, Interrupted, located
+
+_WHOLE = 10  # a domain is run whole if it has at most this many times the schema's cases
+_REPEATED = {"function": 2000, "cli": 100}  # inputs on which builds agree, and which are asked again all the same
+
+
+def carry_out(request: Request, deadline: Deadline, progress: Callable[[str], None]) -> Diff:
+    """The work has a thread of its own, so that Ctrl-C never lands in the middle of an exchange with a child."""
+    clock = Clock(deadline)
+    with ThreadPoolExecutor(1) as thread:
+        future = thread.submit(_work, request, clock, progress)
+        try:
+            while not wait([future], 0.1).done:
+                pass
+        except BaseException as error:
+            clock.interrupt()
+            if not isinstance(error, KeyboardInterrupt):
+                raise
+    try:
+        result = future.result()
+    except Stopped:
+        if clock.interrupted:
+            raise KeyboardInterrupt from None
+        raise InputError("timeout: it ran out before every build had answered one input") from None
+    if clock.interrupted:
+        raise Interrupted(result)
+    return result
+
+
+def _work(request: Request, clock: Clock, progress: Callable[[str], None]) -> Diff:
+    with ExitStack() as stack:
+
+        def scratch() -> Path:
+            return Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+
+        contract, seconds = request.contract, request.call_seconds
+        runners = [Runner(build, contract, clock, scratch(), seconds, request.adapt) for build in request.builds]
+        host = Host(contract, clock, scratch(), seconds)
+        stack.callback(host.close)
+        stack.callback(_dismiss, runners, clock)
+        table = Table(contract, host, runners, clock)
+        stack.callback(table.close)
+        for runner in runners:
+            runner.start()
+        host.load()
+        evidence = _Study(request, host, table, runners, clock, progress).run()
+    return conclude(request, evidence)
+
+
+def _dismiss(runners: Sequence[Runner], clock: Clock) -> None:
+    for runner in runners:
+        runner.hang_up()
+    until = time.monotonic() + min(GRACE, clock.remaining())
+    for runner in runners:
+        runner.close(max(0, until - time.monotonic()))
+
+
+class _Study:
+    def __init__(
+        self,
+        request: Request,
+        host: Host,
+        table: Table,
+        runners: Sequence[Runner],
+        clock: Clock,
+        progress: Callable[[str], None],
+    ) -> None:
+        self._request, self._host, self._table, self._runners = request, host, table, runners
+        self._clock, self._progress = clock, progress
+        self._pool, self._realistic = Pool(request.contract, host), Pool(request.contract, host)
+        self._checks = {origin: [value] for origin, value in request.contract.examples.items()}
+        self._listed = False  # whether the pool is the whole domain
+
+    @cached_property
+    def _generator(self) -> Generator:
+        request = self._request
+        matches = cache(lambda pattern: self._host.matches(pattern, request.seed))
+        constants = find_constants(request.contract, request.builds)
+        return Generator(Schema(self._host.schema), constants, matches, request.seed)
+
+    def run(self) -> Evidence:
+        request, table, domain, finished = self._request, self._table, self._domain(), False
+        with suppress(Stopped):
+            self._gather(domain)
+            self._progress("repeating calls")
+            self._repeat()
+            finished = True
+        entries, realistic = (
+            [e for e in pool.entries if e.request in table.rows] for pool in (self._pool, self._realistic)
+        )
+        if not entries:
+            raise Stopped
+        require_answers(request, [table.rows[entry.request] for entry in entries])
+        self._progress("shrinking witnesses")
+        explainer = Explainer(request.contract, self._host, table, self._generator, request.scale, self._clock)
+        causes = explainer.explain(entries, self._checks, request.exact, fold=not (request.exact or request.pool_only))
+        stop = None if finished else "it was interrupted" if self._clock.interrupted else "time ran out"
+        enumerated = len(self._pool.entries) if self._listed else None
+        size = domain.size if domain else None
+        return Evidence(table, self._runners, entries, realistic, self._pool.intake, causes, size, enumerated, stop)
+
+    def _domain(self) -> Domain | None:
+        try:
+            domain = domain_of(Schema(self._host.schema))
+        except OpenDomain as error:
+            if self._request.exact:
+                raise InputError(f"--exact needs a finite domain, but {error}") from None
+            return None
+        if self._request.exact and domain.size > MAX_EXACT:
+            size = size_in_words(domain.size)
+            raise InputError(f"--exact runs {MAX_EXACT:,} inputs at most, and the schema allows {size}")
+        return domain
+
+    def _gather(self, domain: Domain | None) -> None:
+        request, pool = self._request, self._pool
+        if file := request.realistic:
+            self._realistic.add_file(file.name, file.inputs, file.lines)
+            with located(file.path):
+                if not self._realistic.entries:
+                    raise InputError("holds no input that the contract accepts")
+        if request.exact and domain:
+            self._enumerate(domain)
+            self._listed = True
+        elif not request.pool_only:
+            self._generate()
+        for file in request.pools:
+            pool.add_file(file.name, file.inputs, file.lines)
+        sampled = not (request.exact or request.pool_only)
+        for build in request.builds if sampled else ():
+            origin = f"pool:probes-{build.name}.jsonl"
+            pool.add("pool", ((probe, origin) for reading in build.readings for probe in reading.probes))
+        if sampled:
+            self._add_from_schema(domain)
+        if not pool.entries:
+            source = ", ".join(file.path for file in request.pools) if request.pool_only else request.contract.folder
+            with located(str(source)):
+                raise InputError("there is no input that the contract accepts")
+        self._run(pool.entries)
+        self._run(self._realistic.entries)
+        if sampled:
+            self._progress("searching")
+            search(pool, self._table, self._host, self._generator, request.scale, request.search)
+        elif request.exact and any(c.startswith("test_") for each in request.contract.obligations for c in each.checks):
+            self._properties()
+
+    def _enumerate(self, domain: Domain) -> None:
+        self._progress("listing the domain")
+        values = iter(domain.values())
+        while chunk := list(islice(values, 10_000)):
+            self._clock.check()
+            self._pool.add("schema", ((value, "schema") for value in chunk))
+
+    def _generate(self) -> None:
+        examples = self._request.contract.examples
+        self._run(self._pool.add("example", ((value, origin) for origin, value in examples.items())))
+        self._pool.add("property", self._properties())
+        self._pool.add_mutations(self._generator, self._request.mutations)
+
+    def _add_from_schema(self, domain: Domain | None) -> None:
+        if domain and domain.size <= min(MAX_EXACT, _WHOLE * self._request.schema_cases):
+            self._enumerate(domain)
+        else:
+            self._pool.add_from_schema(self._generator, self._request.schema_cases)
+
+    def _properties(self) -> list[tuple[Json, str]]:
+        self._progress("running the properties")
+        found = property_inputs(self._host, self._table, self._request.property_cases, self._request.seed)
+        for value, name in found:
+            self._checks.setdefault(name, []).append(value)
+        return found
+
+    def _run(self, entries: Iterable[Entry]) -> None:
+        requests = (entry.request for entry in entries)
+        self._table.run(requests, lambda done, total: self._progress(f"{done:,} of {total:,} inputs run"))
+
+    def _repeat(self) -> None:
+        """Ask again wherever builds disagree, and on a sample of the rest; for an exact answer, everywhere."""
+        requests = list(dict.fromkeys(entry.request for entry in [*self._pool.entries, *self._realistic.entries]))
+        stride = 1 if self._request.exact else len(requests) // _REPEATED[self._request.contract.driver] + 1
+        verdicts = self._table.verdicts
+        self._table.repeat(requests, [r for n, r in enumerate(requests) if not n % stride or verdicts[r].differences])

@@ -1,0 +1,149 @@
+"""What every build does on every input that has been run, and how they compare."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TypeAlias
+
+from verify.ambiguity.children.channel import CRASH, ERROR, OUTPUT
+from verify.ambiguity.contract import Contract
+from verify.ambiguity.host import Host
+from verify.ambiguity.outcomes import Difference, Outcome, difference, grouped, raised
+from verify.ambiguity.processes import Clock, Stopped
+from verify.ambiguity.runners import Runner
+from verify.ambiguity.values import parsed
+
+Pair: TypeAlias = tuple[int, int]  # builds are numbered in the order of their names, never of the arguments
+Partition: TypeAlias = tuple[tuple[int, ...], ...]
+
+_CHUNK = 5000
+_QUIET_ROUNDS = 12  # of repeats that show nothing new, before an unsteady build's other answers are believed
+_UNSTEADY = Outcome("crash", "answered differently on repeat", trouble="unsteady")
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """How the builds compare on an input. Inputs on which they compare alike share one of these."""
+
+    differences: Mapping[Pair, Difference]
+    partition: Partition
+    kinds: tuple[str, ...]  # of each build's outcome
+
+
+class Table:
+    """Rows are kept by the text of the request. No input is run twice, except to see whether the answer stays."""
+
+    def __init__(self, contract: Contract, host: Host, runners: Sequence[Runner], clock: Clock) -> None:
+        self._contract, self._host, self._runners, self._clock = contract, host, runners, clock
+        self._threads = ThreadPoolExecutor(len(runners))
+        self._by_reply: dict[bytes, Outcome] = {}
+        self._by_dump: dict[bytes, Outcome] = {}
+        self._interned: dict[object, Verdict] = {}
+        self.rows: dict[str, tuple[Outcome, ...]] = {}
+        self.verdicts: dict[str, Verdict] = {}
+        self.unsteady: set[int] = set()
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def run(self, requests: Iterable[str], progress: Callable[[int, int], None] | None = None) -> None:
+        """Fill in the rows. If the run is stopped, those that all builds have answered are kept."""
+        new = [request for request in dict.fromkeys(requests) if request not in self.rows]
+        step = min(_CHUNK, max(100, len(new) // 10))
+        for start in range(0, len(new), step):
+            if progress:
+                progress(start, len(new))
+            chunk = new[start : start + step]
+            replies = list(self._threads.map(Runner.ask, self._runners, [chunk] * len(self._runners)))
+            answered = chunk[: min(map(len, replies))]
+            for request, row in zip(answered, zip(*self._outcomes(answered, replies), strict=True), strict=True):
+                self._store(request, row)
+            if len(answered) < len(chunk):
+                raise Stopped
+
+    def _outcomes(self, requests: Sequence[str], columns: Sequence[Sequence[bytes]]) -> list[list[Outcome]]:
+        """Turn builds' replies into outcomes. Each distinct output is validated once."""
+        keys = [column[: len(requests)] for column in columns]
+        if self._host.observes:  # what is observed may depend on the input
+            keys = [[b"%s\n%s" % (key, r.encode()) for key, r in zip(column, requests, strict=True)] for column in keys]
+        new = dict.fromkeys(key for column in keys for key in column if key not in self._by_reply)
+        outputs = [key for key in new if key.startswith(OUTPUT)]
+        calls = [(request, output) for output, _, request in (key[1:].decode().partition("\n") for key in outputs)]
+        dumps = dict(zip(outputs, self._host.outputs(calls), strict=True))
+        for key in new:
+            dump = dumps.get(key) or key.partition(b"\n")[0]
+            if dump not in self._by_dump:
+                self._by_dump[dump] = self._outcome(dump)
+            self._by_reply[key] = self._by_dump[dump]
+        return [[self._by_reply[key] for key in column] for column in keys]
+
+    def _outcome(self, line: bytes) -> Outcome:
+        content = parsed(line[1:].decode())
+        if line.startswith(ERROR):
+            return raised(content, self._contract.errors)
+        return (
+            Outcome("crash", content[1], trouble=content[0]) if line.startswith(CRASH) else Outcome("output", content)
+        )
+
+    def _difference(self, a: Outcome, b: Outcome) -> Difference | None:
+        return difference(a, b, self._contract.tolerance, self._host.fields)
+
+    def _store(self, request: str, row: tuple[Outcome, ...]) -> None:
+        distinct = list(dict.fromkeys(row))
+        found = tuple([self._difference(a, b) for a, b in combinations(distinct, 2)])
+        pattern = tuple(map(distinct.index, row))
+        key = pattern, found, tuple([outcome.kind for outcome in distinct])
+        if key not in self._interned:
+            between = dict(zip(combinations(range(len(distinct)), 2), found, strict=True))
+            between |= {(j, i): each for (i, j), each in between.items()}
+            pairs = combinations(range(len(row)), 2)
+            differences = {(a, b): each for a, b in pairs if (each := between.get((pattern[a], pattern[b])))}
+            groups = grouped(range(len(row)), lambda a, b: (a, b) not in differences)
+            self._interned[key] = Verdict(differences, tuple(map(tuple, groups)), tuple(o.kind for o in row))
+        self.rows[request], self.verdicts[request] = row, self._interned[key]
+
+    def consensus(self, request: str) -> Outcome:
+        """The outcome of most builds, whatever their names. A crash is the last choice."""
+        self.run([request])
+        votes = Counter(self.rows[request])
+        return min(votes, key=lambda each: (each.kind == "crash", -votes[each], each.kind, repr(each.value)))
+
+    def is_slow(self, request: str) -> bool:
+        """Whether an input costs a build its process, so that others like it should be tried sparingly."""
+        return any(outcome.trouble in ("hang", "death", "reply") for outcome in self.rows[request])
+
+    def repeat(self, requests: Sequence[str], sample: Sequence[str]) -> None:
+        """Ask every build again about the sample, in a new process and backwards. A changed answer becomes a crash.
+
+        A build that changes one is asked about all the requests, again and again: chance may repeat an answer too.
+        """
+        suspects = self._repeat(range(len(self._runners)), sample[::-1], afresh=True)
+        quiet = 0
+        for number in range(10 * _QUIET_ROUNDS if suspects else 0):
+            changed = self._repeat(sorted(suspects), requests[:: -1 if number % 2 else 1], afresh=True)
+            if (quiet := 0 if changed else quiet + 1) == _QUIET_ROUNDS:
+                break
+
+    def confirm(self, request: str) -> None:
+        """Make sure of a late input's row, where a build is known to be unsteady."""
+        for _ in range(_QUIET_ROUNDS if self.unsteady else 0):
+            self._repeat(sorted(self.unsteady), [request], afresh=False)
+
+    def _repeat(self, builds: Sequence[int], requests: Sequence[str], afresh: bool) -> set[int]:
+        """The builds that changed an answer. Inputs that cost a process are left out: that is too slow."""
+        asked = [[r for r in requests if self.rows[r][build].trouble in ("", "output", "exit")] for build in builds]
+        runners = [self._runners[build] for build in builds]
+        replies = list(self._threads.map(Runner.ask, runners, asked, [afresh] * len(builds)))
+        changed = set()
+        for build, texts, lines in zip(builds, asked, replies, strict=True):
+            if len(lines) < len(texts):
+                raise Stopped
+            for request, outcome in zip(texts, self._outcomes(texts, [lines])[0], strict=True):
+                row = self.rows[request]
+                if outcome is not row[build] and self._difference(outcome, row[build]):
+                    self._store(request, (*row[:build], _UNSTEADY, *row[build + 1 :]))
+                    changed.add(build)
+        self.unsteady |= changed
+        return changed

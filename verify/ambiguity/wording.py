@@ -1,0 +1,145 @@
+"""What a `Diff` says to people."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from verify.ambiguity.domains import MAX_EXACT
+from verify.ambiguity.estimates import Behaviours, Estimate
+from verify.ambiguity.values import readable
+from verify.errors import counted
+from verify.exact import brief, with_decimal
+from verify.report import Block, Grid
+
+if TYPE_CHECKING:
+    from verify.ambiguity.results import Diff, Problem, Split
+
+_ENOUGH_BUILDS = 10  # for the Chao estimate and the entropy to mean much
+
+
+def blocks(result: "Diff", top: int | None) -> list[Block]:
+    """The answer, what went wrong, the `top` splits, and then the figures behind the answer."""
+    shown: list[Block] = [_headline(result), Grid([], _facts(result))]
+    if result.gate:
+        shown.append(f"{result.gate.reason[0].upper()}{result.gate.reason[1:]}.")
+    if result.problems:
+        shown += ["Builds in trouble:", Grid([], [[problem.build, _trouble(problem)] for problem in result.problems])]
+    for rank, split in enumerate(result.splits[:top], 1):
+        shown += _split(rank, split, result)
+    if rest := len(result.splits) - len(result.splits[:top]):
+        shown.append(f"... and {counted(rest, 'more split')} (--top {len(result.splits)} lists them).")
+    if conflicts := result.readings.conflicts:
+        rows = [[each.point, "; ".join(f"{name}: {text}" for name, text in each.chosen.items())] for each in conflicts]
+        recorded = counted(result.readings.points, "point")
+        shown += [f"Of {recorded} in readings.toml, builds chose differently on {len(conflicts)}:", Grid([], rows)]
+    shown += [_behaviours(result.behaviours), _ensemble(result), "Distances:", _distances(result)]
+    if result.status == "estimate" and result.domain is not None and result.domain <= MAX_EXACT:
+        size = counted(result.domain, "input")
+        shown.append(f"The schema allows only {size}: --exact runs them all, and gives the exact ambiguity.")
+    return shown
+
+
+def _decimal(value: Fraction) -> str:
+    return f"{float(value):.4f}" if not value or value >= Fraction(1, 1000) else f"{float(value):.2g}"
+
+
+def _headline(result: "Diff") -> str:
+    if result.ambiguity is None:
+        return "No ambiguity can be given: it takes two builds in the ensemble."
+    if result.status == "exact":
+        return f"Ambiguity = {with_decimal(result.ambiguity)} (exact, over all {counted(result.pool.inputs, 'input')})"
+    if result.bounds:
+        return f"{brief(result.bounds[0])} ≤ ambiguity ≤ {brief(result.bounds[1])} (bounds only: {result.reason})"
+    return f"Ambiguity ≈ {_estimate(result.pool)}" + (f", but {result.reason}" if result.reason else "")
+
+
+def _estimate(found: Estimate) -> str:
+    if found.ambiguity is None or found.interval is None:
+        return f"none on {counted(found.inputs, 'input')}"
+    interval = " to ".join(map(_decimal, found.interval))
+    return f"{_decimal(found.ambiguity)} (estimate on {counted(found.inputs, 'input')}; 95% interval {interval})"
+
+
+def _facts(result: "Diff") -> list[list[str]]:
+    pool, intake, rows = result.pool, result.intake, []
+    if result.without_search.inputs < pool.inputs and pool.ambiguity is not None:
+        rows.append(["without search", _estimate(result.without_search)])
+    if result.realistic:
+        rows.append(["realistic pool", _estimate(result.realistic)])
+    if pool.floor:
+        # Rounded down, so that what is printed is still a bound.
+        floor = brief(pool.floor) if result.status == "exact" else _decimal(_rounded_down(pool.floor))
+        rows.append(["error floor", f"a build's expected error on these inputs is at least {floor}"])
+    sources = ", ".join(f"{count:,} {how}" for how, count in pool.by_how.items())
+    rows.append(["inputs", f"{sources}; builds disagree on {pool.disagreeing:,}"])
+    if intake.duplicates or intake.rejected:
+        dropped = f"{intake.duplicates:,} already in the pool, {intake.rejected:,} refused by Input or for a fixture"
+        rows.append(["pool files", f"{counted(intake.lines, 'line')}: {dropped}"])
+    return rows
+
+
+def _rounded_down(value: Fraction) -> Fraction:
+    scale = 10**4
+    while value < Fraction(1, 1000) and value * scale < 10:
+        scale *= 10
+    return Fraction(int(value * scale), scale)
+
+
+def _trouble(problem: "Problem") -> str:
+    if problem.kind == "load" or not problem.inputs:
+        return problem.detail + ("; it counts as crashing on every input" if problem.kind == "load" else "")
+    return f"{problem.detail} ({counted(problem.inputs, 'input')}, such as {readable(problem.example, 80)})"
+
+
+def _split(rank: int, split: "Split", result: "Diff") -> list[Block]:
+    share = "" if split.share is None else f"{float(100 * split.share):.3g}% of the ambiguity, "
+    groups = [", ".join(group) for group in split.groups]
+    rows = []
+    if split.combines:
+        rows.append(["cause", f"splits {' and '.join(map(str, split.combines))} at once"])
+    if split.condition or split.only_when:
+        evidence = "" if result.status == "exact" else " (on the inputs tried)"
+        rows.append(["when" if split.condition else "only when", f"{split.condition or split.only_when}{evidence}"])
+    if split.shrunk and not split.combines and (result.statuses or split.check):
+        rows.append(["traces to", _trace(split, result.statuses)])
+    rows.append(["witness" if split.shrunk else "witness (not shrunk)", readable(split.witness, 400)])
+    for group, outcome in zip(groups, split.outcomes, strict=True):
+        text = readable(outcome.value) if outcome.kind == "output" else f"{outcome.kind}: {outcome.value}"
+        rows.append([group, text])
+    tiers = " and ".join(split.tiers)
+    return [f"Split {rank}: {' | '.join(groups)} ({share}{counted(split.inputs, 'input')}, {tiers})", Grid([], rows)]
+
+
+def _trace(split: "Split", statuses: Mapping[str, str]) -> str:
+    named = ", ".join(f"{name} ({statuses[name]})" for name in split.obligations)
+    if split.check is None:
+        return "no obligation: no check comes near the witness, which is a gap in the pack"
+    return f"{named or 'no obligation'}; the nearest check is {split.check}"
+
+
+def _behaviours(found: Behaviours) -> str:
+    seen = f"{counted(len(found.classes), 'behaviour')} among {counted(found.builds, 'build')}"
+    if found.singletons == found.builds:
+        return f"{seen}; until two builds behave alike, there is no telling how many more there are."
+    guess = f"{seen}; Chao's estimate of all behaviours is {float(found.chao):.1f}"
+    return f"{guess}, with {found.bits:.2f} bits." if found.builds >= _ENOUGH_BUILDS else f"{guess}, rough with so few."
+
+
+def _ensemble(result: "Diff") -> Grid:
+    rows = []
+    for build in result.builds:
+        weight = "reference" if build.name == result.reference else brief(result.weights[build.name])
+        remark = "built for another digest" if build.pinned not in (None, result.digest) else ""
+        rows.append([build.name, weight, build.model or "", build.family or "", build.language or "", remark])
+    headers = ["build", "weight", "model", "family", "language", "remark"]
+    used = [column for column in range(len(headers)) if any(row[column] for row in rows)]
+    return Grid([headers[column] for column in used], [[row[column] for column in used] for row in rows])
+
+
+def _distances(result: "Diff") -> Grid:
+    show = brief if result.status == "exact" else _decimal
+    rows = []
+    for pair, distance in result.distances.items():
+        remark = ["error against the reference" if result.reference in pair else ""] if result.reference else []
+        rows.append([" | ".join(pair), show(distance), *remark])
+    return Grid([], rows)
