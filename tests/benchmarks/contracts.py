@@ -6,6 +6,7 @@ Without --peer, symbola is installed from PyPI into a scratch environment. Needs
 """
 
 import argparse
+import compileall
 import json
 import math
 import os
@@ -115,6 +116,7 @@ def main():
     parser.add_argument("--inputs", type=int, default=20_000)
     parser.add_argument("--samples", type=Path, help="count the splits found in these samples, and time nothing")
     options = parser.parse_args()
+    compileall.compile_dir(ROOT / "verify", quiet=1)  # as pip does for the peer
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if not options.peer:

@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import combinations, islice, permutations
@@ -12,7 +13,7 @@ from verify.ambiguity.schemas import Schema
 from verify.ambiguity.values import ABSENT, Json, Place, at, is_finite, is_number, readable
 
 _MAX_TERMS, _MAX_PLACES, _MAX_CANDIDATES = 4, 40, 24
-_SAMPLE = 1500  # of the inputs outside, on which terms are chosen before all are checked
+_SAMPLE = 1000  # of the inputs outside, on which terms are chosen before all are checked
 _SIGNS = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -53,24 +54,43 @@ def separate(schema: Schema, inside: Sequence[Json], outside: Sequence[Json], wh
     """
     if not outside:
         return None
-    terms = list(_terms(schema, inside, outside, whole))
-    sample = list(outside[:: len(outside) // _SAMPLE + 1])
+    # The last inputs are those that were tried around the witness.
+    sample = [*outside[: -_SAMPLE : len(outside) // _SAMPLE + 1], *outside[-_SAMPLE:]]
+    terms = list(_terms(schema, inside, sample, whole))
     for _ in range(10):
         masks = {term: _mask(term, sample) for term in terms}
         if not (chosen := _covering(masks, len(sample))):
             break
-        missed = list(islice((value for value in outside if all(term.holds(value) for term in chosen)), 50))
-        if not missed:
-            return Condition(" and ".join(term.text for term in chosen), True)
+        left: Iterable[Json] = outside
+        for term in chosen:
+            left = filter(term.holds, left)
+        if not (missed := list(islice(left, 50))):
+            return Condition(_joined(chosen), True)
         sample += missed
-    chosen, left = [], (1 << len(sample)) - 1
+    return _narrowing({term: _mask(term, sample) for term in terms}, len(sample))
+
+
+def _narrowing(masks: dict[Term, int], size: int) -> Condition | None:
+    """One or two terms, each of which rules out most of what is left."""
+    chosen, left = list[Term](), (1 << size) - 1
     while masks and left and len(chosen) < 2:
         term = min(masks, key=lambda term: (masks[term] & left).bit_count())
         if 2 * (masks[term] & left).bit_count() > left.bit_count():
             break
         chosen.append(term)
         left &= masks.pop(term)
-    return Condition(" and ".join(term.text for term in chosen), False) if chosen else None
+    return Condition(_joined(chosen), False) if chosen else None
+
+
+def _joined(terms: Sequence[Term]) -> str:
+    """The conjunction, with the two ends of a range as one term."""
+    texts: list[str] = []
+    for term in terms:
+        if texts and (match := re.fullmatch(r"(\S+) >(=?) (\S+) \1 (<=? \S+)", f"{texts[-1]} {term.text}")):
+            texts[-1] = match.expand(r"\3 <\2 \1 \4")
+        else:
+            texts.append(term.text)
+    return " and ".join(texts)
 
 
 def _mask(term: Term, values: Sequence[Json]) -> int:

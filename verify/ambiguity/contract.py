@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -40,8 +41,12 @@ class Contract:
     seconds: Fraction
     samples: Mapping[str, int]  # of each statistical property
     examples: Mapping[str, Json]  # the inputs, by origin
-    errors: frozenset[str]  # the classes that examples expect
+    raises: Mapping[str, str]  # the class that an example expects, by origin
     obligations: tuple[Obligation, ...]
+
+    @cached_property
+    def errors(self) -> frozenset[str]:
+        return frozenset(self.raises.values())
 
 
 class BadReference(InputError):
@@ -113,8 +118,8 @@ def items(table: Mapping[str, Any], key: str, kind: type[Kind]) -> list[Kind]:
     return found
 
 
-def _examples(folder: Path) -> tuple[dict[str, Json], frozenset[str]]:
-    path, inputs, errors = folder / "examples.jsonl", {}, set()
+def _examples(folder: Path) -> tuple[dict[str, Json], dict[str, str]]:
+    path, inputs, errors = folder / "examples.jsonl", {}, {}
     with located(str(path)):
         for number, _, example in _lines(path) if path.exists() else ():
             with located(f"line {number}"):
@@ -122,8 +127,8 @@ def _examples(folder: Path) -> tuple[dict[str, Json], frozenset[str]]:
                     raise InputError('an example is an object with "input"')
                 inputs[f"example:{number}"] = expanded(example, folder)["input"]
                 if example.get("raises") is not None:
-                    errors.add(field(example, "raises", str))
-    return inputs, frozenset(errors)
+                    errors[f"example:{number}"] = field(example, "raises", str)
+    return inputs, errors
 
 
 def read_pool(path: FileName, contract: Contract) -> tuple[list[Json], int]:

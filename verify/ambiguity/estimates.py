@@ -34,12 +34,16 @@ class Scale:
         total = sum(products.values())
         return {pair: product / total for pair, product in products.items() if product}
 
+    @cached_property
+    def _costly(self) -> set[str]:
+        return {tier for tier, cost in self.severity.items() if cost}
+
     def distance(self, verdict: Verdict, pair: Pair) -> Fraction:
         found = verdict.differences.get(pair)
         return self.severity[found.tier] if found else Fraction(0)
 
     def disagrees(self, verdict: Verdict) -> bool:
-        return any(self.severity[found.tier] for found in verdict.differences.values())
+        return any(found.tier in self._costly for found in verdict.differences.values())
 
     def cost(self, verdict: Verdict) -> Fraction:
         """The ambiguity on one input."""
@@ -110,7 +114,7 @@ def error_floor(counts: Mapping[Verdict, int], scale: Scale) -> Fraction:
 def _bootstrap(verdicts: Sequence[Verdict], costs: Mapping[Verdict, Fraction], seed: int) -> tuple[Fraction, Fraction]:
     """The 95% interval, from the very indices that `random.Random(seed).randrange(n)` draws one at a time.
 
-    That takes the top bits of a 32-bit word, and rejects what is too large. Here it is done to many words at once.
+    That takes the top bits of a 32-bit word, and rejects what is too large. numpy has the same generator.
     """
     levels = {cost: level for level, cost in enumerate(set(costs.values()))}
     if len(levels) == 1:
@@ -118,13 +122,14 @@ def _bootstrap(verdicts: Sequence[Verdict], costs: Mapping[Verdict, Fraction], s
     import numpy as np
 
     level_of = {verdict: levels[cost] for verdict, cost in costs.items()}
-    rng, size = random.Random(seed), len(verdicts)
-    column, drawn, means = np.array([level_of[verdict] for verdict in verdicts]), np.empty(0, np.uint32), []
+    twister, (*key, position), size = np.random.MT19937(), random.Random(seed).getstate()[1], len(verdicts)
+    twister.state = {"bit_generator": "MT19937", "state": {"key": np.array(key, np.uint32), "pos": position}}
+    column, drawn, means = np.array([level_of[verdict] for verdict in verdicts]), np.empty(0, np.int64), []
     for _ in range(RESAMPLES):
         while len(drawn) < size:
-            words = np.frombuffer(rng.randbytes(4 * size), "<u4") >> (32 - size.bit_length())
-            drawn = np.concatenate([drawn, words[words < size]])
-        tally, drawn = np.bincount(column[drawn[:size]], minlength=len(levels)).tolist(), drawn[size:]
+            words = twister.random_raw(size).view(np.int64) >> (32 - size.bit_length())
+            drawn = np.concatenate([drawn, words.compress(words < size)])
+        tally, drawn = np.bincount(column.take(drawn[:size]), minlength=len(levels)).tolist(), drawn[size:]
         means.append(sum((cost * tally[level] for cost, level in levels.items()), Fraction(0)) / size)
     means.sort()
     return means[_BOUNDS[0]], means[_BOUNDS[1]]

@@ -7,13 +7,13 @@ from fractions import Fraction
 from types import MappingProxyType
 
 from verify.ambiguity.builds import compare_readings
+from verify.ambiguity.causes import Cause
 from verify.ambiguity.estimates import Estimate, behaviours, estimate
 from verify.ambiguity.outcomes import TIERS, Outcome
 from verify.ambiguity.pool import Entry, Intake
 from verify.ambiguity.request import Request
-from verify.ambiguity.results import Diff, Gate, Problem, Split
+from verify.ambiguity.results import Diff, Gate, Overlap, Problem, Split
 from verify.ambiguity.runners import Runner
-from verify.ambiguity.splits import Cause
 from verify.ambiguity.table import Table, Verdict
 from verify.errors import InputError, counted, printable
 from verify.exact import approximately
@@ -106,7 +106,7 @@ def _tiers(verdicts: Mapping[Verdict, int]) -> Mapping[str, int]:
 
 def _splits(request: Request, evidence: Evidence, pool: Estimate) -> tuple[Split, ...]:
     scale, table = request.scale, evidence.table
-    members = {cause: cause.entries + cause.overlapping for cause in evidence.causes}
+    members = {cause: [e for each in [cause, *cause.overlaps] for e in each.entries] for cause in evidence.causes}
     verdicts = {cause: Counter(table.verdicts[entry.request] for entry in members[cause]) for cause in members}
     costs = {cause: sum(n * scale.cost(verdict) for verdict, n in verdicts[cause].items()) for cause in members}
     ranked = sorted(members, key=lambda cause: (-costs[cause], -len(members[cause]), cause.witness.request))
@@ -133,7 +133,10 @@ def _splits(request: Request, evidence: Evidence, pool: Estimate) -> tuple[Split
             check=cause.check,
             obligations=tuple(each.id for each in request.contract.obligations if checks & {*each.checks}),
             combines=tuple(sorted(ranked.index(each) + 1 for each in cause.combines)),
-            overlapping=len(cause.overlapping),
+            overlaps=tuple(
+                Overlap(scale.named(each.symptom.partition), len(each.entries), each.witness.value)
+                for each in cause.overlaps
+            ),
         )
 
     return tuple(map(split, ranked))

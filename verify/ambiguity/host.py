@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verify.ambiguity.children.channel import CRASH, NOTE
+from verify.ambiguity.children.channel import LOAD_FAILURE, NOTE, OUTPUT
 from verify.ambiguity.contract import Contract, escapes
 from verify.ambiguity.processes import Child, Clock, Died, Hung, Stopped
 from verify.ambiguity.values import Json, parsed
@@ -41,7 +41,7 @@ class Host:
             what = str(error) or f"gave no answer in {self._seconds:g} s"
             when = f"while {task}" if task == "being imported" else f"on {quoted(task)}"
             raise InputError(printable(f"{self._contract.folder / file}: {what} {when}")) from None
-        if line.startswith(CRASH + b'["load"'):
+        if line.startswith(LOAD_FAILURE):
             raise InputError(printable(str(self._contract.folder / "_")[:-1] + parsed(line[1:].decode())[1]))
         return line
 
@@ -49,10 +49,14 @@ class Host:
         if arguments:
             self._child.awaited = len(arguments)
             self._child.send((method, arguments))
-        return [self._line(file, argument) for argument in arguments]
+        lines: list[bytes] = []
+        while len(lines) < len(arguments):
+            lines.append(self._line(file, arguments[len(lines)]))
+            lines += self._child.arrived((OUTPUT,))
+        return lines
 
     def accepts(self, texts: Sequence[str]) -> list[bool]:
-        verdicts = [line == b"1" for line in self._ask("accepts", texts)]
+        verdicts = [line == OUTPUT + b"true" for line in self._ask("accepts", texts)]
         if self._contract.driver == "cli":
             return [verdict and _can_be_run(parsed(text)) for text, verdict in zip(texts, verdicts, strict=True)]
         return verdicts

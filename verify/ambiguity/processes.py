@@ -10,13 +10,15 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from verify.ambiguity.children.channel import ending, in_background
 from verify.anytime import Deadline
 
 _POLL = 0.1
+_ATOMIC = 512  # bytes that any empty pipe takes at once
 _START = (
     "import importlib, os, sys; module, name, path, *arguments = sys.argv[1:]; sys.path[:] = path.split(os.pathsep); "
     "getattr(importlib.import_module('verify.ambiguity.children.' + module), name)(*arguments)"
@@ -72,9 +74,10 @@ class Child:
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._inbox: queue.SimpleQueue[list[bytes]] = queue.SimpleQueue()
         self._lines: deque[bytes] = deque()
-        self._printed, self._killed = b"", False
+        self._printed, self._killed, self._hung_up = b"", False, False
+        self._input = cast(IO[bytes], self._process.stdin)
         self.awaited = 0  # how many lines are to come
-        in_background(self._write, self._process.stdin)
+        in_background(self._write, self._input)
         in_background(self._read, self._process.stdout)
         self._drain = in_background(self._keep_printed, self._process.stderr)
 
@@ -109,7 +112,13 @@ class Child:
         return self._printed.decode(errors="replace").strip().partition("\n")[0][:100]
 
     def send(self, message: object) -> None:
-        self._outbox.put(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+        """Send a message to a child that has answered the last one."""
+        data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+        if len(data) > _ATOMIC or self._hung_up:
+            self._outbox.put(data)  # writing may block, and no deadline could end that
+            return
+        with suppress(OSError, ValueError):  # the reader reports the death
+            os.write(self._input.fileno(), data)
 
     def line(self, seconds: float, clock: Clock, grace: float = 0) -> bytes:
         """The next line. After Hung, Died or Stopped the child is dead."""
@@ -121,6 +130,15 @@ class Child:
                 self.kill()
                 raise
         return self._lines.popleft()
+
+    def arrived(self, tags: tuple[bytes, ...]) -> list[bytes]:
+        """The next lines that need no waiting for, if all of them have one of the tags."""
+        if not all(map(bytes.startswith, self._lines, repeat(tags))):
+            return []
+        lines = list(self._lines)
+        self._lines.clear()
+        self.awaited -= len(lines)
+        return lines
 
     def _wait(self, until: float, clock: Clock, grace: float) -> list[bytes]:
         while True:
@@ -138,6 +156,7 @@ class Child:
 
     def hang_up(self) -> None:
         """End the child's input, at which it leaves by itself."""
+        self._hung_up = True
         self._outbox.put(b"")
 
     def close(self, seconds: float) -> None:

@@ -18,6 +18,15 @@ _LISTED = 5  # origins and obligations of a split
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """Inputs that are counted under one split, though another cause divides the builds further on them."""
+
+    groups: tuple[tuple[str, ...], ...]
+    inputs: int
+    witness: Json
+
+
+@dataclass(frozen=True)
 class Split:
     """One way in which the builds divide, for one cause."""
 
@@ -35,7 +44,7 @@ class Split:
     check: str | None  # the example or property nearest to the witness
     obligations: tuple[str, ...]
     combines: tuple[int, ...]  # the ranks, from 1, of the splits that meet in this one
-    overlapping: int  # inputs counted here that have another cause too
+    overlaps: tuple[Overlap, ...]
 
     def to_json(self) -> dict[str, Any]:
         outcomes = {", ".join(group): o.to_json() for group, o in zip(self.groups, self.outcomes, strict=True)}
@@ -53,7 +62,10 @@ class Split:
             "only_when": self.only_when,
             "check": self.check,
             "combines": list(self.combines),
-            "overlapping": self.overlapping,
+            "overlaps": [
+                {"groups": list(map(list, each.groups)), "inputs": each.inputs, "input": strict(each.witness)}
+                for each in self.overlaps
+            ],
         }
 
 

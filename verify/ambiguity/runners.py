@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from verify.ambiguity.builds import Build
-from verify.ambiguity.children.channel import CRASH, ERROR, NOTE, OUTPUT, crash
+from verify.ambiguity.children.channel import ERROR, LOAD_FAILURE, NOTE, OUTPUT, crash
 from verify.ambiguity.contract import Contract
 from verify.ambiguity.processes import Child, Clock, Died, Hung, Stopped
 from verify.ambiguity.values import parsed, written
 
 _LOADING = 10.0  # seconds for a process to start, beyond those for a call
 _SHORTEST = 0.25  # deadline, in seconds
+_BATCH = 5000
 _HANGS = 2  # at the full deadline, before it may be shortened
 _FAILURES = 3  # with no answer yet, before the examples decide whether the build works at all
 
@@ -25,7 +26,7 @@ class Runner:
         self.build, self._contract, self._clock, self._scratch = build, contract, clock, scratch
         self._seconds, self._adapt = seconds, adapt
         self._child: Child | None = None
-        self._ready = self._used = self._answered = False
+        self._ready = self._used = self._answered = self._announced = False
         self._salt = self._hangs = self._failures = 0
         self._slowest, self._startup = 0.0, _LOADING / 2
         self._call_folder: str | None = None
@@ -45,6 +46,12 @@ class Runner:
                 job = "functions", "serve", [build.entrypoint, contract.function, contract.folder]
             self._child, self._ready, self._used = Child(*job, self._scratch, self._salt), False, False
         return self._child
+
+    def announce(self, requests: Sequence[str]) -> None:
+        """Let a process that is ready start on the requests with which `ask` is called next."""
+        if self._child and self._ready and requests and not self.broken:
+            self._child.send(requests)
+            self._announced = True
 
     def ask(self, requests: Sequence[str], afresh: bool = False) -> list[bytes]:
         """A reply to each request; to the first few only, if the run is stopped."""
@@ -67,15 +74,18 @@ class Runner:
         child = self.start()
         if not self._ready and not self._load(child):
             return
-        batch = requests[len(replies) : len(replies) + (1000 if self._answered else 1)]
+        batch = requests[len(replies) : len(replies) + (_BATCH if self._answered else 1)]
         child.awaited = len(batch)
-        child.send(batch)
+        if not self._announced:
+            child.send(batch)
+        self._announced = False
         try:
-            for _ in batch:
+            wanted = len(replies) + len(batch)
+            while len(replies) < wanted and not self.broken:
                 replies.append(reply := self._reply(child))
-                if reply.startswith(CRASH + b'["load"'):
+                if reply.startswith(LOAD_FAILURE):
                     self.broken = reply
-                    break
+                replies += child.arrived((OUTPUT, ERROR)) if self._answered else ()
             return
         except Hung:
             replies.append(crash("hang", f"gave no answer in {self._deadline():.2g} s"))
@@ -150,7 +160,7 @@ class Runner:
 
     def close(self, seconds: float) -> None:
         """End the process, which may take some seconds to leave by itself."""
-        child, self._child = self._child, None
+        child, self._child, self._announced = self._child, None, False
         if child:
             child.close(seconds)
             if child.printed:

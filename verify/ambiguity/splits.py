@@ -1,262 +1,178 @@
-"""From the inputs on which builds disagree to the causes, each with a witness, a condition and an obligation."""
+"""From the inputs on which builds disagree to the causes, each with a witness, a condition and a check."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cache
+from itertools import islice
 
-from verify.ambiguity.conditions import Condition, places_in, separate
-from verify.ambiguity.contract import Contract
+from verify.ambiguity.causes import Cause, Symptom, apart, merged, parts_of, seen_alone, simplest, symptom_of
+from verify.ambiguity.conditions import places_in, separate
 from verify.ambiguity.estimates import Scale
 from verify.ambiguity.generation import Generator
-from verify.ambiguity.host import Host
-from verify.ambiguity.pool import Entry, is_tame
-from verify.ambiguity.processes import Clock, Stopped
+from verify.ambiguity.pool import Entry
+from verify.ambiguity.processes import Stopped
 from verify.ambiguity.schemas import Schema
 from verify.ambiguity.shrinking import Spent, removals, shrink
-from verify.ambiguity.table import Pair, Partition, Table, Verdict
-from verify.ambiguity.tracing import nearest_check
-from verify.ambiguity.values import Json, at, identity, replaced, simplicity, written
+from verify.ambiguity.table import Verdict
+from verify.ambiguity.tracing import Check, nearest_check
+from verify.ambiguity.trials import Trials
+from verify.ambiguity.values import Json, Place, at, is_finite, replaced, written
 
 MAX_WITNESSES = 50
 _TRIES = 600  # for one witness
-_PROBES = 150  # for one condition
-_PRICES = {"hang": 25, "death": 10, "reply": 25}  # in tries, of one that costs a build its process
-
-
-class Symptom(NamedTuple):
-    """What can be seen of a cause on one input."""
-
-    partition: Partition
-    kinds: tuple[str, ...]  # of each group's outcome; beside a crash, what the others did is no matter
-    tiers: frozenset[str]
-    fields: frozenset[str]
-
-
-def symptom_of(verdict: Verdict) -> Symptom:
-    kinds = tuple(verdict.kinds[group[0]] for group in verdict.partition)
-    if "crash" in kinds:
-        kinds = tuple(kind if kind == "crash" else "" for kind in kinds)
-    found = verdict.differences.values()
-    fields = frozenset(name for each in found for name in each.fields)
-    return Symptom(verdict.partition, kinds, frozenset(each.tier for each in found), fields)
-
-
-@dataclass(eq=False)
-class Cause:
-    """A split while it is being worked out."""
-
-    symptom: Symptom
-    entries: list[Entry]
-    witness: Entry = field(init=False)
-    shrunk: bool = False
-    nearby: set[Partition] = field(default_factory=set)  # how the builds split on inputs near the witness
-    simpler: list[Symptom] = field(default_factory=list)  # of the witness with a part taken out
-    combines: list["Cause"] = field(default_factory=list)
-    overlapping: list[Entry] = field(default_factory=list)  # inputs that have another cause too
-    condition: Condition | None = None
-    check: str | None = None
-
-    def __post_init__(self) -> None:
-        self.witness = min(self.entries, key=lambda entry: simplicity(entry.value))
+_PROBES = 150  # for one look around a witness
+_SUPPORT = 5  # inputs at a lone value, for it to be taken for a cause of its own
 
 
 class Explainer:
-    """It may run more inputs, which count in no figure. On a whole domain it needs none, and looks them up."""
-
     def __init__(
-        self, contract: Contract, host: Host, table: Table, generator: Generator, scale: Scale, clock: Clock
+        self, trials: Trials, schema: Schema, generator: Generator, scale: Scale, checks: Mapping[str, Check]
     ) -> None:
-        self._contract, self._host, self._table, self._generator = contract, host, table, generator
-        self._scale, self._clock, self._schema = scale, clock, Schema(host.schema)
-        self._known: dict[str, tuple[Json, Verdict]] = {}  # valid inputs, by request
-        self._domain: dict[str, Verdict] | None = None
-        self._symptoms: dict[Verdict, Symptom | None] = {}
-        self._budget = 0
+        self._trials, self._schema, self._generator, self._checks = trials, schema, generator, checks
+        self._scale = scale
+        self._symptom: Callable[[Verdict], Symptom | None] = cache(
+            lambda verdict: symptom_of(verdict) if scale.disagrees(verdict) else None
+        )
+        self._causes: list[Cause] = []
 
-    def explain(
-        self, entries: Sequence[Entry], checks: Mapping[str, Sequence[Json]], whole: bool, fold: bool
-    ) -> list[Cause]:
+    def explain(self, entries: Sequence[Entry], verdicts: Mapping[str, Verdict], fold: bool) -> list[Cause]:
         """The causes, as far as time allows. `fold` counts an input that has several under one of them."""
         by_symptom: dict[Symptom, list[Entry]] = {}
-        self._known = {entry.request: (entry.value, self._table.verdicts[entry.request]) for entry in entries}
         for entry in entries:
-            if symptom := self._symptom(self._table.verdicts[entry.request]):
+            if symptom := self._symptom(verdicts[entry.request]):
                 by_symptom.setdefault(symptom, []).append(entry)
-        causes = [Cause(symptom, members) for symptom, members in by_symptom.items()]
-        causes.sort(key=lambda cause: (-len(cause.entries), cause.witness.request))
-        if whole and causes:
-            self._domain = {identity(value): verdict for value, verdict in self._known.values()}
+        self._causes = [Cause(symptom, members, simplest(members)) for symptom, members in by_symptom.items()]
+        self._causes.sort(key=lambda cause: (-len(cause.entries), cause.witness.request))
         with suppress(Stopped):
-            for cause in causes[:MAX_WITNESSES]:
+            for cause in self._causes[:MAX_WITNESSES]:
                 self._shrink(cause)
-            causes = _merged(causes)
-            _find_combinations(causes)
-            causes = self._folded(causes) if fold else causes
-            for cause in [cause for cause in causes if not cause.combines][:MAX_WITNESSES]:
+            self._causes = sorted(merged(self._causes), key=lambda cause: -len(cause.entries))
+            for cause in sorted(self._causes[:MAX_WITNESSES], key=lambda cause: len(cause.symptom.partition)):
+                self._take_apart(cause)
+            for cause in [cause for cause in self._causes if cause.shrunk and not cause.combines]:
                 self._probe(cause)
-                cause.condition = self._condition(cause, causes)
-                for each in [cause, *self._peel(cause, causes)]:
-                    each.check = self._trace(each, checks)
-        return causes
-
-    def _symptom(self, verdict: Verdict) -> Symptom | None:
-        if verdict not in self._symptoms:
-            self._symptoms[verdict] = symptom_of(verdict) if self._scale.disagrees(verdict) else None
-        return self._symptoms[verdict]
-
-    def _try(self, value: Json) -> Verdict | None:
-        """How the builds compare on a value, if it is a valid input. Raises Spent when the budget is."""
-        self._clock.check()
-        if self._domain is not None:
-            return self._domain.get(identity(value))
-        if (request := written(value)) not in self._known:
-            if self._budget <= 0:
-                raise Spent
-            if not is_tame(value, self._contract) or not self._host.accepts([request])[0]:
-                self._budget -= 1
-                return None
-            self._table.run([request])
-            self._table.confirm(request)
-            self._known[request] = value, self._table.verdicts[request]
-            price = 3 if self._contract.driver == "cli" else 1
-            self._budget -= max(_PRICES.get(outcome.trouble, price) for outcome in self._table.rows[request])
-        return self._known[request][1]
+                for each in self._with_conditions(cause):
+                    each.check = self._trace(each)
+        for cause in self._causes if fold else ():
+            if cause.combines:
+                host = max(cause.combines, key=lambda part: self._scale.cost(verdicts[part.witness.request]))
+                host.overlaps.append(cause)
+        return [cause for cause in self._causes if not (fold and cause.combines)]
 
     def _shrink(self, cause: Cause, within: Callable[[Json], bool] = lambda value: True) -> None:
         def holds(value: Json) -> bool:
-            if not within(value) or not (verdict := self._try(value)):
-                return False
-            cause.nearby.add(verdict.partition)
-            return self._symptom(verdict) == cause.symptom
+            verdict = self._trials.verdict(value) if within(value) else None
+            return verdict is not None and self._symptom(verdict) in (cause.symptom, *cause.absorbed)
 
-        self._budget = _TRIES
-        marks = self._generator.constants.numbers
-        value = shrink(cause.witness.value, self._schema, marks, holds)
-        if self._domain is None:
+        if not self._trials.whole:  # there, the simplest input is already the witness
+            self._trials.budget = _TRIES
+            value = shrink(cause.witness.value, self._schema, self._generator.constants.numbers, holds)
             cause.witness = cause.witness._replace(value=value, request=written(value))
-        cause.shrunk, self._budget = True, _PROBES
-        with suppress(Spent):
-            for simpler in removals(value):
-                if (verdict := self._try(simpler)) and (symptom := self._symptom(verdict)):
-                    cause.simpler.append(symptom)
-            for other in self._neighbours(value):
-                holds(other)
+        cause.shrunk = True
+        if any(other.symptom.partition == cause.symptom.partition for other in self._causes if other is not cause):
+            found = self._trials.survey(removals(cause.witness.value), _PROBES)
+            cause.simpler = {symptom for _, verdict in found if (symptom := self._symptom(verdict))}
 
-    def _neighbours(self, value: Json) -> list[Json]:
-        """The value with one field changed a little."""
-        found = []
+    def _edits(self, value: Json, edges: int) -> Iterator[tuple[Place, Json]]:
+        """The value with one field changed: by a small step, or to one of its first edges."""
         for place, node in self._schema.sites(value):
-            part = at(value, place)
-            steps = (1, -1) if type(part) is int else (0.001, -0.001) if type(part) is float else ()
-            near = [part + step if type(part) is int else round(part + step, 9) for step in steps]
-            found += [replaced(value, place, other) for other in [*near, *self._schema.choices(node)[:5]]]
-        return found
+            if not isinstance(part := at(value, place), dict):
+                steps = (1, -1, 2, -2) if type(part) is int else (0.001, -0.001) if is_finite(part) else ()
+                for other in [*(round(part + step, 9) for step in steps), *self._generator.edges(node)[:edges]]:
+                    yield place, replaced(value, place, other)
 
-    def _folded(self, causes: list[Cause]) -> list[Cause]:
-        for cause in causes:
-            if cause.combines:
-                verdicts = {each: self._table.verdicts[each.witness.request] for each in cause.combines}
-                max(verdicts, key=lambda each: self._scale.cost(verdicts[each])).overlapping += cause.entries
-        return [cause for cause in causes if not cause.combines]
+    def _take_apart(self, cause: Cause) -> None:
+        if not parts_of(cause, self._causes):
+            return
+        witness, edits = cause.witness.value, dict[Symptom, set[object]]()
+        # Each removal is a change of its own, even within one text.
+        changes: dict[str, tuple[object, Json]] = {
+            written(v): (n, v) for n, v in enumerate(islice(removals(witness), 50))
+        }
+        changes = {written(value): (place, value) for place, value in self._edits(witness, 20)} | changes
+        for value, verdict in self._trials.survey(
+            (v for _, v in sorted(changes.values(), key=_removals_first)), _PROBES
+        ):
+            if symptom := self._symptom(verdict):
+                edits.setdefault(symptom, set()).add(changes[written(value)][0])
+                if parts := seen_alone(cause, self._causes, edits):
+                    cause.combines = parts
+                    return
 
     def _probe(self, cause: Cause) -> None:
         """Try inputs around a cause, so that a condition does not rest on what the pool happens to lack."""
-        if self._domain is None:
-            self._budget, rng = _PROBES, self._generator.rng
-            with suppress(Spent):
-                for turn in range(_PROBES):
-                    parent = rng.choice(cause.entries) if turn % 2 else cause.witness
-                    self._try(self._generator.mutated(parent.value))
+        if not self._trials.whole:
+            parents = (self._generator.rng.choice(cause.entries) if n % 2 else cause.witness for n in range(_PROBES))
+            near = [value for _, value in self._edits(cause.witness.value, 5)][: _PROBES // 2]
+            list(self._trials.survey([*near, *(self._generator.mutated(p.value) for p in parents)], _PROBES))
 
-    def _sides(self, cause: Cause, causes: Sequence[Cause]) -> tuple[list[Json], list[Json]]:
-        """The inputs known to have the cause, and those on which builds that it parts agree."""
-        partition, members = cause.symptom.partition, {entry.request for entry in cause.entries}
-        alone = all(other is cause or other.symptom != cause.symptom for other in causes)
-        apart, inside, outside = _apart(partition), [cause.witness.value], []
-        parted = {verdict: apart <= _apart(verdict.partition) for verdict in {each for _, each in self._known.values()}}
-        for request, (value, verdict) in self._known.items():
-            if request in members or (alone and self._symptom(verdict) == cause.symptom):
-                inside.append(value)
-            elif not parted[verdict]:
-                outside.append(value)
+    def _sides(self, cause: Cause) -> tuple[list[Json], list[Json]]:
+        """The inputs known to have the cause, alone or not, and those on which some builds that it parts agree."""
+        joint = [other for other in self._causes if cause in other.combines]
+        inside = [cause.witness.value, *(entry.value for each in [cause, *joint] for entry in each.entries)]
+        counted, outside, pairs = set(map(id, inside)), list[Json](), apart(cause.symptom.partition)
+        alone = all(other is cause or other.symptom != cause.symptom for other in self._causes)
+
+        @cache
+        def side(verdict: Verdict) -> list[Json]:
+            if not pairs <= apart(verdict.partition):
+                return outside
+            return inside if alone and self._symptom(verdict) == cause.symptom else []
+
+        for value, verdict in self._trials.known.values():
+            if (chosen := side(verdict)) is not inside or id(value) not in counted:
+                chosen.append(value)
         return inside, outside
 
-    def _condition(self, cause: Cause, causes: Sequence[Cause]) -> Condition | None:
-        self._clock.check()
-        return separate(self._schema, *self._sides(cause, causes), self._domain is not None)
-
-    def _peel(self, cause: Cause, causes: list[Cause]) -> list[Cause]:
-        """Two causes may have one symptom. Where one is a lone value of an integer field, it becomes its own split."""
-        peeled: list[Cause] = []
+    def _with_conditions(self, cause: Cause) -> list[Cause]:
+        """The cause with its condition. Two may have one symptom: a lone value of an integer field is set apart."""
+        inside, outside = self._sides(cause)
+        cause.condition, found = separate(self._schema, inside, outside, self._trials.whole), [cause]
         if not (cause.condition and cause.condition.sufficient):
-            inside, outside = self._sides(cause, causes)
             for place in places_in(self._schema, cause.witness.value):
-                for number in _spikes(
-                    *(Counter(n for v in side if type(n := at(v, place)) is int) for side in (inside, outside))
-                ):
-                    ours = [entry for entry in cause.entries if at(entry.value, place) == number]
-                    if 0 < len(ours) < len(cause.entries):
-                        rest = [entry for entry in cause.entries if at(entry.value, place) != number]
-                        peeled.append(spike := Cause(cause.symptom, ours))
-                        self._shrink(spike, lambda value: at(value, place) == number)  # noqa: B023
-                        cause.entries = rest
-                        cause.__post_init__()
-                        self._shrink(cause, lambda value: at(value, place) != number)  # noqa: B023
-                        causes.append(spike)
-        for each in [cause, *peeled] if peeled else []:
-            each.condition = self._condition(each, causes)
-        return peeled
+                found += filter(None, (self._peel(cause, place, n) for n in _spikes(place, inside, outside)))
+        for each in found if len(found) > 1 else ():
+            each.condition = separate(self._schema, *self._sides(each), self._trials.whole)
+        return found
 
-    def _trace(self, cause: Cause, checks: Mapping[str, Sequence[Json]]) -> str | None:
+    def _peel(self, cause: Cause, place: Place, number: int) -> Cause | None:
+        ours = [entry for entry in cause.entries if at(entry.value, place) == number]
+        rest = [entry for entry in cause.entries if at(entry.value, place) != number]
+        if not ours or not rest:
+            return None
+        spike = Cause(cause.symptom, ours, simplest(ours), absorbed=cause.absorbed)
+        cause.entries, cause.witness = rest, simplest(rest)
+        self._causes.append(spike)
+        self._shrink(spike, lambda value: at(value, place) == number)
+        self._shrink(cause, lambda value: at(value, place) != number)
+        return spike
+
+    def _trace(self, cause: Cause) -> str | None:
         def holds(value: Json) -> bool | None:
-            verdict = None
             with suppress(Spent):
-                verdict = self._try(value)
-            return None if verdict is None else _apart(cause.symptom.partition) <= _apart(verdict.partition)
+                if verdict := self._trials.verdict(value):
+                    return apart(cause.symptom.partition) <= apart(verdict.partition)
+            return None
 
-        self._budget, witness = _TRIES, cause.witness.value
-        return nearest_check(witness, places_in(self._schema, witness), checks, holds)
+        self._trials.budget, witness = _TRIES, cause.witness.value
+        verdict = self._trials.verdict(witness)
+        raises = verdict is not None and "raises" in verdict.kinds
+        return nearest_check(witness, raises, places_in(self._schema, witness), self._checks, holds)
 
 
-def _spikes(inside: Counter[int], outside: Counter[int]) -> list[int]:
+def _removals_first(change: tuple[object, Json]) -> bool:
+    return isinstance(change[0], tuple)
+
+
+def _spikes(place: Place, inside: Sequence[Json], outside: Sequence[Json]) -> list[int]:
     """The one or two numbers at which the builds always split, though they mostly agree on either side."""
 
-    def quiet(number: int) -> bool:
-        return outside[number] > inside[number]
+    def tally(values: Sequence[Json]) -> Counter[int]:
+        return Counter(number for value in values if type(number := at(value, place)) is int)
 
-    found = [n for n in sorted(inside) if inside[n] >= 5 and not outside[n] and quiet(n - 1) and quiet(n + 1)]
+    split = tally(inside)
+    peaks = [n for n in sorted(split) if split[n] >= max(_SUPPORT, split[n - 1] + 1, split[n + 1] + 1)]
+    agreed = tally(outside) if peaks else split
+    found = [n for n in peaks if not agreed[n] and all(agreed[k] > split[k] for k in (n - 1, n + 1))]
     return found if len(found) <= 2 else []
-
-
-def _apart(partition: Partition) -> set[Pair]:
-    return {(a, b) for one in partition for other in partition if one is not other for a in one for b in other}
-
-
-def _merged(causes: list[Cause]) -> list[Cause]:
-    """Join the symptoms of one cause: one is what is left of the other in a simpler input, or shows in fewer fields."""
-    kept = list(causes)
-    for cause in sorted(causes, key=lambda cause: simplicity(cause.witness.value), reverse=True):
-        ours = cause.symptom
-        for other in kept:
-            theirs = other.symptom
-            narrower = theirs[:3] == ours[:3] and theirs.fields < ours.fields
-            if other is not cause and theirs.partition == ours.partition and (narrower or theirs in cause.simpler):
-                other.entries = other.entries + cause.entries
-                other.witness = min(other.witness, cause.witness, key=lambda entry: simplicity(entry.value))
-                kept.remove(cause)
-                break
-    return kept
-
-
-def _find_combinations(causes: Sequence[Cause]) -> None:
-    """Mark the splits that are only other splits at once: near the witness, each of those appears alone."""
-    for cause in sorted(causes, key=lambda cause: len(cause.symptom.partition)):
-        apart, parts = _apart(cause.symptom.partition), dict[Partition, Cause]()
-        for other in causes:
-            partition = other.symptom.partition
-            if partition in cause.nearby and _apart(partition) < apart:
-                parts.setdefault(partition, other)
-        if set().union(*map(_apart, parts)) == apart:
-            cause.combines = list(dict.fromkeys(each for part in parts.values() for each in part.combines or [part]))

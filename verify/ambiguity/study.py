@@ -24,6 +24,8 @@ from verify.ambiguity.schemas import Schema
 from verify.ambiguity.search import search
 from verify.ambiguity.splits import Explainer
 from verify.ambiguity.table import Table
+from verify.ambiguity.tracing import Check
+from verify.ambiguity.trials import Trials
 from verify.ambiguity.values import Json
 from verify.anytime import Deadline
 from verify.errors import InputError, Interrupted, located
@@ -96,7 +98,8 @@ class _Study:
         self._request, self._host, self._table, self._runners = request, host, table, runners
         self._clock, self._progress = clock, progress
         self._pool, self._realistic = Pool(request.contract, host), Pool(request.contract, host)
-        self._checks = {origin: [value] for origin, value in request.contract.examples.items()}
+        examples = request.contract.examples.items()
+        self._checks = {name: Check([value], name in request.contract.raises) for name, value in examples}
         self._listed = False  # whether the pool is the whole domain
 
     @cached_property
@@ -120,8 +123,9 @@ class _Study:
             raise Stopped
         require_answers(request, [table.rows[entry.request] for entry in entries])
         self._progress("shrinking witnesses")
-        explainer = Explainer(request.contract, self._host, table, self._generator, request.scale, self._clock)
-        causes = explainer.explain(entries, self._checks, request.exact, fold=not (request.exact or request.pool_only))
+        trials = Trials(request.contract, self._host, table, self._clock, entries, request.exact)
+        explainer = Explainer(trials, Schema(self._host.schema), self._generator, request.scale, self._checks)
+        causes = explainer.explain(entries, table.verdicts, fold=not (request.exact or request.pool_only))
         stop = None if finished else "it was interrupted" if self._clock.interrupted else "time ran out"
         enumerated = len(self._pool.entries) if self._listed else None
         size = domain.size if domain else None
@@ -194,7 +198,7 @@ class _Study:
         self._progress("running the properties")
         found = property_inputs(self._host, self._table, self._request.property_cases, self._request.seed)
         for value, name in found:
-            self._checks.setdefault(name, []).append(value)
+            self._checks.setdefault(name, Check([])).inputs.append(value)
         return found
 
     def _run(self, entries: Iterable[Entry]) -> None:

@@ -56,12 +56,22 @@ class Table:
             if progress:
                 progress(start, len(new))
             chunk = new[start : start + step]
-            replies = list(self._threads.map(Runner.ask, self._runners, [chunk] * len(self._runners)))
+            replies = self._ask(self._runners, [chunk] * len(self._runners))
             answered = chunk[: min(map(len, replies))]
             for request, row in zip(answered, zip(*self._outcomes(answered, replies), strict=True), strict=True):
                 self._store(request, row)
             if len(answered) < len(chunk):
                 raise Stopped
+
+    def _ask(
+        self, runners: Sequence[Runner], asked: Sequence[Sequence[str]], afresh: bool = False
+    ) -> list[list[bytes]]:
+        """The builds work at the same time. For a single call, threads would take longer than the call does."""
+        if afresh or max(map(len, asked)) > 1:
+            return list(self._threads.map(Runner.ask, runners, asked, [afresh] * len(runners)))
+        for runner, requests in zip(runners, asked, strict=True):
+            runner.announce(requests)
+        return list(map(Runner.ask, runners, asked))
 
     def _outcomes(self, requests: Sequence[str], columns: Sequence[Sequence[bytes]]) -> list[list[Outcome]]:
         """Turn builds' replies into outcomes. Each distinct output is validated once."""
@@ -91,10 +101,13 @@ class Table:
         return difference(a, b, self._contract.tolerance, self._host.fields)
 
     def _store(self, request: str, row: tuple[Outcome, ...]) -> None:
+        if row.count(row[0]) == len(row) and (verdict := self._interned.get(row[0].kind)):
+            self.rows[request], self.verdicts[request] = row, verdict
+            return
         distinct = list(dict.fromkeys(row))
         found = tuple([self._difference(a, b) for a, b in combinations(distinct, 2)])
         pattern = tuple(map(distinct.index, row))
-        key = pattern, found, tuple([outcome.kind for outcome in distinct])
+        key = (pattern, found, tuple([outcome.kind for outcome in distinct])) if found else row[0].kind
         if key not in self._interned:
             between = dict(zip(combinations(range(len(distinct)), 2), found, strict=True))
             between |= {(j, i): each for (i, j), each in between.items()}
@@ -106,8 +119,11 @@ class Table:
 
     def consensus(self, request: str) -> Outcome:
         """The outcome of most builds, whatever their names. A crash is the last choice."""
-        self.run([request])
-        votes = Counter(self.rows[request])
+        if request not in self.rows:
+            self.run([request])
+        if len(set(row := self.rows[request])) == 1:
+            return row[0]
+        votes = Counter(row)
         return min(votes, key=lambda each: (each.kind == "crash", -votes[each], each.kind, repr(each.value)))
 
     def is_slow(self, request: str) -> bool:
@@ -126,16 +142,16 @@ class Table:
             if (quiet := 0 if changed else quiet + 1) == _QUIET_ROUNDS:
                 break
 
-    def confirm(self, request: str) -> None:
-        """Make sure of a late input's row, where a build is known to be unsteady."""
+    def confirm(self, requests: Sequence[str]) -> None:
+        """Make sure of late inputs' rows, where a build is known to be unsteady."""
         for _ in range(_QUIET_ROUNDS if self.unsteady else 0):
-            self._repeat(sorted(self.unsteady), [request], afresh=False)
+            self._repeat(sorted(self.unsteady), requests, afresh=False)
 
     def _repeat(self, builds: Sequence[int], requests: Sequence[str], afresh: bool) -> set[int]:
         """The builds that changed an answer. Inputs that cost a process are left out: that is too slow."""
         asked = [[r for r in requests if self.rows[r][build].trouble in ("", "output", "exit")] for build in builds]
         runners = [self._runners[build] for build in builds]
-        replies = list(self._threads.map(Runner.ask, runners, asked, [afresh] * len(builds)))
+        replies = self._ask(runners, asked, afresh)
         changed = set()
         for build, texts, lines in zip(builds, asked, replies, strict=True):
             if len(lines) < len(texts):

@@ -4,33 +4,45 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from verify.ambiguity.values import ABSENT, Json, Place, at, identity, is_finite, parts, replaced
 
 _NEAR = 0.6  # no check at a greater distance, of at most 1, is about the same thing
 _VAGUE = 0.15  # what a property adds to its distance: an example says more of what it is about
+_UNLIKE = 0.3  # what an example of an error adds, where no build raises
 _SWAPS, _CASES = 5, 100
+
+
+class Check(NamedTuple):
+    inputs: list[Json]
+    raises: bool = False
 
 
 def nearest_check(
     witness: Json,
+    raises: bool,
     places: Sequence[Place],
-    checks: Mapping[str, Sequence[Json]],
+    checks: Mapping[str, Check],
     holds: Callable[[Json], bool | None],
 ) -> str | None:
-    """The example or property, if any is near. `holds` says whether a valid input splits as the witness does."""
-    checks = {check: inputs[:: len(inputs) // _CASES + 1] for check, inputs in checks.items()}
-    known = [value for inputs in checks.values() for value in inputs]
+    """The example or property, if any is near.
+
+    `raises` says whether a build raises on the witness, and `holds` whether a valid input splits as the witness does.
+    """
+    cases = {name: check.inputs[:: len(check.inputs) // _CASES + 1] for name, check in checks.items()}
+    known = [value for inputs in cases.values() for value in inputs]
     leaves = [place for place in places if not any(other[:-1] == place for other in places)] or [()]
     weights = {place: _importance(witness, place, known, holds) for place in leaves}
     weights = {place: weight for place, weight in weights.items() if weight > max(weights.values()) / 2}
     if not weights:
         return None
-    measures = {place: _measure(at(witness, place), place, checks) for place in weights}
+    measures = {place: _measure(at(witness, place), place, cases) for place in weights}
 
     def distance(check: str) -> float:
-        each = [fmean(measures[place](at(value, place)) for value in checks[check]) for place in weights]
-        return fmean(each, list(weights.values())) + (0 if check.startswith("example:") else _VAGUE)
+        each = [fmean(measures[place](at(value, place)) for value in cases[check]) for place in weights]
+        vague, unlike = not check.startswith("example:"), checks[check].raises and not raises
+        return fmean(each, list(weights.values())) + _VAGUE * vague + _UNLIKE * unlike
 
     best = min(checks, key=distance)
     return best if distance(best) <= _NEAR else None

@@ -1,6 +1,7 @@
 """A child's line to its parent: pickled messages come in, and lines that start with a tag go out."""
 
-import json
+import enum
+import json.encoder
 import os
 import pickle
 import queue
@@ -8,13 +9,15 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 OUTPUT = b"O"  # a value
 ERROR = b"E"  # the names of an exception's class and of its ancestors
 CRASH = b"C"  # a kind of trouble, and its text
 NOTE = b"N"  # likewise, but the answer is still to come
+
+LOAD_FAILURE = CRASH + b'["load"'  # how the line starts that says that nothing can be run
 
 MAX_REPLY = 1 << 26
 GRACE = 5  # seconds in which a program may end by itself once its input has ended
@@ -31,7 +34,9 @@ class Channel:
         os.dup2(nowhere, 2)
         sys.set_int_max_str_digits(0)
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._owner = os.getpid()
+        self._forked = False
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_forked", True))
         self.busy = True
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -56,7 +61,7 @@ class Channel:
             yield message
 
     def send(self, line: bytes) -> None:
-        if os.getpid() != self._owner:  # a build has forked, and both halves came back
+        if self._forked:  # a build has forked, and both halves came back
             os._exit(0)
         try:
             self._output.write((line if len(line) <= MAX_REPLY else TOO_LONG) + b"\n")
@@ -73,7 +78,7 @@ def leave() -> None:
 
 
 def tagged(tag: bytes, content: Any) -> bytes:
-    return tag + json.dumps(content).encode()
+    return tag + "".join(_encode(content, 0)).encode()
 
 
 def crash(kind: str, text: str) -> bytes:
@@ -97,4 +102,27 @@ def in_background(function: Callable[..., object], *arguments: object) -> thread
     return thread
 
 
+def _plain(value: Any) -> Any:
+    """The JSON form of the other things that pydantic would take for a field."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True)
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
+        return list(value)
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)
+
+
+# `json.dumps` builds this encoder anew for each value, which takes longer than most builds' calls.
+_encode = vars(json.encoder)["c_make_encoder"](
+    None, _plain, json.encoder.encode_basestring_ascii, None, ": ", ", ", False, False, True
+)
 TOO_LONG = crash("reply", f"gave a reply of more than {MAX_REPLY >> 20} MiB")

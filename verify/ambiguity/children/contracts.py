@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.ambiguity.children.channel import NOTE, OUTPUT, Channel, crash, leave, tagged
-from verify.ambiguity.children.functions import ENCODER, load
+from verify.ambiguity.children.functions import DECODER, load
 from verify.errors import error_text
 
 
@@ -75,8 +75,8 @@ class _Host:
         try:
             _validated(self._input, text)
         except Exception:
-            return b"0"
-        return b"1"
+            return OUTPUT + b"false"
+        return OUTPUT + b"true"
 
     def output(self, text: str) -> bytes:
         try:
@@ -96,7 +96,7 @@ class _Host:
     def observed(self, call: tuple[str, str]) -> bytes:
         observe = self._observe
         try:
-            text = ENCODER.encode(observe(*map(json.loads, call)))
+            text = tagged(b"", observe(*map(json.loads, call))).decode()
         except Exception as error:
             return crash("output", f"gave a result on which observe.py raised {error_text(error)}")
         return self.output(text)
@@ -137,7 +137,7 @@ class _Host:
         return OUTPUT + b"null"
 
     def _impl(self, given: Any) -> Any:
-        self._channel.send(NOTE + ENCODER.encode(given).encode())
+        self._channel.send(tagged(NOTE, given))
         kind, value = self.serve()
         if kind == "output":
             return _validated(self._output, value, by_name=True)
@@ -182,7 +182,7 @@ def _json_schema(model: Any, mode: str) -> Any:
 def _validated(model: Any, text: str, **options: bool) -> Any:
     """A strict model takes an enum, a tuple or a date from JSON text, but not from the parsed value."""
     try:
-        return model.model_validate(json.loads(text), **options)
+        return model.model_validate(DECODER.raw_decode(text)[0], **options)
     except ValueError:
         return model.model_validate_json(text, **options)
 

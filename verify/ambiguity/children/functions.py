@@ -1,11 +1,9 @@
 """Calling a Python build."""
 
-import enum
 import importlib.util
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -41,34 +39,15 @@ def load(name: str, path: str) -> ModuleType:
 
 def _reply(entry: Any, request: str) -> bytes:
     try:
-        output = entry(json.loads(request))
+        output = entry(DECODER.raw_decode(request)[0])
     except Exception as error:
         return tagged(ERROR, lineage(type(error)))
     except BaseException as error:
         return crash("exit", f"tried to exit: {error_text(error)}")
     try:
-        return OUTPUT + ENCODER.encode(output).encode()
+        return tagged(OUTPUT, output)
     except Exception as error:
         return crash("output", f"gave an output that is not JSON: {error_text(error)}")
 
 
-def _plain(value: Any) -> Any:
-    """The JSON form of the other things that pydantic would take for a field."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", by_alias=True)
-    if isinstance(value, enum.Enum):
-        return value.value
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=repr)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
-        return list(value)
-    from pydantic_core import to_jsonable_python
-
-    return to_jsonable_python(value)
-
-
-ENCODER = json.JSONEncoder(default=_plain)
+DECODER = json.JSONDecoder()
