@@ -121,6 +121,8 @@ def _matching(pattern: str, longest: int | None) -> Domain | None:
             return _sequences(sequence(content[2]), content[0], most, "".join)
         raise re.error(kind)
 
+    if re.search(r"\[[^\]]*(\[|&&|--|~~|\|\|)", pattern):  # pydantic reads such classes otherwise than Python
+        return None
     try:
         tree = vars(re)["_parser"].parse(pattern)  # the standard library has no public parser
         anchored = len(tree) > 1 and (str(tree[0][1]), str(tree[-1][1])) == ("AT_BEGINNING", "AT_END")

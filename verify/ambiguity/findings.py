@@ -39,7 +39,7 @@ def require_answers(request: Request, rows: Sequence[Sequence[Outcome]]) -> None
     silent = [build for build in compared if all(row[build].kind == "crash" for row in rows)]
     if len(compared) - len(silent) < 2:
         ran = [scale.names[build] for build in compared if build not in silent]
-        causes = "; ".join(f"{scale.names[build]} {rows[0][build].value}" for build in silent)
+        causes = "; ".join(f"{scale.names[build]} {rows[-1][build].value}" for build in silent)
         raise InputError(printable(f"{f'only {ran[0]}' if ran else 'no build'} answered any input: {causes}"))
 
 

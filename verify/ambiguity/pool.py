@@ -1,7 +1,7 @@
 """The pool: which inputs count, where each came from, and how more are found."""
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from verify.ambiguity.contract import Contract, escapes
 from verify.ambiguity.generation import Generator
 from verify.ambiguity.host import Host
 from verify.ambiguity.table import Table
-from verify.ambiguity.values import Json, identity, written
+from verify.ambiguity.values import Json, at, identity, written
 
 _ATTEMPTS = 10  # at an input from the schema that the validators accept
 
@@ -21,8 +21,7 @@ class Entry(NamedTuple):
     origin: str
 
 
-@dataclass
-class Intake:
+class Intake(NamedTuple):
     """What became of the lines of pool files."""
 
     lines: int = 0
@@ -56,9 +55,7 @@ class Pool:
     def add_file(self, name: str, values: Sequence[Json], lines: int) -> None:
         added = len(self.add("pool", ((value, f"pool:{name}") for value in values)))
         valid = added if added == len(values) else sum(self._accepted[identity(value)] for value in values)
-        self.intake.lines += lines
-        self.intake.duplicates += valid - added
-        self.intake.rejected += lines - valid
+        self.intake = Intake(*map(operator.add, self.intake, (lines, valid - added, lines - valid)))
 
     def add_made(self, how: str, candidates: Iterable[tuple[Json, str]], most: int | None = None) -> list[Entry]:
         """Like `add`, for inputs of our own making."""
@@ -79,10 +76,16 @@ class Pool:
 
 
 def is_tame(value: Json, contract: Contract) -> bool:
-    """Whether we may make up this input. A program is not handed a made-up path outside its scratch folder."""
-    argv = value.get("argv") if contract.driver == "cli" and isinstance(value, dict) else None
-    words = [word for word in argv if isinstance(word, str)] if isinstance(argv, list) else []
-    return not any(escapes(word) or escapes(word.partition("=")[2]) or "://" in word for word in words)
+    """Whether we may make up this input. A program is not handed a made-up URL, or path out of its folder."""
+    if contract.driver != "cli":
+        return True
+    wild = {word for word in _argv(value) if escapes(word) or escapes(word.partition("=")[2]) or "://" in word}
+    return not wild or wild <= {word for example in contract.examples.values() for word in _argv(example)}
+
+
+def _argv(value: Json) -> list[str]:
+    argv = at(value, ("argv",))
+    return [word for word in argv if isinstance(word, str)] if isinstance(argv, list) else []
 
 
 def property_inputs(host: Host, table: Table, cases: int, seed: int) -> list[tuple[Json, str]]:

@@ -61,7 +61,8 @@ def diff(
     is_cli = found.driver == "cli"  # each call starts a program
     with located("call-timeout"):
         usual = found.seconds if is_cli else min(found.seconds, CALL_SECONDS)
-        seconds = float(usual if call_timeout is None else positive(call_timeout))
+        share = max(2, round(min(deadline.remaining(), 1e9) / 5))  # so that one hang does not use up a short run
+        seconds = float(min(usual, Fraction(share)) if call_timeout is None else positive(call_timeout))
     real = None if realistic is None else PoolFile.read(realistic, found)
     request = Request(
         contract=found,

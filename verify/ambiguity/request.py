@@ -76,8 +76,6 @@ def scale_of(
     if reference is not None:
         with located("reference"):
             _require_among(reference, names, "build")
-    if reference in weights:
-        raise InputError(f"weight: {quoted(reference)} is the reference, which is outside the ensemble")
     given = _factors("weight", weights, names, "build")
     ensemble = {number: given.get(name, Fraction(1)) for number, name in enumerate(names) if name != reference}
     if sum(map(bool, ensemble.values())) < min(2, len(ensemble)):

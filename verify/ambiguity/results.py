@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.ambiguity.builds import Build, Readings
+from verify.ambiguity.domains import HUGE
 from verify.ambiguity.estimates import Behaviours, Estimate
 from verify.ambiguity.outcomes import Outcome
 from verify.ambiguity.pool import Intake
@@ -74,7 +75,7 @@ class Problem:
     """Something that a build did wrong, on how many of the pool's inputs, and on which for instance."""
 
     build: str
-    kind: str  # load, hang, death, exit, reply, output, unsteady, restart or printing
+    kind: str  # load, hang, death, exit, reply, output, unsteady; restart, printing, shortened, unfinished
     detail: str
     inputs: int = 0
     example: Json = None
@@ -105,7 +106,7 @@ class Diff(Result):
     without_search: Estimate
     realistic: Estimate | None
     intake: Intake
-    domain: int | None  # its size by the schema, before validators; None if it is open
+    domain: int | None  # its size by the schema, before validators, up to 10^100; None if it is open
     bounds: tuple[Fraction, Fraction] | None  # on the domain's ambiguity, if an enumeration was stopped
     tiers: Mapping[str, int]
     behaviours: Behaviours
@@ -149,11 +150,11 @@ class Diff(Result):
             document["bounds"] = {"lower": _exact(self.bounds[0]), "upper": _exact(self.bounds[1])}
         document |= {"digest": self.digest, "contract": str(self.contract), "reference": self.reference}
         document |= _figures(self.pool)
-        document["pool"] |= asdict(self.intake)
+        document["pool"] |= self.intake._asdict()
         conflicts = [asdict(conflict) for conflict in self.readings.conflicts]
         document |= {
             "without_search": _figures(self.without_search),
-            "domain": {"finite": self.domain is not None, "size": self.domain},
+            "domain": {"finite": self.domain is not None, "size": None if self.domain == HUGE else self.domain},
             "severity": {tier: float(cost) for tier, cost in self.severity.items()},
             "tiers": dict(self.tiers),
             "ensemble": [self._member(build) for build in self.builds if build.name != self.reference],

@@ -28,7 +28,7 @@ class Runner:
         self._child: Child | None = None
         self._ready = self._used = self._answered = self._announced = False
         self._salt = self._hangs = self._failures = 0
-        self._slowest, self._startup = 0.0, _LOADING / 2
+        self._slowest, self._startup, self._asked = 0.0, _LOADING / 2, 0.0
         self._call_folder: str | None = None
         self._retried: str | None = None  # how the last process died on the request at hand
         self.broken: bytes | None = None  # the reply to everything, once the build is known not to run
@@ -87,8 +87,14 @@ class Runner:
                     self.broken = reply
                 replies += child.arrived((OUTPUT, ERROR)) if self._answered else ()
             return
+        except Stopped:
+            if time.monotonic() - self._asked > _SHORTEST:
+                self.notes["unfinished"] = f"was still working on {requests[len(replies)][:80]} when the run stopped"
+            raise
         except Hung:
-            replies.append(crash("hang", f"gave no answer in {self._deadline():.2g} s"))
+            if (seconds := self._deadline()) < self._seconds:
+                self.notes.setdefault("shortened", f"kept hanging, so later calls had {seconds:.2g} s or so")
+            replies.append(crash("hang", f"gave no answer in {round(seconds, 2):g} s"))
             self._hangs += 1
             self._startup /= 1 if self._answered else 2
         except Died as death:
@@ -111,15 +117,15 @@ class Runner:
         return self._ready
 
     def _deadline(self) -> float:
-        """A build that keeps hanging would use up the run, so it then gets 100 times its slowest answer."""
+        """A build that keeps hanging would use up the run, so it then gets 20 times its slowest answer."""
         if self._adapt and self._answered and self._hangs >= _HANGS:
-            return min(self._seconds, max(_SHORTEST, 100 * self._slowest))
+            return min(self._seconds, max(_SHORTEST, 20 * self._slowest))
         return self._seconds
 
     def _reply(self, child: Child) -> bytes:
         starting = False
         while True:
-            began = time.monotonic()
+            self._asked = time.monotonic()
             line = child.line(self._deadline() + starting * self._startup, self._clock)
             if not line.startswith(NOTE):
                 break
@@ -130,7 +136,7 @@ class Runner:
                 self._call_folder = text
             else:
                 self.notes.setdefault(kind, text)
-        elapsed = time.monotonic() - began
+        elapsed = time.monotonic() - self._asked
         if self._retried:
             self.notes.setdefault("restart", f"{self._retried}, but answered once started again")
         self._used, self._retried = True, None
@@ -151,7 +157,9 @@ class Runner:
         while len(replies) < len(requests) and not self._answered and not self.broken:
             self._exchange(requests, replies)
         if replies and not self._answered and not self.broken:
-            self.broken = crash("load", f"answers not even the examples: it {parsed(replies[0][1:].decode())[1]}")
+            kind, text = parsed(replies[0][1:].decode())
+            hint = " (does it flush each reply?)" if kind == "hang" and self._contract.driver != "cli" else ""
+            self.broken = crash("load", f"answers not even the examples: it {text}{hint * bool(self.build.command)}")
             self.given_up = True
 
     def hang_up(self) -> None:

@@ -5,9 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from verify.ambiguity.schemas import Schema
-from verify.ambiguity.values import ABSENT, Json, Place, at, identity, is_finite, parts, replaced, simplicity
-
-_DECIMALS = 6  # to which a real number's boundary is sought
+from verify.ambiguity.values import (
+    ABSENT,
+    DECIMALS,
+    Json,
+    Place,
+    at,
+    identity,
+    is_finite,
+    is_number,
+    parts,
+    replaced,
+    simplicity,
+)
 
 
 class Spent(Exception):
@@ -92,8 +102,8 @@ class _Shrinker:
             self._shorten(part, lambda text: self._put(place, text))
         elif isinstance(part, float) and not is_finite(part):
             self._put(place, 0.0)
-        elif type(part) in (int, float):
-            self._lower(part, lambda number: self._put(place, number))
+        elif is_number(part):
+            self._lower(part, lambda number: replaced(self.best, place, number))
 
     def _shorten(self, text: str, take: Callable[[str], bool]) -> None:
         def keep(candidate: str) -> bool:
@@ -107,27 +117,30 @@ class _Shrinker:
             for old in list(dict.fromkeys(text))[:10]:
                 any(keep(text.replace(old, new)) for new in "abc")
 
-    def _lower(self, number: float, take: Callable[[float], bool]) -> None:
-        """Try small numbers, then the marks, then bisect: to the boundary, if there is just one."""
-        kind = type(number)
-        if number < 0 and take(-number):
-            number = -number
-        sign, size = -1 if number < 0 else 1, abs(number)
+    def _lower(self, number: float, make: Callable[[float], Json]) -> None:
+        """Try round and small numbers and the marks, then bisect: to the boundary, if there is just one."""
+        kind, sign, size = type(number), -1 if number < 0 else 1, abs(number)
+
+        def take(candidate: float) -> bool:
+            nonlocal size
+            if taken := self._take(make(kind(sign * candidate or 0))):
+                size = kind(candidate)
+            return taken
+
+        if sign < 0 and self._take(make(size)):
+            sign = 1
+        scales = [10**digits for digits in range(DECIMALS + 1)] if kind is float and size < 1e9 else []
+        any(take(end(size * scale) / scale) for scale in scales for end in (math.floor, math.ceil))
         nearest = [mark for mark in self._marks if mark <= size][-8:]
-        for small in (*range(5), *(mark + step for mark in nearest for step in (0, 1))):
-            if small < size and take(sign * kind(small) if small else kind(0)):
-                size = kind(small)
-                break
-        for scale in (10**digits for digits in range(_DECIMALS + 1 if kind is float and size < 1e15 else 1)):
-            low, high = -1, math.ceil(size * scale)  # in units of 1 / scale; `low` fails
-            if scale > 1:
-                low = max(low, high - 11)
+        any(take(small) for small in (*range(5), *(mark + step for mark in nearest for step in (0, 1))))
+        if kind is float and 0 < size <= 1 and self._holds(make(sign / 10**DECIMALS)):
+            return  # all that matters is that it is not 0
+        for scale in scales or [1]:
+            high = math.ceil(size * scale)  # in units of 1 / scale, like `low`, which is known to fail
+            low = max(-1, high - 11) if scale > 1 else -1
             while high - low > 1:
                 middle = (low + high) // 2
-                if take(sign * (candidate := middle if kind is int else middle / scale)):
-                    high, size = middle, candidate
-                else:
-                    low = middle
+                low, high = (low, middle) if take(middle / scale if scale > 1 else middle) else (middle, high)
 
     def _rename(self) -> None:
         """Simplify a key of a mapping, or a value that stands in several places, everywhere at once."""
@@ -149,6 +162,6 @@ class _Shrinker:
             return new if type(value) is type(old) and value == old else value
 
         if not isinstance(old, str):
-            self._lower(old, lambda new: self._take(swapped(start, new)))
+            self._lower(old, lambda new: swapped(start, new))
         elif not any(self._take(swapped(start, new)) for new in "abcd"):
             self._shorten(old, lambda new: self._take(swapped(start, new)))

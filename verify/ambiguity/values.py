@@ -12,6 +12,7 @@ Json: TypeAlias = Any
 Place: TypeAlias = tuple[str | int, ...]  # the keys and indices that lead to a part
 
 ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "ABSENT"})()
+DECIMALS = 6  # a number with more is not simple, however small
 _SORTED = json.JSONEncoder(sort_keys=True)
 
 
@@ -124,7 +125,9 @@ def simplicity(value: Json) -> tuple[int, list[tuple[Any, ...]]]:
             size += sum(map(len, part))
             ranks.append((4, [_letters(key) for key in part]))
         elif is_number(part):
-            ranks.append((2, math.inf, True) if part != part else (2, abs(part), part < 0))
+            ranks.append(
+                (2, True, math.inf) if part != part else (2, round(part, DECIMALS) != part, abs(part), part < 0)
+            )
         else:
             ranks.append((0,) if part is None else (1, part) if isinstance(part, bool) else (5, len(part)))
     return size, ranks

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from verify.ambiguity.domains import MAX_EXACT
 from verify.ambiguity.estimates import Behaviours, Estimate
 from verify.ambiguity.values import readable
 from verify.errors import counted
@@ -14,6 +13,7 @@ from verify.report import Block, Grid
 if TYPE_CHECKING:
     from verify.ambiguity.results import Diff, Problem, Split
 
+_SMALL_DOMAIN = 100_000  # inputs, which take seconds to run
 _ENOUGH_BUILDS = 10  # for the Chao estimate and the entropy to mean much
 
 
@@ -33,9 +33,9 @@ def blocks(result: "Diff", top: int | None) -> list[Block]:
         recorded = counted(result.readings.points, "point")
         shown += [f"Of {recorded} in readings.toml, builds chose differently on {len(conflicts)}:", Grid([], rows)]
     shown += [_behaviours(result.behaviours), _ensemble(result), "Distances:", _distances(result)]
-    if result.status == "estimate" and result.domain is not None and result.domain <= MAX_EXACT:
+    if result.status == "estimate" and result.domain is not None and result.domain <= _SMALL_DOMAIN:
         size = counted(result.domain, "input")
-        shown.append(f"The schema allows only {size}: --exact runs them all, and gives the exact ambiguity.")
+        shown.append(f"The schema allows no more than {size}: --exact runs them all, and gives the exact ambiguity.")
     return shown
 
 
@@ -100,7 +100,7 @@ def _split(rank: int, split: "Split", result: "Diff") -> list[Block]:
     if split.condition or split.only_when:
         evidence = "" if result.status == "exact" else " (on the inputs tried)"
         rows.append(["when" if split.condition else "only when", f"{split.condition or split.only_when}{evidence}"])
-    if split.shrunk and not split.combines and (result.statuses or split.check):
+    if split.shrunk and not split.combines and result.statuses:
         rows.append(["traces to", _trace(split, result.statuses)])
     rows.append(["witness" if split.shrunk else "witness (not shrunk)", readable(split.witness, 400)])
     for group, outcome in zip(groups, split.outcomes, strict=True):
