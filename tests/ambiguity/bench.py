@@ -13,7 +13,7 @@ import verify
 
 PRELUDE = """import enum
 from typing import *
-from pydantic import *
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 """
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and process groups")
 

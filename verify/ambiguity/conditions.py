@@ -13,7 +13,7 @@ from verify.ambiguity.schemas import Schema
 from verify.ambiguity.values import ABSENT, Json, Place, at, is_finite, is_number, readable
 
 _MAX_TERMS, _MAX_PLACES, _MAX_CANDIDATES = 4, 40, 24
-_SAMPLE = 1000  # of the inputs outside, on which terms are chosen before all are checked
+_SAMPLE = 400  # of the inputs outside, on which terms are chosen before all are checked
 _SIGNS = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 

@@ -61,11 +61,9 @@ class Host:
             return [verdict and _can_be_run(parsed(text)) for text, verdict in zip(texts, verdicts, strict=True)]
         return verdicts
 
-    def outputs(self, calls: Sequence[tuple[str, str]]) -> list[bytes]:
-        """For each request and its raw output, the validated output or a crash."""
-        if self.observes:
-            return self._ask("observed", calls, "observe.py")
-        return self._ask("output", [output for _, output in calls])
+    def outputs(self, raw: Sequence[str]) -> list[bytes]:
+        """For each raw output, the validated one or a crash. Where `observe` needs it, the request is a second line."""
+        return self._ask("observed", raw, "observe.py") if self.observes else self._ask("output", raw)
 
     def matches(self, pattern: str, seed: int) -> list[str]:
         return list(parsed(self._ask("matches", [(pattern, seed)])[0][1:].decode()))

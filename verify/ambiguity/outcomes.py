@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from verify.ambiguity.values import ABSENT, Json, at, identity, is_finite, is_number, parts
+from verify.ambiguity.values import ABSENT, Json, at, identity, is_number, parts
 
 Item = TypeVar("Item")
 
@@ -20,6 +21,7 @@ class Outcome:
     kind: str  # output, raises or crash
     value: Json  # the output, the name of the error's class, or what went wrong
     lineage: tuple[str, ...] = ()  # an error's class and its ancestors, as far as they tell errors apart
+    family: str = ""  # the nearest of those that the examples name, or else that is built in
     trouble: str = ""  # a crash's kind
 
     def to_json(self) -> dict[str, Json]:
@@ -33,7 +35,8 @@ def raised(lineage: Sequence[str], expected: frozenset[str]) -> Outcome:
         if kept and (kept[-1] in expected or (name in ("Exception", "BaseException") and name not in expected)):
             break
         kept.append(name)
-    return Outcome("raises", lineage[0], tuple(kept))
+    family = kept[-1] if kept[-1] in expected else next((name for name in kept if hasattr(builtins, name)), kept[-1])
+    return Outcome("raises", lineage[0], tuple(kept), family)
 
 
 class Difference(NamedTuple):
@@ -54,48 +57,70 @@ def difference(a: Outcome, b: Outcome, tolerance: float, fields: frozenset[str] 
     if a is b or a.kind == "crash":
         return None
     if a.kind == "raises":
-        if a.value in b.lineage or b.value in a.lineage or _family(a) == _family(b):
+        if a.value in b.lineage or b.value in a.lineage or a.family == b.family:
             return None
         return Difference("value", None if {*a.lineage} & {*b.lineage} else "value")
     x, y = a.value, b.value
-    if _match(x, y, tolerance):
-        return None
-    where = frozenset(name for name in fields if not _match(at(x, (name,)), at(y, (name,)), tolerance))
     # Both within t of a third number, two numbers are within 2t / (1 - t) of each other; the rest is for rounding.
     wide = 2.001 * tolerance / (1 - tolerance) if tolerance < 1 else math.inf
-    near = all(_match(p, q, wide, True) for p, q in zip(_leaves(x), _leaves(y), strict=False)) and _shape(x) == _shape(
-        y
-    )
+    if type(x) is type(y) is dict and x.keys() == y.keys():
+        near, keys = True, []
+        for key, item in x.items():
+            if not _match(item, y[key], tolerance):
+                keys.append(key)
+                near = near and _near(item, y[key], wide)
+        if not keys:
+            return None
+        where = fields.intersection(keys)
+    elif _match(x, y, tolerance):
+        return None
+    else:
+        near, where = _near(x, y, wide), frozenset()
     if not near:
-        return Difference("value", "value", where)
+        return _in_value(where)
     sure = None if _match(x, y, wide, True) else "format"
     return Difference("format" if _alike(x, y, tolerance) else "value", sure, where)
 
 
-def _family(error: Outcome) -> str:
-    """The nearest built-in class, unless a class that the examples name comes first."""
-    return next((name for name in error.lineage if hasattr(builtins, name)), error.lineage[-1])
+@lru_cache(1000)
+def _in_value(fields: frozenset[str]) -> Difference:
+    return Difference("value", "value", fields)
 
 
 def _match(a: Json, b: Json, tolerance: float, integers_too: bool = False) -> bool:
-    if is_number(a) and is_number(b):
-        if a == b or (a != a and b != b):
-            return True
-        if type(a) is type(b) is int and not integers_too:
-            return False
-        if is_finite(a) and is_finite(b):
-            return abs(a - b) <= tolerance * max(abs(a), abs(b), 1)
-        if any(isinstance(number, float) and not math.isfinite(number) for number in (a, b)):
-            return False
-        x, y = Fraction(a), Fraction(b)
-        return abs(x - y) / max(abs(x), abs(y)) <= tolerance
-    if type(a) is not type(b):
+    kind = type(a)
+    if kind is float or (kind is int and (integers_too or type(b) is float)):
+        return is_number(b) and _close(a, b, tolerance)
+    if kind is not type(b):
         return False
-    if isinstance(a, list):
+    if kind is list:
         return len(a) == len(b) and all(_match(x, y, tolerance, integers_too) for x, y in zip(a, b, strict=True))
-    if isinstance(a, dict):
+    if kind is dict:
         return a.keys() == b.keys() and all(_match(a[key], b[key], tolerance, integers_too) for key in a)
     return bool(a == b)
+
+
+def _close(a: float, b: float, tolerance: float) -> bool:
+    try:
+        return math.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance) or (a != a and b != b)
+    except OverflowError:  # an integer that no float can hold
+        finite = all(isinstance(number, int) or math.isfinite(number) for number in (a, b))
+        return finite and abs(Fraction(a) - Fraction(b)) / max(abs(Fraction(a)), abs(Fraction(b))) <= tolerance
+
+
+def _near(a: Json, b: Json, tolerance: float) -> bool:
+    """Whether two values might both be within a difference of format from some third one."""
+    kind = type(a)
+    if kind is int or kind is float:
+        return is_number(b) and _close(a, b, tolerance)
+    if kind is not type(b):
+        return False
+    if kind is dict:
+        return a.keys() == b.keys() and all(_near(a[key], b[key], tolerance) for key in a)
+    if kind is list:
+        close = partial(_close, tolerance=tolerance)
+        return len(a) == len(b) and all(map(close, _leaves(a), _leaves(b))) and _shape(a) == _shape(b)
+    return bool(_loose(a) == _loose(b) if kind is str else a == b)
 
 
 def _loose(text: str) -> str:

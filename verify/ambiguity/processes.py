@@ -10,7 +10,6 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import repeat
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -132,11 +131,10 @@ class Child:
         return self._lines.popleft()
 
     def arrived(self, tags: tuple[bytes, ...]) -> list[bytes]:
-        """The next lines that need no waiting for, if all of them have one of the tags."""
-        if not all(map(bytes.startswith, self._lines, repeat(tags))):
-            return []
-        lines = list(self._lines)
-        self._lines.clear()
+        """The next lines that need no waiting for, as long as they have one of the tags."""
+        lines = []
+        while self._lines and self._lines[0].startswith(tags):
+            lines.append(self._lines.popleft())
         self.awaited -= len(lines)
         return lines
 

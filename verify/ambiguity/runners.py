@@ -16,7 +16,7 @@ _LOADING = 10.0  # seconds for a process to start, beyond those for a call
 _SHORTEST = 0.25  # deadline, in seconds
 _BATCH = 5000
 _HANGS = 2  # at the full deadline, before it may be shortened
-_FAILURES = 3  # with no answer yet, before the examples decide whether the build works at all
+_FAILURES = 20  # with no answer yet, before a few calls decide whether the build works at all; a hang counts as 7
 
 
 class Runner:
@@ -63,8 +63,8 @@ class Runner:
             while len(replies) < len(requests) and not self.broken:
                 self._clock.check()
                 self._exchange(requests, replies)
-                if self._failures >= _FAILURES and not self._answered:
-                    self._try_examples()
+                if self._failures >= _FAILURES and not self._answered and self._contract.examples:
+                    self._examine(requests[len(replies) :])
         if self.broken:
             replies += [self.broken] * (len(requests) - len(replies))
         return replies
@@ -95,7 +95,7 @@ class Runner:
             if (seconds := self._deadline()) < self._seconds:
                 self.notes.setdefault("shortened", f"kept hanging, so later calls had {seconds:.2g} s or so")
             replies.append(crash("hang", f"gave no answer in {round(seconds, 2):g} s"))
-            self._hangs += 1
+            self._hangs, self._failures = self._hangs + 1, self._failures + 6
             self._startup /= 1 if self._answered else 2
         except Died as death:
             if self._used:  # it may have been dying of an earlier input, so a new process gets this one again
@@ -150,10 +150,10 @@ class Runner:
         self._answered = True
         return line
 
-    def _try_examples(self) -> None:
-        """Give up on a build that has answered nothing, if it answers neither the first example nor the last."""
+    def _examine(self, rest: Sequence[str]) -> None:
+        """Give up on a build that has answered nothing, if it fails on two examples and two of the rest as well."""
         examples, replies = [written(example) for example in self._contract.examples.values()], list[bytes]()
-        requests = examples[:1] + examples[1:][-1:]
+        requests = list(dict.fromkeys([examples[0], examples[-1], *rest[len(rest) // 2 :][:1], *rest[-1:]]))
         while len(replies) < len(requests) and not self._answered and not self.broken:
             self._exchange(requests, replies)
         if replies and not self._answered and not self.broken:

@@ -1,6 +1,7 @@
 """Making a witness as simple as it can be while the builds still split the same way."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
@@ -44,17 +45,18 @@ def removals(value: Json) -> Iterator[Json]:
 class _Shrinker:
     def __init__(self, value: Json, schema: Schema, marks: Sequence[float], holds: Callable[[Json], bool]) -> None:
         self.best, self._schema, self._holds = value, schema, holds
+        self._rank = simplicity(value)
         self._marks = sorted({abs(mark) for mark in marks})
         self._fields = schema.field_names()
         self._failed: set[str] = set()
 
     def _take(self, candidate: Json) -> bool:
-        if simplicity(candidate) >= simplicity(self.best) or (key := identity(candidate)) in self._failed:
+        if (rank := simplicity(candidate)) >= self._rank or (key := identity(candidate)) in self._failed:
             return False
         if not self._holds(candidate):
             self._failed.add(key)
             return False
-        self.best = candidate
+        self.best, self._rank = candidate, rank
         return True
 
     def _put(self, place: Place, part: Json) -> bool:
@@ -66,12 +68,9 @@ class _Shrinker:
         while self.best is not before:
             before = self.best
             for step in (self._prune, self._simplify):
-                index = 0
-                while index < len(sites := list(self._schema.sites(self.best))):
-                    place, node = sites[index]
+                for place, node in list(self._schema.sites(self.best)):
                     if (part := at(self.best, place)) is not ABSENT:
                         step(place, part, node)
-                    index += 1
             self._rename()
 
     def _prune(self, place: Place, part: Json, node: Json) -> None:
@@ -144,11 +143,11 @@ class _Shrinker:
 
     def _rename(self) -> None:
         """Simplify a key of a mapping, or a value that stands in several places, everywhere at once."""
-        found = [part for _, part in parts(self.best) if isinstance(part, str) or is_finite(part)]
+        found = Counter(part for _, part in parts(self.best) if isinstance(part, str) or is_finite(part))
         keys = [
             key for _, part in parts(self.best) if isinstance(part, dict) for key in part if key not in self._fields
         ]
-        for old in dict.fromkeys([*keys, *(part for part in found if found.count(part) > 1)]):
+        for old in dict.fromkeys([*keys, *(part for part, count in found.items() if count > 1)]):
             self._replace(old)
 
     def _replace(self, old: Json) -> None:

@@ -90,7 +90,9 @@ class Explainer:
         changes: dict[str, tuple[object, Json]] = {
             written(v): (n, v) for n, v in enumerate(islice(removals(witness), 50))
         }
-        changes = {written(value): (place, value) for place, value in self._edits(witness, 20)} | changes
+        changes = {
+            written(value): (place, value) for place, value in islice(self._edits(witness, 20), _TRIES)
+        } | changes
         for value, verdict in self._trials.survey(
             (v for _, v in sorted(changes.values(), key=_removals_first)), _PROBES
         ):
@@ -104,7 +106,7 @@ class Explainer:
         """Try inputs around a cause, so that a condition does not rest on what the pool happens to lack."""
         if not self._trials.whole:
             parents = (self._generator.rng.choice(cause.entries) if n % 2 else cause.witness for n in range(_PROBES))
-            near = [value for _, value in self._edits(cause.witness.value, 5)][: _PROBES // 2]
+            near = [value for _, value in islice(self._edits(cause.witness.value, 5), _PROBES // 2)]
             list(self._trials.survey([*near, *(self._generator.mutated(p.value) for p in parents)], _PROBES))
 
     def _sides(self, cause: Cause) -> tuple[list[Json], list[Json]]:
@@ -158,7 +160,7 @@ class Explainer:
         self._trials.budget, witness = _TRIES, cause.witness.value
         verdict = self._trials.verdict(witness)
         raises = verdict is not None and "raises" in verdict.kinds
-        return nearest_check(witness, raises, places_in(self._schema, witness), self._checks, holds)
+        return nearest_check(self._schema, witness, raises, self._checks, holds)
 
 
 def _removals_first(change: tuple[object, Json]) -> bool:

@@ -80,8 +80,7 @@ class Table:
             keys = [[b"%s\n%s" % (key, r.encode()) for key, r in zip(column, requests, strict=True)] for column in keys]
         new = dict.fromkeys(key for column in keys for key in column if key not in self._by_reply)
         outputs = [key for key in new if key.startswith(OUTPUT)]
-        calls = [(request, output) for output, _, request in (key[1:].decode().partition("\n") for key in outputs)]
-        dumps = dict(zip(outputs, self._host.outputs(calls), strict=True))
+        dumps = dict(zip(outputs, self._host.outputs([key[1:].decode() for key in outputs]), strict=True))
         for key in new:
             dump = dumps.get(key) or key.partition(b"\n")[0]
             if dump not in self._by_dump:
@@ -97,15 +96,13 @@ class Table:
             Outcome("crash", content[1], trouble=content[0]) if line.startswith(CRASH) else Outcome("output", content)
         )
 
-    def _difference(self, a: Outcome, b: Outcome) -> Difference | None:
-        return difference(a, b, self._contract.tolerance, self._host.fields)
-
     def _store(self, request: str, row: tuple[Outcome, ...]) -> None:
         if row.count(row[0]) == len(row) and (verdict := self._interned.get(row[0].kind)):
             self.rows[request], self.verdicts[request] = row, verdict
             return
         distinct = list(dict.fromkeys(row))
-        found = tuple([self._difference(a, b) for a, b in combinations(distinct, 2)])
+        tolerance, fields = self._contract.tolerance, self._host.fields
+        found = tuple([difference(a, b, tolerance, fields) for a, b in combinations(distinct, 2)])
         pattern = tuple(map(distinct.index, row))
         key = (pattern, found, tuple([outcome.kind for outcome in distinct])) if found else row[0].kind
         if key not in self._interned:
@@ -158,7 +155,7 @@ class Table:
                 raise Stopped
             for request, outcome in zip(texts, self._outcomes(texts, [lines])[0], strict=True):
                 row = self.rows[request]
-                if outcome is not row[build] and self._difference(outcome, row[build]):
+                if outcome is not row[build] and difference(outcome, row[build], self._contract.tolerance):
                     self._store(request, (*row[:build], _UNSTEADY, *row[build + 1 :]))
                     changed.add(build)
         self.unsteady |= changed

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from verify.ambiguity.conditions import places_in
+from verify.ambiguity.schemas import Schema
 from verify.ambiguity.values import ABSENT, Json, Place, at, identity, is_finite, parts, replaced
 
 _NEAR = 0.6  # no check at a greater distance, of at most 1, is about the same thing
@@ -20,9 +22,9 @@ class Check(NamedTuple):
 
 
 def nearest_check(
+    schema: Schema,
     witness: Json,
     raises: bool,
-    places: Sequence[Place],
     checks: Mapping[str, Check],
     holds: Callable[[Json], bool | None],
 ) -> str | None:
@@ -30,14 +32,16 @@ def nearest_check(
 
     `raises` says whether a build raises on the witness, and `holds` whether a valid input splits as the witness does.
     """
+    if not checks:
+        return None
+    places, nodes = places_in(schema, witness), dict(schema.sites(witness))
     cases = {name: check.inputs[:: len(check.inputs) // _CASES + 1] for name, check in checks.items()}
     known = [value for inputs in cases.values() for value in inputs]
     leaves = [place for place in places if not any(other[:-1] == place for other in places)] or [()]
     weights = {place: _importance(witness, place, known, holds) for place in leaves}
-    weights = {place: weight for place, weight in weights.items() if weight > max(weights.values()) / 2}
-    if not weights:
-        return None
-    measures = {place: _measure(at(witness, place), place, cases) for place in weights}
+    most = max(weights.values())
+    weights = {place: weight for place, weight in weights.items() if weight > most / 2} or dict.fromkeys(leaves, 1)
+    measures = {place: _measure(at(witness, place), place, cases, schema.choices(nodes[place])) for place in weights}
 
     def distance(check: str) -> float:
         each = [fmean(measures[place](at(value, place)) for value in cases[check]) for place in weights]
@@ -56,19 +60,22 @@ def _importance(witness: Json, place: Place, known: Sequence[Json], holds: Calla
     return verdicts.count(False) / max(1, len(verdicts) - verdicts.count(None))
 
 
-def _measure(part: Json, place: Place, checks: Mapping[str, Sequence[Json]]) -> Callable[[Json], float]:
+def _measure(
+    part: Json, place: Place, checks: Mapping[str, Sequence[Json]], choices: Sequence[Json]
+) -> Callable[[Json], float]:
     """The distance, from 0 to 1, between the witness's value of a field and another."""
     columns = [[at(value, place) for value in inputs] for inputs in checks.values()]
     if is_finite(part):
         numbers = [part, *(other for column in columns for other in column if is_finite(other))]
         spread = max(numbers) - min(numbers) or 1
         return lambda other: abs(other - part) / spread if is_finite(other) else 1
-    if not isinstance(part, str | list | dict) or not part:
+    if not isinstance(part, str | list | dict) or not part or part in choices:
         return lambda other: float(other != part)
     # A trait that few checks have says most about what a witness is an instance of.
     frequency = Counter(trait for column in columns for trait in set().union(*map(_traits, column)))
     rarity = {trait: math.log((len(checks) + 1) / (frequency[trait] + 0.5)) for trait in sorted(_traits(part))}
-    return lambda other: 0 if other == part else 1 - fmean([t in _traits(other) for t in rarity], list(rarity.values()))
+    total = sum(rarity.values())
+    return lambda other: 0 if other == part else 1 - sum(rarity.get(t, 0) for t in sorted(_traits(other))) / total
 
 
 def _traits(value: Json) -> set[str]:

@@ -11,7 +11,7 @@ from verify.ambiguity.shrinking import Spent
 from verify.ambiguity.table import Table, Verdict
 from verify.ambiguity.values import Json, identity, written
 
-_PRICES = {"hang": 25, "death": 10, "reply": 25}  # in tries, of one that costs a build its process
+_PRICES = {"hang": 25, "death": 20, "reply": 25}  # in tries, of one that costs a build its process
 _BATCH = 50
 
 

@@ -93,10 +93,10 @@ class _Host:
     def _observe(self) -> Any:
         return self._load("observe", "observe")[0]
 
-    def observed(self, call: tuple[str, str]) -> bytes:
-        observe = self._observe
+    def observed(self, call: str) -> bytes:
+        observe, (result, request) = self._observe, map(json.loads, call.split("\n"))
         try:
-            text = tagged(b"", observe(*map(json.loads, call))).decode()
+            text = tagged(b"", observe(request, result)).decode()
         except Exception as error:
             return crash("output", f"gave a result on which observe.py raised {error_text(error)}")
         return self.output(text)
