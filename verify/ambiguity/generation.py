@@ -3,11 +3,11 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import islice
 
 from verify.ambiguity.constants import Constants
 from verify.ambiguity.schemas import Node, Schema, bounds, entry_node, grid, item_node, listed, on_grid
-from verify.ambiguity.values import ABSENT, Json, Place, at, identity, is_finite, parts, replaced
+from verify.ambiguity.values import ABSENT, Json, Place, identity, is_finite, parts, replaced
 
 _TEXTS = ("", " ", "a", "A", "a b", "a  b", " a ", "a\tb", "a\nb", "0", "-1", "1.5", "é", "ß", "李", "😀")
 _MARKS = " ,.;:-_/\\%&=+*#'\"()[<\t\n0aAé"
@@ -35,7 +35,7 @@ class Generator:
 
     def from_schema(self, examples: Sequence[Json]) -> Iterator[Json]:
         """Without end: examples with one field at an edge, each field and edge in turn; between them, new inputs."""
-        for _ in count():
+        while True:
             bases = [*examples[:50], *(self.draw(self._schema.root) for _ in range(1 if examples else 5))]
             sites: dict[Place, list[tuple[Json, Place, Json]]] = {}
             for base in bases:
@@ -128,7 +128,7 @@ class Generator:
             least = min(branch.get("minItems", 0), _LONGEST)
             length = min(least + (rng.randrange(4) if depth < _DEEPEST else 0), branch.get("maxItems", _LONGEST))
             return [self.draw(item_node(branch, index), depth + 1) for index in range(length)]
-        edges = self.edges(branch) or [""]
+        edges = (self.edges(branch) or [""])[: rng.choice((4, None, None))]
         if branch["type"] == "string":
             plain = "pattern" in branch or "format" in branch or rng.random() < 0.6
             return (
@@ -140,9 +140,12 @@ class Generator:
         chance, required = 0.6 if depth <= _DEEPEST else 0, node.get("required", ())
         fields = node.get("properties", {})
         drawn = {k: self.draw(each, depth) for k, each in fields.items() if k in required or self.rng.random() < chance}
+        words = self.rng.random() < 0.8
         while "properties" not in node and len(drawn) < 4 and self.rng.random() < chance:
             names = [{"pattern": pattern} for pattern in node.get("patternProperties", ())]
-            key = self.draw({"type": "string"} | (names[0] if names else node.get("propertyNames", {})))
+            rules = names[0] if names else node.get("propertyNames", {})
+            # The schema does not say whether keys must be numerals.
+            key = self.draw({"type": "string"} | rules) if rules or words else self.rng.randrange(10)
             drawn[key if isinstance(key, str) else identity(key)] = self.draw(entry_node(node), depth)
         return drawn
 
@@ -160,9 +163,15 @@ class Generator:
     def mutated(self, value: Json) -> Json:
         """The value after one to three edits to its scalars and lists. The keys of objects stay."""
         for _ in range(self.rng.choice((1, 1, 2, 3))):
-            sites = [(place, node, at(value, place)) for place, node in self._schema.sites(value)]
-            if sites := [site for site in sites if site[2] is not ABSENT and not isinstance(site[2], dict)]:
-                place, node, part = self.rng.choice(sites)
+            place: Place = ()
+            part, node = value, self._schema.root
+            # Going down step by step gives a short field the same chance as a long list beside it.
+            while not (isinstance(part, list) and self.rng.random() < 0.4):
+                if not (inner := self._schema.children(part, node)[: len(part) if isinstance(part, dict) else None]):
+                    break
+                step, node = self.rng.choice(inner)
+                place, part = (*place, step), part[step]
+            if not isinstance(part, dict):
                 value = replaced(value, place, self._changed(part, node, value))
         return value
 
@@ -173,7 +182,7 @@ class Generator:
             items[i], items[j] = items[j], items[i]
             return rng.choice([part[:i] + part[i + 1 :], [*part[:j], part[i], *part[j:]], items])
         if rng.random() < 0.1:  # equal fields, like ties, are a boundary too
-            return rng.choice([each for _, each in parts(whole) if type(each) is type(part)])
+            return rng.choice([each for _, each in islice(parts(whole), 200) if type(each) is type(part)] or [part])
         if part not in self._schema.choices(node) and rng.random() < 0.7:
             if isinstance(part, str):
                 return self._edited(part)

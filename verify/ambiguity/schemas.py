@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from verify.ambiguity.values import Json, Place, is_finite, parts
+from verify.ambiguity.values import Json, Place, at, is_finite, parts
 
 Node: TypeAlias = dict[str, Any]
 
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+_TYPES = {list: "array", dict: "object"}
 
 
 class Schema:
@@ -33,18 +33,19 @@ class Schema:
         """Each part of a value with its node, and each field that it leaves out."""
         node = self.root if node is None else node
         yield place, node
+        for step, inner in self.children(value, node):
+            yield from self.sites(at(value, (step,)), inner, (*place, step))
+
+    def children(self, value: Json, node: Json) -> list[tuple[str | int, Json]]:
+        """The indices or keys of a value, and then the fields that it leaves out, each with its node."""
         if not isinstance(value, dict | list):
-            return
+            return []
         fitting = [branch for branch in self.branches(node) if branch.get("type") == _TYPES[type(value)]]
-        branch = max(fitting, key=lambda each: _fit(each, value), default={})
+        branch = fitting[0] if len(fitting) == 1 else max(fitting, key=lambda each: _fit(each, value), default={})
         if isinstance(value, list):
-            for index, item in enumerate(value):
-                yield from self.sites(item, item_node(branch, index), (*place, index))
-            return
-        fields = branch.get("properties", {})
-        for key, item in value.items():
-            yield from self.sites(item, fields.get(key, entry_node(branch)), (*place, key))
-        yield from (((*place, key), each) for key, each in fields.items() if key not in value)
+            return [(index, item_node(branch, index)) for index in range(len(value))]
+        fields, other = branch.get("properties", {}), entry_node(branch)
+        return [(key, fields.get(key, other)) for key in value | fields]
 
     def choices(self, node: Json) -> list[Json]:
         """The values that a node lists."""
@@ -66,7 +67,7 @@ def listed(branch: Json) -> list[Json] | None:
         return None
     if "const" in branch or "enum" in branch:
         return [branch["const"]] if "const" in branch else list(branch["enum"])
-    return {"boolean": [False, True], "null": [None]}.get(str(branch.get("type")))  # type: ignore[return-value]
+    return [False, True] if branch.get("type") == "boolean" else [None] if branch.get("type") == "null" else None
 
 
 def item_node(branch: Node, index: int) -> Json:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from heapq import nsmallest
 from itertools import islice
 
 from verify.ambiguity.causes import Cause, Symptom, apart, merged, parts_of, seen_alone, simplest, symptom_of
@@ -42,7 +43,7 @@ class Explainer:
         for entry in entries:
             if symptom := self._symptom(verdicts[entry.request]):
                 by_symptom.setdefault(symptom, []).append(entry)
-        self._causes = [Cause(symptom, members, simplest(members)) for symptom, members in by_symptom.items()]
+        self._causes = [Cause(symptom, members, self._start(members)) for symptom, members in by_symptom.items()]
         self._causes.sort(key=lambda cause: (-len(cause.entries), cause.witness.request))
         with suppress(Stopped):
             for cause in self._causes[:MAX_WITNESSES]:
@@ -60,12 +61,16 @@ class Explainer:
                 host.overlaps.append(cause)
         return [cause for cause in self._causes if not (fold and cause.combines)]
 
+    def _start(self, entries: Sequence[Entry]) -> Entry:
+        """The input to shrink. On a whole domain it is the simplest of all, which leaves nothing to shrink."""
+        return simplest(entries if self._trials.whole else nsmallest(10, entries, key=lambda e: len(e.request)))
+
     def _shrink(self, cause: Cause, within: Callable[[Json], bool] = lambda value: True) -> None:
         def holds(value: Json) -> bool:
             verdict = self._trials.verdict(value) if within(value) else None
             return verdict is not None and self._symptom(verdict) in (cause.symptom, *cause.absorbed)
 
-        if not self._trials.whole:  # there, the simplest input is already the witness
+        if not self._trials.whole:
             self._trials.budget = _TRIES
             value = shrink(cause.witness.value, self._schema, self._generator.constants.numbers, holds)
             cause.witness = cause.witness._replace(value=value, request=written(value))
@@ -143,8 +148,8 @@ class Explainer:
         rest = [entry for entry in cause.entries if at(entry.value, place) != number]
         if not ours or not rest:
             return None
-        spike = Cause(cause.symptom, ours, simplest(ours), absorbed=cause.absorbed)
-        cause.entries, cause.witness = rest, simplest(rest)
+        spike = Cause(cause.symptom, ours, self._start(ours), absorbed=cause.absorbed)
+        cause.entries, cause.witness = rest, self._start(rest)
         self._causes.append(spike)
         self._shrink(spike, lambda value: at(value, place) == number)
         self._shrink(cause, lambda value: at(value, place) != number)

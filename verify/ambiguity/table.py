@@ -13,7 +13,7 @@ from verify.ambiguity.host import Host
 from verify.ambiguity.outcomes import Difference, Outcome, difference, grouped, raised
 from verify.ambiguity.processes import Clock, Stopped
 from verify.ambiguity.runners import Runner
-from verify.ambiguity.values import parsed
+from verify.ambiguity.values import parsed, written
 
 Pair: TypeAlias = tuple[int, int]  # builds are numbered in the order of their names, never of the arguments
 Partition: TypeAlias = tuple[tuple[int, ...], ...]
@@ -121,7 +121,7 @@ class Table:
         if len(set(row := self.rows[request])) == 1:
             return row[0]
         votes = Counter(row)
-        return min(votes, key=lambda each: (each.kind == "crash", -votes[each], each.kind, repr(each.value)))
+        return min(votes, key=lambda each: (each.kind == "crash", -votes[each], each.kind, written(each.value)))
 
     def is_slow(self, request: str) -> bool:
         """Whether an input costs a build its process, so that others like it should be tried sparingly."""
