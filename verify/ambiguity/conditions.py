@@ -67,13 +67,15 @@ def separate(schema: Schema, inside: Sequence[Json], outside: Sequence[Json], wh
         if not (missed := list(islice(left, 50))):
             return Condition(_joined(chosen), True)
         sample += missed
-    return _narrowing({term: _mask(term, sample) for term in terms}, len(sample))
+    # That no long text has shown a split yet, or none that fails a second term, may well be chance.
+    terms = [term for term in terms if whole or not re.match(r"len\(.*\) (<=|in|%)", term.text)]
+    return _narrowing({term: _mask(term, sample) for term in terms}, len(sample), 2 if whole else 1)
 
 
-def _narrowing(masks: dict[Term, int], size: int) -> Condition | None:
-    """One or two terms, each of which rules out most of what is left."""
+def _narrowing(masks: dict[Term, int], size: int, most: int) -> Condition | None:
+    """A few terms, each of which rules out most of what is left."""
     chosen, left = list[Term](), (1 << size) - 1
-    while masks and left and len(chosen) < 2:
+    while masks and left and len(chosen) < most:
         term = min(masks, key=lambda term: (masks[term] & left).bit_count())
         if 2 * (masks[term] & left).bit_count() > left.bit_count():
             break

@@ -16,7 +16,8 @@ _LOADING = 10.0  # seconds for a process to start, beyond those for a call
 _SHORTEST = 0.25  # deadline, in seconds
 _BATCH = 5000
 _HANGS = 2  # at the full deadline, before it may be shortened
-_FAILURES = 20  # with no answer yet, before a few calls decide whether the build works at all; a hang counts as 7
+_FAILURES = 20  # with no answer yet, before a few calls decide whether the build works at all
+_HANG = 7  # failures, for which a hang counts
 
 
 class Runner:
@@ -95,7 +96,7 @@ class Runner:
             if (seconds := self._deadline()) < self._seconds:
                 self.notes.setdefault("shortened", f"kept hanging, so later calls had {seconds:.2g} s or so")
             replies.append(crash("hang", f"gave no answer in {round(seconds, 2):g} s"))
-            self._hangs, self._failures = self._hangs + 1, self._failures + 6
+            self._hangs, self._failures = self._hangs + 1, self._failures + _HANG - 1
             self._startup /= 1 if self._answered else 2
         except Died as death:
             if self._used:  # it may have been dying of an earlier input, so a new process gets this one again

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from heapq import nsmallest
-from itertools import islice
+from itertools import chain, islice
 
 from verify.ambiguity.causes import Cause, Symptom, apart, merged, parts_of, seen_alone, simplest, symptom_of
 from verify.ambiguity.conditions import places_in, separate
@@ -91,16 +91,11 @@ class Explainer:
         if not parts_of(cause, self._causes):
             return
         witness, edits = cause.witness.value, dict[Symptom, set[object]]()
-        # Each removal is a change of its own, even within one text.
-        changes: dict[str, tuple[object, Json]] = {
-            written(v): (n, v) for n, v in enumerate(islice(removals(witness), 50))
-        }
-        changes = {
-            written(value): (place, value) for place, value in islice(self._edits(witness, 20), _TRIES)
-        } | changes
-        for value, verdict in self._trials.survey(
-            (v for _, v in sorted(changes.values(), key=_removals_first)), _PROBES
-        ):
+        # An edit is known by its field, but each removal is a change of its own, even within one text.
+        changes: dict[str, tuple[object, Json]] = {}
+        for way, value in chain(enumerate(islice(removals(witness), 50)), islice(self._edits(witness, 20), _TRIES)):
+            changes.setdefault(written(value), (way, value))
+        for value, verdict in self._trials.survey((value for _, value in changes.values()), _PROBES):
             if symptom := self._symptom(verdict):
                 edits.setdefault(symptom, set()).add(changes[written(value)][0])
                 if parts := seen_alone(cause, self._causes, edits):
@@ -166,10 +161,6 @@ class Explainer:
         verdict = self._trials.verdict(witness)
         raises = verdict is not None and "raises" in verdict.kinds
         return nearest_check(self._schema, witness, raises, self._checks, holds)
-
-
-def _removals_first(change: tuple[object, Json]) -> bool:
-    return isinstance(change[0], tuple)
 
 
 def _spikes(place: Place, inside: Sequence[Json], outside: Sequence[Json]) -> list[int]:
