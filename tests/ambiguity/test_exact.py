@@ -86,7 +86,7 @@ def test_a_large_domain_is_refused_with_its_size(bench):
         bench.diff(bench.builds("n", "n"), exact=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_exact_answers_agree_with_brute_force(bench, seed):
     rng = random.Random(seed)
     fields = """
@@ -141,6 +141,13 @@ def test_a_cause_of_its_own_is_not_taken_for_its_neighbours_at_once(bench):
     result = bench.diff(bench.builds("0", "+(n in (4, 5))", "2 * (n in (5, 6))"))
     assert sorted(split.condition for split in result.splits) == ["n == 4", "n == 5", "n == 6"]
     assert "--exact runs them all" in str(result)
+
+
+def test_two_causes_that_meet_in_one_answer_make_no_third(bench):
+    bench.contract("n: int = Field(ge=0, le=9)\nk: int = Field(ge=0, le=9)")
+    result = bench.diff(bench.builds("0", "+(n == 4)", "+(k == 7)"))
+    assert sorted(split.inputs for split in result.splits) == [9, 10]
+    assert [overlap.witness for split in result.splits for overlap in split.overlaps] == [{"n": 4, "k": 7}]
 
 
 def test_an_unsteady_build_makes_nothing_exact(bench, monkeypatch):

@@ -1,7 +1,8 @@
 """Telling causes apart by their symptoms, and seeing when one input has several."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from verify.ambiguity.conditions import Condition
@@ -69,14 +70,27 @@ def merged(causes: Sequence[Cause]) -> list[Cause]:
     return kept
 
 
-def parts_of(cause: Cause, others: Iterable[Cause]) -> list[Cause]:
-    """Those of the others that, all at once, would split the builds as this cause does. The earlier are preferred."""
-    whole, covered, parts = apart(cause.symptom.partition), set[Pair](), []
-    for other in others:
-        if (pairs := apart(other.symptom.partition)) < whole and not pairs <= covered:
-            covered |= pairs
-            parts.append(other)
-    return parts if covered == whole else []
+def parts_of(cause: Cause, others: Sequence[Cause]) -> list[Cause]:
+    """Those of the others that, all at once, would split the builds as this cause does. The earlier are preferred.
+
+    Either they part the same pairs, or commoner causes lead the same builds away from one group, to one answer.
+    """
+
+    def covering(effect: Callable[[Partition], set[Pair]], candidates: Sequence[Cause]) -> list[Cause]:
+        whole, covered, parts = effect(cause.symptom.partition), set[Pair](), []
+        for other in candidates:
+            if (own := effect(other.symptom.partition)) < whole and not own <= covered:
+                covered |= own
+                parts.append(other)
+        return parts if covered == whole else []
+
+    commoner = [other for other in others if len(other.entries) > len(cause.entries)]
+    by_strays = (covering(partial(_strays, group[0]), commoner) for group in cause.symptom.partition)
+    return covering(apart, others) or next(filter(None, by_strays), [])
+
+
+def _strays(build: int, partition: Partition) -> set[Pair]:
+    return {(build, other) for group in partition if build not in group for other in group}
 
 
 def seen_alone(cause: Cause, others: Sequence[Cause], edits: Mapping[Symptom, Collection[object]]) -> list[Cause]:
@@ -87,7 +101,5 @@ def seen_alone(cause: Cause, others: Sequence[Cause], edits: Mapping[Symptom, Co
     ways = {
         other: {way for each in (other.symptom, *other.absorbed) for way in edits.get(each, ())} for other in others
     }
-    parts = parts_of(cause, (other for other in others if ways[other]))
-    if len(set().union(*(ways[part] for part in parts))) < 2:
-        return []
-    return list(dict.fromkeys(each for part in parts for each in part.combines or [part]))
+    parts = parts_of(cause, [other for other in others if ways[other] and not other.combines])
+    return parts if len(set().union(*(ways[part] for part in parts))) > 1 else []

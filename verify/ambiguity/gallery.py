@@ -4,7 +4,7 @@ from pathlib import Path
 
 from verify.specs import gallery_folder
 
-CONTRACTS = {"refund": "The refund on a cancelled ticket, and four builds that pass every check and still disagree."}
+CONTRACTS = {"refund": "A cancelled ticket's refund: four builds pass every check and still disagree."}
 
 
 def folder_of(name: str) -> Path:

@@ -49,7 +49,7 @@ class Explainer:
             for cause in self._causes[:MAX_WITNESSES]:
                 self._shrink(cause)
             self._causes = sorted(merged(self._causes), key=lambda cause: -len(cause.entries))
-            for cause in sorted(self._causes[:MAX_WITNESSES], key=lambda cause: len(cause.symptom.partition)):
+            for cause in reversed(self._causes[:MAX_WITNESSES]):  # causes meet more rarely than they occur
                 self._take_apart(cause)
             for cause in [cause for cause in self._causes if cause.shrunk and not cause.combines]:
                 self._probe(cause)
@@ -100,6 +100,9 @@ class Explainer:
                 edits.setdefault(symptom, set()).add(changes[written(value)][0])
                 if parts := seen_alone(cause, self._causes, edits):
                     cause.combines = parts
+                    for other in self._causes:
+                        if cause in other.combines:
+                            other.combines = [*(each for each in other.combines if each not in (cause, *parts)), *parts]
                     return
 
     def _probe(self, cause: Cause) -> None:
