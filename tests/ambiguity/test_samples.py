@@ -55,7 +55,8 @@ def test_parcel_fee_exactly(shared):
 
 @pytest.mark.parametrize("number", range(3))
 def test_weights_a_reference_and_severities(shared, unexplained, monkeypatch, number):
-    monkeypatch.setattr("signal.signal", lambda *arguments: None)
+    for setting in ("signal.signal", "gc.set_threshold"):
+        monkeypatch.setattr(setting, lambda *arguments: None)
     folder, expected, contract, builds = sample(shared, "tag-list")
     variant = expected["variants"][number]
     words = [contract, *builds, "--realistic", folder / "pool.jsonl", "--pool-only", *variant["args"], "--json"]

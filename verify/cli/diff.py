@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -55,6 +56,7 @@ def command(
     flags |= {"weights": _pairs("weight", flags.pop("weight")), "severity": _pairs("severity", flags["severity"])}
     options = {name: value for name, value in flags.items() if value is not None}
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # the builds' processes must go too
+    gc.set_threshold(100_000)  # a pool is many small objects that all stay
     try:
         with status_line() as progress:
             result = verify.diff(contract, builds, progress=progress, **options)
