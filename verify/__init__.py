@@ -9,6 +9,8 @@ from verify.lazy import loader
 
 if TYPE_CHECKING:
     from verify import claims, costs, machine, testing
+    from verify.ambiguity.questions import diff
+    from verify.ambiguity.results import Diff
     from verify.catalogue import Gallery, gallery
     from verify.certificates import check
     from verify.checker import Verdict
@@ -45,6 +47,7 @@ __all__ = [
     "Certification",
     "Completion",
     "Dag",
+    "Diff",
     "Distance",
     "Frontier",
     "Gallery",
@@ -68,6 +71,7 @@ __all__ = [
     "claims",
     "complete",
     "costs",
+    "diff",
     "distance",
     "frontier",
     "gallery",
@@ -87,6 +91,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ambiguity.questions": ("diff",),
+    "ambiguity.results": ("Diff",),
     "catalogue": ("Gallery", "gallery"),
     "certificates": ("check",),
     "checker": ("Verdict",),

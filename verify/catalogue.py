@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from verify.ambiguity.gallery import CONTRACTS
 from verify.interfaces.gallery import EXHIBITS
 from verify.machine.programs.catalogue import PROGRAMS
 from verify.pebbling.families import FAMILIES
@@ -47,6 +48,8 @@ class Gallery(Result):
             Grid(["name", "what it is"], dags),
             'Programs for `verify run`, from "Harnessing LLMs as Agents: What Does It Cost?", arXiv 2610.02488.',
             with_defaults("program"),
+            "Contracts for `verify diff`, each with its builds.",
+            Grid(["name", "what it is"], [[m.name, m.description] for m in self.models if m.kind == "contract"]),
         ]
 
 
@@ -58,4 +61,5 @@ def gallery() -> Gallery:
     for name, program in PROGRAMS.items():
         defaults = {key: str(default) for key, (default, _, _) in program.parameters.items()}
         models.append(Listing(name, "program", defaults, program.description))
+    models += [Listing(name, "contract", {}, description) for name, description in CONTRACTS.items()]
     return Gallery(tuple(models))

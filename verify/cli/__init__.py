@@ -24,6 +24,7 @@ _COMMANDS = {
     "replay": "Score your own schedule of a DAG against the frontier.",
     "run": "Run a DAG with your own function, or a program of the paper.",
     "cost": "Plan the checks of a long run, or charge a real one.",
+    "diff": "Measure where builds of one contract disagree.",
     "claims": "Re-check the statements of the source papers, or of your own.",
     "search": "Find a conjecture's smallest counterexample, or its best constant.",
     "check": "Check a certificate, with no solver.",
