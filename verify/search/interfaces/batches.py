@@ -53,28 +53,32 @@ class Batch:
         self.m, self.n, self._width = m, n, 2 * n * (1 + m)
         self.count = len(rows) // self._width
         top, bottom = runs.mean.as_integer_ratio()
-        growth = (2 * m * (top + bottom)) ** (2 * n) if top else (2 * m) ** (runs.length or 0)
-        heaviest = int(rows.max(initial=0)) if hasattr(rows, "max") else max(rows, default=0)
-        self._fast = fast = fast and 2 * n * max(heaviest, 1) * growth < 1 << 62
+        total = (2 * m * (top + bottom)) ** n if top else (2 * m) ** (runs.length or 0)  # bounds a weight's growth
+        heaviest = int(rows.max(initial=1)) if hasattr(rows, "max") else max(rows, default=1)
+        room = (1 << 61) // (n * max(heaviest, 1) * total)
+        self.is_compiled = fast = fast and room > 0
+        # Elimination multiplies two weights, so it may need long integers where nothing else does.
+        solving = fast and (room > total or not top)
+        weights, matrix = column((), solving, self.count * n), column((), solving, n * (n + 1))
+        arguments = column(rows, solving), self.count, m, n, top, bottom, runs.length or 0, weights, matrix
+        (compiled(kernel) if solving else kernel).measures(*arguments)
         self._kernel = compiled(kernel) if fast else kernel
-        self._rows, self._weights, found = column(rows, fast), self._zeros(self.count * n), self._zeros(5 * self.count)
+        self._rows, self._weights, found = column(rows, fast), column(weights, fast), self._zeros(5 * self.count)
         self._places = self._zeros(2 * n)
-        matrix = self._zeros(n * (n + 1))
-        self._kernel.measures(self._rows, self.count, m, n, top, bottom, runs.length or 0, self._weights, matrix)
         self._kernel.laws(self._rows, self.count, m, n, self._weights, found, self._zeros(1 << m))
         self._found, self._bounds = found, {name: self._zeros(2 * self.count) for name in DISTANCES}
 
     def _zeros(self, size: int) -> Any:
-        return column((), self._fast, size)
+        return column((), self.is_compiled, size)
 
     def solve(self, names: Collection[str], chosen: Sequence[int], budget: int = 1 << 62) -> None:
         """Bound the distances of these names, at the chosen tables."""
-        m, n, numbers = self.m, self.n, column(chosen, self._fast)
+        m, n, numbers = self.m, self.n, column(chosen, self.is_compiled)
         for name in DISTANCES:
             if name in names and (name == "Dinf" or not n % (1 << m)):
                 cubes, held, stack = (
                     n if name == "Dinf" else n >> m,
-                    column([-1] * (n << m), self._fast),
+                    column([-1] * (n << m), self.is_compiled),
                     self._zeros(3 * n),
                 )
                 known = self._weights, self._bounds[name], self._places

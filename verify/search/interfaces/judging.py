@@ -61,7 +61,10 @@ class Judge:
             for profile, times in Counter(profiles).items():
                 solved = profile[5::2] == profile[6::2]
                 status = Status.OPEN if solved else self.goal.by_bounds(ranges_of(self.m, batch.n, profile), best)
-                unsettled.add(profile) if status is Status.OPEN else tally.count(status, times)
+                if status is Status.OPEN:
+                    unsettled.add(profile)
+                else:
+                    tally.count(status, times)
             waiting = [number for number, profile in enumerate(profiles) if profile in unsettled]
         batch.solve(DISTANCES if everything else () if self.is_undefined(batch.n) else self.distances, waiting)
         profiles = batch.profiles()

@@ -19,6 +19,7 @@ _CLIMBERS, _MUTANTS, _STEPS = 8, 24, 60
 _PATIENCE = 20  # steps with no gain, after which a climber starts afresh
 _BUDGET = 5000  # placements tried for one distance; a table that needs more is passed over
 _MAX_WEIGHT = 12
+_CAPS = (1, 0.5, 0.8, 0.25)  # on γ, by turns: most tables fail the laws everywhere, and would draw every climb
 _BIG = 1e9
 
 Score = tuple[float, float, float]
@@ -51,11 +52,13 @@ def _slack(node: Node, evaluation: Evaluation) -> float:
     return {"==": -abs(right - left), "!=": abs(right - left)}.get(node.op, right - left)
 
 
-def _score(goal: Goal, status: Status, find: Find, ranges: Mapping[str, Interval]) -> Score:
+def _score(goal: Goal, status: Status, find: Find, ranges: Mapping[str, Interval], cap: float) -> Score:
     """Meeting the hypotheses comes first. Among equals, a table that is further from a record is more promising."""
     evaluation, far = Evaluation(ranges), max(_clipped(ranges[name]) for name in ("D", "Dinf") if name in ranges)
     if status in (Status.OPEN, Status.SKIPPED):
         return -2, 0, 0
+    if ranges["gamma"][0] > cap:
+        return -1.5, -_clipped(ranges["gamma"]), 0
     if status is Status.UNMET:
         return -1, _slack(goal.where, evaluation) if isinstance(goal.where, Node) else 0, -_clipped(ranges["gamma"])
     if find.value:
@@ -66,9 +69,10 @@ def _score(goal: Goal, status: Status, find: Find, ranges: Mapping[str, Interval
 class LocalSearch:
     """`marked` states have start weights, which are free to differ if they are `weighted`."""
 
-    def __init__(self, judge: Judge, n: int, marked: int, weighted: bool, seed: str) -> None:
+    def __init__(self, judge: Judge, n: int, marked: int, weighted: bool, seed: int, number: int) -> None:
         self._judge, self._m, self._n, self._marked, self._weighted = judge, judge.m, n, marked, weighted
-        self._random, self._scores = random.Random(seed), dict[Profile, Score]()
+        self._random, self._scores = random.Random(f"{seed} {n} {number}"), dict[Profile, Score]()
+        self._cap = _CAPS[number % len(_CAPS)]
 
     def run(self, smaller: Find | None, gallery: bool) -> Tally:
         seeds = ([smaller.row] if smaller else []) + (_gallery_rows(self._m) if gallery else [])
@@ -93,7 +97,7 @@ class LocalSearch:
     def _judged(self, rows: list[Row], tally: Tally) -> list[Score]:
         judge, scores = self._judge, []
         batch = Batch(self._m, self._n, judge.runs, [number for row in rows for number in row], fast=True)
-        batch.solve(judge.distances, range(len(rows)), _BUDGET)
+        batch.solve(judge.distances, range(len(rows)), _BUDGET if batch.is_compiled else _BUDGET // 20)
         for number, profile in enumerate(batch.profiles()):
             status, value = judge.exactly(batch, number, profile)
             tally.count(status)
@@ -101,7 +105,9 @@ class LocalSearch:
             if status is Status.FOUND:
                 tally.offer(find)
             if judge.goal.is_python or profile not in self._scores:
-                self._scores[profile] = _score(judge.goal, status, find, ranges_of(self._m, self._n, profile))
+                self._scores[profile] = _score(
+                    judge.goal, status, find, ranges_of(self._m, self._n, profile), self._cap
+                )
             scores.append(self._scores[profile])
         return scores
 
@@ -116,15 +122,16 @@ class LocalSearch:
         return (*(x % (1 << m) for x in range(size)), *[0] * size, *setters)
 
     def _grown(self, row: Row) -> Row:
-        """With states doubled until the size is right, and with start weights of the kind asked for."""
+        """With states doubled or put in front until the size is right, and with start weights of the kind asked for."""
         rng, old = self._random, len(row) // (2 + 2 * self._m)
         reads, weights, *setters = (list(row[k : k + old]) for k in range(0, len(row), old))
         for new in range(old, self._n):
-            x = rng.randrange(new)
+            x, starts = rng.randrange(new), [y for y, weight in enumerate(weights) if weight]
+            leads_in = bool(starts) and rng.random() < 0.4
             reads.append(reads[x])
-            weights.append(0)
+            weights = [*[0] * new, 1] if leads_in else [*weights, 0]
             for setter in setters:
-                setter.append(new if setter[x] == x else setter[x])
+                setter.append(rng.choice(starts) if leads_in else new if setter[x] == x else setter[x])
         chosen = sorted(range(self._n), key=lambda x: (not weights[x], rng.random()))[: self._marked]
         start = [(x in chosen) * (min(weights[x], _MAX_WEIGHT) or 1 if self._weighted else 1) for x in range(self._n)]
         return (*reads, *start, *(y for setter in setters for y in setter))

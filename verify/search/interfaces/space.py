@@ -80,7 +80,10 @@ class Interfaces:
             return Synthesis(self.judge, tuple(rest), self.starts == "worst").run(job.best, first)
         from verify.search.interfaces.local import LocalSearch
 
-        climb = LocalSearch(self.judge, n, self._marked(n)[-1], self.starts == "worst", f"{self.seed} {n} {first}")
+        supports = self._marked(n)[1:] or self._marked(n)
+        climb = LocalSearch(
+            self.judge, n, supports[first // 2 % len(supports)], self.starts == "worst", self.seed, first
+        )
         return climb.run(job.smaller, self.gallery)
 
     def _enumerated(self, n: int, frame: Frame, first: int) -> Tally:
