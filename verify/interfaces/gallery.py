@@ -86,6 +86,11 @@ EXHIBITS = {
         {"extra": _variables(1, 0)},
         base="split-corner",
     ),
+    "one-start-record": Exhibit(
+        "The largest D/γ found from one state: 19/17 at --run-mean 2/3.", base="one-start-record.csv"
+    ),
+    "exact-to-depth-2": Exhibit("Locally exact to depth 2, at distance 1/2.", base="exact-to-depth-2.csv"),
+    "exact-to-depth-3": Exhibit("Locally exact to depth 3, at distance 1/6.", base="exact-to-depth-3.csv"),
 }
 
 

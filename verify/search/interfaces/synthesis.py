@@ -60,7 +60,7 @@ class Synthesis:
         self._learnt: set[tuple[str, tuple[int, ...]]] = set()
 
     def _break_symmetries(self) -> None:
-        """Of the tables of a class, the one that is least in the first entries is enough."""
+        """Of the tables of a class, the one whose first entries come first is enough."""
         entries = list(islice(product(range(self._n), range(2 * self._m), range(self._n)), 60))
         for states, _, writes in self._symmetries[1:]:
             same = z3.BoolVal(True)
