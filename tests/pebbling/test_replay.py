@@ -185,3 +185,17 @@ def test_the_first_illegal_move_and_why(schedule, rules, move, reason):
 def test_what_is_no_schedule_is_bad_input(schedule, message):
     with pytest.raises(verify.InputError, match=message):
         verify.replay("tree:1", schedule, 3)
+
+
+def test_names_that_look_like_moves_may_have_a_comment_or_a_slip(tmp_path):
+    dag, file = networkx.DiGraph([("raw #1", "load config"), ("load config", "compute sum")]), tmp_path / "s.txt"
+    file.write_text("load raw #1 # the log\ncompute load config # first\n")
+    assert verify.replay(dag, file, 2).calls == 1
+    with pytest.raises(verify.InputError, match=r"item 3: .* 'compute summ' \(did you mean 'compute sum'"):
+        verify.replay(dag, ["raw #1", "load config", "compute summ"], 2)
+
+
+def test_an_order_is_never_written_to_a_file_named_dash(command, tmp_path):
+    done = command("replay", "tree:1", "-", "--context", 3, "-o", "-", stdin="t1_0")
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "-o needs a file" in done.stderr

@@ -17,7 +17,7 @@ from verify.cli.pebbling_options import (
     unused_seed,
     weight_flags,
 )
-from verify.errors import printable
+from verify.errors import InputError, printable
 from verify.pebbling.replaying import EVICTIONS
 
 _HELP = f"""Score your own schedule: its first illegal move, or its cost and how far that lies from the frontier.
@@ -47,6 +47,8 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 def command(dag: str, order: str | None, **flags: Any) -> int:
     output = Output.taken_from(flags)
     steps = ScheduleOutput.taken_from(flags, output)
+    if order == "-":
+        raise InputError("-o needs a file, as the report takes stdout; --json has the order too")
     prepare_file(order)
     single = {"--certificate": output.certificate, "--output": order} | steps.single
     single["stdin"] = "-" if "-" in (dag, flags["schedule"]) else None  # each row reads its files again

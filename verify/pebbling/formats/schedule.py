@@ -1,7 +1,9 @@
 """A user's schedule: moves, or only an order of computes, as text, JSON or Python objects."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from verify.checker.game import Step
@@ -36,8 +38,8 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
             else:
                 lines, schedule = list(rows), [_uncommented(row, index) for row in rows.values()]
         items = _items(schedule.to_json() if hasattr(schedule, "to_json") else schedule, point)
-        # A node may be called "load a". Then the list is an order only if it holds nothing but names.
-        is_order = bool(items) and not any(_is_move(item, index) for item in items)
+        # A node may be called "load a". So one slip among such names must not turn them all into moves.
+        is_order = 2 * sum(_is_move(item, index) for item in items) < len(items)
         moves: list[Step] = []
         for number, item in enumerate(items):
             with located(f"line {lines[number]}" if lines else f"item {number + 1}"):
@@ -47,8 +49,11 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
 
 def _uncommented(row: str, index: Mapping[str, int]) -> str:
     """A comment follows a space, unless it is part of a name."""
-    is_whole = row in index or row.partition(" ")[2] in index or row.rpartition(" over ")[2] in index
-    return row if is_whole else row.replace("\t#", " #").partition(" #")[0].rstrip()
+    cuts = [row[: mark.start()].rstrip() for mark in islice(re.finditer(r"[ \t]#", row), 20)]
+    for text in (row, *reversed(cuts)):
+        if text in index or text.partition(" ")[2] in index or text.rpartition(" over ")[2] in index:
+            return text
+    return cuts[0] if cuts else row
 
 
 def _items(document: Any, point: int | None) -> list[Any]:
