@@ -31,7 +31,7 @@ CLI_INPUT = "argv: list[str]\nstdin: str | None = None\nfiles: dict[str, str] | 
         ("schema.py", "import os; os._exit(5)", "schema.py: exited with code 5 while being imported"),
     ],
 )
-def test_a_bad_contract_is_refused_by_place(bench, file, text, message):
+def test_a_bad_contract_is_refused_by_place(bench, cold, file, text, message):
     bench.write(bench.home / file, text)
     with pytest.raises(verify.InputError, match=re.escape(message)):
         bench.diff(bench.builds("n", "n"))
@@ -68,7 +68,7 @@ def test_pool_lines_and_fixtures(bench):
     assert read_pool(bench.lines("p", lines), read_contract(bench.home)) == ([1, lines[1], [{"$text": "f.json"}]], 4)
 
 
-def test_rich_outputs_compare_by_their_json(bench):
+def test_rich_outputs_compare_by_their_json(bench, unrepeated):
     bench.contract(output="v: tuple[set[int], Literal['x'], datetime.date]", before="import datetime")
     rich = bench.python(
         "b", "({8, 0}, enum.Enum('E', {'X': 'x'}).X, datetime.date(2024, 1, 2))", "import enum, datetime"
@@ -98,6 +98,14 @@ def test_a_command_that_answers_nothing_is_given_up_on(bench, unexplained):
 
 
 @needs_posix
+def test_a_slow_start_after_a_banner_is_not_paid_for_each_input(bench, unexplained, unrepeated):
+    starts = bench.folder / "starts"
+    result = bench.on(range(5), [bench.python("a"), bench.shell("b", f"echo >> {starts}; echo loading; sleep 0.6")])
+    assert result.ambiguity == 0
+    assert len(starts.read_text()) <= 3
+
+
+@needs_posix
 def test_the_cli_driver(bench, unexplained):
     observe = """
         import re
@@ -117,7 +125,7 @@ def test_the_cli_driver(bench, unexplained):
     assert split.outcomes[0].value == {"v": [["x", "y"], "@ x y\n", {"out": "sf"}]}
 
 
-def test_statistical_and_plain_properties_give_inputs(bench):
+def test_statistical_and_plain_properties_give_inputs(bench, unrepeated):
     properties = """
         def test_plain(impl):
             try:
@@ -137,12 +145,15 @@ def test_statistical_and_plain_properties_give_inputs(bench):
 @needs_posix
 @pytest.mark.parametrize(("number", "code"), [("SIGTERM", 143), ("SIGKILL", -9)])
 def test_a_run_that_is_killed_leaves_no_process(bench, command, number, code):
-    pid = bench.folder / "pid"
+    pid, deaf = bench.folder / "pid", bench.folder / "deaf"
     stuck = bench.shell("b", first=f"sleep 60 & echo $! > {pid}.new; mv {pid}.new {pid}; wait")
-    pool = bench.lines("pool.jsonl", [{"n": 1}])
-    with command.start("diff", bench.home, bench.python("a"), stuck, "--pool", pool, "--pool-only") as process:
-        while not pid.exists() and process.poll() is None:
+    pool = bench.lines("pool.jsonl", [{"n": 1}, {"n": 2}])
+    # A long power never yields, so the child cannot notice that its parent has gone.
+    spin = f"open('{deaf}.new', 'w').write(str(os.getpid())); os.rename('{deaf}.new', '{deaf}')"
+    other = bench.python("a", "9**9**9" if sys.platform == "linux" else "n", "import os", spin)
+    with command.start("diff", bench.home, other, stuck, "--pool", pool, "--pool-only") as process:
+        while not (pid.exists() and deaf.exists()) and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(getattr(signal, number))
         assert process.wait(10) == code
-    assert is_gone(int(pid.read_text()))
+    assert [is_gone(int(file.read_text())) for file in (pid, deaf)] == [True, True]

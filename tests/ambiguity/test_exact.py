@@ -4,15 +4,18 @@ import _thread
 import enum
 import itertools
 import random
+import re
 import threading
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 import pytest
-from pydantic import BaseModel, Field, create_model
+from pydantic import AfterValidator, AliasPath, BaseModel, Field, WithJsonSchema, create_model
+from pydantic.json_schema import SkipJsonSchema
 
 import verify
 from tests.ambiguity.bench import troubles
+from verify.ambiguity.children.models import Accepted
 from verify.ambiguity.domains import HUGE, OpenDomain, domain_of
 from verify.ambiguity.schemas import Schema
 from verify.ambiguity.values import identity
@@ -32,8 +35,20 @@ class Chain(BaseModel):
     rest: "Chain | None"
 
 
+class Hidden(BaseModel, json_schema_extra={"enum": [{}]}):
+    debug: SkipJsonSchema[bool] = False
+
+
+class Loose(BaseModel, regex_engine="python-re"):
+    code: str = Field(pattern="^[ab]$")
+
+
 def model_of(kind):
     return create_model("Input", x=(kind, ...))
+
+
+def domain_for(model):
+    return domain_of(Schema(model.model_json_schema(schema_generator=Accepted)))
 
 
 @pytest.mark.parametrize(
@@ -49,11 +64,16 @@ def model_of(kind):
         (set[Literal[1, 2, 3]], 1 + 3 + 6 + 6),
         (dict[Colour, bool], 9),
         (Annotated[str, Field(pattern="^(ab|c)[1-3x]?$")], 10),
+        (Annotated[int, AfterValidator(int), Field(ge=0, le=2)], 3),
+        (Literal[1, 2] | SkipJsonSchema[None], 3),
+        (Hidden, 3),
+        (Loose, 4),
+        (enum.Flag("Rights", "READ WRITE"), 4),
     ],
 )
 def test_a_finite_domain_is_listed_in_full(kind, size):
     model = model_of(kind)
-    domain = domain_of(Schema(model.model_json_schema()))
+    domain = domain_for(model)
     values = list(domain.values())
     assert domain.size == len(values) == len(set(map(identity, values))) == size
     for value in values:
@@ -72,15 +92,25 @@ def test_a_finite_domain_is_listed_in_full(kind, size):
         (dict[str, bool], "any keys"),
         (Any, "anything"),
         (Chain, "nests without end"),
+        (Annotated[int, Field(json_schema_extra={"enum": [1, 2]})], "no lower bound"),
+        (Annotated[int, WithJsonSchema({"const": 1})], "no lower bound"),
+        (enum.IntFlag("Bits", "LOW HIGH"), "no lower bound"),
+        (Annotated[str, Field(pattern=re.compile("^[ab]$", re.IGNORECASE))], "text of any length"),
+        (Annotated[bool, Field(validation_alias=AliasPath("outer", "inner"))], "anything"),
     ],
 )
 def test_an_open_domain_names_its_field(kind, cause):
     with pytest.raises(OpenDomain, match=cause):
-        domain_of(Schema(model_of(kind).model_json_schema()))
+        domain_for(model_of(kind))
+
+
+def test_a_repeat_of_nothing_may_exceed_the_length():
+    texts = domain_for(model_of(Annotated[str, Field(pattern="^(a?){3}$", max_length=2)])).values()
+    assert {"", "a", "aa"} <= {value["x"] for value in texts}
 
 
 def test_a_large_domain_is_refused_with_its_size(bench):
-    assert domain_of(Schema(model_of(Annotated[str, Field(max_length=10**9)]).model_json_schema())).size == HUGE
+    assert domain_for(model_of(Annotated[str, Field(max_length=10**9)])).size == HUGE
     bench.contract("n: int = Field(ge=1, le=10**6)\nflag: bool")
     with pytest.raises(verify.InputError, match="the schema allows 2,000,000"):
         bench.diff(bench.builds("n", "n"), exact=True)
@@ -130,20 +160,20 @@ def test_exact_answers_agree_with_brute_force(bench, seed):
                 assert all(row[a] != row[b] for g, h in itertools.combinations(split.groups, 2) for a in g for b in h)
 
 
-def test_two_causes_between_two_builds_are_two_splits(bench):
+def test_two_causes_between_two_builds_are_two_splits(bench, unrepeated):
     bench.contract("n: int = Field(ge=0, le=40)\nk: int = Field(ge=0, le=9)")
     result = bench.diff(bench.builds("0", "+(n == 30 or (k > 6 and (n + k) % 3 == 0))"), exact=True)
     assert [(split.condition, split.only_when) for split in result.splits] == [(None, "k >= 7"), ("n == 30", None)]
 
 
-def test_a_cause_of_its_own_is_not_taken_for_its_neighbours_at_once(bench):
+def test_a_cause_of_its_own_is_not_taken_for_its_neighbours_at_once(bench, unrepeated):
     bench.contract("n: int = Field(ge=0, le=9)")
     result = bench.diff(bench.builds("0", "+(n in (4, 5))", "2 * (n in (5, 6))"))
     assert sorted(split.condition for split in result.splits) == ["n == 4", "n == 5", "n == 6"]
     assert "--exact runs them all" in str(result)
 
 
-def test_two_causes_that_meet_in_one_answer_make_no_third(bench):
+def test_two_causes_that_meet_in_one_answer_make_no_third(bench, unrepeated):
     bench.contract("n: int = Field(ge=0, le=9)\nk: int = Field(ge=0, le=9)")
     result = bench.diff(bench.builds("0", "+(n == 4)", "+(k == 7)"))
     assert sorted(split.inputs for split in result.splits) == [9, 10]
@@ -156,6 +186,30 @@ def test_an_unsteady_build_makes_nothing_exact(bench, monkeypatch):
     result = bench.diff(bench.builds("n", "n or hash('a')"), exact=True)
     assert (result.status, result._exit_code, troubles(result)) == ("partial", 3, {("b", "unsteady"): 1})
     assert "exact" not in result.to_json()
+
+
+def test_a_hang_that_does_not_recur_makes_nothing_exact(bench):
+    bench.contract("n: int = Field(ge=0, le=2)")
+    tired = bench.python("b", before="import time; calls = []", first="calls.append(n); calls[2:] and time.sleep(60)")
+    result = bench.diff([bench.python("a"), tired], exact=True, call_timeout="1/2")
+    assert (result.status, troubles(result)) == ("partial", {("b", "unsteady"): 1})
+
+
+def test_a_short_timeout_turns_no_slow_call_into_a_hang_of_an_exact_run(bench, monkeypatch):
+    monkeypatch.setattr("verify.ambiguity.questions.carry_out", lambda request, *rest: request.call_seconds)
+    assert [bench.diff(bench.builds("n", "n"), timeout=10, exact=exact) for exact in (False, True)] == [2, 5]
+
+
+def test_a_split_outside_the_listed_domain_makes_nothing_exact(bench, unrepeated):
+    fields = """
+        n: SkipJsonSchema[None] | Annotated[Literal["eu", "us"], pydantic.BeforeValidator(str.lower)]
+        t: float = Field(ge=1, le=1)
+    """
+    examples = [{"input": {"n": n, "t": 1.0}} for n in (None, "US", "EU")]
+    bench.contract(fields, before="import pydantic\nfrom pydantic.json_schema import SkipJsonSchema", examples=examples)
+    result = bench.diff(bench.builds("0", "+(n in (None, 'EU'))"), exact=True, max_ambiguity="1/2")
+    assert (result.status, result.ambiguity, result.gate.verdict) == ("partial", Fraction(1, 3), "undecided")
+    assert "disagree on example:3" in result.reason
 
 
 def test_a_stopped_enumeration_gives_bounds(bench):

@@ -15,7 +15,7 @@ EXAMPLE = {"input": {"n": 1}, "output": {"v": 1}}
 SMALL = {"mutations": 30, "schema_cases": 40, "search": 30}
 
 
-def test_01_builds_keep_their_own_helpers(bench, unexplained):
+def test_01_builds_keep_their_own_helpers(bench, unexplained, unrepeated):
     for name in "ab":
         bench.write(f"{name}/helper.py", f"NAME = {name!r}")
     result = bench.on([1, 2], [bench.python(name, "helper.NAME", "import helper") for name in "ab"], max_ambiguity=0)
@@ -46,11 +46,13 @@ def test_03_a_banner_shifts_no_reply(bench):
     assert "printed 'version 1'" in str(result)
 
 
-def test_04_a_gate_passes_only_on_agreement_that_was_seen(bench):
+def test_04_a_gate_passes_only_on_agreement_that_was_seen(bench, unrepeated):
     with pytest.raises(verify.InputError, match="two builds besides the reference"):
         bench.on([1], bench.builds("n", "n"), reference="a", max_ambiguity=1)
     with pytest.raises(verify.InputError, match="no build gave an output"):
         bench.on([1], bench.builds("typo", "typo"), max_ambiguity=1)
+    lazy = bench.on(range(4), bench.builds(*["n and __import__('nowhere')"] * 2), max_ambiguity="1/5")
+    assert (lazy.ambiguity, lazy.gate.verdict) == (0, "undecided")
     bench.contract(output="v: int")
     with pytest.raises(verify.InputError, match=r"no build answered any input: a .* schema refuses"):
         bench.on([1], bench.builds("'x'", "'y'"), max_ambiguity=1)
@@ -58,7 +60,7 @@ def test_04_a_gate_passes_only_on_agreement_that_was_seen(bench):
     assert (result.ambiguity, result.gate.verdict, result._exit_code) == (0, "undecided", 3)
 
 
-def test_05_numbers_compare_as_they_should(bench, unexplained):
+def test_05_numbers_compare_as_they_should(bench, unexplained, unrepeated):
     values = "[float('nan'), 10**12, 1.0, float('inf')][n]", "[float('nan'), 10**12 + 1, 1 + 1e-12, None][n]"
     result = bench.on(range(4), bench.builds(*values))
     assert result.ambiguity == Fraction(1, 2)
@@ -67,7 +69,7 @@ def test_05_numbers_compare_as_they_should(bench, unexplained):
     assert near.behaviours.classes == near.splits[0].groups == (("a", "b"), ("c",))
 
 
-def test_06_a_missing_program_crashes_and_a_subclass_agrees(bench, unexplained):
+def test_06_a_missing_program_crashes_and_a_subclass_agrees(bench, unexplained, unrepeated):
     builds = [
         bench.python("a", first="raise ValueError"),
         bench.python("b", before="class Bad(ValueError): pass", first="raise Bad"),
@@ -100,7 +102,7 @@ def test_08_a_hang_costs_one_deadline_and_leaves_no_process(bench, unexplained):
     assert [is_gone(int(pid)) for pid in pids.read_text().split()] == [True, True]
 
 
-def test_09_an_exit_or_a_failed_import_is_named(bench, unexplained, command):
+def test_09_an_exit_or_a_failed_import_is_named(bench, unexplained, command, unrepeated):
     a, quits = bench.python("a"), bench.python("quits", before="import sys", first="n == 2 and sys.exit(0)")
     broken = bench.python("broken", before="import nowhere")
     assert troubles(bench.on(range(4), [a, quits, broken])) == {("quits", "exit"): 1, ("broken", "load"): 4}
@@ -119,7 +121,7 @@ def test_10_bad_pools_and_weights_are_refused_by_place(bench):
         bench.diff(builds, weights={"a": -1})
 
 
-def test_11_unknown_keys_are_ignored(bench):
+def test_11_unknown_keys_are_ignored(bench, unrepeated):
     bench.contract(manifest="novelty = 1\n[future]\nx = 2", examples=[EXAMPLE])
     bench.write("pack/symbolon-pack.toml", "")
     obligation = 'id = "o"\nstatus = "open"\nabout = ["thing"]\nchecks = ["thing#example:1"]'
@@ -128,7 +130,7 @@ def test_11_unknown_keys_are_ignored(bench):
     assert report["ambiguity_map"] == {"obligations": {"o": {"status": "open", "inputs": 1}}, "untraced": 0}
 
 
-def test_12_the_estimate_without_search_stands_beside_the_usual_one(bench, unexplained):
+def test_12_the_estimate_without_search_stands_beside_the_usual_one(bench, unexplained, unrepeated):
     bench.contract(examples=[EXAMPLE])
     builds = bench.builds("n", "min(n, 1000)")
     plain, sought = (bench.diff(builds, **SMALL | {"search": search}) for search in (0, 100))
@@ -137,7 +139,7 @@ def test_12_the_estimate_without_search_stands_beside_the_usual_one(bench, unexp
     assert "without search" in str(sought)
 
 
-def test_13_rare_splits_are_found_from_the_schema_and_the_constants(bench):
+def test_13_rare_splits_are_found_from_the_schema_and_the_constants(bench, unrepeated):
     bench.contract("n: int = Field(ge=-70000, le=10**7)\ns: str = 'x'", examples=[EXAMPLE])
     builds = bench.builds(
         "0", "+(n == 60 * 60 * 24)", "+(n < 1 - 7e4)", "+(x.get('s') == '')", "+(x.get('s') == 'N/A')"
@@ -146,13 +148,13 @@ def test_13_rare_splits_are_found_from_the_schema_and_the_constants(bench):
     assert sorted(witnesses, key=str) == [{"n": -70000}, {"n": 0, "s": ""}, {"n": 0, "s": "N/A"}, {"n": 86400}]
 
 
-def test_13_a_boundary_in_a_computed_value_is_found_by_bisection(bench):
+def test_13_a_boundary_in_a_computed_value_is_found_by_bisection(bench, unrepeated):
     bench.contract("n: int = Field(ge=0, le=10**6)", "v: bool", examples=[EXAMPLE])
     result = bench.diff(bench.builds("7 * n + 3 > 864195", "7 * n + 3 >= 864195"), **SMALL)
     assert [split.witness for split in result.splits] == [{"n": 123456}]
 
 
-def test_14_the_order_of_arguments_changes_no_figure(bench):
+def test_14_the_order_of_arguments_changes_no_figure(bench, unrepeated):
     properties = """
         from hypothesis import given, strategies as st
 
@@ -170,14 +172,14 @@ def test_14_the_order_of_arguments_changes_no_figure(bench):
     assert one.distances["a", "c"] == other.distances["c", "a"]
 
 
-def test_15_the_bootstrap_draws_no_index_in_python(bench, unexplained, monkeypatch):
+def test_15_the_bootstrap_draws_no_index_in_python(bench, unexplained, monkeypatch, unrepeated):
     """Its speed is for the benchmark to measure."""
     monkeypatch.delattr(estimates.random.Random, "randrange")
     low, high = bench.on(range(2000), bench.builds("n", "n + (n % 4 == 0)")).pool.interval
     assert 0.22 < low < 0.25 < high < 0.28
 
 
-def test_16_one_cause_is_one_split_traced_by_its_witness():
+def test_16_one_cause_is_one_split_traced_by_its_witness(unrepeated):
     result = verify.diff("refund", schema_cases=100)
     assert {split.obligations: split.condition for split in result.splits if split.witness["days_ahead"] != 1} == {
         ("refund.too-late",): "days_ahead == 0",
@@ -189,7 +191,7 @@ def test_16_one_cause_is_one_split_traced_by_its_witness():
     assert sum(split.inputs for split in result.splits) == result.pool.disagreeing
 
 
-def test_17_numbers_and_keys_shrink(bench):
+def test_17_numbers_and_keys_shrink(bench, unrepeated):
     bench.contract("n: int\nt: float\nm: dict[str, int]")
     pool = bench.lines("pool.jsonl", [{"n": 3664, "t": -77.31, "m": {"first": 3, "second": 91, "third": 4}}])
     builds = bench.builds("0", "+(n * 3 > 2999 and t * 8 <= -21 and any(v * v > 70 for v in m.values()))")
@@ -197,7 +199,7 @@ def test_17_numbers_and_keys_shrink(bench):
     assert split.witness == {"n": 1000, "t": -2.625, "m": {"": 9}}
 
 
-def test_18_opposite_orders_differ_in_value_and_few_builds_show_few_bits(bench, unexplained):
+def test_18_opposite_orders_differ_in_value_and_few_builds_show_few_bits(bench, unexplained, unrepeated):
     def tier(a, b):
         return difference(Outcome("output", {"v": a}), Outcome("output", {"v": b}), 1e-9).tier
 
@@ -209,6 +211,13 @@ def test_18_opposite_orders_differ_in_value_and_few_builds_show_few_bits(bench, 
     assert "8.5" not in str(result)
 
 
-def test_19_the_floor_is_true_under_unequal_weights(bench, unexplained):
+def test_19_the_floor_is_true_under_unequal_weights(bench, unexplained, unrepeated):
     result = bench.on([1], bench.builds("0", "1"), weights={"a": 3})
     assert (result.ambiguity, result.floor) == (1, Fraction(1, 4))
+
+
+def test_19_the_floor_allows_for_an_error_that_agrees_with_two_others(bench, unexplained, unrepeated):
+    classes = {"a": "Bad = ValueError", "b": "class Bad(Exception): pass", "c": "class Bad(ValueError): pass"}
+    builds = [bench.python(name, before=text, first="raise Bad") for name, text in classes.items()]
+    result = bench.on([1], builds, reference="c")
+    assert (result.ambiguity, result.pool.to_reference, result.floor) == (1, {"a": 0, "b": 0}, 0)

@@ -3,11 +3,10 @@
 import random
 from collections import Counter
 from fractions import Fraction
+from functools import reduce
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from verify.ambiguity.estimates import Scale, behaviours, error_floor, estimate
 from verify.ambiguity.outcomes import TIERS, Outcome, difference, grouped, raised
@@ -37,12 +36,14 @@ def scale_of(weights, severity=(1, 1, "1/10")):
     return Scale(names, tuple(range(len(names))), dict(enumerate(map(Fraction, weights))), costs, None)
 
 
-@settings(max_examples=400)
-@given(
-    st.lists(st.tuples(st.sampled_from(OUTCOMES), st.integers(1, 5)), min_size=2, max_size=4),
-    st.tuples(*[st.sampled_from([0, "1/10", 1, 5])] * 3),
-)
-def test_no_intended_answer_makes_the_error_less_than_the_floor(builds, severity):
+def test_no_intended_answer_makes_the_error_less_than_the_floor():
+    rng = random.Random(0)
+    for _ in range(400):
+        builds = [(rng.choice(OUTCOMES), rng.randint(1, 5)) for _ in range(rng.randint(2, 4))]
+        check_floor(builds, rng.choices([0, "1/10", 1, 5], k=3))
+
+
+def check_floor(builds, severity):
     row, weights = zip(*builds, strict=True)
     scale = scale_of(weights, severity)
 
@@ -106,3 +107,13 @@ def test_errors_are_told_apart_as_the_examples_do():
     assert differ(["Mine"], ["Yours"])
     assert differ(*ERRORS[:2])
     assert not differ(*ERRORS[:2], "LookupError")
+
+
+def test_deep_values_compare_without_overflow_or_blow_up():
+    def nested(core):
+        return Outcome("output", reduce(lambda inner, _: ["not", inner], range(depth), core))
+
+    depth = 250
+    assert difference(nested("a"), nested("A"), 0).tier == "format"
+    depth = 40
+    assert difference(nested([1, 2]), nested([2, 1]), 0).tier == "value"

@@ -27,7 +27,7 @@ def shape(value):
 
 
 @pytest.mark.parametrize("name", ["parcel-fee", "tag-list"])
-def test_a_sample_matches_its_expected_figures(shared, name, unexplained):
+def test_a_sample_matches_its_expected_figures(shared, name, unexplained, unrepeated):
     folder, expected, contract, builds = sample(shared, name)
     report = verify.diff(contract, builds, pool=folder / "pool.jsonl", pool_only=True).to_json()
     for key in ("ambiguity", "floor_on_error", "distances"):
@@ -54,7 +54,7 @@ def test_parcel_fee_exactly(shared):
 
 
 @pytest.mark.parametrize("number", range(3))
-def test_weights_a_reference_and_severities(shared, unexplained, monkeypatch, number):
+def test_weights_a_reference_and_severities(shared, unexplained, monkeypatch, number, unrepeated):
     for setting in ("signal.signal", "gc.set_threshold"):
         monkeypatch.setattr(setting, lambda *arguments: None)
     folder, expected, contract, builds = sample(shared, "tag-list")

@@ -118,7 +118,7 @@ def _matching(pattern: str, longest: int | None) -> Domain | None:
         if kind == "SUBPATTERN" and not content[1]:
             return sequence(content[3])
         if kind in ("MAX_REPEAT", "MIN_REPEAT") and (most := min(content[1], longest or content[1])) <= 1000:
-            return _sequences(sequence(content[2]), content[0], most, "".join)
+            return _sequences(sequence(content[2]), content[0], max(content[0], most), "".join)
         raise re.error(kind)
 
     if re.search(r"\[[^\]]*(\[|&&|--|~~|\|\|)", pattern):  # pydantic reads such classes otherwise than Python

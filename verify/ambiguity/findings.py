@@ -18,6 +18,8 @@ from verify.ambiguity.table import Table, Verdict
 from verify.errors import InputError, counted, printable
 from verify.exact import approximately
 
+_NEVER_MEANT = frozenset({"ImportError", "NameError"})  # builds that share these are broken alike, and do not agree
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -29,6 +31,7 @@ class Evidence:
     causes: Sequence[Cause]
     domain: int | None
     enumerated: int | None  # the valid inputs of the domain, if they were listed
+    unlisted: Sequence[Entry]  # valid examples outside that list
     stop: str | None  # why the run ended early
 
 
@@ -46,7 +49,7 @@ def require_answers(request: Request, rows: Sequence[Sequence[Outcome]]) -> None
 def conclude(request: Request, evidence: Evidence) -> Diff:
     scale, table, entries = request.scale, evidence.table, evidence.entries
     verdicts = Counter(table.verdicts[entry.request] for entry in entries)
-    reason = evidence.stop or (_doubt(evidence) if request.exact else None)
+    reason = evidence.stop or (_doubt(request, evidence) if request.exact else None)
     status = "partial" if reason else "exact" if request.exact else "estimate"
 
     def figures(some: Sequence[Entry], whole: bool = False) -> Estimate:
@@ -86,13 +89,16 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
     )
 
 
-def _doubt(evidence: Evidence) -> str | None:
+def _doubt(request: Request, evidence: Evidence) -> str | None:
     """Why a whole domain still gives no exact figure."""
     for build, runner in enumerate(evidence.runners):
         if build in evidence.table.unsteady:
             return f"it is not exact, as {runner.build.name} answers differently on repeat"
         if runner.given_up:
             return f"it is not exact, as {runner.build.name} was given up on"
+    for entry in evidence.unlisted:
+        if request.scale.disagrees(evidence.table.verdicts[entry.request]):
+            return f"it is not exact, as builds disagree on {entry.origin}, which Input accepts outside its schema"
     return None
 
 
@@ -171,7 +177,8 @@ def _gate(
     expected = request.contract.errors
     if not any(each.kind == "output" or expected & {*each.lineage} for row in rows for each in row):
         raise InputError(f"{flag} cannot be judged: no build gave an output, or an error that the examples expect")
-    unseen = sum(all(each.kind == "crash" for each in row) for row in rows)
+    broken = _NEVER_MEANT - expected
+    unseen = sum(all(each.kind == "crash" or not broken.isdisjoint(each.lineage) for each in row) for row in rows)
     if ambiguity + max(scale.severity.values()) * Fraction(unseen, len(rows)) > limit:
         return Gate(limit, "undecided", f"{flag} is undecided: every build crashed on {counted(unseen, 'input')}")
     return Gate(limit, "passed", f"the ambiguity is within {flag}")

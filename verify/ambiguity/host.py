@@ -22,12 +22,14 @@ class Host:
         self._child = Child("contracts", "serve", [contract.folder], scratch)
         self._stopped = False
         self.observes = contract.driver == "cli" and (contract.folder / "observe.py").is_file()
-        self.schema: Json = {}  # of Input
+        self.schema: Json = {}  # of Input, as published: a source of hints
+        self.accepted: Json = {}  # of Input, as validated
         self.fields: frozenset[str] = frozenset()  # of Output
 
     def load(self) -> None:
         description = parsed(self._line("schema.py", "being imported")[1:].decode())
         self.schema, self.fields = description["input"], frozenset(description["fields"])
+        self.accepted = description["accepted"]
 
     def _line(self, file: str, task: object) -> bytes:
         if self._stopped:

@@ -142,19 +142,25 @@ def _rank(value: Json) -> tuple[Any, ...]:
 
 def _alike(a: Json, b: Json, tolerance: float) -> bool:
     """Whether two values differ only in case, spacing and list order. Opposite orders are no matter of format."""
-    if isinstance(a, str) and isinstance(b, str):
-        return _loose(a) == _loose(b)
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_alike(a[key], b[key], tolerance) for key in a)
-    if not isinstance(a, list) or not isinstance(b, list):
-        return _match(a, b, tolerance)
+    known: dict[tuple[int, int], bool] = {}  # lists are matched in three orders, at every depth
+
+    def alike(x: Json, y: Json) -> bool:
+        if isinstance(x, str) and isinstance(y, str):
+            return _loose(x) == _loose(y)
+        if isinstance(x, dict) and isinstance(y, dict):
+            return x.keys() == y.keys() and in_step([*x.values()], [y[key] for key in x])
+        if not isinstance(x, list) or not isinstance(y, list):
+            return _match(x, y, tolerance)
+        if (key := (id(x), id(y))) not in known:
+            known[key] = in_step(x, y) or (
+                in_step(sorted(x, key=_rank), sorted(y, key=_rank)) and not in_step(x, y[::-1]) and not _opposed(x, y)
+            )
+        return known[key]
 
     def in_step(xs: list[Json], ys: list[Json]) -> bool:
-        return len(xs) == len(ys) and all(_alike(x, y, tolerance) for x, y in zip(xs, ys, strict=True))
+        return len(xs) == len(ys) and all(map(alike, xs, ys))
 
-    if in_step(a, b):
-        return True
-    return in_step(sorted(a, key=_rank), sorted(b, key=_rank)) and not in_step(a, b[::-1]) and not _opposed(a, b)
+    return alike(a, b)
 
 
 def _opposed(a: list[Json], b: list[Json]) -> bool:

@@ -1,7 +1,8 @@
 """The pool: which inputs count, where each came from, and how more are found."""
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, at, identity, written
 
 _ATTEMPTS = 10  # at an input from the schema that the validators accept
+_POINT_ZERO = re.compile(r'("(?:[^"\\]|\\.)*")|\.0\b')  # outside a string
 
 
 class Entry(NamedTuple):
@@ -52,6 +54,13 @@ class Pool:
         self.entries += added
         return added
 
+    def lacks(self, examples: Mapping[str, Json]) -> list[Entry]:
+        """The valid examples that are not in the pool, whichever way a whole number is written."""
+        absent = [(origin, value) for origin, value in examples.items() if identity(value) not in self._accepted]
+        known = {_by_value(entry.value) for entry in self.entries} if absent else set()
+        candidates = ((value, origin) for origin, value in absent if _by_value(value) not in known)
+        return Pool(self._contract, self._host).add("example", candidates)
+
     def add_file(self, name: str, values: Sequence[Json], lines: int) -> None:
         added = len(self.add("pool", ((value, f"pool:{name}") for value in values)))
         valid = added if added == len(values) else sum(self._accepted[identity(value)] for value in values)
@@ -73,6 +82,10 @@ class Pool:
         for _ in range(_ATTEMPTS):
             if wanted:
                 wanted -= len(self.add_made("schema", ((value, "schema") for value in islice(stream, cases)), wanted))
+
+
+def _by_value(value: Json) -> str:
+    return _POINT_ZERO.sub(lambda match: match[1] or "", identity(value))
 
 
 def is_tame(value: Json, contract: Contract) -> bool:

@@ -53,6 +53,18 @@ class Clock:
             raise Stopped
 
 
+def _kill_on_close(reader: int, group: int) -> None:
+    """Have Linux kill a group when we die. A child that is stuck in C code would never notice by itself."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(reader, fcntl.F_SETOWN, -group)
+            fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
+    os.close(reader)
+
+
 class Child:
     """A function of `children` in a process group of its own, which is killed as a whole."""
 
@@ -60,6 +72,7 @@ class Child:
         apart: dict[str, Any] = {"creationflags": 0x200} if sys.platform == "win32" else {"start_new_session": True}
         entries = [*filter(None, sys.path), str(Path(__file__).parents[2])]
         path = os.pathsep.join(str(Path(entry).absolute()) for entry in entries)
+        self._lifeline = os.pipe() if sys.platform == "linux" else ()
         self._process = subprocess.Popen(
             [sys.executable, "-u", "-P", "-c", _START, module, function, path, *map(str, arguments)],
             stdin=subprocess.PIPE,
@@ -68,8 +81,11 @@ class Child:
             cwd=folder,
             # With the hash seed fixed a run can be repeated; with another, a build shows whether it depends on it.
             env={"PYTHONHASHSEED": str(salt)} | dict(os.environ) | {"PYTHONDONTWRITEBYTECODE": "1"},
+            pass_fds=self._lifeline[:1],
             **apart,
         )
+        if self._lifeline:
+            _kill_on_close(self._lifeline[0], self._process.pid)
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._inbox: queue.SimpleQueue[list[bytes]] = queue.SimpleQueue()
         self._lines: deque[bytes] = deque()
@@ -173,5 +189,7 @@ class Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
+        for end in self._lifeline[1:]:
+            os.close(end)
         self.hang_up()
         self._drain.join(0.2)

@@ -62,7 +62,8 @@ def diff(
     with located("call-timeout"):
         usual = found.seconds if is_cli else min(found.seconds, CALL_SECONDS)
         share = max(2, round(min(deadline.remaining(), 1e9) / 5))  # so that one hang does not use up a short run
-        seconds = float(min(usual, Fraction(share)) if call_timeout is None else positive(call_timeout))
+        usual = usual if exact else min(usual, Fraction(share))  # an exact figure must not depend on the timeout
+        seconds = float(usual if call_timeout is None else positive(call_timeout))
     real = None if realistic is None else PoolFile.read(realistic, found)
     request = Request(
         contract=found,

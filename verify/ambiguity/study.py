@@ -101,6 +101,7 @@ class _Study:
         examples = request.contract.examples.items()
         self._checks = {name: Check([value], name in request.contract.raises) for name, value in examples}
         self._listed = False  # whether the pool is the whole domain
+        self._unlisted: list[Entry] = []  # the valid examples that it lacks all the same
 
     @cached_property
     def _generator(self) -> Generator:
@@ -129,11 +130,12 @@ class _Study:
         stop = None if finished else "it was interrupted" if self._clock.interrupted else "time ran out"
         enumerated = len(self._pool.entries) if self._listed else None
         size = domain.size if domain else None
-        return Evidence(table, self._runners, entries, realistic, self._pool.intake, causes, size, enumerated, stop)
+        intake, unlisted = self._pool.intake, [entry for entry in self._unlisted if entry.request in table.rows]
+        return Evidence(table, self._runners, entries, realistic, intake, causes, size, enumerated, unlisted, stop)
 
     def _domain(self) -> Domain | None:
         try:
-            domain = domain_of(Schema(self._host.schema))
+            domain = domain_of(Schema(self._host.accepted))
         except OpenDomain as error:
             if self._request.exact:
                 raise InputError(f"--exact needs a finite domain, but {error}") from None
@@ -152,7 +154,7 @@ class _Study:
                     raise InputError("holds no input that the contract accepts")
         if request.exact and domain:
             self._enumerate(domain)
-            self._listed = True
+            self._listed, self._unlisted = True, pool.lacks(request.contract.examples)
         elif not request.pool_only:
             self._generate()
         for file in request.pools:
@@ -168,7 +170,7 @@ class _Study:
             with located(str(source)):
                 raise InputError("there is no input that the contract accepts")
         self._run(pool.entries)
-        self._run(self._realistic.entries)
+        self._run([*self._realistic.entries, *self._unlisted])
         if sampled:
             self._progress("searching")
             search(pool, self._table, self._host, self._generator, request.scale, request.search)
@@ -211,3 +213,5 @@ class _Study:
         stride = 1 if self._request.exact else len(requests) // _REPEATED[self._request.contract.driver] + 1
         verdicts = self._table.verdicts
         self._table.repeat(requests, [r for n, r in enumerate(requests) if not n % stride or verdicts[r].differences])
+        if self._request.exact:
+            self._table.repeat_failures(requests)

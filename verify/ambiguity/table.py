@@ -20,6 +20,7 @@ Partition: TypeAlias = tuple[tuple[int, ...], ...]
 
 _CHUNK = 5000
 _QUIET_ROUNDS = 12  # of repeats that show nothing new, before an unsteady build's other answers are believed
+_RECHECKED = {"hang": 2, "death": 10, "reply": 10}  # inputs of each build, for an exact answer
 _UNSTEADY = Outcome("crash", "answered differently on repeat", trouble="unsteady")
 
 
@@ -108,6 +109,10 @@ class Table:
         if key not in self._interned:
             between = dict(zip(combinations(range(len(distinct)), 2), found, strict=True))
             between |= {(j, i): each for (i, j), each in between.items()}
+            for (i, j), each in between.items():
+                # An outcome that agrees with both may be the intended one.
+                if each and any(not between.get((i, k)) and not between.get((j, k)) for k in range(len(distinct))):
+                    between[i, j] = each._replace(sure=None)
             pairs = combinations(range(len(row)), 2)
             differences = {(a, b): each for a, b in pairs if (each := between.get((pattern[a], pattern[b])))}
             groups = grouped(range(len(row)), lambda a, b: (a, b) not in differences)
@@ -144,9 +149,25 @@ class Table:
         for _ in range(_QUIET_ROUNDS if self.unsteady else 0):
             self._repeat(sorted(self.unsteady), requests, afresh=False)
 
+    def repeat_failures(self, requests: Sequence[str]) -> None:
+        """See that the first few inputs that cost a build its process do so again: a hang may have been chance."""
+        asked: dict[int, list[str]] = {}
+        for request in (request for request in requests if "crash" in self.verdicts[request].kinds):
+            for build, outcome in enumerate(self.rows[request]):
+                if outcome.trouble in _RECHECKED:
+                    texts = asked.setdefault(build, [])
+                    alike = sum(self.rows[text][build].trouble == outcome.trouble for text in texts)
+                    texts += [request] * (alike < _RECHECKED[outcome.trouble])
+        if asked:
+            self._ask_again(list(asked), list(asked.values()), afresh=True)
+
     def _repeat(self, builds: Sequence[int], requests: Sequence[str], afresh: bool) -> set[int]:
-        """The builds that changed an answer. Inputs that cost a process are left out: that is too slow."""
+        """Inputs that cost a process are left out: that is too slow."""
         asked = [[r for r in requests if self.rows[r][build].trouble in ("", "output", "exit")] for build in builds]
+        return self._ask_again(builds, asked, afresh)
+
+    def _ask_again(self, builds: Sequence[int], asked: Sequence[Sequence[str]], afresh: bool) -> set[int]:
+        """The builds that changed an answer."""
         runners = [self._runners[build] for build in builds]
         replies = self._ask(runners, asked, afresh)
         changed = set()

@@ -55,7 +55,9 @@ def command(
         shown = None if everything else whole(top)
     flags |= {"weights": _pairs("weight", flags.pop("weight")), "severity": _pairs("severity", flags["severity"])}
     options = {name: value for name, value in flags.items() if value is not None}
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # the builds' processes must go too
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))  # the builds' processes must go too
     gc.set_threshold(100_000)  # a pool is many small objects that all stay
     try:
         with status_line() as progress:

@@ -56,8 +56,13 @@ class _Host:
         return [getattr(module, name) for name in names] or [module]
 
     def description(self) -> Any:
-        schema = json.loads(json.dumps(_json_schema(self._input, "validation"), default=str))
-        return {"input": schema, "fields": list(self._output_schema.get("properties", ()))}
+        from verify.ambiguity.children.models import Accepted
+
+        schemas = {
+            "input": _json_schema(self._input, "validation"),
+            "accepted": _json_schema(self._input, "validation", schema_generator=Accepted),
+        }
+        return json.loads(json.dumps(schemas, default=str)) | {"fields": [*self._output_schema.get("properties", ())]}
 
     def serve(self) -> Any:
         """Answer messages, until one brings the outcome that a property is waiting for."""
@@ -172,9 +177,11 @@ def _forgiving(test: Callable[..., Any]) -> Callable[..., None]:
     return forgiving
 
 
-def _json_schema(model: Any, mode: str) -> Any:
+def _json_schema(model: Any, mode: str, **options: Any) -> Any:
+    from pydantic import BaseModel
+
     try:
-        return model.model_json_schema(mode=mode)
+        return vars(BaseModel)["model_json_schema"].__func__(model, mode=mode, **options)  # never a model's override
     except Exception:  # a field of an arbitrary class has none
         return {}
 

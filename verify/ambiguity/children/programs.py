@@ -32,7 +32,7 @@ _PATIENCE = 0.5  # seconds for a reply to follow a line that is none
 
 
 def serve_command(folder: str, *words: str) -> None:
-    channel, command = Channel(), None
+    channel, command, patience = Channel(), None, _PATIENCE
     channel.send(OUTPUT)
     for requests in channel.messages():
         for request in requests:
@@ -40,9 +40,10 @@ def serve_command(folder: str, *words: str) -> None:
             if not reply:
                 # A death counts against an input only in a new process: an old one may have been dying already.
                 dead = command and not command.spent and command.cause()
+                patience = command.patience if command else patience
                 channel.send(tagged(NOTE, ["start", ""]))
                 try:
-                    command = _Command(words, folder)
+                    command = _Command(words, folder, patience)
                 except (OSError, ValueError) as error:
                     channel.send(_cannot_start(words, error))
                     leave()
@@ -64,8 +65,8 @@ def _cannot_start(words: tuple[str, ...], error: Exception) -> bytes:
 class _Command:
     """One process of a command build, which is asked one request at a time."""
 
-    def __init__(self, words: tuple[str, ...], folder: str) -> None:
-        pipe = subprocess.PIPE
+    def __init__(self, words: tuple[str, ...], folder: str, patience: float) -> None:
+        pipe, self.patience = subprocess.PIPE, patience
         self._process = subprocess.Popen(words, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
         self._input, self._output = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         self._errors, self._settled = b"", threading.Event()
@@ -91,7 +92,7 @@ class _Command:
         """The reply, or nothing if the process has ended without one."""
         if self.spent:
             return None
-        stray, timer = None, None
+        stray, timer, asked = None, None, time.monotonic()
         self._settled.clear()
         try:
             with suppress(OSError):
@@ -105,11 +106,13 @@ class _Command:
                 if before.strip():
                     os.write(1, before.encode()[:400].rstrip() + b"\n")
                 if reply:
+                    if self.spent:  # it was only slow, and must not be started again for each input
+                        self.patience = 2 * (time.monotonic() - asked)
                     return reply
                 stray = before.strip() or stray
                 if stray and timer is None:
                     # A banner or a bad reply? With its input closed, the command answers if it can, and then ends.
-                    timer = threading.Timer(_PATIENCE, self._hang_up)
+                    timer = threading.Timer(self.patience, self._hang_up)
                     timer.start()
             if self.spent:
                 self.cause()
