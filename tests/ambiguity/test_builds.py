@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,13 @@ def test_a_bad_contract_is_refused_by_place(bench, cold, file, text, message):
 def test_bad_options_are_refused(bench, options, message):
     with pytest.raises(verify.InputError, match=message):
         bench.diff(bench.builds("n", "n"), **options)
+
+
+def test_children_load_the_package_that_is_running(bench, cold, unrepeated, monkeypatch):
+    bench.write("installed/verify/__init__.py", "raise SystemExit(9)")
+    others = [entry for entry in sys.path if Path(entry).resolve() != Path(verify.__file__).resolve().parents[1]]
+    monkeypatch.setattr("sys.path", ["", str(bench.folder / "installed"), *others])
+    assert bench.on([1], bench.builds("n", "n")).ambiguity == 0
 
 
 def test_names_of_builds(bench):

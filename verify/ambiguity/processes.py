@@ -70,7 +70,8 @@ class Child:
 
     def __init__(self, module: str, function: str, arguments: Sequence[object], folder: Path, salt: int = 0) -> None:
         apart: dict[str, Any] = {"creationflags": 0x200} if sys.platform == "win32" else {"start_new_session": True}
-        entries = [*filter(None, sys.path), str(Path(__file__).parents[2])]
+        home = str(Path(__file__).parents[2])  # the child must load this copy of the package, and no installed one
+        entries = [home] * (home not in sys.path) + [*filter(None, sys.path)]
         path = os.pathsep.join(str(Path(entry).absolute()) for entry in entries)
         self._lifeline = os.pipe() if sys.platform == "linux" else ()
         self._process = subprocess.Popen(
