@@ -1,5 +1,6 @@
 """Each engine alone, with no other to cover for it."""
 
+import random
 from itertools import product
 
 import pytest
@@ -19,7 +20,7 @@ from verify.interfaces.engines.facts import Fact
 from verify.interfaces.engines.jams import JamSearch
 from verify.interfaces.engines.ledger import Ledger, question
 from verify.interfaces.engines.packing import greedy
-from verify.interfaces.engines.pieces import Pieces, compatible
+from verify.interfaces.engines.pieces import Pieces, compatible, grown
 from verify.interfaces.engines.separation import Separator
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.problem import Problem
@@ -154,3 +155,22 @@ def test_exports_are_satisfiable_just_above_the_distance(added, tmp_path):
         smt_solver = z3.Solver()
         smt_solver.from_file(str(tmp_path / "q.smt2"))
         assert smt_solver.check() == (z3.sat if satisfiable else z3.unsat)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_compiled_pieces_are_the_plain_ones(seed):
+    rng = random.Random(seed)
+    m, n = rng.choice([(1, 8), (2, 12), (3, 32)])
+    table = verify.read_interface(planted(seed, m, n, rng.randint(1, n)))
+    problem = Problem.of(table, [1] * n, True)
+    conditions = rng.sample(problem.charged, 2 * n * m) + [~(x * 3 * m) for x in rng.sample(range(n), 3)]
+    rng.shuffle(conditions)
+    adopted = Pieces(problem)
+    adopted.adopt(*problem.bulk.grown(conditions))
+
+    def shapes(pieces):
+        return sorted((sorted(piece.members.items()), piece.pinned, piece.base) for piece in pieces if piece.pinned)
+
+    assert shapes(adopted) == shapes(grown(problem, conditions))
+    placement = rng.sample(range(n << m), n)
+    assert problem.bulk.changed(placement) == problem.changed(placement)

@@ -12,9 +12,14 @@ A *position* is `cube << m | label`, and a *placement* lists a different positio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from verify.interfaces.model import Interface
+
+if TYPE_CHECKING:
+    from verify.interfaces.engines.bulk import Bulk
+
+LARGE = 100_000  # entries
 
 Placement: TypeAlias = list[int]
 Core: TypeAlias = tuple[int, ...]  # conditions that no candidate meets together
@@ -58,6 +63,22 @@ class Problem:
         width = self.width
         return [e for x, weight in enumerate(self.weights) if weight for e in range(x * width, (x + 1) * width)]
 
+    @cached_property
+    def is_large(self) -> bool:
+        """Whether going through all entries is worth compiled code."""
+        return self.n * self.width >= LARGE and self.fits_arrays
+
+    @property
+    def fits_arrays(self) -> bool:
+        """Whether a position fits into 64 bits."""
+        return self.m + self.n.bit_length() < 62
+
+    @cached_property
+    def bulk(self) -> "Bulk":
+        from verify.interfaces.engines.bulk import Bulk
+
+        return Bulk(self.m, self.reads, self.setters, self.weights)
+
     def weight(self, entry: int) -> int:
         return self.weights[entry // self.width]
 
@@ -71,6 +92,8 @@ class Problem:
 
     def changed(self, placement: Placement) -> list[int]:
         """The entries that the placement does not keep, in rising order."""
+        if self.is_large:
+            return self.bulk.changed(placement)
         width, entries = self.width, []
         for x, (position, label) in enumerate(zip(placement, self.reads, strict=True)):
             if wrong := (position ^ label) & ((1 << self.m) - 1):

@@ -39,22 +39,20 @@ def runs(ledger: Ledger, seed: int) -> Iterator[int]:
             return
         if ledger.offer(proposal):
             ledger.tidy()
-        yield moves * (problem.m + 2) // 12 + 2 * len(problem.charged)
+        yield moves * (problem.m + 2) // 12 + 2 * len(problem.bulk.charged)
 
 
 class _Annealer:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        cells = []
-        touching: list[list[int]] = [[] for _ in range(problem.n)]
-        for cell, entry in enumerate(problem.charged):
-            x, y, i, a = problem.effect(entry)
-            cells += [x, y, ~(1 << i), a << i, entry % problem.width]
-            for state in {x, y}:
-                touching[state].append(cell)
-        self._cells = np.array(cells, dtype=np.int64).reshape(-1, 5)
-        self._first = np.cumsum([0, *map(len, touching)], dtype=np.int64)
-        self._touching = np.array([cell for cells in touching for cell in cells], dtype=np.int64)
+        charged = problem.bulk.charged.astype(np.int64)
+        x, y, i, a = problem.bulk.effects(charged).T
+        self._cells = np.stack([x, y, ~(1 << i), a << i, charged % problem.width], 1)
+        cells = np.repeat(np.arange(len(charged)), 2)
+        states, distinct = np.stack([x, y], 1).ravel(), np.stack([np.full(len(x), True), x != y], 1).ravel()
+        order = np.argsort(states[distinct], kind="stable")
+        self._first = np.searchsorted(states[distinct][order], np.arange(problem.n + 1))
+        self._touching = cells[distinct][order]
 
     def improve(
         self, placement: Placement, schedule: tuple[float, float, float], moves: int, rng: random.Random
@@ -73,7 +71,7 @@ class _Annealer:
         position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
         occupant = np.full(cubes << m, -1, dtype=np.int64)
         occupant[position] = np.arange(problem.n)
-        changed = np.isin(problem.charged, entries)
+        changed = np.isin(problem.bulk.charged, entries)
         state = position, occupant, changed, np.array([load / unit for load in loads]), best
         seed = rng.randrange(1, anneal_kernel.MODULUS)
         compiled(anneal_kernel).anneal(

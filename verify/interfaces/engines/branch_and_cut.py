@@ -6,11 +6,12 @@ that has been added up in integers.
 
 from collections.abc import Callable
 
+import numpy as np
+
 from verify.interfaces.engines.branching import Brancher
 from verify.interfaces.engines.jams import JamSearch
 from verify.interfaces.engines.ledger import Ledger
-from verify.interfaces.engines.packing import place
-from verify.interfaces.engines.pieces import grown
+from verify.interfaces.engines.packing import in_order
 from verify.interfaces.engines.refutation import Combination, Refutation, Step, deduce, slack
 from verify.interfaces.engines.relaxation import Optimum, Relaxation
 from verify.interfaces.engines.separation import VIOLATION, Point, Separator
@@ -37,6 +38,9 @@ class BranchAndCut:
         self._relaxation = Relaxation(ledger.problem, ledger.upper)
         self._separator = Separator(ledger.problem)
         self._brancher = Brancher()
+        problem = ledger.problem
+        heavy_first = sorted(filter(problem.weights.__getitem__, range(problem.n)), key=lambda x: -problem.weights[x])
+        self._by_weight = (np.array(heavy_first)[:, None] * problem.width + np.arange(problem.width)).ravel()
         self._followed: list[int] | None = None
         self._fixed: dict[int, int] = {}  # entry -> h, in the order of fixing
         self._loads = [0] * ledger.problem.width  # of the entries that are fixed as changed
@@ -180,17 +184,19 @@ class BranchAndCut:
     def _round(self, h: Point) -> bool:
         """Keep entries greedily, the least changed first. Whether that gives a better placement."""
         problem, offer = self._problem, self._ledger.offer
-        order = sorted(problem.charged, key=lambda entry: (round(h.get(entry, 0.0), 4), -problem.weight(entry)))
-        attempts = [order]
+        named = sorted((round(value, 4), -problem.weight(e), e) for e, value in h.items() if problem.weight(e))
+        moved = [entry for value, _, entry in named if value > 0]
+        whole = np.concatenate([self._by_weight[~np.isin(self._by_weight, moved)], np.array(moved, np.int64)])
+        attempts = [whole]
         if problem.cubes is not None:
             # Keeping more than the point asks for can make the pieces impossible to pack.
-            asked = [entry for entry in order if h.get(entry, 0.0) < 0.5]
+            asked = whole[: len(whole) - sum(h[entry] >= 0.5 for entry in moved)]
             labels = [~e if value >= 0.5 else e for e, value in h.items() if e % problem.width < problem.m]
-            attempts += [asked + labels, asked]
-        effort = 4 * len(order) * len(attempts)
+            attempts += [np.concatenate([asked, np.array(labels, np.int64)]), asked]
+        effort = (1 if problem.is_large else 4) * len(whole) * len(attempts)
         self._effort += effort
         self._rounding_credit -= effort
-        return any([offer(place(problem, grown(problem, attempt))) for attempt in attempts])  # noqa: C419
+        return any([offer(in_order(problem, attempt)) for attempt in attempts])  # noqa: C419
 
     def _pack(self, h: Point) -> bool:
         """Pack the pieces of a whole point exactly. Whether that lowers the cap or cuts the point off."""

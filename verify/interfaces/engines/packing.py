@@ -2,10 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
+from typing import Any
 
 from verify.interfaces.engines.pieces import Piece, Pieces, grown
-from verify.interfaces.model import written
 from verify.interfaces.problem import Placement, Problem
 
 _MAX_SHIFTS = 64  # of a piece along the bits that nothing pins
@@ -14,23 +14,26 @@ _MAX_CUBES_TRIED = 64  # for a piece, when states may be added
 
 def greedy(problem: Problem) -> Placement:
     """A first placement. Entries that no law instance speaks against go first, so a local fault stays local."""
-    reads, setters = problem.reads, problem.setters
+    if not problem.fits_arrays:
+        return place(problem, grown(problem, sorted(problem.charged, key=problem.weight, reverse=True)))
+    bulk = problem.bulk
+    return in_order(problem, bulk.ordered(bulk.charged, bulk.doubts(bulk.charged)))
 
-    def doubts(entry: int) -> int:
-        x, y, i, a = problem.effect(entry)
-        if entry % problem.width < problem.m:
-            return int(setters[2 * i + a][x] != x)
-        return (reads[y] != written(reads[x], i, a)) + (x != y and setters[2 * i + 1 - a][y] != x)
 
-    return place(problem, grown(problem, sorted(problem.charged, key=lambda e: (doubts(e), -problem.weight(e)))))
+def in_order(problem: Problem, conditions: Any) -> Placement:
+    """The placement that comes of imposing an array of conditions in turn."""
+    return place(problem, grown(problem, conditions if problem.is_large else conditions.tolist()))
 
 
 def tidied(problem: Problem, changed: list[int]) -> Placement:
     """A placement that tries to keep all but these entries, and then as many of them as it can, heavy ones first."""
-    kept = sorted(set(problem.charged).difference(changed))
-    uncharged = (entry for entry in range(problem.n * problem.width) if not problem.weight(entry))
-    hopeful = sorted(filter(problem.weight, changed), key=problem.weight, reverse=True)
-    return place(problem, grown(problem, chain(kept, hopeful, uncharged)))
+    import numpy as np
+
+    charged = np.repeat([weight > 0 for weight in problem.weights], problem.width)
+    kept = charged.copy()
+    kept[changed] = False
+    hopeful = np.array(sorted(filter(problem.weight, changed), key=problem.weight, reverse=True), np.int64)
+    return in_order(problem, np.concatenate([np.flatnonzero(kept), hopeful, np.flatnonzero(~charged)]))
 
 
 def place(problem: Problem, pieces: Pieces) -> Placement:

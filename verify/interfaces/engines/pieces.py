@@ -1,6 +1,6 @@
 """Union-find over partial cubes: which conditions can hold together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 
 from verify.interfaces.problem import Core, Problem
 
@@ -26,6 +26,16 @@ class Pieces:
     def __iter__(self) -> Iterator[Piece]:
         """The pieces that some condition has touched."""
         return (piece for piece, offset in self._where.values() if offset == 0)
+
+    def adopt(self, homes: list[int], offsets: list[int], pins: list[list[int]]) -> None:
+        """Take over what the compiled kernel has found."""
+        pieces = {x: Piece(x) for x, home in enumerate(homes) if home == x and pins[x][0]}
+        for x, piece in pieces.items():
+            piece.pinned, piece.base = pins[x]
+        for x, (home, offset) in enumerate(zip(homes, offsets, strict=True)):
+            if home in pieces:
+                pieces[home].members[offset] = x
+                self._where[x] = pieces[home], offset
 
     def of(self, state: int) -> Piece:
         return self._find(state)[0]
@@ -70,6 +80,9 @@ class Pieces:
 def grown(problem: Problem, conditions: Iterable[int]) -> Pieces:
     """The pieces after imposing, in order, each condition that still fits."""
     pieces = Pieces(problem)
+    if problem.is_large and isinstance(conditions, Sized) and len(conditions) > problem.n:
+        pieces.adopt(*problem.bulk.grown(conditions))
+        return pieces
     for condition in conditions:
         pieces.add(condition)
     return pieces

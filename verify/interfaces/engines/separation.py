@@ -9,6 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice
 
+import numpy as np
+
 from verify.interfaces.engines import facts
 from verify.interfaces.engines.facts import Fact
 from verify.interfaces.engines.pieces import minimal_core
@@ -22,6 +24,30 @@ _STEP = 1e-7  # added to each length, so that the shorter of two equally violate
 _CORES_PER_SOURCE = 4
 
 
+class _Links(dict[int, list[tuple[int, int, int, int]]]):
+    """For each state: (condition, the state at its other end, variable, this state's bit there), once asked for."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        charged = np.flatnonzero([weight > 0 for weight in problem.weights])
+        targets = np.array(problem.setters, np.int32).T[charged].ravel()
+        entries = (charged[:, None] * problem.width + np.arange(problem.m, problem.width)).ravel()
+        order = np.argsort(targets, kind="stable")
+        self._arriving, self._first = entries[order], np.searchsorted(targets[order], np.arange(problem.n + 1))
+
+    def __missing__(self, state: int) -> list[tuple[int, int, int, int]]:
+        problem, own = self._problem, state * self._problem.width
+        conditions = set(self._arriving[self._first[state] : self._first[state + 1]].tolist())
+        ordered = sorted(conditions.union(range(own, own + problem.width) if problem.weights[state] else ()))
+        if problem.cubes is not None:
+            # Crowds speak of labels, so every label must be tied to the entries around it.
+            readers = range(own, own + problem.m)
+            ordered += [*(() if problem.weights[state] else readers), *(~e for e in readers)]
+        effects = zip(ordered, map(problem.effect, ordered), strict=True)
+        links = self[state] = [(c, x, i, a) if y == state else (c, y, i, 1 - a) for c, (x, y, i, a) in effects]
+        return links
+
+
 class Separator:
     """Searches the graph of charged entries for violated cores, cliques, covers and crowds."""
 
@@ -30,18 +56,7 @@ class Separator:
         self._suspects: list[int] = []
         self._changed: set[int] = set()
         self.effort = 0
-        # For each state: (condition, the state at its other end, variable, this state's bit there).
-        self._links: list[list[tuple[int, int, int, int]]] = [[] for _ in range(problem.n)]
-        conditions = list(problem.charged)
-        if problem.cubes is not None:
-            # Crowds speak of labels, so every label must be tied to the entries around it.
-            readers = [x * problem.width + i for x in range(problem.n) for i in range(problem.m)]
-            conditions += [e for e in readers if not problem.weight(e)] + [~e for e in readers]
-        for condition in conditions:
-            x, y, i, a = problem.effect(condition)
-            self._links[y].append((condition, x, i, a))
-            if x != y:
-                self._links[x].append((condition, y, i, 1 - a))
+        self._links = _Links(problem)
 
     def follow(self, changed: list[int]) -> None:
         """Start searches at the conditions failed by the candidate that changes these entries: every core holds one."""

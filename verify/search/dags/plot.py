@@ -7,7 +7,6 @@ from verify.errors import printable
 from verify.files import FileName
 from verify.pebbling.dag import Dag
 
-
 Spot = tuple[float, int]
 
 
