@@ -75,6 +75,8 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
         method = f"weighs {sets} against the columns" + (f", in {cases:,} cases" if cases > 1 else "")
         if kinds["crowd"] or kinds["jam"]:
             method += f", and uses that the states must fill exactly {counted(problem.n >> problem.m, 'cube')}"
+    elif proof["kind"] == "orbits":
+        method = f"weighs {counted(kinds['core'], 'such set')} and all their images under the table's symmetries"
     else:
         method = f"refutes every nearer record in {counted(len(proof['lemmas']), 'clause')}"
     return [*blocks, f"The proof of the lower bound {method}."]

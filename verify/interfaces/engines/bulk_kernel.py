@@ -1,4 +1,4 @@
-"""`Pieces.add` for millions of conditions, in the subset of Python that numba compiles.
+"""Loops over millions of entries, in the subset of Python that numba compiles.
 
 A piece is named by its state of offset 0. `slots` is a hash set of `piece << m | offset`. Nothing is removed from it:
 the name of a piece that has been merged away is never asked for again.
@@ -7,7 +7,7 @@ the name of a piece that has been merged away is never asked for again.
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["grow"]
+__all__ = ["grow", "spread"]
 
 Integers = NDArray[np.int64]
 
@@ -48,3 +48,17 @@ def grow(m: int, effects: Integers, home: Integers, offset: Integers, pins: Inte
             home[state], offset[state] = piece, offset[state] ^ shift
             slots[slot_of(slots, piece << m | offset[state])] = piece << m | offset[state]
             following[piece], following[state], state = state, following[piece], following[state]
+
+
+def spread(
+    ends: Integers, lengths: NDArray[np.float64], source: int, distance: NDArray[np.float64], via: Integers
+) -> None:
+    """Lower each distance to that from the source over undirected edges. `via` gets each path's last edge."""
+    distance[source], changed = 0.0, True
+    while changed:
+        changed = False
+        for edge in range(len(ends)):
+            for side in range(2):
+                reach, y = distance[ends[edge, side]] + lengths[edge], ends[edge, 1 - side]
+                if reach < distance[y] - 1e-12:
+                    distance[y], via[y], changed = reach, edge, True

@@ -8,9 +8,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from verify.interfaces.engines import quotient
 from verify.interfaces.engines.branch_and_cut import BranchAndCut, Stuck
 from verify.interfaces.engines.ledger import Ledger
 
+_SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
 _SAT_SIZE = 1 << 14  # states squared times variables, past which SAT only takes time from the tree
 
 
@@ -30,10 +32,13 @@ class _Helper:
 
 def solve(ledger: Ledger, seed: int) -> None:
     """Settle the ledger, unless the tree is stuck on a table too large for a clausal proof."""
+    problem = ledger.problem
+    if problem.n * problem.width >= _SYMMETRY_SIZE and problem.fits_arrays:
+        quotient.bound(ledger)
     # The head starts keep small questions from loading numba and CaDiCaL at all.
     annealing = _Helper(_annealing(ledger, seed), share=0.35, credit=-200_000)
     clauses = _Helper(_clauses(ledger, seed), share=1.0, credit=-100_000)
-    small = ledger.problem.n**2 * ledger.problem.m <= _SAT_SIZE
+    small = problem.n**2 * problem.m <= _SAT_SIZE
 
     def pause(effort: int) -> None:
         annealing.earn(effort, ledger)
