@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, output_flags, status_line
+from verify.cli.options import Output, ask, gallery_names, output_flags, status_line
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
@@ -21,7 +21,7 @@ _HELP = f"""Find the least context with which a DAG can be evaluated.
 
 
 @click.command("capacity", help=_HELP, epilog="Example: verify capacity pyramid:4 --memory 0 --inputs free")
-@click.argument("dag")
+@click.argument("dag", shell_complete=gallery_names("dag"))
 @rule_flags
 @weight_flags
 @schedule_flags

@@ -13,7 +13,7 @@ from verify.errors import InputError
 _WITNESS = "--steps 1020 --error 5% --check-cost 0.2 --false-accept 1% --false-reject 5%"
 
 
-@click.group("cost")
+@click.group("cost", epilog="Example: verify cost checkpoint --steps 1000 --error 1% --check-cost 3")
 def command() -> None:
     """Plan how to vote, check and checkpoint a chain of unreliable calls, or charge a real run.
 

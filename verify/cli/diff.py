@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import emit, json_flag, prepare_file, print_blocks, status_line
+from verify.cli.options import emit, gallery_names, json_flag, prepare_file, print_blocks, status_line
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import whole
 from verify.files import json_text, write_file
@@ -25,7 +25,7 @@ verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-amb
 
 
 @click.command("diff", help=_HELP, epilog=_EXAMPLES)
-@click.argument("contract")
+@click.argument("contract", shell_complete=gallery_names("contract"))
 @click.argument("builds", nargs=-1, metavar="BUILD...")
 @click.option("--exact", is_flag=True, help="Run every input of a finite domain.")
 @click.option("--reference", metavar="NAME", help="Compare this build with the others, outside the ensemble.")

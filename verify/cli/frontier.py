@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, output_flags, prepare_file, status_line
+from verify.cli.options import Output, ask, gallery_names, output_flags, prepare_file, status_line
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
@@ -28,7 +28,7 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
 @click.command(
     "frontier", help=_HELP, epilog="Example: verify frontier bitrev:8 --context 3 --memory 2 --inputs stream"
 )
-@click.argument("dag")
+@click.argument("dag", shell_complete=gallery_names("dag"))
 @context_flag
 @rule_flags
 @weight_flags

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from verify.cli.options import ask, prepare_file, seed_flag, status_line, timeout_flag, together
+from verify.cli.options import ask, gallery_names, prepare_file, seed_flag, status_line, timeout_flag, together
 from verify.errors import InputError, located, quoted
 from verify.exact import brief, nonnegative
 from verify.files import first_repeat
@@ -17,7 +17,7 @@ MODEL_HELP = """MODEL is a JSON, TOML or CSV file (- for stdin), a gallery name 
 such as file.py:name."""
 
 measure_flags = together(
-    click.argument("model"),
+    click.argument("model", shell_complete=gallery_names("interface")),
     click.option("--start", multiple=True, metavar="STATE[=WEIGHT]", help="Start runs here; may be repeated."),
     click.option("--run-mean", metavar="L", help="Sample after geometric runs of this mean. [default: 0; live: 2m]"),
     click.option("--run-length", metavar="K", help="Sample the ends of runs of exactly K writes."),

@@ -9,7 +9,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
+import verify
 from verify import figures
 from verify.errors import InputError, Interrupted
 from verify.files import json_text, require_writable, suffix_among, write_file
@@ -28,6 +30,17 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function
         return function
 
     return decorate
+
+
+def gallery_names(*kinds: str) -> Callable[[click.Context, click.Parameter, str], list[CompletionItem]]:
+    """Shell completion for an argument that is a gallery name of these kinds, or else a file."""
+
+    def complete(context: click.Context, parameter: click.Parameter, start: str) -> list[CompletionItem]:
+        known = [model for model in verify.gallery().models if model.kind in kinds and model.name.startswith(start)]
+        named = [CompletionItem(model.name, help=model.description) for model in known]
+        return named if start and named else [CompletionItem(start, type="file")]
+
+    return complete
 
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, output_flags, prepare_file, status_line
+from verify.cli.options import Output, ask, gallery_names, output_flags, prepare_file, status_line
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
@@ -31,7 +31,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 
 
 @click.command("replay", help=_HELP, epilog="Example: verify replay incident order.txt --context 10000 --weighted")
-@click.argument("dag")
+@click.argument("dag", shell_complete=gallery_names("dag"))
 @click.argument("schedule")
 @context_flag
 @rule_flags

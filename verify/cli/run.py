@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 import verify
-from verify.cli.options import Output, ask, output_flags_without, prepare_file
+from verify.cli.options import Output, ask, gallery_names, output_flags_without, prepare_file
 from verify.cli.pebbling_options import print_notes, rule_flags, weight_flags
 from verify.errors import InputError, Interrupted
 from verify.machine.journal import digest
@@ -25,7 +25,7 @@ verify run report --context 3 --oracle agent.py:ask --values sources.json"""
 
 
 @click.command("run", help=_HELP, epilog=_EXAMPLES)
-@click.argument("target", metavar="DAG|PROGRAM")
+@click.argument("target", metavar="DAG|PROGRAM", shell_complete=gallery_names("dag", "program"))
 @click.option("--oracle", metavar="FILE.py:NAME", help="The function that computes a node.")
 @click.option("--values", metavar="FILE", help="A JSON object with the value of each source.")
 @click.option("--context", metavar="C", help="Slots of context, or its size.")
