@@ -12,8 +12,11 @@ from verify.errors import InputError, located, quoted
 Number: TypeAlias = int | float | str | Fraction | Decimal
 
 MAX_DIGITS = 10_000
-_DECIMAL = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
-_NUMBER = re.compile(rf"({_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)", re.ASCII | re.IGNORECASE)
+_DECIMAL = r"[+-]?(?:\d++\.?+\d*+|\.\d++)(?:e[+-]?\d++)?"
+_NUMBER = re.compile(rf"({_DECIMAL})\s*+(?:/\s*+({_DECIMAL})\s*+)?(%?)", re.ASCII | re.IGNORECASE)
+_MAX_BITS = (10**MAX_DIGITS).bit_length()
+# Full-width signs, the minus of typesetters, and no-break spaces.
+_PLAIN = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x2212: 0x2D, 0xA0: 0x20, 0x202F: 0x20}
 
 
 def rational(value: object) -> Fraction:
@@ -22,13 +25,14 @@ def rational(value: object) -> Fraction:
     >>> [str(rational(value)) for value in ("1/3", 0.05, "5%", "1e-6")]
     ['1/3', '1/20', '1/20', '1/1000000']
     """
-    if isinstance(value, int | Fraction) and not isinstance(value, bool):
+    is_long = isinstance(value, int) and value.bit_length() > _MAX_BITS
+    if isinstance(value, int | Fraction) and not isinstance(value, bool) and not is_long:
         return Fraction(value)
-    text = str(value).strip()
-    if len(text) > 2 * MAX_DIGITS:
+    if isinstance(value, list | dict):  # which may be too deep, or hold too long a number, to spell out
+        raise InputError(f"{quoted(value)} is not a number")
+    if is_long or len(text := str(value).strip()) > 2 * MAX_DIGITS:
         raise InputError(f"a number may have {MAX_DIGITS:,} digits at most")
-    # The cheap test comes first: the pattern is slow to refuse a long run of digits.
-    match = None if text.strip("0123456789+-./eE% ") else _NUMBER.fullmatch(text)
+    match = _NUMBER.fullmatch(text if text.isascii() else text.translate(_PLAIN))
     if not match:
         raise InputError(f"{quoted(value)} is not a number; write it like 1/3, 0.05, 5% or 1e-6")
     top, bottom = _decimal(match[1]), _decimal(match[2] or "1")

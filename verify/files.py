@@ -7,26 +7,29 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
-from itertools import chain, islice, product
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from verify.errors import InputError, located, quoted
+from verify.errors import InputError, located, printable, quoted
+from verify.names import CONTROL
 
 FileName: TypeAlias = str | os.PathLike[str]
-Row: TypeAlias = tuple[int, list[str]]  # a CSV record: its line number and its cells
 
 MAX_BYTES = 1 << 30
+_HEAD = 64  # bytes that tell an encoding
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_DELIMITERS = ",;\t|"
+_NOT_TEXT = "not a text file in UTF-8, UTF-16 or Windows-1252"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# The TOML parser takes quadratic time over a key of many parts.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -38,40 +41,56 @@ def shown(path: FileName) -> str:
 def read_text(path: FileName) -> str:
     """The text of a file or, for `-`, of stdin: UTF-8, UTF-16 or Windows-1252, with any line ends."""
     try:
-        if path == "-":
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        else:
-            with Path(path).open("rb") as file:
-                data = b"".join(_chunks(file))
+        with _opened(path) as file:
+            data = b"".join(_chunks(file))
+        encoding, errors = _encoding(data[:_HEAD])
+        text = data.decode(encoding, errors)
+    except UnicodeError:
+        raise InputError(_NOT_TEXT) from None
     except (OSError, ValueError) as error:
         raise InputError(_cause(error)) from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"larger than {MAX_BYTES >> 20:,} MiB")
-    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise InputError(_NOT_TEXT)
+    # Files that were joined keep their byte-order marks, and some Windows tools end a file with Ctrl-Z.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removesuffix("\x1a")
 
 
-def _chunks(file: io.BufferedReader) -> Iterator[bytes]:
-    size = 0
-    while size <= MAX_BYTES and (chunk := file.read(1 << 22)):
+@contextmanager
+def _opened(path: FileName) -> Iterator[IO[bytes]]:
+    if path != "-":
+        with Path(path).open("rb") as file:
+            yield file
+    elif sys.stdin is None:
+        raise InputError("it is closed")
+    else:
+        yield sys.stdin.buffer
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    size = stated = 0
+    with suppress(OSError):
+        stated = os.fstat(file.fileno()).st_size
+    while max(size, stated) <= MAX_BYTES:
+        if not (chunk := file.read(1 << 22)):
+            return
+        if not size:
+            _encoding(chunk[:_HEAD])  # refuses what is no text before the rest is read
         size += len(chunk)
         yield chunk
+    raise InputError(f"larger than {MAX_BYTES >> 20:,} MiB")
 
 
-def _marked_encoding(data: bytes) -> str | None:
-    unmarked = ("utf-16-be" if data[0] == 0 else "utf-16-le") if b"\0" in data[:2] else None
-    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), unmarked)
-
-
-def _decode(data: bytes) -> str:
-    marked = _marked_encoding(data)
-    for encoding in [marked] if marked else ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise InputError("not a text file")
+def _encoding(head: bytes) -> tuple[str, str]:
+    """The codec and the error handler for a file that begins so. A byte that is not UTF-8 is Windows-1252."""
+    if head.startswith(_WORKBOOKS):
+        raise InputError("not a text file, but a workbook or an archive; save the sheet as CSV")
+    if b"\0" * 8 in head:
+        raise InputError(_NOT_TEXT)
+    unmarked = ("utf-16-be" if head[0] == 0 else "utf-16-le") if b"\0" in head[:2] else None
+    if wide := next((encoding for mark, encoding in _MARKS if head.startswith(mark)), unmarked):
+        return wide, "strict"
+    codecs.register_error("verify.cp1252", _as_cp1252)
+    return "utf-8-sig", "verify.cp1252"
 
 
 @contextmanager
@@ -80,18 +99,16 @@ def open_text(path: FileName) -> Iterator[IO[str]]:
     import gzip
     import zlib
 
-    codecs.register_error("verify.cp1252", _as_cp1252)
     try:
         with ExitStack() as stack:
-            data: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+            data: Any = stack.enter_context(_opened(path))
             if data.peek(4).startswith(b"\x1f\x8b"):
                 data = stack.enter_context(gzip.open(data))
-            encoding = _marked_encoding(data.peek(4))
-            text = io.TextIOWrapper(data, encoding or "utf-8-sig", "strict" if encoding else "verify.cp1252")
+            text = io.TextIOWrapper(data, *_encoding(data.peek(_HEAD)[:_HEAD]))
             stack.callback(text.detach)
             yield text
     except UnicodeError:
-        raise InputError("not a text file") from None
+        raise InputError(_NOT_TEXT) from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(_cause(error)) from None
 
@@ -105,8 +122,8 @@ def _cause(error: Exception) -> str:
     return text[:1].lower() + text[1:]
 
 
-def parse_json(text: str) -> Any:
-    """Parse JSON, reading decimals exactly and refusing a key that is given twice."""
+def parse_json(text: str, floats: bool = False) -> Any:
+    """Parse JSON, reading decimals exactly unless `floats` are wanted, and refusing a key that is given twice."""
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result = dict(pairs)
@@ -115,7 +132,9 @@ def parse_json(text: str) -> Any:
         return result
 
     try:
-        return json.loads(text, object_pairs_hook=mapping, parse_float=_decimal, parse_int=_integer)
+        return json.loads(
+            text, object_pairs_hook=mapping, parse_float=float if floats else _decimal, parse_int=_integer
+        )
     except json.JSONDecodeError as error:
         cause = _cause(ValueError(error.msg.removesuffix(" at").removesuffix(" starting")))
         raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}") from None
@@ -142,7 +161,11 @@ def _repeated_key(text: str, key: str | None) -> str:
 def _integer(text: str) -> int:
     if len(text) > 1_000_000:
         raise InputError("a number has more than a million digits")
-    return int(text) if len(text) < 600 else int(Decimal(text))
+    if len(text) < 600:
+        return int(text)
+    half = len(text) // 2  # by halves, as a plain conversion takes quadratic time
+    high, low = _integer(text[:-half]) * int(10**half), _integer(text[-half:])
+    return high - low if text[0] == "-" else high + low
 
 
 def _decimal(text: str) -> Decimal:
@@ -156,6 +179,8 @@ def parse_toml(text: str) -> dict[str, Any]:
     """Parse TOML, reading decimals exactly."""
     import tomllib
 
+    if deep := _DEEP_KEY.search(text):
+        raise InputError(f"line {text.count(chr(10), 0, deep.start()) + 1}: nested too deeply")
     try:
         return tomllib.loads(text, parse_float=_decimal)
     except ValueError as error:
@@ -165,62 +190,16 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise InputError("nested too deeply") from None
 
 
-def parse_csv(text: str, is_header: Callable[[list[str]], bool], from_top: bool = False) -> list[Row]:
-    """The header and the rows under it, or nothing if no row is a header.
-
-    The delimiter is the one under which a header appears. Titles above the header and
-    empty rows are left out, and cells lose their outer spaces. `from_top` keeps the rows above it.
-    """
-    failure = None
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows: list[Row] = []
-        try:
-            for record in reader:
-                cells = [_unguarded(cell.strip()) for cell in record]
-                if any(cells) and (rows or from_top or is_header(cells)):
-                    rows.append((reader.line_num, cells))
-        except csv.Error as error:
-            failure = failure or InputError(f"line {reader.line_num}: not valid CSV: {error}")
-            continue
-        if any(is_header(cells) for _, cells in rows):
-            return rows
-    if failure:
-        raise failure
-    return []
-
-
-def stream_csv(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
-    """Like `parse_csv`, a row at a time. The header must be among the first lines."""
-    rest = iter(lines)
-    head = list(islice(rest, 50))
-    for skipped, delimiter in product(range(len(head)), _DELIMITERS):
-        with suppress(csv.Error):
-            if is_header([cell.strip() for cell in next(csv.reader([head[skipped]], delimiter=delimiter), [])]):
-                break
-    else:
-        return
-    reader = csv.reader(chain(head[skipped:], rest), delimiter=delimiter, skipinitialspace=True, strict=True)
-    limit, line = csv.field_size_limit(1 << 26), skipped
-    try:
-        for record in reader:
-            if any(cells := [_unguarded(cell.strip()) for cell in record]):
-                yield line + 1, cells
-            line = skipped + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"line {line + 1}: not valid CSV: {error}") from None
-    finally:
-        csv.field_size_limit(limit)
-
-
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that `csv_text` may have given it."""
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def csv_text(rows: Iterable[Sequence[str]]) -> str:
-    """CSV in which a spreadsheet finds no formula: such cells get a leading apostrophe, which `parse_csv` drops."""
+    """CSV with no escape code, and no formula for a spreadsheet: such cells get a leading apostrophe."""
     text = io.StringIO()
-    guarded = (["'" + cell if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    plain = ((printable(cell) if CONTROL.search(cell) else cell for cell in row) for row in rows)
+    guarded = (["'" + cell if _FORMULA.match(cell) else cell for cell in row] for row in plain)
     csv.writer(text, lineterminator="\n").writerows(guarded)
     return text.getvalue()
 
@@ -268,7 +247,8 @@ def require_writable(path: FileName) -> None:
 
 def write_file(path: FileName, content: str | bytes | Iterable[bytes]) -> None:
     """Write a file whole or not at all."""
-    chunks = [content.encode()] if isinstance(content, str) else [content] if isinstance(content, bytes) else content
+    content = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    chunks = [content] if isinstance(content, bytes) else content
     with _writing(path):
         if Path(path).exists() and not Path(path).is_file():  # a device or a pipe cannot be replaced
             with Path(path).open("wb") as file:
@@ -277,7 +257,7 @@ def write_file(path: FileName, content: str | bytes | Iterable[bytes]) -> None:
         target = Path(path).resolve()
         draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
         try:
-            with draft.open("xb") as file:
+            with _drafted(draft) as file:
                 file.writelines(chunks)
                 file.flush()
                 os.fsync(file.fileno())
@@ -286,6 +266,27 @@ def write_file(path: FileName, content: str | bytes | Iterable[bytes]) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _drafted(draft: Path) -> Iterator[IO[bytes]]:
+    """A new file. Where the system allows, it has no name until it is whole, so that even a kill leaves nothing."""
+    with ExitStack() as stack:
+        try:
+            descriptors = os.open("/proc/self/fd", os.O_RDONLY)
+            stack.callback(os.close, descriptors)
+            unnamed = os.open(draft.parent, getattr(os, "O_TMPFILE", 0) | os.O_RDWR, 0o666)
+        except OSError:
+            unnamed = None
+        file: IO[bytes] = draft.open("xb") if unnamed is None else os.fdopen(unnamed, "r+b")
+        stack.enter_context(file)
+        yield file
+        if unnamed is not None:
+            try:
+                os.link(str(unnamed), draft, src_dir_fd=descriptors)
+            except OSError:  # links are forbidden here
+                file.seek(0)
+                draft.write_bytes(file.read())
 
 
 @contextmanager

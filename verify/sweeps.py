@@ -22,6 +22,11 @@ _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "∞": r"$^\infty$",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # at the start of a row, this and the star would belong to the line break before
+    "*": "{*}",
 }
 
 
@@ -46,7 +51,7 @@ class Sweep(Result):
         for number, (header, cells) in enumerate(table.items()):
             columns.append([header, *(_text(cell, spelled) for cell in cells)])
             if number >= len(self._parameters) and any(isinstance(cell, Fraction) for cell in cells):
-                columns.append([f"{header}_decimal", *(_text(cell, lambda x: repr(float(x))) for cell in cells)])
+                columns.append([f"{header}_decimal", *(_text(cell, lambda x: repr(_rounded(x))) for cell in cells)])
         return csv_text(zip(*columns, strict=True))
 
     def to_latex(self) -> str:
@@ -69,7 +74,9 @@ class Sweep(Result):
         for point, result in self.rows:
             for header, value in result._curves().items():
                 name = ", ".join([header, *(f"{other} = {point[other]}" for other in others)])
-                curves.setdefault(name, []).append((float(point[across]), float(value)))
+                curves.setdefault(name, []).append((_rounded(point[across]), _rounded(value)))
+        if any(abs(x) > 1e300 or 1e300 < abs(y) < math.inf for points in curves.values() for x, y in points):
+            raise InputError("the values are too large to draw")
         with figures.picture(path, 5.6, 3.6) as figure:
             axes = figure.subplots()
             for number, (name, points) in enumerate(curves.items()):
@@ -112,6 +119,13 @@ class Sweep(Result):
     def _exit_code(self) -> int:
         codes = {result._exit_code for _, result in self.rows}
         return 1 if 1 in codes else 3 if self.skipped or 3 in codes else 0
+
+
+def _rounded(value: Fraction | float) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
 
 
 def _text(cell: Cell, spell: Callable[[Fraction], str]) -> str:

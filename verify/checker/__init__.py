@@ -51,7 +51,7 @@ def check(certificate: Any) -> Verdict:
         require(question in _QUESTIONS, f"unknown question {question[:40]!r}")
         complete, reason = _QUESTIONS[question](certificate)
     except Rejected as rejection:
-        return Verdict(False, False, str(rejection))
+        return Verdict(False, False, str(rejection)[:500])
     except RecursionError:
         return Verdict(False, False, "the certificate is nested too deeply")
     finally:

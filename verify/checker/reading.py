@@ -54,6 +54,5 @@ def same_items(claimed: Any, due: list[Any], what: str) -> None:
 
 def short(value: Fraction) -> str:
     """A number for a message."""
-    return (
-        str(value) if value.denominator < 10**30 else f"{str(value.numerator)[:12]}.../{str(value.denominator)[:12]}..."
-    )
+    parts = str(value).split("/")
+    return "/".join(part if len(part) <= 30 else f"{part[:12]}..." for part in parts)

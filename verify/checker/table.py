@@ -65,7 +65,9 @@ def read_measure(table: Table, problem: dict[str, Any], proof: dict[str, Any]) -
     listed = field(problem["interface"], "start", dict)
     require(set(listed) <= set(table.states), "the start names an unknown state")
     masses = [fraction(listed.get(state, "0"), "a start mass") for state in table.states]
-    scale = lcm(*{mass.denominator for mass in masses})
+    scale = 1
+    for denominator in {mass.denominator for mass in masses}:
+        require((scale := lcm(scale, denominator)).bit_length() <= 1 << 18, "the start masses have too many digits")
     weights = [mass.numerator * (scale // mass.denominator) for mass in masses]
     require(sum(weights) == scale, "the start masses do not sum to 1")
     require(("run_mean" in problem) != ("run_length" in problem), "the problem needs a run mean or a run length")

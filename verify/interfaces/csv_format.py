@@ -7,15 +7,17 @@ from fractions import Fraction
 
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import nonnegative, spelled
-from verify.files import csv_text, parse_csv
+from verify.files import csv_text
 from verify.interfaces.formats import read_bit
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
+from verify.names import CONTROL, Index, as_seen
+from verify.tables import REMARKS, parse_csv
 
 _FLAGS = re.IGNORECASE | re.DOTALL
-_SETTER = re.compile(r"T_?\{?(\d{1,3})\s*[,_;.]\s*([01])\}?|(.+?)\s*:?=\s*([01])", _FLAGS)
-_READER = re.compile(r"r_?\{?(\d{1,3})\}?|read\s+(.+)", _FLAGS)
-_REMARKS = ("laws failing", "note", "notes", "comment", "comments", "remark", "remarks", "description")
+_SETTER = re.compile(r"T[_ ]?\{?(\d{1,3})(?:\s*+[,_;.]\s*+|\s++)([01])\}?|(.+?)(?<!\s)\s*+:?=\s*+([01])", _FLAGS)
+_READER = re.compile(r"r[_ ]?\{?(\d{1,3})\}?|read\s+(.+)", _FLAGS)
+_REMARKS = ("laws failing", *REMARKS)
 
 
 @dataclass
@@ -40,16 +42,17 @@ def from_csv(text: str) -> Interface:
         columns, variables = _read_header(header)
         require_size(len(variables), len(body))
     needed = max(columns.state, columns.label or 0, *columns.readers.values(), *columns.setters.values()) + 1
-    indices: dict[str, int] = {}
+    names: dict[str, None] = {}
     for line, cells in body:
         with located(f"line {line}"):
             if len(cells) < needed or any(cells[len(header) :]):
                 raise InputError(f"{counted(len(cells), 'cell')} under a header of {len(header)}")
             if not cells[columns.state]:
                 raise InputError("the state has no name")
-            if cells[columns.state] in indices:
+            if cells[columns.state] in names:
                 raise InputError(f"state {quoted(cells[columns.state])} is repeated")
-            indices[cells[columns.state]] = len(indices)
+            names[cells[columns.state]] = None
+    indices = Index(names)
     setters = [columns.setters[variable, a] for variable in variables for a in (0, 1)]
     reads, images, start = [], [], []
     for line, cells in body:
@@ -85,13 +88,13 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
     def variable(name: str) -> str:
         """Headers may differ in case, unless that is all that tells two variables apart."""
         exact = sum(cell.endswith((f"{name}=0", f"{name}=1")) for cell in header) > 1
-        return name if exact else spellings.setdefault(name.casefold(), name)
+        return name if exact else spellings.setdefault(as_seen(name).casefold(), name)
 
     others = []
     for k, cell in enumerate(header):
         if (match := _SETTER.fullmatch(cell)) and not (cell.lower().startswith("read ") and f"{cell[5:]}=0" in header):
             name = variable(match[1] or match[3])
-            spellings.setdefault(name.casefold(), name)
+            spellings.setdefault(as_seen(name).casefold(), name)
             if columns.setters.setdefault((name, int(match[2] or match[4])), k) != k:
                 raise InputError(f"column {quoted(cell)} is repeated")
         elif cell and k != columns.state:
@@ -114,6 +117,8 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
     if set(variables) == set(numbered(len(variables))):
         variables = numbered(len(variables))
     _require_all(columns, variables)
+    if columns.label is not None and variables != numbered(len(variables)):
+        _require_order(columns, variables)
     return columns, variables
 
 
@@ -130,11 +135,21 @@ def _require_all(columns: _Columns, variables: tuple[str, ...]) -> None:
             raise InputError(f"no column reads variable {quoted(name)}")
 
 
+def _require_order(columns: _Columns, variables: tuple[str, ...]) -> None:
+    """Only the order of the setters says which bit of a label is whose, so it must not have been shuffled."""
+    zeros, ones = ([columns.setters[name, a] for name in variables] for a in (0, 1))
+    if len(variables) > 1 and (ones != sorted(ones) or any(map(int.__gt__, zeros, ones))):
+        raise InputError(
+            "the setters are out of order, so it is unclear which bit of a label is whose; "
+            "give each variable a column that reads it"
+        )
+
+
 def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> int:
     if columns.label is None:
         bits = [cells[columns.readers[name]] for name in variables]
     else:
-        text = cells[columns.label]
+        text = cells[columns.label].removesuffix(".0")
         # A spreadsheet drops all leading zeros, so a short label that still has one was mistyped.
         bits = list(text.zfill(len(variables)) if text == "0" or text[:1] == "1" else text)
         if len(bits) != len(variables):
@@ -150,7 +165,7 @@ def _mass(cell: str) -> Fraction:
 def to_csv_text(interface: Interface) -> str:
     names, m = interface.states, len(interface.variables)
     for name in (*names, *interface.variables):
-        if name != name.strip() or "\r" in name or "\0" in name:
+        if name != name.strip() or CONTROL.search(name) or "\n\ufeff" in name:
             raise InputError(f"CSV cannot hold the name {quoted(name)}; write JSON or TOML")
     rows = [["state", *column_names(interface.variables), "start"]]
     for x, name in enumerate(names):

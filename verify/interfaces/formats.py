@@ -1,6 +1,7 @@
 """Interfaces as JSON and TOML documents."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.exact import nonnegative, spelled, whole
 from verify.interfaces.model import MAX_VARIABLES, Interface, label_text, numbered, require_size, state_index, uniform
+from verify.names import Index
 from verify.report import FORMAT
 
 _KEYS = ("variables", "states", "start", "description", "format", "$schema")
@@ -30,7 +32,7 @@ def from_document(document: object) -> Interface:
     with located("states"):
         require_size(len(variables), len(rows))
         states = tuple(map(name_of, rows))
-    indices = {name: x for x, name in enumerate(states)}
+    indices = Index(states)
     reads, images = [], []
     for name, row in zip(states, rows.values(), strict=True):
         try:
@@ -67,7 +69,7 @@ def _variables(value: object) -> tuple[str, ...]:
     return numbered(whole(value, 1, MAX_VARIABLES))
 
 
-def _row(row: object, variables: tuple[str, ...], indices: Mapping[str, int]) -> tuple[int, list[int]]:
+def _row(row: object, variables: tuple[str, ...], indices: Index) -> tuple[int, list[int]]:
     if not isinstance(row, Mapping):
         raise InputError(f'expected a mapping with "reads" and "writes", not {quoted(row)}')
     _require_keys(row, ("reads", "writes"))
@@ -116,15 +118,17 @@ def read_bit(value: object, variable: str) -> int:
     return int(bit)
 
 
-def _start(masses: object, indices: Mapping[str, int]) -> tuple[Fraction, ...]:
+def _start(masses: object, indices: Index) -> tuple[Fraction, ...]:
     if not isinstance(masses, Mapping):
         raise InputError(f"expected a mapping from states to masses, not {quoted(masses)}")
-    start = [Fraction(0)] * len(indices)
+    start: dict[int, Fraction] = {}
     for name, mass in masses.items():
-        x = state_index(name, indices)
+        if (x := state_index(name, indices)) in start:
+            raise InputError(f"state {quoted(name)} is repeated")
         with located(f"state {quoted(name)}"):
             start[x] = nonnegative(mass)
-    return tuple(start)
+    zero = Fraction(0)
+    return tuple(start.get(x, zero) for x in range(len(indices)))
 
 
 def to_document(interface: Interface) -> dict[str, Any]:
@@ -146,7 +150,7 @@ def to_document(interface: Interface) -> dict[str, Any]:
 
 def _literal(value: object) -> str:
     """A string or a list of them, in the syntax that JSON and TOML share."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def to_json_text(interface: Interface) -> str:

@@ -4,16 +4,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from math import lcm
 from typing import TypeAlias
 
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.exact import Number, brief, nonnegative, over_common_denominator
 from verify.files import first_repeat
+from verify.names import Index
 
 Start: TypeAlias = str | Iterable[str] | Mapping[str, Number]
 
 MAX_VARIABLES = 64
 MAX_ENTRIES = 1 << 24
+MAX_SCALE_BITS = 1 << 18  # of the common denominator of the start masses
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +44,7 @@ class Interface:
             raise InputError(f"reads must hold a label of {counted(m, 'bit')} for each state")
         if len(self.setters) != 2 * m or any(len(s) != n or min(s) < 0 or max(s) >= n for s in self.setters):
             raise InputError(f"setters must hold {2 * m} maps from states to states")
+        _require_common_denominator(self.start)
         weights, scale = over_common_denominator(self.start)
         if len(weights) != n or min(weights) < 0:
             raise InputError("start must hold a mass of 0 or more for each state")
@@ -51,8 +55,8 @@ class Interface:
         return f"<Interface of {counted(len(self.variables), 'variable')} and {counted(len(self.states), 'state')}>"
 
     @cached_property
-    def _indices(self) -> dict[str, int]:
-        return {name: x for x, name in enumerate(self.states)}
+    def _indices(self) -> Index:
+        return Index(self.states)
 
     def index(self, state: str) -> int:
         """The index of the state with this name."""
@@ -66,7 +70,7 @@ class Interface:
         names = [start] if isinstance(start, str) else list(start)
         weights = [Fraction(0)] * len(self.states)
         with located("start"):
-            if (twice := first_repeat(names)) is not None:
+            if (twice := first_repeat(self.states[self.index(name)] for name in names)) is not None:
                 raise InputError(f"state {quoted(twice)} is repeated")
             for name in names:
                 x = self.index(name)
@@ -88,14 +92,21 @@ def require_size(m: int, n: int) -> None:
         raise InputError(f"{size} are past the limit of {MAX_ENTRIES:,} table entries")
 
 
-def state_index(name: object, indices: Mapping[str, int]) -> int:
+def _require_common_denominator(masses: Iterable[Fraction]) -> None:
+    scale = 1
+    for denominator in {mass.denominator for mass in masses}:
+        if (scale := lcm(scale, denominator)).bit_length() > MAX_SCALE_BITS:
+            raise InputError(f"start: the masses' common denominator has more than {MAX_SCALE_BITS:,} bits")
+
+
+def state_index(name: object, indices: Index) -> int:
     """Look a state up. A number stands for the state of that name."""
     key = str(name) if type(name) is int and abs(name) < 1 << 64 else name
     if not isinstance(key, str):
         raise InputError(f"expected the name of a state, not {quoted(name)}")
-    if key not in indices:
+    if (x := indices.find(key)) is None:
         raise InputError(f"unknown state {quoted(key)}{suggestion(key, indices)}")
-    return indices[key]
+    return x
 
 
 def numbered(m: int) -> tuple[str, ...]:

@@ -11,12 +11,14 @@ from typing import Any, TypeAlias
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import whole
 from verify.files import first_repeat
+from verify.names import Index, as_seen
 
 Attributes: TypeAlias = dict[str, dict[int, object]]  # for each name, its value at the nodes that have it
 
 MAX_NODES = 1_000_000
 MAX_EDGES = 4_000_000
 MAX_WEIGHT = 10**12
+MAX_DEFAULTS = 200  # attributes that a file gives to every node at once
 UNDIRECTED = "the graph is undirected, so it does not say which value is computed from which"
 
 
@@ -113,6 +115,11 @@ def require_size(nodes: int, edges: int = 0) -> None:
         raise InputError(f"a DAG may have {MAX_NODES:,} nodes and {MAX_EDGES:,} edges at most")
 
 
+def require_few_defaults(count: int) -> None:
+    if count > MAX_DEFAULTS:
+        raise InputError(f"nodes may have {MAX_DEFAULTS} attributes with a default at most")
+
+
 class Builder:
     """Collects nodes in the order of their first mention. An edge that is given twice is one dependency."""
 
@@ -121,20 +128,31 @@ class Builder:
         self._parents: list[set[int]] = []
         self._edges = 0
         self._attributes: Attributes = {}
+        self._looks: dict[str, str] = {}
+        self._declared: Index | None = None
+        self._nodes: list[Hashable] = []
         for node in nodes:
             self.declare(node)
 
     def mention(self, node: Hashable) -> int:
         if node not in self.places:
-            require_size(len(self.places) + 1)
-            self.places[node] = len(self.places)
-            self._parents.append(set())
+            if isinstance(node, str) and (self._looks or not node.isascii()):
+                self._require_own_look(node)
+            self.declare(node)
         return self.places[node]
+
+    def _require_own_look(self, name: str) -> None:
+        """A name that comes again with its accents or spaces encoded otherwise would cut a node in two."""
+        look = as_seen(name)
+        if look in self.places or self._looks.setdefault(look, name) != name:
+            raise InputError(f"{quoted(name)} is written in two ways that look alike; type it again in each place")
 
     def declare(self, node: Hashable) -> None:
         if node in self.places:
             raise InputError(f"node {quoted(node)} is repeated")
-        self.mention(node)
+        require_size(len(self.places) + 1)
+        self.places[node] = len(self.places)
+        self._parents.append(set())
 
     def describe(self, node: Hashable, attributes: Mapping[Any, object]) -> None:
         """Keep a node's attributes. A later value replaces an earlier one, and a blank one removes it."""
@@ -157,11 +175,16 @@ class Builder:
         parents.add(u)
         return new
 
-    def link_declared(self, tail: Hashable, head: Hashable) -> bool:
-        for node in (tail, head):
-            if node not in self.places:
-                raise InputError(f"{quoted(node)} is not among the nodes{suggestion(str(node), map(str, self.places))}")
-        return self.link(tail, head)
+    def link_declared(self, tail: str, head: str) -> bool:
+        """Add an edge, once all nodes have been declared."""
+        return self.link(*(node if node in self.places else self._meant(node) for node in (tail, head)))
+
+    def _meant(self, name: str) -> Hashable:
+        if self._declared is None:
+            self._declared, self._nodes = Index(map(str, self.places)), list(self.places)
+        if (v := self._declared.find(name)) is None:
+            raise InputError(f"{quoted(name)} is not among the nodes{suggestion(name, self._declared)}")
+        return self._nodes[v]
 
     def dag(self, has_columns: bool = False, weight_fault: str | None = None) -> Dag:
         dag = Dag(tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents))

@@ -8,8 +8,10 @@ from typing import Any, TypeAlias
 from verify.checker.game import Weights
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import rational
-from verify.files import FileName, first_repeat, parse_csv, read_text, shown
+from verify.files import FileName, first_repeat, read_text, shown
+from verify.names import Index
 from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
+from verify.tables import Notation, has_semicolons, parse_csv
 
 Table: TypeAlias = FileName | Mapping[Any, Mapping[str, Any]]
 
@@ -84,17 +86,17 @@ def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
         rows = [("", str(node), row) for node, row in table.items()]
     else:
         raise InputError('give a CSV file, or a mapping such as {"a": {"size": 3, "cost": 2}}')
-    index, seen = {name: v for v, name in enumerate(dag.names)}, set()
+    index, seen = Index(dag.names), set()
     found: Attributes = {key: {} for key in keys}
     for place, name, row in rows:
-        if name not in index:
+        if (v := index.find(name)) is None:
             raise InputError(f"{place}the DAG has no node {quoted(name)}{suggestion(name, index)}")
-        if name in seen:
+        if v in seen:
             raise InputError(f"{place}node {quoted(name)} is repeated")
-        seen.add(name)
+        seen.add(v)
         for key in keys:
             if is_given(row.get(key)):
-                found[key][index[name]] = row[key]
+                found[key][v] = row[key]
     return found
 
 
@@ -109,10 +111,17 @@ def _read_csv(text: str, keys: tuple[str, str]) -> list[tuple[str, str, Mapping[
     node = next(name for name in _NODE_HEADERS if name in header)
     if (twice := first_repeat(cell for cell in header if cell)) is not None:
         raise InputError(f"line {rows[0][0]}: the column {quoted(twice)} is repeated")
+    if len(rows) == 1:
+        raise InputError("no row follows the header")
+    places = [header.index(key.casefold()) for key in keys if key.casefold() in header]
+    numbers = (cell for _, cells in rows[1:] for k in places for cell in cells[k : k + 1])
+    notation = Notation(numbers, has_semicolons(text, rows))
     read: list[tuple[str, str, Mapping[str, Any]]] = []
     for line, cells in rows[1:]:
         if any(cells[len(header) :]):  # such as 1,200 for 1200
             raise InputError(f"line {line}: {counted(len(cells), 'cell')}, where the header has {len(header)}")
         row = dict(zip(header, cells, strict=False))
-        read.append((f"line {line}: ", row.get(node, ""), {key: row.get(key.casefold()) for key in keys}))
+        with located(f"line {line}"):
+            weights = {key: notation.plain(row.get(key.casefold(), ""), whole=True) for key in keys}
+        read.append((f"line {line}: ", row.get(node, ""), weights))
     return read

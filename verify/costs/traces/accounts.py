@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
-from io import StringIO
-from itertools import chain
 from typing import IO, Any
 
 from verify.anytime import Deadline
@@ -22,6 +20,7 @@ from verify.costs.traces.usage import Trace, Usage
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import Number, nonnegative
 from verify.files import FileName, open_text, shown
+from verify.tables import lines_of
 
 
 @dataclass
@@ -99,7 +98,7 @@ def _calls(file: IO[str], attributes: Mapping[str, str], notes: Counter[str], st
         return calls_of(
             stop.guarding(SpanReader(attributes, notes).spans(Scanner(file.read, head).spans()), 0.75), notes
         )
-    return stop.guarding(from_rows(chain(StringIO(head + file.readline()), file), attributes, notes))
+    return stop.guarding(from_rows(lines_of(file, head), attributes, notes))
 
 
 def trace(

@@ -1,5 +1,6 @@
 """The user's prices for each model."""
 
+import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from fractions import Fraction
@@ -8,7 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, nonnegative
-from verify.files import FileName, parse_csv, parse_json, parse_toml, read_text, shown
+from verify.files import FileName, first_repeat, parse_json, parse_toml, read_text, shown
+from verify.names import as_seen
+from verify.tables import REMARKS, Notation, Row, has_semicolons, parse_csv
 
 Prices: TypeAlias = Mapping[str, Mapping[str, Number]] | FileName
 
@@ -28,23 +31,40 @@ def read_prices(prices: Prices) -> dict[str, Price]:
         return {str(model): _price(str(model), given) for model, given in prices.items()}
     with located(shown(prices)):
         text, suffix = read_text(prices), Path(prices).suffix.lower()
-        if text.lstrip().startswith("{"):
-            return read_prices(parse_json(text))
-        rows = (
-            []
-            if suffix == ".toml"
-            else parse_csv(text, lambda cells: len(cells) > 1 and "model" in map(str.casefold, cells))
-        )
-        if not rows:
-            return read_prices(parse_toml(text))
-        table, header = {}, [cell.casefold() for cell in rows[0][1]]
-        for line, cells in rows[1:]:
-            given = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
-            with located(f"line {line}"):
-                if (model := given.pop("model", "")) in table or any(cells[len(header) :]):
-                    raise InputError("the model is repeated, or the row is longer than the header")
-                table[model] = _price(model, {name: cell.replace(",", ".") for name, cell in given.items()})
-        return table
+        if suffix == ".json" or text.lstrip().startswith("{"):
+            table = parse_json(text)
+        elif suffix != ".toml" and (rows := parse_csv(text, _is_header)):
+            table = _from_rows(rows, has_semicolons(text, rows))
+        elif suffix == ".csv":
+            raise InputError("it needs a header, such as model,input,output")
+        else:
+            table = parse_toml(text)
+        if not isinstance(table, Mapping) or not table:
+            raise InputError("it gives no model a price")
+        return read_prices(table)
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = set(map(str.casefold, cells))
+    return "model" in names and not names.isdisjoint(Price._fields)
+
+
+def _from_rows(rows: list[Row], semicolons: bool) -> dict[str, Price]:
+    (top, cells), *body = rows
+    header = [re.sub(r"[\s-]+", "_", cell).casefold() for cell in cells]
+    if twice := first_repeat(filter(None, header)):
+        raise InputError(f"line {top}: column {quoted(twice)} is repeated")
+    records = [
+        {k: cell for k, cell in zip(header, cells, strict=False) if cell and k not in REMARKS} for _, cells in body
+    ]
+    notation = Notation((record.get(name, "") for record in records for name in Price._fields), semicolons)
+    table = {}
+    for (line, cells), record in zip(body, records, strict=True):
+        with located(f"line {line}"):
+            if (model := record.pop("model", "")) in table or any(cells[len(header) :]):
+                raise InputError("the model is repeated, or the row is longer than the header")
+            table[model] = _price(model, {name: notation.plain(cell) for name, cell in record.items()})
+    return table
 
 
 def _price(model: str, given: Any) -> Price:
@@ -69,5 +89,5 @@ def _price(model: str, given: Any) -> Price:
 
 def price_of(model: str, prices: Mapping[str, Price]) -> Price | None:
     """The model's own, or else that of the longest pattern that fits, such as `gpt-*`."""
-    patterns = [name for name in prices if fnmatchcase(model, name)]
+    patterns = [name for name in prices if fnmatchcase(as_seen(model), as_seen(name))]
     return prices.get(model) or (prices[max(patterns, key=len)] if patterns else None)

@@ -129,7 +129,7 @@ def _key(trace: int, name: object) -> object:
     try:
         number = int(str(name), 16)
     except ValueError:
-        return trace, name
+        return trace, str(name)
     return number << 40 | trace
 
 

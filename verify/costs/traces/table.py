@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from verify.costs.traces.calls import TOKENS, Call, token_count, truth
 from verify.errors import InputError, counted, quoted, suggestion
-from verify.files import first_repeat, stream_csv
+from verify.files import first_repeat
+from verify.names import as_seen
+from verify.tables import stream_csv
 
 FIELDS = ("kind", "model", *TOKENS, "chain", "step", "accepted", "correct", "scope")
 KINDS = ("model", "verifier", "tool")
@@ -43,7 +45,15 @@ def from_rows(lines: Iterable[str], columns: Mapping[str, str], notes: Counter[s
             verdicts = _truth("accepted", accepted), _truth("correct", correct)
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
-        yield Call(kind.casefold(), model, tokens, chain, step, *verdicts, scope.casefold() == "segment")
+        yield Call(
+            kind.casefold(),
+            as_seen(model),
+            tokens,
+            as_seen(chain),
+            as_seen(step),
+            *verdicts,
+            scope.casefold() == "segment",
+        )
 
 
 def _truth(field: str, cell: str) -> bool | None:

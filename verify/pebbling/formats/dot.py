@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verify.errors import InputError, quoted
-from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.names import CONTROL
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
 
 MAX_DEPTH = 100
 _GAP = r"(?:\s++|//[^\n]*+|/\*(?s:.*?)\*/|(?m:^)\#[^\n]*+|(?<=[ \t])\#[^\n]*+)*+"
@@ -120,6 +121,7 @@ class _Parser:
                 if kind == "node":
                     own |= attributes
                     self._defaults |= attributes
+                    require_few_defaults(len(self._defaults))
                 continue
             nodes = () if self._skip(";") else self._statement(members, scope)
             if self._next.kind == "[":
@@ -143,6 +145,7 @@ class _Parser:
                 raise self._fault(f"{UNDIRECTED}; write -> for --", offset)
             heads = self._operand(None, members, scope)
             try:
+                require_size(1, len(tails) * len(heads))
                 for tail in tails:
                     for head in heads:
                         self._builder.link(tail, head)
@@ -189,7 +192,7 @@ def from_dot(text: str) -> Dag:
 
 def to_dot(dag: Dag) -> str:
     for name in dag.names:
-        if re.search(r'\\(?:["\n]|\Z)', name):
+        if re.search(r'\\(?:["\n]|\Z)|\n\ufeff', name) or CONTROL.search(name):
             raise InputError(f"DOT cannot hold the name {quoted(name)}; write JSON")
     names = ['"' + name.replace('"', '\\"') + '"' for name in dag.names]
     edges = (f"{names[u]} -> {names[v]}" for v, parents in enumerate(dag.parents) for u in parents)

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Callable, Iterator
 
 from verify.errors import InputError, counted, located, quoted
-from verify.files import Row, parse_csv
+from verify.names import as_saved, as_seen
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.tables import Row, parse_bare_csv, parse_csv, refuse_summary
 
 # The headers of the value that is read, and of the one that is computed from it.
 _HEADERS = [
@@ -27,7 +28,7 @@ _HEADERS = [
 _WORD = re.compile(r'"((?:[^"]|"")*+)"|(-?->|→|;|(?:(?!-?->)[^\s;→])++)')
 _COMMENT = re.compile(r'("[^"]*+")|(?:^|\s)(?:#|%[%\s]|%$).*')
 _NOTHING = ("", "-", "none", "n/a", "na", "nan", "null")
-_WEIGHT = re.compile(r"[-+]?[\d.]++(e[-+]?\d++)?", re.IGNORECASE)
+_WEIGHT = re.compile(r"[-+]?[\d.]++(,\d++)?(e[-+]?\d++)?", re.IGNORECASE)
 
 
 def _columns(cells: list[str]) -> tuple[int, int] | None:
@@ -39,7 +40,7 @@ def from_edge_list(text: str, is_csv: bool) -> Dag:
     lines = [(number, _COMMENT.sub(r"\1", line).strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line]
     arrows = any("->" in line or "→" in line for _, line in lines[:50])
-    bare = (re.sub(r'"[^"]*+"|\([^()]*+\)|\{.*|;$', "", line) for _, line in lines[:50])
+    bare = (re.sub(r'"[^"]*+"|\([^()]*+\)|\{.*|;$|(?<=\S)\s\S++\s\d++,\d++$', "", line) for _, line in lines[:50])
     if is_csv or (not arrows and any(re.search("[,;|]", line) for line in bare)):
         return _from_csv(text)
     rows = [(number, [cell.strip() for cell in re.split("\t+", line)]) for number, line in lines]
@@ -52,14 +53,31 @@ def from_edge_list(text: str, is_csv: bool) -> Dag:
         for number, line in lines:
             with located(f"line {number}"):
                 rows += [(number, words) for words in _edges(line)]
+    rows = _untitled(rows, lines, arrows)
     if not arrows:
         _refuse_unknown_header(rows, lambda: all(cell.isdigit() for _, cells in rows[1:] for cell in cells[:2]))
     return _from_rows(rows)
 
 
+def _untitled(rows: list[Row], lines: list[tuple[int, str]], arrows: bool) -> list[Row]:
+    """Without a title above a header. A first line that is set apart in any other way could be a title or an edge."""
+    for k in range(1, min(len(rows), 10)):
+        if rows[k][1][0].casefold() in ("source", "from") and _columns(rows[k][1]) and not arrows:
+            words = [word for _, cells in rows[:k] for word in cells]
+            if _stands_apart(rows[k:], words + rows[k][1]):
+                return rows[k:]
+    if len(rows) > 2 and len(lines) > 2 and len(rows[0][1]) == 2 and not _is_header(rows):
+        (number, first), (second, _), (last, _) = lines[0], lines[1], lines[-1]
+        gap = second > number + 1 and last - second == len(lines) - 2
+        if not re.search("->|→", first) and (arrows or gap) and _stands_apart(rows, rows[0][1]):
+            raise InputError(f"line {number}: {quoted(first)} may be a title or an edge; put # before a title")
+    return rows
+
+
 def _edges(line: str) -> Iterator[list[str]]:
     words: list[str] = []
     arrows: list[int] = []
+    two_way = "<->" in line
     for match in _WORD.finditer(f"{line};"):
         mark = match[2] or ""
         if mark == ";" or (words and mark.startswith("{")):  # NetworkX writes an edge's attributes in braces
@@ -71,7 +89,7 @@ def _edges(line: str) -> Iterator[list[str]]:
             words, arrows = [], []
         elif mark in ("->", "-->", "→"):
             arrows.append(len(words))
-        elif mark == "--" or "<->" in line or ("--" in mark and mark == line):
+        elif mark == "--" or two_way or ("--" in mark and mark == line):
             raise InputError(f"{UNDIRECTED}; write ->")
         elif re.search(r"<-|[,\[\]|]", re.sub(r"\([^()]*+\)|\[\d++\]", "", mark)):
             raise InputError(
@@ -95,9 +113,12 @@ def _from_csv(text: str) -> Dag:
     text = re.sub(r"\A(?:[ \t]*+(?:#[^\n,;]*+)?\n)++", lambda match: "\n" * match[0].count("\n"), text)
     rows = parse_csv(text, lambda cells: _columns(cells) is not None)
     if rows and _is_header(rows):
+        last = rows[-1][1]
+        if len(rows) > 2 and any(map(_WEIGHT.fullmatch, last)) and _stands_apart(rows[:-1], last[:1]):
+            refuse_summary((rows[-1][0], last[:1]))
         return _from_rows(rows)
-    rows = parse_csv(text, lambda cells: len(cells) > 1, from_top=True)
-    if not rows:
+    rows = parse_bare_csv(text)
+    if not any(len(cells) > 1 for _, cells in rows):
         raise InputError("not a DAG: no row has two cells")
     _refuse_unknown_header(rows, lambda: True)
     return _from_rows(rows)
@@ -129,6 +150,8 @@ def _from_rows(rows: list[Row]) -> Dag:
             extra = cells[len(header) if header else 3 if weighted else 2 :]
             if any(cell and cell[0] not in "#{" for cell in extra):
                 raise InputError(f"{counted(len(cells), 'item')}, where an edge list has two names on a line")
+            if cells == header and not {cells[tail], cells[head]} & builder.places.keys():
+                raise InputError("the header comes again; remove it, or write DOT or JSON if this is an edge")
             if kind is not None and "".join(cells[kind : kind + 1]).casefold() == "undirected":
                 raise InputError(UNDIRECTED)
             tails, heads = (["".join(cells[k : k + 1])] for k in (tail, head))
@@ -137,16 +160,31 @@ def _from_rows(rows: list[Row]) -> Dag:
             if not (names := list(filter(None, tails + heads))):
                 raise InputError("the row names no node")
             for name in names:
-                _require_one_spelling(name, spellings)
-                builder.mention(name)
+                if name not in builder.places:
+                    _require_one_spelling(name, spellings)
+                    builder.mention(name)
             for name in filter(None, tails) if heads[0] else ():
                 builder.link(name, heads[0])
+    _require_zeros_kept(list(spellings.values()))
     return builder.dag()
 
 
 def _require_one_spelling(name: str, spellings: dict[str, str]) -> None:
     """No list of nodes catches a slip in an edge list, and a second spelling would cut a node in two."""
-    plain = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", name))
+    if "\n" in name and re.search(r"[,;\t|]", name):
+        raise InputError(f"the name {quoted(name)} runs over several rows; is a quote left open?")
+    plain = re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", as_seen(name)))
     if (other := spellings.setdefault(plain.casefold() if len(plain) > 3 else plain, name)) != name:
         cause = "differ only in case or form; if they are two nodes, write DOT or JSON"
         raise InputError(f"{quoted(name)} and {quoted(other)} {cause}")
+
+
+def _require_zeros_kept(names: list[str]) -> None:
+    """Among numbers that are padded to one width, a shorter twin has lost its zeros in a spreadsheet."""
+    padded = [name for name in names if name[0] == "0" and name[1:].isdigit()]
+    if len(set(map(len, padded))) == 1:
+        known = set(names)
+        for name in padded:
+            if (short := as_saved(name)) != name and short in known:
+                cause = "differ only in leading zeros; if they are two nodes, write DOT or JSON"
+                raise InputError(f"{quoted(name)} and {quoted(short)} {cause}")

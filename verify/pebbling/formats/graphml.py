@@ -3,7 +3,7 @@
 from xml.parsers import expat
 
 from verify.errors import InputError, located, quoted
-from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults
 
 
 class _Reader:
@@ -60,6 +60,7 @@ class _Reader:
                 self.names[self._key] = attributes.get("attr.name", self._key)
         elif self._path[-2:] == ["key", "default"] and self._foreign == 1 and self._key in self.names:
             pieces = self.defaults[self._key] = []
+            require_few_defaults(len(self.defaults))
         elif self._path[-2:] == ["node", "data"] and not self._foreign:
             pieces = self.data.setdefault(self._open_nodes[-1], {})[attributes.get("key", "")] = []
         self.parser.CharacterDataHandler = None if pieces is None else pieces.append

@@ -82,6 +82,8 @@ def _plain(part: object, depth: int) -> object:
 def _checked(part: object) -> object:
     if not isinstance(part, str | int | float | Decimal) or isinstance(part, bool):
         raise InputError(f"{quoted(part)} is no name for a node")
+    if isinstance(part, str) and not part.isascii() and any("\ud800" <= c <= "\udfff" for c in part):
+        raise InputError(f"the name {quoted(part)} is not valid Unicode")
     if isinstance(part, int) and part.bit_length() > 10_000:
         raise InputError("a node's number is too long")
     return part

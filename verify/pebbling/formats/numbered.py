@@ -75,16 +75,18 @@ def from_dimacs(text: str) -> Dag:
             kind = {"p cnf": "a formula", "p sp": "a weighted graph"}.get(" ".join(words[:2]), "something else")
             raise InputError(f"a DIMACS DAG begins 'p edge NODES EDGES'; this is {kind}")
         n, m = _integer(words[2], "nodes", 1, MAX_NODES), _integer(words[3], "edges", 0, MAX_EDGES)
-    builder, edges = Builder(map(str, range(1, n + 1))), 0
-    for number, words in lines:
+    rows = list(lines)
+    if len(rows) < m:  # before room is made for the nodes
+        raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {len(rows):,} follow")
+    builder = Builder(map(str, range(1, n + 1)))
+    for count, (number, words) in enumerate(rows, 1):
         with located(f"line {number}"):
             if words[0] != "e" or len(words) != 3:
                 raise InputError("an edge is due, as 'e TAIL HEAD'")
             if not builder.link(*(str(_integer(word, "a node", 1, n)) for word in words[1:])):
                 raise InputError(f"the edge from {words[1]} to {words[2]} is repeated")
-            edges += 1
-    if edges != m:
-        raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {edges:,} follow")
+        if count > m:
+            raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {len(rows):,} follow")
     return builder.dag()
 
 

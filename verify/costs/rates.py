@@ -1,0 +1,55 @@
+"""A file with the error rate of each step."""
+
+import re
+
+from verify.costs.chain import MAX_LISTED_STEPS
+from verify.errors import InputError, located, quoted
+from verify.exact import rational
+from verify.files import FileName, first_repeat, read_text, shown
+from verify.tables import Row, parse_csv, refuse_summary
+
+
+def read_rates(path: FileName) -> list[str]:
+    """The rates in a list, or in the column `error` of a table."""
+    with located(shown(path)):
+        text = read_text(path)
+        rows = parse_csv(text, lambda cells: "error" in map(str.casefold, cells))
+        found = _column(rows) if rows else _listed(text)
+        if not 0 < len(found) <= MAX_LISTED_STEPS:
+            raise InputError(f"it must hold 1 to {MAX_LISTED_STEPS:,} rates, not {len(found):,}")
+        rates = []
+        for line, cell in found:
+            with located(f"line {line}"):
+                rates.append(cell.replace(",", "."))  # a rate is at most 1, so a comma is a decimal one
+                rational(rates[-1])
+        return rates
+
+
+def _listed(text: str) -> list[tuple[int, str]]:
+    found = []
+    for line, row in enumerate(text.split("\n"), 1):
+        for word in re.sub(r"\s%", "%", row.partition("#")[0]).replace(";", " ").split():
+            word = word.strip(',"')
+            is_one = re.fullmatch(r"0,[\de-]++|\d++,\d++%|\d,\d++e-\d++", word, re.IGNORECASE)
+            found += [(line, part) for part in ([word] if is_one else word.split(",")) if part]
+    return found
+
+
+def _column(rows: list[Row]) -> list[tuple[int, str]]:
+    (top, header), *body = rows
+    header = [cell.casefold() for cell in header]
+    if twice := first_repeat(name for name in header if name in ("error", "step")):
+        raise InputError(f"line {top}: column {quoted(twice)} is repeated")
+    if header == ["error"]:  # a table of one column has no delimiter, so its decimal commas are not in quotes
+        return [(line, ",".join(cells).rstrip(",")) for line, cells in body]
+    for line, cells in body:
+        if any(cells[len(header) :]):
+            raise InputError(f"line {line}: the row is longer than the header; write decimals with a point")
+        cells += [""] * (len(header) - len(cells))
+    if body:
+        refuse_summary(body[-1])
+    if "step" in header:
+        steps = [cells[header.index("step")] for _, cells in body]
+        if all(re.fullmatch("[0-9]{1,18}", step) for step in steps):  # the table may have been sorted by its rates
+            body.sort(key=lambda row: int(row[1][header.index("step")]))
+    return [(line, cells[header.index("error")]) for line, cells in body]
