@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from verify.cli.options import Function, Output, ask, output_flags_without, together, unused_timeout
+from verify.costs.rates import read_rates
 from verify.costs.traces.prices import Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
-from verify.files import parse_csv, read_text, shown
 from verify.specs import parse_range
 
 _RENAMED = {"derivation": "derive", "attributes": "attribute"}
@@ -94,7 +94,7 @@ def arguments(flags: dict[str, Any]) -> dict[str, Any]:
     if "errors" in given:
         if "error" in given:
             raise InputError("give --error or --errors, not both")
-        given["error"] = _listed_rates(given.pop("errors"))
+        given["error"] = read_rates(given.pop("errors"))
     elif "," in given.get("error", ""):
         if re.fullmatch(r"0,\d+%?", given["error"]):
             raise InputError("--error: commas part the rates of steps; write a decimal with a point")
@@ -102,19 +102,6 @@ def arguments(flags: dict[str, Any]) -> dict[str, Any]:
     if "error" not in given and "from_trace" not in given:
         raise InputError("--error: give the chance that a call errs, such as 5%")
     return {"steps": None} | given
-
-
-def _listed_rates(path: str) -> list[str]:
-    with located(shown(path)):
-        text = read_text(path)
-        rows = parse_csv(text, lambda cells: "error" in map(str.casefold, cells))
-        if not rows:
-            return re.sub("#.*", "", text).replace(", ", " ").split()
-        column = list(map(str.casefold, rows[0][1])).index("error")
-        for line, cells in rows[1:]:
-            if any(cells[len(rows[0][1]) :]):
-                raise InputError(f"line {line}: the row is longer than the header; write decimals with a point")
-        return ["".join(cells[column : column + 1]).replace(",", ".") for _, cells in rows[1:]]
 
 
 def price_table(path: str | None, words: tuple[str, ...]) -> dict[str, Price]:
