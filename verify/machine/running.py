@@ -1,6 +1,5 @@
 """Running a DAG against the user's functions, within C and S."""
 
-import json
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import closing
@@ -132,8 +131,7 @@ def _sources(setting: Setting, values: Mapping[Any, Any] | FileName | None) -> d
     """The sources' values, in the order of the stream."""
     with located(shown(values) if isinstance(values, str | os.PathLike) else "values"):
         if isinstance(values, str | os.PathLike):
-            parse_json(text := read_text(values))  # names any fault; the oracle gets floats, as from `json`
-            values = json.loads(text)
+            values = parse_json(read_text(values), floats=True)  # the oracle gets what `json` would give
         if not isinstance(values, Mapping | None):
             raise InputError("give an object with a value for each source")
         named, dag = {str(node): value for node, value in (values or {}).items()}, setting.dag
