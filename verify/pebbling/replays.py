@@ -11,6 +11,7 @@ from verify.checker.pebbling import better_point, savings
 from verify.errors import InputError, counted, quoted
 from verify.exact import brief
 from verify.files import FileName, write_file
+from verify.names import CONTROL
 from verify.pebbling.engines.moves import peak_use
 from verify.pebbling.frontiers import Frontier
 from verify.pebbling.plot import draw
@@ -156,7 +157,7 @@ class Replay(Result):
         if (schedule := self.better or self.schedule) is None:
             raise InputError("there is no legal schedule whose order could be written")
         names = list(map(str, schedule.order))
-        if odd := [name for name in names if name != name.strip() or "\n" in name or "\r" in name or not name]:
+        if odd := [name for name in names if name != name.strip() or "\n" in name or CONTROL.search(name) or not name]:
             raise InputError(f"a line cannot hold the name {quoted(odd[0])}; the JSON has the order")
         write_file(path, "".join(f"{name}\n" for name in names))
 

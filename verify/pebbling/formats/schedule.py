@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from verify.checker.game import Step
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.files import parse_json, read_text, shown
+from verify.names import Index
 from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
 
@@ -25,7 +26,7 @@ class Written(NamedTuple):
 
 def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
     """Read a file, a list, a result or its JSON. Of a frontier, take that point, or else the cheapest or the first."""
-    index, lines = {name: v for v, name in enumerate(dag.names)}, list[int]()
+    index, lines = Index(dag.names), list[int]()
     with located(shown(schedule) if isinstance(schedule, str | os.PathLike) else "schedule"):
         if isinstance(schedule, str | os.PathLike):
             text = read_text(schedule)
@@ -47,7 +48,7 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
     return Written(moves, is_order, lines)
 
 
-def _uncommented(row: str, index: Mapping[str, int]) -> str:
+def _uncommented(row: str, index: Index) -> str:
     """A comment follows a space, unless it is part of a name."""
     cuts = [row[: mark.start()].rstrip() for mark in islice(re.finditer(r"[ \t]#", row), 20)]
     for text in (row, *reversed(cuts)):
@@ -75,7 +76,7 @@ def _items(document: Any, point: int | None) -> list[Any]:
     return list(document)
 
 
-def _is_move(item: object, index: Mapping[str, int]) -> bool:
+def _is_move(item: object, index: Index) -> bool:
     if isinstance(item, Mapping):
         return True
     if isinstance(item, str):
@@ -83,16 +84,17 @@ def _is_move(item: object, index: Mapping[str, int]) -> bool:
     return isinstance(item, list | tuple) and len(item) > 1 and item[0] in OPS and str(tuple(item)) not in index
 
 
-def _node(item: object, index: Mapping[str, int]) -> int:
-    if (name := str(item) if not isinstance(item, list) and str(item) in index else name_of(item)) not in index:
+def _node(item: object, index: Index) -> int:
+    name = str(item) if not isinstance(item, list | dict | int) and str(item) in index else name_of(item)
+    if (v := index.find(name)) is None:
         hint = suggestion(name, index) or "; write one name on each line" * (
             name.replace(",", " ").split()[:1] != [name]
         )
         raise InputError(f"the DAG has no node {quoted(name)}{hint}")
-    return index[name]
+    return v
 
 
-def _move(item: object, index: Mapping[str, int]) -> Step:
+def _move(item: object, index: Index) -> Step:
     parts: Sequence[Any] = ()
     if isinstance(item, Mapping):
         parts = [item.get(key) for key in ("op", "node", "over")]
@@ -108,7 +110,7 @@ def _move(item: object, index: Mapping[str, int]) -> Step:
     return op, _node(node, index), None if over is None else _node(over, index)
 
 
-def _split_slide(text: str, index: Mapping[str, int]) -> tuple[str, str | None]:
+def _split_slide(text: str, index: Index) -> tuple[str, str | None]:
     words = text.split(" over ", 20)
     if text in index or len(words) == 1:
         return text, None
