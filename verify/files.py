@@ -13,7 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from verify.errors import InputError, located, printable, quoted
+from verify.errors import InputError, located, quoted
 from verify.names import CONTROL
 
 FileName: TypeAlias = str | os.PathLike[str]
@@ -30,6 +30,7 @@ _NOT_TEXT = "not a text file in UTF-8, UTF-16 or Windows-1252"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The TOML parser takes quadratic time over a key of many parts.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
+_ESCAPE = re.compile(r"\\x(0[0-8b-f]|[189][0-9a-f]|7f|5c)")  # a control character or a backslash, spelled out
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -190,17 +191,23 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise InputError("nested too deeply") from None
 
 
+def _guarded(cell: str) -> str:
+    if not (_FORMULA.match(cell) or CONTROL.search(cell) or (cell[:1] == "'" and _ESCAPE.search(cell))):
+        return cell
+    return "'" + CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", _ESCAPE.sub(r"\\x5cx\1", cell))
+
+
 def unguarded(cell: str) -> str:
-    """A cell without the apostrophe that `csv_text` may have given it."""
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+    """A cell as it was before `csv_text` guarded it."""
+    if cell[:1] == "'" and (_FORMULA.match(cell) or _ESCAPE.search(cell)):
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell[1:])
+    return cell
 
 
 def csv_text(rows: Iterable[Sequence[str]]) -> str:
-    """CSV with no escape code, and no formula for a spreadsheet: such cells get a leading apostrophe."""
+    """CSV with no formula and no escape code: such a cell gets a leading apostrophe, and its codes are spelled out."""
     text = io.StringIO()
-    plain = ((printable(cell) if CONTROL.search(cell) else cell for cell in row) for row in rows)
-    guarded = (["'" + cell if _FORMULA.match(cell) else cell for cell in row] for row in plain)
-    csv.writer(text, lineterminator="\n").writerows(guarded)
+    csv.writer(text, lineterminator="\n").writerows(map(_guarded, row) for row in rows)
     return text.getvalue()
 
 

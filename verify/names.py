@@ -9,7 +9,7 @@ from verify.errors import InputError, quoted
 # No-break spaces, full-width digits, and what has no width.
 _ALIKE = str.maketrans("\u00a0\u202f", "  ", "\u00ad\u200b\u2060\ufeff") | {0xFF10 + k: ord("0") + k for k in range(10)}
 _WHOLE = re.compile(r"([0-9]++)(?:\.0)?")
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")  # what a terminal obeys, or UTF-8 cannot hold
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # what a terminal obeys
 
 
 def as_seen(name: str) -> str:

@@ -106,6 +106,7 @@ def hostile(tmp_path, monkeypatch):
         "distance m.json",
         "models m.json --as toml",
         "models m.json",
+        "models m.json --as csv",
         "frontier d.json --context 5 --schedule --timeline p.svg",
         "cost trace t.json",
         "cost trace t.json --csv",
@@ -124,10 +125,9 @@ def test_names_stay_text(line, hostile, tmp_path):
         assert NAMES[1] in ElementTree.parse(tmp_path / "p.svg").getroot().itertext()
 
 
-@pytest.mark.parametrize("line", ["models m.json --as csv", "models d.json --as dot"])
-def test_a_format_with_no_way_to_escape_a_name_refuses_it(line, hostile):
+def test_dot_has_no_way_to_escape_a_name_and_refuses_it(hostile):
     with pytest.raises(verify.InputError, match="cannot hold the name"):
-        output(line)
+        output("models d.json --as dot")
 
 
 @linux

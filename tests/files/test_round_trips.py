@@ -78,9 +78,9 @@ def test_schedules_orders_and_plans(seed, tmp_path):
 
 
 def test_cells():
-    rng = random.Random(0)
+    rng, pieces = random.Random(0), [*WORDS, "a\nb", "a\rb", "\x1b", "\0", "\\", "x1b", "\\x1b", "\\x5c", "'"]
     for _ in range(200):
-        rows = [["kind", "b"], *([rng.choice(WORDS) + rng.choice(["", "\nx"]) for _ in "ab"] for _ in range(3))]
+        rows = [["kind", "b"], *(["".join(rng.choices(pieces, k=3)) for _ in "ab"] for _ in range(3))]
         text = csv_text(rows)
         assert not any(cell[0] in "=+-@" for row in csv.reader(text.splitlines(True)) for cell in row)
         assert [cells for _, cells in parse_csv(text, rows[0].__eq__)] == rows

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import verify
 from tests.interfaces import brute
-from verify.names import CONTROL
 
 GOOD = """{"variables": 1, "states": {
 "x": {"reads": "0", "writes": [["x", "y"]]},
@@ -37,10 +36,6 @@ def test_what_is_written_reads_back(suffix, tmp_path_factory, model, states, var
     if variables:
         interface = replace(interface, variables=tuple(variables[: len(interface.variables)]))
     path = tmp_path_factory.getbasetemp() / f"model.{suffix}"
-    if suffix == "csv" and any(map(CONTROL.search, interface.states + interface.variables)):
-        with pytest.raises(verify.InputError, match="CSV cannot hold"):
-            verify.write_interface(interface, path)
-        return
     verify.write_interface(interface, path)
     assert verify.read_interface(path) == interface
     assert verify.read_interface(path.replace(path.with_suffix(".txt"))) == interface

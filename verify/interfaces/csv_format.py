@@ -11,7 +11,7 @@ from verify.files import csv_text
 from verify.interfaces.formats import read_bit
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
-from verify.names import CONTROL, Index, as_seen
+from verify.names import Index, as_seen
 from verify.tables import REMARKS, parse_csv
 
 _FLAGS = re.IGNORECASE | re.DOTALL
@@ -165,7 +165,7 @@ def _mass(cell: str) -> Fraction:
 def to_csv_text(interface: Interface) -> str:
     names, m = interface.states, len(interface.variables)
     for name in (*names, *interface.variables):
-        if name != name.strip() or CONTROL.search(name) or "\n\ufeff" in name:
+        if name != name.strip() or "\n\ufeff" in name:
             raise InputError(f"CSV cannot hold the name {quoted(name)}; write JSON or TOML")
     rows = [["state", *column_names(interface.variables), "start"]]
     for x, name in enumerate(names):
