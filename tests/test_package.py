@@ -28,6 +28,11 @@ def test_results_escape_names_in_a_notebook():
     assert "<i>" not in page
 
 
+def test_a_notebook_shows_the_picture_of_a_result_that_has_one():
+    assert "<img " in verify.frontier("bitrev:4", 3)._repr_html_()
+    assert "<img " not in verify.search_formula("1 < 2")._repr_html_()
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     def full_disk(descriptor):
         raise OSError(28, "No space left on device")

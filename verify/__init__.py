@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from verify.pebbling.replaying import replay
     from verify.pebbling.replays import Replay
     from verify.pebbling.schedules import Schedule
+    from verify.schemas import schema
     from verify.search.questions import search_dags, search_formula, search_interfaces
     from verify.search.results import Maximum, Search
     from verify.sweeps import Sweep, sweep
@@ -82,6 +83,7 @@ __all__ = [
     "replay",
     "run",
     "run_claims",
+    "schema",
     "search_dags",
     "search_formula",
     "search_interfaces",
@@ -124,6 +126,7 @@ _HOMES = {
     "pebbling.schedules": ("Schedule",),
     "search.questions": ("search_dags", "search_formula", "search_interfaces"),
     "search.results": ("Maximum", "Search"),
+    "schemas": ("schema",),
     "sweeps": ("Sweep", "sweep"),
 }
 

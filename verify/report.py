@@ -9,11 +9,12 @@ import sys
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import IO, Any, TypeAlias
 
-from verify.errors import printable
+from verify.errors import InputError, printable
 from verify.files import FileName
 
 FORMAT = 1  # of every JSON document that we write
@@ -82,7 +83,22 @@ class Result(ABC):
         return f"<{type(self).__name__}: {printable(str(self._blocks(0)[0]))}>"
 
     def _repr_html_(self) -> str:
-        return "\n".join(map(_html, self._blocks(ROWS)))
+        return "\n".join([*map(_html, self._blocks(ROWS)), *self._pictures()])
+
+    def _pictures(self) -> list[str]:
+        """The result's plot as an image, if it has one. In an image, no name can act as markup of the page."""
+        import base64
+        import tempfile
+        from pathlib import Path
+
+        if (plot := getattr(self, "plot", None)) is None:
+            return []
+        with tempfile.TemporaryDirectory() as folder, suppress(InputError):
+            plot(path := Path(folder) / "plot.svg")
+            return [
+                f'<img alt="its plot" src="data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}">'
+            ]
+        return []
 
 
 ROWS = 12

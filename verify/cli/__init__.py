@@ -29,6 +29,7 @@ _COMMANDS = {
     "search": "Find a conjecture's smallest counterexample, or its best constant.",
     "check": "Check a certificate, with no solver.",
     "models": "List the gallery.",
+    "schema": "Print the JSON Schema of a model, a result or a certificate.",
 }
 
 
@@ -74,6 +75,11 @@ def _interrupt(number: int, frame: object) -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGINT, _interrupt)
+    for number, name in ((1, "stdout"), (2, "stderr")):
+        if getattr(sys, name) is None:  # closed by the caller; a solver's process needs it too
+            os.dup2(os.open(os.devnull, os.O_WRONLY), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "w"))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -97,5 +103,8 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, code: int = 2) -> int:
-    click.echo(f"verify: {printable(message)}", err=True)
+    try:
+        click.echo(f"verify: {printable(message)}", err=True)
+    except OSError:  # the exit code must still say what happened
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     return code
