@@ -14,6 +14,7 @@ import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces import brute
 from verify.checker.facts import derive, is_core
+from verify.checker.reading import Rejected
 from verify.interfaces.engines import anneal, sat, smt
 from verify.interfaces.engines.branch_and_cut import BranchAndCut
 from verify.interfaces.engines.facts import Fact
@@ -174,3 +175,20 @@ def test_compiled_pieces_are_the_plain_ones(seed):
     assert shapes(adopted) == shapes(grown(problem, conditions))
     placement = rng.sample(range(n << m), n)
     assert problem.bulk.changed(placement) == problem.changed(placement)
+
+
+@given(brute.models([(1, 4), (2, 3)]))
+@settings(max_examples=15)
+def test_the_checker_takes_a_tie_only_of_entries_that_are_kept_together(model):
+    table = verify.read_interface(model)
+    problem = Problem.of(table, [1] * len(table.states), True)
+    columns = [
+        {table.index(x) * problem.width + c for x, c in brute.changed(model, p)} for p in brute.placements(model, True)
+    ]
+    for entry, other in product(problem.charged, repeat=2):
+        try:
+            derive(question(problem, 0), {"tie": [entry, other]})
+        except Rejected:
+            assert problem.twin(entry) != other
+        else:
+            assert all((entry in changed) == (other in changed) for changed in columns)

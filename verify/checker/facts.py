@@ -1,4 +1,4 @@
-"""The five kinds of fact from which lower bounds are proved.
+"""The six kinds of fact from which lower bounds are proved.
 
 A *condition* `e` says that a candidate keeps entry e, and `~e` (that is, -e - 1) that it changes it.
 Each fact comes down to: at least so many of these conditions fail.
@@ -97,6 +97,15 @@ def is_jam(table: Table, conditions: list[int]) -> bool:
     return not layouts
 
 
+def _asks(table: Table, entry: int) -> tuple[int, set[tuple[int, int]]]:
+    """What keeping an entry comes to: a variable, and its bit at one state, or at two that are neighbours along it."""
+    x, column = divmod(entry, 3 * table.m)
+    if column < table.m:
+        return column, {(x, table.reads[x] >> column & 1)}
+    y, (i, a) = table.setters[column - table.m][x], divmod(column - table.m, 2)
+    return i, {(y, a), (x, a ^ (x != y))}
+
+
 def derive(question: Question, fact: Any) -> tuple[list[int], int]:
     """Check a fact. Return conditions, and how many of them at least fail in any candidate within the cap."""
     table, entries, width = question.table, question.entries, question.width
@@ -110,6 +119,10 @@ def derive(question: Question, fact: Any) -> tuple[list[int], int]:
             all(is_core(table, list(pair)) for pair in combinations(conditions, 2)), "a clique has a pair that fits"
         )
         return conditions, len(conditions) - 1
+    if "tie" in fact:  # whatever keeps the first entry keeps the second
+        pair = integers(fact["tie"], 0, entries, "a tie")
+        require(len(pair) == 2 and _asks(table, pair[0]) == _asks(table, pair[1]), "tied entries ask different things")
+        return [pair[0], ~pair[1]], 1
     if "cover" in fact:  # of these entries in one column, even the lightest `most + 1` are too heavy to change
         cover, most = integers(fact["cover"], 0, entries, "a cover"), field(fact, "most", int)
         require(len(set(cover)) == len(cover) > most >= 0, "a cover repeats an entry or is too short")

@@ -90,6 +90,16 @@ class Problem:
         column -= self.m
         return x, self.setters[column][x], column >> 1, column & 1
 
+    def twin(self, entry: int) -> int | None:
+        """A charged entry that is kept exactly if this one is: a write's undo, or the idle write of what is read."""
+        x, y, i, a = self.effect(entry)
+        if x != y:
+            back = self.setters[2 * i + 1 - a][y] == x and self.weights[y]
+            return y * self.width + self.m + 2 * i + 1 - a if back else None
+        if not self.weights[x] or self.reads[x] >> i & 1 != a or self.setters[2 * i + a][x] != x:
+            return None
+        return x * self.width + (i if entry % self.width >= self.m else self.m + 2 * i + a)
+
     def changed(self, placement: Placement) -> list[int]:
         """The entries that the placement does not keep, in rising order."""
         if self.is_large:

@@ -98,6 +98,7 @@ class BranchAndCut:
 
     def _entry_to_split(self, optimum: Optimum) -> int:
         if fractional := _fractional(optimum.point):
+            fractional = [e for e in fractional if (twin := self._problem.twin(e)) is None or e < twin] or fractional
             return self._brancher.choose(self._relaxation, optimum, fractional, self._cap)
         # The point is whole and yet no better: its pieces do not pack, or floats cannot tell it from the cap.
         h, problem = optimum.point, self._problem

@@ -45,6 +45,11 @@ def clique(conditions: Sequence[int]) -> Fact:
     return _failing(conditions, len(conditions) - 1, {"clique": list(conditions)})
 
 
+def tie(entry: int, twin: int) -> Fact:
+    """The two entries say the same, so no candidate keeps the twin and changes the entry."""
+    return _failing([twin, ~entry], 1, {"tie": [twin, entry]})
+
+
 def jam(conditions: Sequence[int]) -> Fact:
     """With no added states, the pieces that these conditions form do not fit into the cubes."""
     return _failing(conditions, 1, {"jam": list(conditions)})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from verify.interfaces.engines.facts import Fact
+from verify.interfaces.engines.facts import Fact, tie
 from verify.interfaces.engines.refutation import Combination
 from verify.interfaces.problem import Problem
 
@@ -55,7 +55,11 @@ class Relaxation:
         """Add the facts that are new, and count them."""
         variables: list[int] = []
         starts, coefficients, sides = [], [], []
-        for fact in facts:
+        pending = list(facts)
+        for fact in pending:
+            for entry in (entry for entry, _ in fact.terms if entry not in self.entries):
+                if self.problem.weight(entry) and (twin := self.problem.twin(entry)) is not None:
+                    pending += [tie(entry, twin), tie(twin, entry)]
             if (key := (fact.terms, fact.least)) in self._known:
                 continue
             self._known.add(key)
@@ -130,7 +134,11 @@ class Relaxation:
         width = self.problem.width
         status = self._highs.getBasis().row_status[width:]
         basic = np.array([row == highspy.HighsBasisStatus.kBasic for row in status], dtype=bool)
-        stale = basic & (self._last_used < self._solves - age)
+        stale = (
+            basic
+            & np.array(["tie" not in fact.reason for fact in self.facts], bool)
+            & (self._last_used < self._solves - age)
+        )
         if stale.any():
             rows = np.flatnonzero(stale)
             self._highs.deleteRows(len(rows), rows + width)

@@ -39,6 +39,8 @@ class _Links(dict[int, list[tuple[int, int, int, int]]]):
         problem, own = self._problem, state * self._problem.width
         conditions = set(self._arriving[self._first[state] : self._first[state + 1]].tolist())
         ordered = sorted(conditions.union(range(own, own + problem.width) if problem.weights[state] else ()))
+        # Of two entries that say the same, cores need only the first.
+        ordered = [e for e in ordered if (twin := problem.twin(e)) is None or e < twin]
         if problem.cubes is not None:
             # Crowds speak of labels, so every label must be tied to the entries around it.
             readers = range(own, own + problem.m)
