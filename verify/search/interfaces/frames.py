@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, combinations_with_replacement, groupby, permutations, product
-from math import factorial, prod
 
 Frame = tuple[int, ...]  # n labels, and then n marks
 Move = tuple[list[int], list[int]]  # where each label goes, and each write
@@ -44,10 +43,6 @@ def _kinds(frame: Frame) -> list[tuple[int, int]]:
 def _fixing(m: int, frame: Frame) -> list[Move]:
     kinds = Counter(_kinds(frame))
     return [move for move in _moves(m) if all(kinds[move[0][u], mark] == count for (u, mark), count in kinds.items())]
-
-
-def symmetry_count(m: int, frame: Frame) -> int:
-    return len(_fixing(m, frame)) * prod(map(factorial, Counter(_kinds(frame)).values()))
 
 
 def symmetries(m: int, frame: Frame) -> Iterator[tuple[list[int], list[int], list[int]]]:

@@ -38,7 +38,7 @@ class Synthesis:
     def __init__(self, judge: Judge, frame: Frame, weighted: bool) -> None:
         z3.z3._main_ctx = None  # Z3's choices depend on all that its context has seen, and must depend on this alone
         self._judge, self._m, self._n = judge, judge.m, len(frame) // 2
-        self._frame, self._reads, self._weighted = frame, frame[: self._n], weighted
+        self._reads, self._weighted = frame[: self._n], weighted
         self._solver, self._names = z3.SolverFor("ALL"), judge.goal.names
         m, states = self._m, range(self._n)
         # goes[w][x][y]: write w leads from x to y.
