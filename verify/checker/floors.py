@@ -10,6 +10,7 @@ from typing import Any
 
 from .game import Cost, Game
 from .reading import Rejected, field, integers, require, typed
+from .reduced import check_reduced_labels
 from .regression import check_labels
 from .weighted import check_weighted_labels
 
@@ -47,6 +48,9 @@ def proved_floor(game: Game, parts: Any) -> list[Cost]:
         if field(part, "kind", str) == "labels" and not game.cramped and not game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_labels(game, field(part, "labels", list), claimed)
+        elif part["kind"] == "reduced-labels" and not game.cramped and not game.weights:
+            claimed = [read_cost(point) for point in field(part, "floor", list)]
+            check_reduced_labels(game, part, claimed)
         elif part["kind"] == "weighted-labels" and not game.cramped and game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_weighted_labels(game, part, claimed)

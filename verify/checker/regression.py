@@ -19,7 +19,7 @@ The lemmas, each of which turns a game into one that costs no more:
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
@@ -81,6 +81,10 @@ class Regression:
         """Whether loads alone reach the position."""
         return not (red | blue) & ~self.stored
 
+    def idle(self, red: int, blue: int) -> int:
+        """The red sources whose load is forced."""
+        return (sources := red & blue & self.stored) and sources & ~self.above(red | blue)
+
     def forced(self, red: int, blue: int) -> Undoing | None:
         above = self.above(red | blue)
         for v in bits((red | blue) & ~above & (~self.stored | red & blue)):
@@ -133,6 +137,21 @@ class Regression:
             _, red, blue, _, _ = step
         return run
 
+    def steps(self, red: int, blue: int) -> Iterable[Undoing]:
+        """All that is forced as one step, or else the choices."""
+        if run := self.forced_run(red, blue):
+            return [(0, run[-1][1], run[-1][2], sum(s[3] for s in run), sum(s[4] for s in run))]
+        return self.choices(red, blue)
+
+
+def read_label(rules: Regression, label: Any) -> tuple[int, int, int, int]:
+    if not (match := _LABEL.fullmatch(typed(label, str, "a label"))):
+        raise Rejected("a label is malformed")
+    red, blue = int(match[1], 16), int(match[2], 16)
+    require(not (red | blue) >> len(rules.parents) and not rules.is_start(red, blue), "a label is no middle position")
+    require(rules.fits(red), "a label overfills the context")
+    return red, blue, int(match[3]), int(match[4])
+
 
 def check_labels(game: Game, labels: list[Any], floor: list[Cost], steps: Regression | None = None) -> None:
     """Require a proof that each finished game costs at least some point of the floor.
@@ -143,14 +162,8 @@ def check_labels(game: Game, labels: list[Any], floor: list[Cost], steps: Regres
     rules = steps or Regression(game)
     known: dict[Position, list[Cost]] = {}
     for label in labels:
-        if not (match := _LABEL.fullmatch(typed(label, str, "a label"))):
-            raise Rejected("a label is malformed")
-        red, blue = int(match[1], 16), int(match[2], 16)
-        require(
-            not (red | blue) >> len(game.parents) and not rules.is_start(red, blue), "a label is no middle position"
-        )
-        require(rules.fits(red), "a label overfills the context")
-        known.setdefault((red, blue), []).append((int(match[3]), int(match[4])))
+        red, blue, calls, transfers = read_label(rules, label)
+        known.setdefault((red, blue), []).append((calls, transfers))
 
     def cover(red: int, blue: int, calls: int, transfers: int) -> None:
         for c, t in known.get((red, blue), ()):
@@ -162,8 +175,6 @@ def check_labels(game: Game, labels: list[Any], floor: list[Cost], steps: Regres
 
     cover(*rules.end, 0, 0)
     for position, costs in known.items():
-        run = rules.forced_run(*position)
-        whole = [(0, run[-1][1], run[-1][2], sum(s[3] for s in run), sum(s[4] for s in run))] if run else []
-        for _, red, blue, calls, transfers in whole or rules.choices(*position):
+        for _, red, blue, calls, transfers in rules.steps(*position):
             for c, t in costs:
                 cover(red, blue, c + calls, t + transfers)

@@ -1,4 +1,4 @@
-"""Bi-objective A* over the positions of `checker.regression`, where the pruning rules are argued.
+"""Bi-objective A* over the positions of `checker.regression`. There and in `checker.reduced` the rules are argued.
 
 This runs as Python on integers and lists, and compiled on masks and columns, so it keeps to what both can do.
 It must take exactly the checker's steps, or its labels prove nothing.
@@ -31,6 +31,8 @@ class Board(NamedTuple):
     fused: bool
     priced: bool  # if not, all costs count as 0: the question is only whether a game finishes
     beam: int  # the labels that are expanded for each number of calls, spent and still due
+    images: list[int]  # of each node under each symmetry
+    symmetries: int
 
 
 class Labels(NamedTuple):
@@ -39,6 +41,7 @@ class Labels(NamedTuple):
     origins: list[int]  # the label from which it was reached
     status: list[int]
     table: list[int]  # open addressing; a slot holds a label's number plus 1
+    links: list[int]  # likewise the next older of its rivals: the labels that may dominate each other
     keys: list[int]  # a binary heap of the open labels
     queue: list[int]
     known: list[int]  # calls and transfers of each finished game that is known
@@ -110,6 +113,40 @@ def pop(labels: Labels) -> None:
     labels.keys[place], labels.queue[place] = key, labels.queue[last]
 
 
+def mirrored(board: Board, symmetry: int, nodes: int) -> int:
+    mask = nodes ^ nodes
+    while nodes:
+        mask |= board.images[symmetry * board.nodes + lowest(nodes)]
+        nodes ^= nodes & -nodes
+    return mask
+
+
+def least_image(board: Board, red: int, blue: int) -> tuple[int, int]:
+    """One position for all its images. The values that it holds decide first, so that rivals meet."""
+    made = (red | blue) & ~board.kinds[STORED]
+    least, least_red, least_blue = made, red, blue
+    for symmetry in range(board.symmetries):
+        image = mirrored(board, symmetry, made)
+        if not image > least:
+            other_red, other_blue = mirrored(board, symmetry, red), mirrored(board, symmetry, blue)
+            if least > image or least_red > other_red or (least_red == other_red and least_blue > other_blue):
+                least, least_red, least_blue = image, other_red, other_blue
+    return least_red, least_blue
+
+
+def slot_of(board: Board, labels: Labels, red: int, blue: int) -> int:
+    """Where the rivals of a position are listed: those with its values, or if transfers are not fused its pebbles."""
+    values = red | blue
+    slot = scrambled(values, values if board.fused else red) & (labels.slots - 1)
+    while labels.table[slot]:
+        other = labels.table[slot] - 1
+        other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
+        if other_red | other_blue == values and (board.fused or (other_red == red and other_blue == blue)):
+            break
+        slot = (slot + 1) & (labels.slots - 1)
+    return slot
+
+
 def offer(
     board: Board, labels: Labels, origin: int, red: int, blue: int, ancestors: int, c: int, t: int, cap: int
 ) -> bool:
@@ -128,17 +165,28 @@ def offer(
     label = labels.tally[SIZE]
     if label >= labels.room:
         return False
-    slot, reusable = scrambled(red, blue) & (labels.slots - 1), -1
-    while labels.table[slot]:
-        other = labels.table[slot] - 1
-        if labels.positions[2 * other] == red and labels.positions[2 * other + 1] == blue:
-            if labels.costs[2 * other] <= c and labels.costs[2 * other + 1] <= t:
-                return True
-            if c <= labels.costs[2 * other] and t <= labels.costs[2 * other + 1]:
-                labels.status[other] = REPLACED
-                reusable = slot
-        slot = (slot + 1) & (labels.slots - 1)
-    labels.table[slot if reusable < 0 else reusable] = label + 1
+    idle = red & blue & board.kinds[STORED] & ~ancestors
+    red, t = red ^ idle, t + count(idle) * board.priced
+    if board.symmetries:
+        labels.tally[EFFORT] += board.symmetries >> 2
+        red, blue = least_image(board, red, blue)
+    slot = slot_of(board, labels, red, blue)
+    other, newer = labels.table[slot] - 1, label
+    labels.links[label] = other + 1
+    while other >= 0:
+        other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
+        dearer = t - labels.costs[2 * other + 1]
+        if not board.priced:
+            return True
+        if dearer >= 0 and c >= labels.costs[2 * other] and dearer >= count(other_red & ~red) + count(other_blue & ~blue):
+            return True
+        if dearer <= 0 and c <= labels.costs[2 * other] and -dearer >= count(red & ~other_red) + count(blue & ~other_blue):
+            # No rival dominates another, so none of the rest dominates the new label: it will be taken.
+            labels.status[other], labels.links[newer] = REPLACED, labels.links[other]
+        else:
+            newer = other
+        other = labels.links[other] - 1
+    labels.table[slot] = label + 1
     labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
     labels.costs[2 * label], labels.costs[2 * label + 1] = c, t
     labels.origins[label] = origin
@@ -197,7 +245,7 @@ def undo_transfers(board: Board, labels: Labels, label: int, ancestors: int, cap
 
 
 def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: int, cap: int) -> bool:
-    """Offer each way to undo v. The old ancestors serve for what is due: those that are lost have become red."""
+    """Offer each way to undo v. The old ancestors serve, unless a source may be lost: the others have become red."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     parents, counted = board.parents[lowest(v)], ~board.kinds[EMITTED]
     lacking = excess(board, red, v, parents)
@@ -205,10 +253,12 @@ def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: in
     if lacking > (count(loadable) if board.fused else 0):
         return True
     c = labels.costs[2 * label] + 1 - count(v & board.kinds[STREAMED])
-    loads = filled(v ^ v, loadable, lacking)
+    loads, repeated = filled(v ^ v, loadable, lacking), v & ancestors
+    if parents & board.kinds[STORED] and not repeated:
+        ancestors = above(board, (red | blue | parents) & ~v)
     while True:
         before = (red & ~loads | parents) & ~v
-        older = v & red & blue & ancestors
+        older = repeated & red & blue
         for _ in range(1 + count(older)):
             held = blue & ~v | older | loads
             t = labels.costs[2 * label + 1] + count(loads) + count(v & blue & counted & ~older)
@@ -283,14 +333,11 @@ def advance(board: Board, labels: Labels, effort: int) -> int:
     return EXHAUSTED
 
 
-def rehash(labels: Labels) -> None:
-    """Fill an empty table."""
+def rehash(board: Board, labels: Labels) -> None:
+    """Fill an empty table. The newest of some rivals is never replaced, and leads to the others."""
     for label in range(labels.tally[SIZE]):
         if labels.status[label] != REPLACED:
-            slot = scrambled(labels.positions[2 * label], labels.positions[2 * label + 1]) & (labels.slots - 1)
-            while labels.table[slot]:
-                slot = (slot + 1) & (labels.slots - 1)
-            labels.table[slot] = label + 1
+            labels.table[slot_of(board, labels, labels.positions[2 * label], labels.positions[2 * label + 1])] = label + 1
 
 
 def fewest_transfers(labels: Labels) -> int:

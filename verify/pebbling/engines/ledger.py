@@ -24,6 +24,7 @@ class LabelSet:
     costs: bytes
     cost_code: str
     kind: str
+    symmetries: Sequence[Sequence[int]] = ()
 
     def lines(self) -> list[str]:
         data, size, costs = self.positions, self.size, array(self.cost_code, self.costs)
@@ -55,7 +56,9 @@ class Floor:
     def to_json(self) -> dict[str, Any]:
         if isinstance(self.proof, LabelSet):
             part = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
-            return part if self.proof.kind == "labels" else part | {"tolls": [toll.to_json() for toll in self.tolls]}
+            if self.proof.kind == "reduced-labels":
+                return part | {"symmetries": list(map(list, self.proof.symmetries))}
+            return part | {"tolls": [toll.to_json() for toll in self.tolls]}
         return {"kind": "wavefronts", "wavefronts": self.proof}
 
 

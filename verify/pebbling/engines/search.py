@@ -1,23 +1,28 @@
 """One search: its labels, the choice between the plain and the compiled kernel, and what comes of it."""
 
 from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from verify.checker.floors import pareto
 from verify.checker.game import Cost
+from verify.checker.reduced import mirror
 from verify.checker.regression import Regression, Undoing, bits
 from verify.jit import compiled, seems_cached
 from verify.pebbling.engines import kernel
 from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, HALT, KNOWN, SIZE, UNLIMITED, WAITING
 from verify.pebbling.engines.ledger import LabelSet
 from verify.pebbling.engines.moves import Action, making, transfers
+from verify.pebbling.engines.symmetries import Symmetry, symmetries
 
 MAX_COMPILED_NODES = 1024
 # Plain Python runs for about as long as numba would take to load the kernel, or a good part of that to compile it.
 _LOADING_EFFORT, _COMPILING_EFFORT = 25_000, 100_000
 _WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
+_SYMMETRY_EFFORT = 10_000  # a shorter search is over before its symmetries would be found
+_MASKS = ("parents", "ancestors", "kinds", "images")
 _FIXED = ("known", "quotas", "tally")
 _loaded: set[tuple[str, int]] = set()  # the kinds and widths of the kernels that are compiled
 
@@ -37,7 +42,8 @@ class Search:
     """`beam` limits the labels that are expanded at each level. Unless `priced`, any finished game will do."""
 
     _plain: Any = kernel
-    _kind, _cost_code, _keys, _most_known = "labels", "i", 1, 256
+    _kind, _cost_code, _keys, _most_known = "reduced-labels", "i", 1, 256
+    _reduces = True
 
     def __init__(
         self, rules: Regression, effort: Effort, max_bytes: int, *, priced: bool = True, beam: int = UNLIMITED
@@ -47,19 +53,21 @@ class Search:
         self._width = max(64, 1 << (n - 1).bit_length())
         # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
         self._growing = {"positions": (0, 2), "costs": (8 * cost_bytes, 2), "origins": (32, 1), "status": (8, 1)}
-        self._growing |= {"keys": (64, self._keys), "queue": (32, 1)}
-        self._most = max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * self._keys + 24))
+        self._growing |= {"keys": (64, self._keys), "queue": (32, 1), "links": (32, int(self._reduces))}
+        self._most = max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * self._keys + 28))
+        self._symmetries: list[Symmetry] | None = None
+        self._mirrors: list[tuple[Symmetry, Callable[[int], int]]] = []
         self._kernel = self._plain
         self._board = self._new_board([rules.stored, rules.streamed, rules.emitted], beam)
         tally = [int(counter in (SIZE, WAITING)) for counter in range(kernel.COUNTERS)]  # one open label: the end
         fixed = [0] * 2 * self._most_known, [0] * (n + 1), tally
-        self._labels = kernel.Labels([*rules.end], [], [-1], [], [], [], [], *fixed, 0, 0)
+        self._labels = kernel.Labels([*rules.end], [], [-1], [], [], [], [], [], *fixed, 0, 0)
         self._grow(256)
 
     def _new_board(self, kinds: list[int], beam: int) -> Any:
         rules, game, n = self._rules, self._rules.game, len(self._rules.parents)
         limits = min(game.context, n), rules.memory, game.recompute, game.sliding, rules.fused, self._priced, beam
-        return kernel.Board(rules.parents, rules.ancestors, kinds, n, *limits)
+        return kernel.Board(rules.parents, rules.ancestors, kinds, n, *limits, [], 0)
 
     @property
     def _is_plain(self) -> bool:
@@ -75,6 +83,8 @@ class Search:
         worthwhile = self._effort.spent > patience or (self._kind, self._width) in _loaded
         if self._is_plain and self._width <= MAX_COMPILED_NODES and worthwhile:
             self.compile()
+        if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT:
+            self.use_symmetries()
         labels, before = self._labels, self.spent
         labels.tally[KNOWN] = min(len(known), self._most_known) if self._priced else 0
         for k, cost in enumerate(known[-self._most_known :]):
@@ -92,13 +102,21 @@ class Search:
         self._effort.spent += self.spent - before
         return int(outcome)
 
+    def use_symmetries(self) -> None:
+        """From now on, keep one image of each position. The labels so far stay as they are."""
+        self._symmetries = symmetries(self._rules.game) if self._width <= MAX_COMPILED_NODES else []
+        self._mirrors = [(symmetry, mirror(symmetry)) for symmetry in self._symmetries]
+        images = [1 << image for symmetry in self._symmetries for image in symmetry]
+        column = self._column(0, images, len(images))
+        self._board = self._board._replace(images=column, symmetries=len(self._symmetries))
+
     def compile(self) -> None:
         """Go on with the compiled kernel, which takes the very same steps."""
         self._kernel = compiled(self._plain)
         _loaded.add((self._kind, self._width))
         for name, old in self._board._asdict().items():
             if isinstance(old, list):
-                width = 0 if name in ("parents", "ancestors", "kinds") else 64
+                width = 0 if name in _MASKS else 64
                 self._board = self._board._replace(**{name: self._column(width, old, len(old))})
         numbers = {name: getattr(self._labels, name) for name in _FIXED}
         self._labels = self._labels._replace(**{name: self._column(64, old, len(old)) for name, old in numbers.items()})
@@ -118,7 +136,7 @@ class Search:
             self._labels = self._labels._replace(**{name: column})
         slots = 1 << (room * 3 // 2).bit_length()
         self._labels = self._labels._replace(table=self._column(32, [], slots), room=room, slots=slots)
-        self._kernel.rehash(self._labels)
+        self._kernel.rehash(self._board, self._labels)
 
     def floor(self, known: list[Cost]) -> list[Cost]:
         """With no beam, a game passes through an open label or is no better than a known one."""
@@ -141,13 +159,13 @@ class Search:
                 return None
             masks = b"".join(labels.positions[cell].to_bytes(size, "little") for cell in cells)
             costs = array(self._cost_code, (labels.costs[cell] for cell in cells)).tobytes()
-            return LabelSet(size, masks, costs, self._cost_code, self._kind)
+            return LabelSet(size, masks, costs, self._cost_code, self._kind, self._symmetries or ())
         closed = labels.status.array[:used] == CLOSED
         if closed.sum() > most:
             return None
         columns = labels.positions.array, labels.costs.array
         masks, costs = (column[: 2 * used].reshape(-1, 2)[closed].tobytes() for column in columns)
-        return LabelSet(size, masks, costs, self._cost_code, self._kind)
+        return LabelSet(size, masks, costs, self._cost_code, self._kind, self._symmetries or ())
 
     def found(self) -> list[Action]:
         """The game through the start that has just been found."""
@@ -155,7 +173,14 @@ class Search:
         path = [labels.tally[GOAL]]
         while labels.origins[path[-1]] >= 0:
             path.append(labels.origins[path[-1]])
-        return self._actions([step for pair in pairwise(path) for step in reversed(self._between(*pair))])
+        steps: list[Undoing] = []
+        frame: Sequence[int] = range(len(self._rules.parents))  # what each node of a label is in the game
+        for later, earlier in pairwise(reversed(path)):
+            run, symmetry = self._between(earlier, later)
+            played = mirror(frame) if self._symmetries else int
+            steps += [(played(v), played(red), played(blue), c, t) for v, red, blue, c, t in run]
+            frame = [frame[v] for v in symmetry] or frame
+        return self._actions(steps[::-1])
 
     def _actions(self, steps: list[Undoing]) -> list[Action]:
         rules, game = self._rules, self._rules.game
@@ -175,10 +200,20 @@ class Search:
     def _read(self, actions: list[Action]) -> int:
         return self._rules.parents[actions[-1][1]]
 
-    def _between(self, earlier: int, later: int) -> list[Undoing]:
-        """The kernel keeps no moves, so the checker's rules find them again."""
-        positions, costs = self._labels.positions, self._labels.costs
+    def _between(self, earlier: int, later: int) -> tuple[list[Undoing], Symmetry]:
+        """The steps back to an image of the earlier label, and the symmetry that makes the image, if one is needed.
+
+        The kernel keeps no moves, so the checker's rules find them again.
+        """
+        rules, positions, costs = self._rules, self._labels.positions, self._labels.costs
         here, there = ((positions[2 * k], positions[2 * k + 1]) for k in (later, earlier))
         paid = costs[2 * earlier] - costs[2 * later], costs[2 * earlier + 1] - costs[2 * later + 1]
-        steps = (s for s in self._rules.choices(*here) if s[1:3] == there and (s[3:] == paid or not self._priced))
-        return self._rules.forced_run(*here) or [next(steps)]
+        images = {tuple(map(image_of, there)): symmetry for symmetry, image_of in self._mirrors} | {there: ()}
+        if run := rules.forced_run(*here):
+            return run, images[run[-1][1:3]]
+        for step in rules.choices(*here):
+            _, red, blue, calls, transfers = step
+            idle = rules.idle(red, blue) if self._reduces else 0
+            if (red ^ idle, blue) in images and ((calls, transfers + idle.bit_count()) == paid or not self._priced):
+                return [step, *[(0, red ^ idle, blue, 0, idle.bit_count())] * bool(idle)], images[red ^ idle, blue]
+        raise RuntimeError("the search took a step that the checker does not know")

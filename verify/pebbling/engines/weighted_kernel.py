@@ -324,7 +324,7 @@ def advance(board: Board, labels: Labels, effort: int) -> int:
     return EXHAUSTED
 
 
-def rehash(labels: Labels) -> None:
+def rehash(board: Board, labels: Labels) -> None:
     """Fill an empty table."""
     for label in range(labels.tally[SIZE]):
         if labels.status[label] != REPLACED:

@@ -14,6 +14,7 @@ from verify.pebbling.engines.search import Effort, Search
 class WeightedSearch(Search):
     _plain = weighted_kernel
     _kind, _cost_code, _keys, _most_known = "weighted-labels", "q", 2, 4096
+    _reduces = False
     _rules: WeightedRegression
 
     def _new_board(self, kinds: list[int], beam: int) -> Any:
