@@ -1,4 +1,4 @@
-"""Deadlines that hold whatever a solver is doing.
+"""Deadlines and memory limits that hold whatever a solver is doing.
 
 Native solvers may ignore their time limits and Ctrl-C. So a task runs in a child process and reports
 each improvement as it goes; to stop it, we kill the child and keep what it has reported.
@@ -16,14 +16,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
+from verify import ram
 from verify.exact import Number, seconds
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
-_POLL = 0.1
+_POLL = 0.02  # in which a process can fill some tens of megabytes
 
 
 class Ending(enum.Enum):
@@ -32,6 +33,7 @@ class Ending(enum.Enum):
     FINISHED = "the engine can go no further"
     TIMEOUT = "time ran out"
     INTERRUPTED = "the search was interrupted"
+    MEMORY = "the solver reached its memory limit"
     DIED = "the solver's process died, perhaps for lack of memory"
 
 
@@ -57,17 +59,28 @@ def run(
     receive: Callable[[Any], None],
     answered: Callable[[], bool],
     idle: "list[Child] | None" = None,
+    max_memory: int | None = None,
 ) -> Ending:
     """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
 
     `answered` says whether there is anything to show yet; until then the deadline has a little grace.
     `idle` holds the children to reuse, if they are not to be the shared ones.
+    The child is stopped when it nears `max_memory` bytes, or with None when it nears all that the machine has.
+    A task that stops by itself for lack of memory says so with a MemoryError.
     """
-    idle = _idle if idle is None else idle
-    child, ending = Child.among(idle), Ending.DIED
+    idle, allowed = _idle if idle is None else idle, max_memory or ram.most()
+    child, ending = Child.among(idle, allowed), Ending.DIED
     try:
-        child.send((task, arguments))
+        child.send((task, arguments, max_memory))
+        look = time.monotonic() + _POLL
         while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
+            if time.monotonic() >= look:
+                if child.is_near(allowed):
+                    child.kill()
+                    for report in child.last_reports():
+                        receive(report)
+                    return Ending.MEMORY
+                look = time.monotonic() + _POLL
             try:
                 kind, content = child.messages.get(timeout=min(left, _POLL))
             except queue.Empty:
@@ -77,7 +90,7 @@ def run(
             elif kind == "error" and not isinstance(content, MemoryError):
                 raise content
             else:
-                ending = Ending.FINISHED if kind == "done" else Ending.DIED
+                ending = {"done": Ending.FINISHED, "error": Ending.MEMORY}.get(kind, Ending.DIED)
                 return ending
         return Ending.TIMEOUT
     except KeyboardInterrupt:
@@ -109,13 +122,24 @@ class Child:
         threading.Thread(target=self._listen, daemon=True).start()
 
     @staticmethod
-    def among(idle: "list[Child]") -> "Child":
+    def among(idle: "list[Child]", allowed: int) -> "Child":
         with contextlib.suppress(IndexError):
             while True:
                 child = idle.pop()
                 if child._owner == os.getpid() and child._process.poll() is None:  # not so after a fork
-                    return child
+                    if allowed >= ram.limit() or not child.is_near(allowed // 2):
+                        return child
+                    child.kill()  # what earlier tasks have left in it would count against a small limit
         return Child()
+
+    def is_near(self, allowed: int) -> bool:
+        return ram.is_near(self._process.pid, allowed)
+
+    def last_reports(self) -> Iterator[Any]:
+        """What a child that has been killed sent before."""
+        with contextlib.suppress(queue.Empty):
+            while (message := self.messages.get(timeout=_GRACE))[0] == "report":
+                yield message[1]
 
     def send(self, message: object) -> None:
         with contextlib.suppress(BrokenPipeError):  # the listener reports the death

@@ -8,6 +8,7 @@ import threading
 import traceback
 from typing import Any
 
+from verify import ram
 from verify.errors import InputError
 
 
@@ -31,7 +32,8 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        task, arguments = tasks.get()
+        task, arguments, max_memory = tasks.get()
+        ram.grant(max_memory)
         try:
             task(*arguments, lambda event: send("report", event))
         except (InputError, MemoryError) as error:

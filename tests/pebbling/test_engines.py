@@ -139,10 +139,10 @@ def test_every_floor_on_the_way_is_true_and_proved():
 
 
 def test_a_search_that_runs_out_of_memory_gives_bounds(monkeypatch):
-    monkeypatch.setattr(tuned, "SEARCH_BYTES", 1)
-    monkeypatch.setattr(tuned, "_HELPER_BYTES", 20_000)
+    monkeypatch.setattr(tuned.ram, "share", lambda percent: 20_000)
     ledger = Ledger(inner(of_family("fft:8", 4, recompute=False)))
-    tuned.solve(ledger, None)
+    with pytest.raises(MemoryError):
+        tuned.solve(ledger, None)
     assert ledger.floor[0] < (24, 31) <= ledger.points[0]
     assert proved_floor(ledger.game, proof_json(ledger.sources())) == ledger.floor
 

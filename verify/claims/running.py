@@ -142,7 +142,8 @@ def _selector(patterns: list[str], ids: list[str]) -> Callable[[str], bool]:
 
 def _outcome(heading: Heading, future: Future[Done], twins: bool, interrupted: bool) -> Outcome:
     reports, ending = Done([], Ending.DIED) if future.exception() else future.result()
-    cause = "its process died" if ending is Ending.DIED else "it was interrupted" if interrupted else "time ran out"
+    died = ending in (Ending.DIED, Ending.MEMORY)
+    cause = "its process died" if died else "it was interrupted" if interrupted else "time ran out"
     trial = reports[0] if reports else Trial("undecided", cause)
     found = [report for report in reports if isinstance(report, Twin)]
     found += [Twin(name, "undecided", None, cause) for name in heading.twins[len(found) :]]

@@ -5,7 +5,16 @@ from typing import Any
 
 import click
 
-from verify.cli.options import ask, gallery_names, prepare_file, seed_flag, status_line, timeout_flag, together
+from verify.cli.options import (
+    ask,
+    gallery_names,
+    max_memory_flag,
+    prepare_file,
+    seed_flag,
+    status_line,
+    timeout_flag,
+    together,
+)
 from verify.errors import InputError, located, quoted
 from verify.exact import brief, nonnegative
 from verify.files import first_repeat
@@ -36,6 +45,7 @@ solver_flags = together(
     distance_flags,
     click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     timeout_flag,
+    max_memory_flag,
     seed_flag,
     click.option("--export", metavar="FILE", help="Write 'is any record nearer?' as .smt2 or .cnf."),
     click.option("--export-below", metavar="D", help="Export 'is any record nearer than D?' instead."),

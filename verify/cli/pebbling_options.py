@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from verify import figures
-from verify.cli.options import Output, prepare_file, print_blocks, timeout_flag, together
+from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together
 from verify.errors import InputError, counted, printable
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import INPUTS
@@ -52,6 +52,7 @@ unused_seed = click.option("--seed", expose_value=False, hidden=True)  # scripts
 solver_flags = together(
     click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     timeout_flag,
+    max_memory_flag,
     unused_seed,
 )
 schedule_flags = together(

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, gallery_names, output_flags, prepare_file, status_line
+from verify.cli.options import Output, ask, gallery_names, max_memory_flag, output_flags, prepare_file, status_line
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
@@ -42,6 +42,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 @schedule_flags
 @click.option("-o", "--output", "order", metavar="FILE", help="Write the best order found, one name a line.")
 @click.option("--timeout", default="10", metavar="SECONDS", help="For the evictions and the frontier. [default: 10]")
+@max_memory_flag
 @unused_seed
 @output_flags
 def command(dag: str, order: str | None, **flags: Any) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
-from verify import anytime
+from verify import anytime, ram
 from verify.checker.encoding import MAX_SIZE
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, whole
@@ -62,6 +62,7 @@ def distance(
     added_states: bool | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
+    max_memory: Number | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Distance:
@@ -70,6 +71,7 @@ def distance(
     `model` is whatever `read_interface` takes, and `start` replaces its start distribution. Samples are
     the ends of geometric runs of mean `run_mean` (by default 0, or 2m for a `Subject`), or of `run_length` writes.
     With `added_states` None, states are added only if 2^m does not divide their number.
+    `max_memory` limits the solver's RAM, in bytes or as "4G"; by default to half of the machine's.
     `progress` is called with the lower and the upper bound whenever one improves.
 
     >>> distance("twist").value
@@ -86,6 +88,7 @@ def distance(
         added_states,
         engine,
         deadline,
+        ram.limit(max_memory),
         seed,
         progress,
     )
@@ -100,6 +103,7 @@ def complete(
     added_states: bool | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
+    max_memory: Number | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Completion:
@@ -115,6 +119,7 @@ def complete(
         added_states,
         engine,
         deadline,
+        ram.limit(max_memory),
         seed,
         progress,
     )
@@ -172,6 +177,7 @@ def _solve(
     added_states: bool | None,
     engine: str,
     deadline: anytime.Deadline,
+    max_memory: int,
     seed: int,
     progress: Progress | None,
 ) -> Answer:
@@ -188,7 +194,9 @@ def _solve(
         arguments = interface, runs, added, engine, whole(seed, 0, (1 << 64) - 1)
 
     found = _Findings(progress)
-    ending = anytime.run(distance_task, arguments, deadline, found.receive, lambda: found.upper is not None)
+    ending = anytime.run(
+        distance_task, arguments, deadline, found.receive, lambda: found.upper is not None, max_memory=max_memory
+    )
     measure, rate = (found.measured.measure, found.measured.violation_rate) if found.measured else (None, None)
     best = found.upper or Upper(_any_placement(interface, added), [], 0)
     if measure and not found.upper:

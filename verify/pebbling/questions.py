@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from verify import anytime
+from verify import anytime, ram
 from verify.checker.game import Game
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, nonnegative
@@ -35,13 +35,15 @@ def frontier(
     transfer_price: Number | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
+    max_memory: Number | None = None,
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
 ) -> Frontier:
     """All the best trade-offs between calls and transfers, each with a schedule: exact, or bounds if stopped early.
 
     `dag` is whatever `read_dag` takes, such as a NetworkX graph. `memory` None is unbounded. `inputs` is "memory",
     "stream" or "free". If one price is given, the other is 1. `progress` is called with the floor and the
-    points whenever either improves.
+    points whenever either improves. `max_memory` limits the solver's RAM, in bytes or as "4G"; by default to half
+    of the machine's.
 
     With `weighted`, the nodes' attributes `size` and `cost` count; `size_from` and `cost_from` name others. `weights`
     is a CSV of nodes, or a mapping such as {"a": {"size": 3}}, and overrides them. These three imply `weighted`.
@@ -54,7 +56,7 @@ def frontier(
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
     weighing = Weighing(weighted, weights, size_from, cost_from)
     setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding, weighing)
-    result = frontier_of(setting, deadline, prices, engine, progress)
+    result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory)
     if result._ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result
@@ -67,6 +69,7 @@ def frontier_of(
     engine: str = "auto",
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
     known: Sequence[Played] = (),
+    max_memory: Number | None = None,
 ) -> Frontier:
     """`known` are games that have been played already. Ctrl-C ends the search, and is left to the caller to raise."""
     _require_engine(engine, setting.game)
@@ -83,7 +86,10 @@ def frontier_of(
             progress(ledger.floor, ledger.points)
 
     arguments = setting.game, setting.dag._family, engine
-    ending = anytime.run(frontier_task, arguments, deadline, receive, lambda: bool(ledger.schedules or remedies))
+    allowed = ram.limit(max_memory)
+    ending = anytime.run(
+        frontier_task, arguments, deadline, receive, lambda: bool(ledger.schedules or remedies), max_memory=allowed
+    )
     points = tuple(Schedule(*cost, setting, moves) for cost, moves in ledger.schedules.items())
     least_context, least_memory = (
         Capacity._of(setting, remedies.get(least.slots, least), ending) if least else None
@@ -106,6 +112,7 @@ def capacity(
     cost_from: str | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
+    max_memory: Number | None = None,
     progress: Callable[[int, int | None], None] | None = None,
 ) -> Capacity:
     """The least context with which the DAG can be evaluated. Arguments are as for `frontier`.
@@ -115,7 +122,7 @@ def capacity(
     >>> capacity("pyramid:4", memory=0, inputs="free").value
     6
     """
-    deadline = anytime.Deadline.after(timeout)
+    deadline, allowed = anytime.Deadline.after(timeout), ram.limit(max_memory)
     weighing = Weighing(weighted, weights, size_from, cost_from)
     setting = Setting.of(read_dag(dag), 0, memory, inputs, recompute, sliding, weighing)
     _require_engine(engine, setting.game)
@@ -129,7 +136,12 @@ def capacity(
             progress(least.lower, least.upper)
 
     ending = anytime.run(
-        capacity_task, (setting.game, known, engine), deadline, receive, lambda: bool(reports[0].played)
+        capacity_task,
+        (setting.game, known, engine),
+        deadline,
+        receive,
+        lambda: bool(reports[0].played),
+        max_memory=allowed,
     )
     result = Capacity._of(setting, reports[0], ending)
     if ending is anytime.Ending.INTERRUPTED:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from verify import anytime
+from verify import anytime, ram
 from verify.checker import game as checker
 from verify.errors import InputError, Interrupted, quoted
 from verify.exact import Number, count_of
@@ -41,6 +41,7 @@ def replay(
     call_price: Number | None = None,
     transfer_price: Number | None = None,
     timeout: Number | None = 10,
+    max_memory: Number | None = None,
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
 ) -> Replay:
     """The first illegal move of a schedule, or its cost and how far that lies from the frontier.
@@ -56,6 +57,7 @@ def replay(
     "move 2, 'compute t1_0': 't0_1' is not in context"
     """
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
+    allowed = ram.limit(max_memory)
     if evict not in (None, *EVICTIONS):
         raise InputError(f"evict: {quoted(evict)} is none of {', '.join(EVICTIONS)}")
     if isinstance(dag, str) and isinstance(schedule, str) and dag == schedule == "-":
@@ -64,10 +66,10 @@ def replay(
     setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding, weighing)
     written = read_schedule(schedule, setting.dag, count_of("point", point, 1))
     halfway = deadline if timeout is None else anytime.Deadline(deadline.moment - deadline.remaining() / 2)
-    result = judged(setting, written, evict, halfway)
+    result = judged(setting, written, evict, halfway, allowed)
     if result.schedule and result._ending is not anytime.Ending.INTERRUPTED:
         own = Played((result.calls, result.transfers), result._moves)
-        comparison = frontier_of(setting, deadline, prices, progress=progress, known=[own])
+        comparison = frontier_of(setting, deadline, prices, progress=progress, known=[own], max_memory=max_memory)
         result = replace(result, comparison=comparison)
         if (eviction := result.eviction) and (gap := result.gap):  # the floor holds for this order too
             lower = max(eviction.lower, result.transfers - gap.transfers.upper)
@@ -77,7 +79,9 @@ def replay(
     return result
 
 
-def judged(setting: Setting, written: Written, evict: str | None, deadline: anytime.Deadline) -> Replay:
+def judged(
+    setting: Setting, written: Written, evict: str | None, deadline: anytime.Deadline, allowed: int | None = None
+) -> Replay:
     """All but the comparison. Ctrl-C ends the search, and is left to the caller to raise."""
     game, fault = setting.game, first_fault(setting, written)
     if not written.is_order:
@@ -90,7 +94,7 @@ def judged(setting: Setting, written: Written, evict: str | None, deadline: anyt
         return Replay._of(setting, [], fault)
     table = Timetable(game, with_free_sources(game, [v for _, v, _ in written.moves]))
     if evict in (None, "optimal"):
-        return _optimal(setting, table, deadline)
+        return _optimal(setting, table, deadline, allowed)
     if isinstance(moves := evicted(game, table.sequence(), str(evict)), NoRoom):
         cause = f"to make room for {quoted(setting.dag.names[moves.node])}, {evict} evicts more than memory can take"
         return Replay._of(setting, [], Fault(None, f"{cause}; --evict optimal finds a way if there is one"))
@@ -98,14 +102,16 @@ def judged(setting: Setting, written: Written, evict: str | None, deadline: anyt
     return Replay._of(setting, moves, None, Eviction(str(evict), lower, transfers))
 
 
-def _optimal(setting: Setting, table: Timetable, deadline: anytime.Deadline) -> Replay:
+def _optimal(setting: Setting, table: Timetable, deadline: anytime.Deadline, allowed: int | None) -> Replay:
     reports, ending = [by_rules(table)], anytime.Ending.FINISHED
     if not reports[0].settled:
 
         def receive(known: Any) -> None:
             reports[0] = known
 
-        ending = anytime.run(completion_task, (table, reports[0]), deadline, receive, lambda: bool(reports[0].best))
+        ending = anytime.run(
+            completion_task, (table, reports[0]), deadline, receive, lambda: bool(reports[0].best), max_memory=allowed
+        )
     lower, best = reports[0]
     if lower is None:
         room = f"C = {setting.game.context:,} and S = {setting.game.memory:,}"

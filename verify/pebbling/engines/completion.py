@@ -17,6 +17,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from verify import ram
 from verify.checker.game import Step, replay
 from verify.checker.regression import bits
 from verify.checker.weighted import covers, total
@@ -25,7 +26,7 @@ from verify.pebbling.engines.ledger import Played
 from verify.pebbling.engines.moves import making
 from verify.pebbling.engines.timetable import Timetable
 
-_BYTES = 700 << 20
+_MEMORY_SHARE = 50  # percent
 _REPORT_EVERY = 2000  # states
 
 State = tuple[int, int, int, int]  # the computes done, the sources arrived, red and blue
@@ -75,8 +76,8 @@ class _Search:
     def __init__(self, table: Timetable, known: Completion, report: Callable[[Completion], None]) -> None:
         self._table, self._game, self.known, self._report = table, table.game, known, report
         game, room = self._game, len(table.game.parents) + 600  # the bytes of a state, with its masks
-        self._size = lru_cache(_BYTES // 8 // room)(lambda mask: total(game.sizes, mask))
-        self._most_states = _BYTES // room
+        self._most_states = ram.share(_MEMORY_SHARE) // room
+        self._size = lru_cache(self._most_states // 8)(lambda mask: total(game.sizes, mask))
         self._memory = None if game.memory is None or game.memory >= game.total_size else game.memory
         self._stored = sum(1 << v for v in game.given) if game.inputs == "memory" else 0
         self._outputs = sum(1 << v for v in game.sinks) if game.inputs == "memory" else 0

@@ -10,7 +10,7 @@ from verify.pebbling.engines.bits import count, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
-STORED, STREAMED, EMITTED = range(3)  # in Board.kinds
+STORED, STREAMED, EMITTED, MOVED = range(4)  # in Board.kinds
 SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, HALT, COUNTERS = range(8)  # in Labels.tally
 OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
 PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `advance` returns
@@ -33,6 +33,8 @@ class Board(NamedTuple):
     beam: int  # the labels that are expanded for each number of calls, spent and still due
     images: list[int]  # of each node under each symmetry
     symmetries: int
+    twins: list[int]
+    classes: int  # of twins
 
 
 class Labels(NamedTuple):
@@ -114,7 +116,8 @@ def pop(labels: Labels) -> None:
 
 
 def mirrored(board: Board, symmetry: int, nodes: int) -> int:
-    mask = nodes ^ nodes
+    mask = nodes & ~board.kinds[MOVED]
+    nodes ^= mask
     while nodes:
         mask |= board.images[symmetry * board.nodes + lowest(nodes)]
         nodes ^= nodes & -nodes
@@ -123,13 +126,24 @@ def mirrored(board: Board, symmetry: int, nodes: int) -> int:
 
 def least_image(board: Board, red: int, blue: int) -> tuple[int, int]:
     """One position for all its images. The values that it holds decide first, so that rivals meet."""
-    made = (red | blue) & ~board.kinds[STORED]
+    for k in range(board.classes):
+        twins = board.twins[k]
+        if red & twins or (blue & twins and twins & ~blue):
+            first = filled(red ^ red, twins, count(red & twins))
+            both = filled(red ^ red, twins, count(red & blue & twins))
+            blue = blue & ~twins | both | filled(red ^ red, twins & ~first, count(blue & ~red & twins))
+            red = red & ~twins | first
+    stored = board.kinds[STORED]
+    made, fixed = (red | blue) & ~stored, stored ^ stored if stored & ~blue else stored
     least, least_red, least_blue = made, red, blue
     for symmetry in range(board.symmetries):
         image = mirrored(board, symmetry, made)
-        if not image > least:
-            other_red, other_blue = mirrored(board, symmetry, red), mirrored(board, symmetry, blue)
-            if least > image or least_red > other_red or (least_red == other_red and least_blue > other_blue):
+        if image > least:
+            continue
+        other_red = mirrored(board, symmetry, red)
+        if least > image or not other_red > least_red:
+            other_blue = mirrored(board, symmetry, blue ^ fixed) | fixed
+            if least > image or least_red > other_red or least_blue > other_blue:
                 least, least_red, least_blue = image, other_red, other_blue
     return least_red, least_blue
 
@@ -167,7 +181,7 @@ def offer(
         return False
     idle = red & blue & board.kinds[STORED] & ~ancestors
     red, t = red ^ idle, t + count(idle) * board.priced
-    if board.symmetries:
+    if board.symmetries + board.classes:
         labels.tally[EFFORT] += board.symmetries >> 2
         red, blue = least_image(board, red, blue)
     slot = slot_of(board, labels, red, blue)
@@ -178,9 +192,17 @@ def offer(
         dearer = t - labels.costs[2 * other + 1]
         if not board.priced:
             return True
-        if dearer >= 0 and c >= labels.costs[2 * other] and dearer >= count(other_red & ~red) + count(other_blue & ~blue):
+        if (
+            dearer >= 0
+            and c >= labels.costs[2 * other]
+            and dearer >= count(other_red & ~red) + count(other_blue & ~blue)
+        ):
             return True
-        if dearer <= 0 and c <= labels.costs[2 * other] and -dearer >= count(red & ~other_red) + count(blue & ~other_blue):
+        if (
+            dearer <= 0
+            and c <= labels.costs[2 * other]
+            and -dearer >= count(red & ~other_red) + count(blue & ~other_blue)
+        ):
             # No rival dominates another, so none of the rest dominates the new label: it will be taken.
             labels.status[other], labels.links[newer] = REPLACED, labels.links[other]
         else:
@@ -337,7 +359,9 @@ def rehash(board: Board, labels: Labels) -> None:
     """Fill an empty table. The newest of some rivals is never replaced, and leads to the others."""
     for label in range(labels.tally[SIZE]):
         if labels.status[label] != REPLACED:
-            labels.table[slot_of(board, labels, labels.positions[2 * label], labels.positions[2 * label + 1])] = label + 1
+            labels.table[slot_of(board, labels, labels.positions[2 * label], labels.positions[2 * label + 1])] = (
+                label + 1
+            )
 
 
 def fewest_transfers(labels: Labels) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from verify import ram
 from verify.checker.game import Game, Step
 from verify.pebbling.engines import wavefronts
 from verify.pebbling.engines.heuristics import any_schedule
@@ -11,7 +12,7 @@ from verify.pebbling.engines.ledger import Floor, Ledger, Played
 from verify.pebbling.engines.moves import Action, peak_use
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.search import Effort, Search
-from verify.pebbling.engines.tuned import SEARCH_BYTES, effort_limit, proof_limit
+from verify.pebbling.engines.tuned import SEARCH_SHARE, effort_limit, proof_limit
 from verify.pebbling.engines.weighted_search import rules_of, search_of
 
 
@@ -100,16 +101,18 @@ class Narrowing:
 
         With weights there are too many sizes to climb through, so the middle one stands for the smallest.
         """
-        n, effort = len(self._game.parents), Effort()
+        n, effort, room = len(self._game.parents), Effort(), ram.share(SEARCH_SHARE) // 2
         searches: dict[int, Search] = {}
-        hopeless: set[int] = set()
+        hopeless: dict[int, bool] = {}  # and whether for lack of memory
         while effort.spent < min(limit, effort_limit(self._game)):
             doubtful = range(self.known.lower, self.known.upper or 0)
             low = len(doubtful) // 2 if self._game.weights else 0
-            if not (sizes := {*doubtful[low : low + 1], *doubtful[-1:]} - hopeless):
+            if not (sizes := {*doubtful[low : low + 1], *doubtful[-1:]} - hopeless.keys()):
+                if any(hopeless.get(size) for size in doubtful):
+                    raise MemoryError
                 return
             searches = {
-                size: searches.get(size) or search_of(rules_of(self.at(size)), effort, SEARCH_BYTES // 2, priced=False)
+                size: searches.get(size) or search_of(rules_of(self.at(size)), effort, room, priced=False)
                 for size in sorted(sizes)
             }
             size, search = min(searches.items(), key=lambda item: item[1].spent)
@@ -118,4 +121,4 @@ class Narrowing:
             elif outcome == EXHAUSTED:
                 self.too_small(size, Floor("exhaustion", [], search.closed_labels(proof_limit(n))))
             elif outcome == FULL:
-                hopeless.add(size)
+                hopeless[size] = search.is_full

@@ -4,6 +4,7 @@ No formula covers games of every length, so with recomputation the search says w
 The search also supplies the proof, and the two must agree.
 """
 
+from contextlib import suppress
 from itertools import count
 
 from verify.checker.floors import implies, pareto
@@ -49,7 +50,8 @@ def solve(ledger: Ledger, any_game: bool = False) -> None:
     search = tuned.searching(other)
 
     def search_until(limit: int) -> None:
-        next((effort for effort in search if effort > limit), None)
+        with suppress(MemoryError):  # SAT may still go on
+            next((effort for effort in search if effort > limit), None)
 
     for calls in count(least_calls):
         if not can_encode(game, calls):

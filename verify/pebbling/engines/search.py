@@ -1,28 +1,29 @@
 """One search: its labels, the choice between the plain and the compiled kernel, and what comes of it."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from verify.checker.floors import pareto
 from verify.checker.game import Cost
-from verify.checker.reduced import mirror
+from verify.checker.reduced import by_pebbles, twins
 from verify.checker.regression import Regression, Undoing, bits
 from verify.jit import compiled, seems_cached
 from verify.pebbling.engines import kernel
 from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, HALT, KNOWN, SIZE, UNLIMITED, WAITING
 from verify.pebbling.engines.ledger import LabelSet
 from verify.pebbling.engines.moves import Action, making, transfers
-from verify.pebbling.engines.symmetries import Symmetry, symmetries
+from verify.pebbling.engines.symmetries import Symmetry, mirror, symmetries
 
 MAX_COMPILED_NODES = 1024
 # Plain Python runs for about as long as numba would take to load the kernel, or a good part of that to compile it.
 _LOADING_EFFORT, _COMPILING_EFFORT = 25_000, 100_000
 _WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
+_MOST_LABELS = 1 << 30  # their numbers have 32 bits
 _SYMMETRY_EFFORT = 10_000  # a shorter search is over before its symmetries would be found
-_MASKS = ("parents", "ancestors", "kinds", "images")
+_MASKS = ("parents", "ancestors", "kinds", "images", "twins")
 _FIXED = ("known", "quotas", "tally")
 _loaded: set[tuple[str, int]] = set()  # the kinds and widths of the kernels that are compiled
 
@@ -54,8 +55,9 @@ class Search:
         # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
         self._growing = {"positions": (0, 2), "costs": (8 * cost_bytes, 2), "origins": (32, 1), "status": (8, 1)}
         self._growing |= {"keys": (64, self._keys), "queue": (32, 1), "links": (32, int(self._reduces))}
-        self._most = max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * self._keys + 28))
+        self._most = min(max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * self._keys + 28)), _MOST_LABELS)
         self._symmetries: list[Symmetry] | None = None
+        self._twins: list[list[int]] = []
         self._mirrors: list[tuple[Symmetry, Callable[[int], int]]] = []
         self._kernel = self._plain
         self._board = self._new_board([rules.stored, rules.streamed, rules.emitted], beam)
@@ -67,7 +69,7 @@ class Search:
     def _new_board(self, kinds: list[int], beam: int) -> Any:
         rules, game, n = self._rules, self._rules.game, len(self._rules.parents)
         limits = min(game.context, n), rules.memory, game.recompute, game.sliding, rules.fused, self._priced, beam
-        return kernel.Board(rules.parents, rules.ancestors, kinds, n, *limits, [], 0)
+        return kernel.Board(rules.parents, rules.ancestors, [*kinds, 0], n, *limits, [], 0, [], 0)
 
     @property
     def _is_plain(self) -> bool:
@@ -77,6 +79,10 @@ class Search:
     def spent(self) -> int:
         return self._labels.tally[EFFORT]
 
+    @property
+    def is_full(self) -> bool:
+        return self._labels.tally[SIZE] >= self._most
+
     def advance(self, effort: int, known: list[Cost]) -> int:
         """Search on, for games that add to the known points. Returns the kernel's reason to stop."""
         patience = _LOADING_EFFORT if seems_cached(self._plain) else _COMPILING_EFFORT
@@ -85,16 +91,16 @@ class Search:
             self.compile()
         if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT:
             self.use_symmetries()
-        labels, before = self._labels, self.spent
-        labels.tally[KNOWN] = min(len(known), self._most_known) if self._priced else 0
+        before, self._labels.tally[KNOWN] = self.spent, min(len(known), self._most_known) if self._priced else 0
         for k, cost in enumerate(known[-self._most_known :]):
-            labels.known[2 * k], labels.known[2 * k + 1] = cost
+            self._labels.known[2 * k], self._labels.known[2 * k + 1] = cost
         while True:
             self._labels.tally[HALT] = self.spent + effort + (_WIDEST_PLAIN if self._is_plain else _WIDEST)
             if (outcome := self._kernel.advance(self._board, self._labels, before + effort)) != FULL:
                 break
             if self._labels.tally[SIZE] >= self._labels.room < self._most:
-                self._grow(min(self._labels.room * 2, self._most))
+                # Growing copies the labels, so the last step comes while they fill half of their memory at most.
+                self._grow(self._labels.room * 2 if self._labels.room * 4 <= self._most else self._most)
             elif self._is_plain and self._width <= MAX_COMPILED_NODES and self.spent > self._labels.tally[HALT]:
                 self.compile()
             else:
@@ -104,11 +110,17 @@ class Search:
 
     def use_symmetries(self) -> None:
         """From now on, keep one image of each position. The labels so far stay as they are."""
-        self._symmetries = symmetries(self._rules.game) if self._width <= MAX_COMPILED_NODES else []
-        self._mirrors = [(symmetry, mirror(symmetry)) for symmetry in self._symmetries]
-        images = [1 << image for symmetry in self._symmetries for image in symmetry]
-        column = self._column(0, images, len(images))
-        self._board = self._board._replace(images=column, symmetries=len(self._symmetries))
+        rules = self._rules
+        self._symmetries = symmetries(rules.game) if self._width <= MAX_COMPILED_NODES else []
+        self._mirrors, self._twins = [(symmetry, mirror(symmetry)) for symmetry in self._symmetries], twins(rules.game)
+        moved = sum({1 << v for symmetry in self._symmetries for v, image in enumerate(symmetry) if v != image})
+        masks = {
+            "kinds": [rules.stored, rules.streamed, rules.emitted, moved],
+            "images": [1 << image for symmetry in self._symmetries for image in symmetry],
+            "twins": [sum(1 << v for v in nodes) for nodes in self._twins],
+        }
+        columns = {name: self._column(0, values, len(values)) for name, values in masks.items()}
+        self._board = self._board._replace(**columns, symmetries=len(self._symmetries), classes=len(self._twins))
 
     def compile(self) -> None:
         """Go on with the compiled kernel, which takes the very same steps."""
@@ -177,7 +189,7 @@ class Search:
         frame: Sequence[int] = range(len(self._rules.parents))  # what each node of a label is in the game
         for later, earlier in pairwise(reversed(path)):
             run, symmetry = self._between(earlier, later)
-            played = mirror(frame) if self._symmetries else int
+            played = mirror(frame) if self._symmetries or self._twins else int
             steps += [(played(v), played(red), played(blue), c, t) for v, red, blue, c, t in run]
             frame = [frame[v] for v in symmetry] or frame
         return self._actions(steps[::-1])
@@ -209,11 +221,27 @@ class Search:
         here, there = ((positions[2 * k], positions[2 * k + 1]) for k in (later, earlier))
         paid = costs[2 * earlier] - costs[2 * later], costs[2 * earlier + 1] - costs[2 * later + 1]
         images = {tuple(map(image_of, there)): symmetry for symmetry, image_of in self._mirrors} | {there: ()}
-        if run := rules.forced_run(*here):
-            return run, images[run[-1][1:3]]
-        for step in rules.choices(*here):
-            _, red, blue, calls, transfers = step
-            idle = rules.idle(red, blue) if self._reduces else 0
-            if (red ^ idle, blue) in images and ((calls, transfers + idle.bit_count()) == paid or not self._priced):
-                return [step, *[(0, red ^ idle, blue, 0, idle.bit_count())] * bool(idle)], images[red ^ idle, blue]
+        for run in self._runs(*here):
+            _, red, blue, _, _ = run[-1]
+            if self._priced and (sum(step[3] for step in run), sum(step[4] for step in run)) != paid:
+                continue
+            if (red, blue) in images:
+                return run, images[red, blue]
+            if self._twins:
+                order = {
+                    v: to for nodes in self._twins for v, to in zip(by_pebbles(nodes, red, blue), nodes, strict=True)
+                }
+                in_order = mirror([order.get(v, v) for v in range(len(rules.parents))])
+                if (symmetry := images.get((in_order(red), in_order(blue)))) is not None:
+                    back = {to: v for v, to in order.items()}
+                    return run, tuple(back.get(v, v) for v in symmetry or range(len(rules.parents)))
         raise RuntimeError("the search took a step that the checker does not know")
+
+    def _runs(self, red: int, blue: int) -> Iterator[list[Undoing]]:
+        """The moves of each step back."""
+        if run := self._rules.forced_run(red, blue):
+            yield run
+            return
+        for step in self._rules.choices(red, blue):
+            idle = self._rules.idle(*step[1:3]) if self._reduces else 0
+            yield [step, (0, step[1] ^ idle, step[2], 0, idle.bit_count())] if idle else [step]

@@ -1,10 +1,12 @@
 """Automorphisms of a DAG, by colour refinement and backtracking. `checker.reduced` says what they are good for."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from verify.checker.game import Game
+from verify.checker.reduced import twins
+from verify.checker.regression import bits
 
 Symmetry = tuple[int, ...]  # the image of each node
 
@@ -13,15 +15,22 @@ _WORK = 150_000  # nodes recoloured
 
 
 def symmetries(game: Game) -> list[Symmetry]:
-    """A group of automorphisms that fix the streamed sources, without its identity. It need not be the whole group."""
-    return _group(tuple(map(tuple, game.parents)), game.inputs == "stream")
+    """A group of automorphisms that keep twins and the stream in order, without its identity. There may be more."""
+    ranks = {v: rank for nodes in twins(game) for rank, v in enumerate(nodes)}
+    ranks |= {v: -1 - v for v in game.given if game.inputs == "stream"}
+    return _group(tuple(map(tuple, game.parents)), tuple(ranks.get(v, 0) for v in range(len(game.parents))))
+
+
+def mirror(images: Sequence[int]) -> Callable[[int], int]:
+    """The map of masks that takes each node to its image."""
+    return lambda mask: sum(1 << images[v.bit_length() - 1] for v in bits(mask))
 
 
 @lru_cache(1)  # all searches of one question ask
-def _group(parents: tuple[tuple[int, ...], ...], streamed: bool) -> list[Symmetry]:
+def _group(parents: tuple[tuple[int, ...], ...], colours: tuple[int, ...]) -> list[Symmetry]:
     identity = tuple(range(len(parents)))
     group, generators = {identity}, list[Symmetry]()
-    for generator in _Finder(parents).generators(streamed):
+    for generator in _Finder(parents).generators(list(colours)):
         if generator not in group and (larger := _generated([*generators, generator], identity)):
             group, generators = larger, [*generators, generator]
     return sorted(group - {identity})
@@ -46,13 +55,8 @@ class _Finder:
             for u in nodes:
                 self._children[u].append(v)
 
-    def generators(self, streamed: bool) -> Iterator[Symmetry]:
+    def generators(self, colours: list[int]) -> Iterator[Symmetry]:
         """Maps of one node to each of its like, and then the same with that node fixed."""
-        colours, twins = [], Counter[tuple[int, ...]]()
-        for parents, children in zip(self._parents, self._children, strict=True):
-            # Sources that are read together are seldom in different places, so swapping them would gain little.
-            twins[key := () if streamed else tuple(children)] += not parents
-            colours.append(0 if parents else twins[key])
         colours = self._refined(colours)
         while self._work < _WORK and (cell := self._cell(colours)):
             fixed = self._singled(colours, cell[0])

@@ -1,8 +1,9 @@
 """The default engine: quick schedules and bounds, then the exact search, in turns with narrower ones that feed it."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import count
 
+from verify import ram
 from verify.checker.game import Game
 from verify.checker.regression import MAX_NODES, Regression
 from verify.pebbling.engines.heuristics import offer_schedules
@@ -15,8 +16,7 @@ from verify.pebbling.engines.tolls import dead_end, levy
 from verify.pebbling.engines.wavefronts import packed_floor
 from verify.pebbling.engines.weighted_search import rules_of, search_of
 
-SEARCH_BYTES = 1100 << 20
-_HELPER_BYTES = 300 << 20
+SEARCH_SHARE, _HELPER_SHARE = 70, 15  # percent of the memory
 _PROOF_BYTES = 100 << 20  # of labels in a certificate
 _INTERIM_LABELS = 20_000  # a larger proof is not worth sending until the search has ended
 _MANY_NODES = 48  # from here on the search may not finish
@@ -33,7 +33,7 @@ def effort_limit(game: Game) -> float:
 
 
 def solve(ledger: Ledger, family: str | None) -> None:
-    """Settle the ledger, unless memory runs short."""
+    """Settle the ledger, unless the DAG is too large. Raises MemoryError if the labels run out."""
     game, n = ledger.game, len(ledger.game.parents)
     if spans := span_floor(game, family):
         ledger.take(spans)
@@ -52,7 +52,7 @@ def searching(ledger: Ledger) -> Iterator[int]:
     rules, effort, n = rules_of(ledger.game), Effort(), len(ledger.game.parents)
     if refutation := dead_end(tolls := levy(rules, effort)):
         ledger.take(refutation)
-    exact, helper = search_of(rules, effort, SEARCH_BYTES), _helping(ledger, rules, effort)
+    exact, helper = search_of(rules, effort, ram.share(SEARCH_SHARE)), _helping(ledger, rules, effort)
     outcome, helping, proved, levied = PAUSED, True, ledger.floor, effort.spent
     while not ledger.settled and (helping or outcome != FULL):
         share = 1 if not ledger.schedules else 0.15 if n <= _MANY_NODES else n / 200
@@ -64,14 +64,17 @@ def searching(ledger: Ledger) -> Iterator[int]:
             proved = floor
             ledger.take(Floor("search", floor, exact.closed_labels(_INTERIM_LABELS), tolls))
         yield effort.spent
+    helper.close()  # its memory goes to the proof
     if any(floor.source == "search" for floor in ledger.sources()):
         ledger.take(Floor("search", exact.floor(ledger.points), exact.closed_labels(proof_limit(n)), tolls))
+    if exact.is_full and not ledger.settled:
+        raise MemoryError
 
 
-def _helping(ledger: Ledger, rules: Regression, effort: Effort) -> Iterator[bool]:
+def _helping(ledger: Ledger, rules: Regression, effort: Effort) -> Generator[bool, None, None]:
     """Look for any game at all, and then for cheap ones with ever wider beams."""
-    n, outcome = len(rules.parents), PAUSED
-    search = search_of(rules, effort, _HELPER_BYTES, priced=False)
+    n, outcome, room = len(rules.parents), PAUSED, ram.share(_HELPER_SHARE)
+    search = search_of(rules, effort, room, priced=False)
     while not ledger.schedules and outcome == PAUSED:
         if (outcome := search.advance(effort.slice, [])) == FOUND:
             ledger.offer(search.found())
@@ -79,11 +82,11 @@ def _helping(ledger: Ledger, rules: Regression, effort: Effort) -> Iterator[bool
             ledger.take(Floor("exhaustion", [], search.closed_labels(proof_limit(n))))
         yield True
     for width in (3**k for k in count(1)):
-        search, outcome = search_of(rules, effort, _HELPER_BYTES, beam=width), PAUSED
+        search, outcome = search_of(rules, effort, room, beam=width), PAUSED
         # Each further number of calls has a beam of its own, so with recomputation a pass needs a limit.
         while outcome in (PAUSED, FOUND) and search.spent < 2000 * width * n:
             if (outcome := search.advance(effort.slice, ledger.points)) == FOUND:
                 ledger.offer(search.found())
             yield True
-        if outcome == FULL or width * n > _HELPER_BYTES:
+        if outcome == FULL or width * n > room:
             return
