@@ -1,7 +1,6 @@
 """Kernels: modules of plain Python that run as they are for small jobs, and compiled by numba for large ones."""
 
 from functools import cache
-from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import TypeVar, cast
 
@@ -14,13 +13,6 @@ def compiled(kernels: Kernels) -> Kernels:
     If the module has an `__all__`, Python may call only those functions, which saves much of the compiler's time.
     """
     return cast(Kernels, _twin(kernels))
-
-
-@cache
-def seems_cached(kernels: ModuleType) -> bool:
-    """Whether numba has compiled the module before. This is a guess from the usual folder, and does not load numba."""
-    source = Path(str(kernels.__file__))
-    return any((source.parent / "__pycache__").glob(f"{source.stem}.*.nbi"))
 
 
 @cache

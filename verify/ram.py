@@ -11,7 +11,7 @@ from verify.errors import InputError, located, quoted
 from verify.exact import Number, rational
 
 LEAST = 50 << 20  # Python itself takes half of that
-_LIBRARIES = 250 << 20  # with numba at work
+_LIBRARIES = 150 << 20  # what a solver fills before it has any data
 _SIZE = re.compile(r"\s*([0-9]+\.?[0-9]*(?:e[0-9]+)?)\s*(?:([kmgt])i?)?b?\s*", re.ASCII | re.IGNORECASE)
 _granted: int | None = None
 

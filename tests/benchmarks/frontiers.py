@@ -1,10 +1,11 @@
-"""Time the frontier solver beside a search over single moves, both in this process and after compilation.
+"""Time the frontier solver beside its baselines.
 
-usage: python -m tests.benchmarks.frontiers [CASES.json] [--seed N] [--baseline-limit SECONDS] [--baseline-nodes N]
-       python -m tests.benchmarks.frontiers --weighted NODES [--seed N] [--only TEXT]
+usage: python -m tests.benchmarks.frontiers [CASES.json...] [--seed N] [--only TEXT] [--cold] [--certificates]
+       python -m tests.benchmarks.frontiers --named | --sizes | --weighted NODES
 
-With no file, the games are made afresh from the seed. The whole command is timed too. With --weighted, only the whole
-command is, on 72 games of six shapes, and each certificate is checked.
+With no file, the games are made afresh from the seed. One baseline is a search over single moves, run here. The other
+is a C++ prototype, whose labels and seconds a file of cases may record. --named runs four classical questions, --sizes
+grows each family until it ends in bounds, and --weighted runs 72 games of six shapes and checks each certificate.
 """
 
 import argparse
@@ -14,90 +15,187 @@ import os
 import random
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
+from unittest import mock
 
-from tests.benchmarks.timing import print_row, ratio, run_module
+from tests.benchmarks.timing import ROOT, print_row, ratio, run_module
 from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family
 from tests.pebbling.weighted_shapes import games as weighted_games
 from verify import checker
-from verify.checker.regression import Regression
-from verify.pebbling.engines import tuned
+from verify.pebbling.engines import kernel, tuned
 from verify.pebbling.engines.ledger import Ledger
-from verify.pebbling.engines.search import Effort, Search
+
+NAMED = (
+    "frontier grid:5 --context 4",
+    "frontier bitrev:16 --context 3 --memory 3 --inputs stream",
+    "capacity pyramid:7 --memory 0 --inputs free",
+    "capacity tree:5 --memory 0 --inputs free",
+)
+
+
+def banded(rng, n):
+    """Each node reads two of the six before it."""
+    return {"edges": [[u, v] for v in range(3, n) for u in rng.sample(range(max(0, v - 6), v), 2)]}
+
+
+def sparse_product(rng, n):
+    """A matrix with about three entries in a row, times a vector."""
+    cells = [(i, j) for i in range(n) for j in rng.sample(range(n), rng.randint(2, 4))]
+    links = [((f"a{i}_{j}", f"p{i}_{j}"), (f"x{j}", f"p{i}_{j}"), (f"p{i}_{j}", f"y{i}")) for i, j in cells]
+    return {"edges": [list(edge) for edges in links for edge in edges]}
 
 
 def fresh(seed):
     rng, games = random.Random(seed), []
-    for n, context, memory, inputs in (
-        (12, 3, 3, "stream"),
-        (16, 3, None, "memory"),
-        (24, 4, 4, "free"),
-        (32, 4, None, "memory"),
+    for shape, size, *rules in (
+        (banded, 12, 3, 3, "stream"),
+        (banded, 16, 3, None, "memory"),
+        (banded, 24, 4, 4, "free"),
+        (banded, 32, 4, None, "memory"),
+        (banded, 300, 4, None, "memory", False),
+        (sparse_product, 6, 5, None, "memory"),
+        (sparse_product, 8, 6, None, "memory", False),
     ):
-        edges = [[u, v] for v in range(3, n) for u in rng.sample(range(max(0, v - 6), v), 2)]
-        games.append(of_family({"edges": edges}, context, memory, inputs) | {"name": f"random{n}-{inputs}-C{context}"})
+        games.append(of_family(shape(rng, size), *rules) | {"name": f"{shape.__name__}{size}-{rules[2]}-C{rules[0]}"})
     return games
 
 
-def solver_time(case):
-    """The median of three runs."""
-    game, times = inner(case), []
-    warm = Search(Regression(game), Effort(), 1 << 20)
-    warm.compile()
-    warm.advance(1, [])
-    warm.floor([])
-    for _ in range(3):
-        began, ledger = time.perf_counter(), Ledger(inner(case))
-        tuned.solve(ledger, None)
-        times.append(time.perf_counter() - began)
-    if not ledger.settled:
-        raise SystemExit(f"{case['name']}: bounds only")
-    return ledger.points, sorted(times)[1]
+def apart(function, *arguments, limit=None):
+    """Call it in a process of its own, as a command's peak memory starts from that of this one. None if too slow."""
+    with multiprocessing.Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(limit)
+        except multiprocessing.TimeoutError:
+            return None
 
 
-def _timed_baseline(case):
+def expanded_labels(case):
+    """Those of all the searches for one answer, the beams included."""
+    searches, search_of = [], tuned.search_of
+
+    def recorded(*arguments, **options):
+        searches.append(search_of(*arguments, **options))
+        return searches[-1]
+
+    with mock.patch.object(tuned, "search_of", recorded):
+        tuned.solve(Ledger(inner(case)), None)
+    return sum(search._labels.tally[kernel.EXPANDED] for search in searches)
+
+
+def timed_baseline(case):
     began = time.perf_counter()
     return brute.frontier(case), time.perf_counter() - began
 
 
-def baseline_time(case, limit):
-    with multiprocessing.Pool(1) as pool:
-        try:
-            return pool.apply_async(_timed_baseline, [case]).get(limit)
-        except multiprocessing.TimeoutError:
-            return None, limit
+def timed(options, *words):
+    """A whole command, and its cells: seconds, CPU seconds and MB."""
+    for path in (ROOT / "verify/pebbling/engines/__pycache__").glob("*.bin") if options.cold else ():
+        path.unlink()
+    before = sum(os.times()[2:4])
+    run = run_module("verify", *words, limit=300)
+    return run, (f"{run.seconds:.2f}", f"{sum(os.times()[2:4]) - before:.2f}", f"{run.megabytes:.0f}")
 
 
-def command_run(case, *more):
-    flags = [
-        "--context",
-        case["context"],
-        "--inputs",
-        case["inputs"],
-        "--memory",
-        str(case["memory"]).replace("None", "inf"),
-    ]
+def timed_case(options, case, *more):
+    flags = ["--context", case["context"], "--inputs", case["inputs"]]
+    flags += ["--memory", case["memory"]] * (case["memory"] is not None)
     flags += ["--no-recompute"] * (not case["recompute"]) + ["--sliding"] * case["sliding"]
     keys = "nodes", "edges", "sizes", "costs"
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "dag.json")).write_text(json.dumps({key: case[key] for key in keys if key in case}))
-        return run_module("verify", "frontier", path, *flags, *(more or ["--json"]), limit=300)
+        return timed(options, "frontier", path, *flags, *more)
 
 
-def weighted(nodes, seed, only):
-    """Answers are read in processes of their own, as a child's peak memory starts from its parent's."""
-    print_row("game", "seconds", "MB", "CPU s", "status", "points", "transfers found", "at least", "check", "check s")
-    print_row(*["---"] * 10)
+def print_head(*cells):
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def limits(options):
+    return "--json", "--timeout", options.timeout, "--max-memory", options.max_memory
+
+
+def costs(points):
+    return [(point["calls"], point["transfers"]) for point in points]
+
+
+def summary(answer):
+    if "frontier" not in answer:
+        return answer["upper"] if answer["status"] == "exact" else f"{answer['lower']} to {answer['upper']}"
+    points = costs(answer["frontier"])
+    if answer["status"] == "bounded":
+        return f"bounds: {costs(answer['floor'])[0]} to {points[0] if points else 'none'}"
+    return points[0] if len(points) == 1 else f"{len(points)} points"
+
+
+def compare(options, cases):
+    checks = ["check s", "check MB"] * options.certificates
+    baselines = "prototype's labels ÷ ours", "prototype's s ÷ ours", "single moves' s ÷ ours"
+    print_head("game", "nodes", "answer", "seconds", "CPU s", "MB", *checks, "labels", *baselines)
+    for case in (case for case in cases if options.only in case["name"]):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "certificate.json")
+            run, cells = timed_case(options, case, *limits(options), *["--certificate", path] * options.certificates)
+            answer = json.loads(run.output)
+            if options.certificates:
+                check, (seconds, _, megabytes) = timed(options, "check", path, "--json")
+                cells += (seconds, megabytes) if json.loads(check.output)["lower_bound"] == "checked" else ("none", "")
+        against = ratios(options, case, run.seconds, costs(answer["frontier"])) if answer["status"] != "bounded" else []
+        print_row(case["name"], len(case["nodes"]), summary(answer), *cells, *against or [""] * 4)
+
+
+def ratios(options, case, seconds, points):
+    if case.get("frontier") not in (None, list(map(list, points))):
+        raise SystemExit(f"{case['name']}: {points}, but the file says {case['frontier']}")
+    labels, recorded = apart(expanded_labels, case), case.get("seconds", {}).get("astar")
+    cells = [f"{labels:,}", "", "", ""]
+    if recorded is not None:
+        finished = not isinstance(recorded, str)  # else it is like ">30"
+        cells[1] = ratio(case["astar_expanded"], max(1, labels), finished)
+        cells[2] = ratio(recorded if finished else float(recorded[1:]), seconds, finished)
+    if len(case["nodes"]) <= options.baseline_nodes:
+        limit = options.baseline_limit
+        theirs, their_seconds = apart(timed_baseline, case, limit=limit) or (None, limit)
+        if theirs not in (None, points):
+            raise SystemExit(f"{case['name']}: {points}, but the baseline says {theirs}")
+        cells[3] = ratio(their_seconds, seconds, theirs is not None)
+    return cells
+
+
+def named(options):
+    print_head("command", "answer", "seconds", "CPU s", "MB")
+    for command in (command for command in NAMED if options.only in command):
+        run, cells = timed(options, *command.split(), *limits(options))
+        print_row(f"`{command}`", summary(json.loads(run.output)), *cells)
+
+
+def sizes(options):
+    """The largest member of each family that is settled within the timeout."""
+    print_head("family", "C", "recompute", "largest exact", "nodes", "seconds", "CPU s", "MB")
+    for family, first, context in (("pyramid", 5, 4), ("grid", 4, 4), ("tree", 4, 4), ("fft", 2, 4), ("matmul", 2, 6)):
+        for recompute in (False, True) if options.only in family else ():
+            row = ["none", *[""] * 4]
+            for size in count(first):
+                case = of_family(
+                    name := f"{family}:{2**size if family == 'fft' else size}", context, None, "memory", recompute
+                )
+                run, cells = timed_case(options, case, *limits(options))
+                if json.loads(run.output)["status"] == "bounded":
+                    break
+                row = [f"`{name}`", len(case["nodes"]), *cells]
+            print_row(family, context, "yes" if recompute else "no", *row)
+
+
+def weighted(options):
+    print_head("game", "seconds", "CPU s", "MB", "status", "points", "transfers found", "at least", "check", "check s")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "certificate.json")
-        for case in weighted_games(nodes, seed):
-            if only in case["name"]:
-                before = sum(os.times()[2:4])
-                run = command_run(case, "--weighted", "--certificate", path)
-                spent = f"{run.seconds:.2f}", f"{run.megabytes:.0f}", f"{sum(os.times()[2:4]) - before:.2f}"
-                with multiprocessing.Pool(1) as pool:
-                    print_row(case["name"], *spent, *pool.apply(_judged, [path]))
+        for case in weighted_games(options.weighted, options.seed):
+            if options.only in case["name"]:
+                _, cells = timed_case(options, case, "--weighted", "--certificate", path)
+                print_row(case["name"], *cells, *apart(_judged, path))
 
 
 def _judged(path):
@@ -110,35 +208,26 @@ def _judged(path):
     return answer["status"], len(answer["frontier"]), *first, checked, f"{time.perf_counter() - began:.1f}"
 
 
-def main():
+def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="?", type=Path)
+    parser.add_argument("cases", nargs="*", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="the games whose name contains this")
+    parser.add_argument("--timeout", type=float, default=60, help="for each command")
+    parser.add_argument("--max-memory", default="4G")
+    parser.add_argument("--cold", action="store_true", help="remove the compiled kernels before each command")
+    parser.add_argument("--certificates", action="store_true", help="write each certificate, and time its check")
     parser.add_argument("--baseline-limit", type=float, default=30)
-    parser.add_argument("--baseline-nodes", type=int, default=24, help="the largest DAG to try the baseline on")
+    parser.add_argument("--baseline-nodes", type=int, default=24, help="the largest DAG to try single moves on")
+    parser.add_argument("--named", action="store_true")
+    parser.add_argument("--sizes", action="store_true")
     parser.add_argument("--weighted", type=int, metavar="NODES")
-    parser.add_argument("--only", default="", help="the weighted games whose name contains this")
-    options = parser.parse_args()
-    if options.weighted:
-        weighted(options.weighted, options.seed, options.only)
-        return
-    cases = json.loads(options.cases.read_text()) if options.cases else fresh(options.seed)
-    commands = list(map(command_run, cases))  # first, as a child's peak memory starts from its parent's
-    print_row("game", "nodes", "command s", "MB", "solver ms", "baseline s", "ratio")
-    print_row(*["---"] * 7)
-    for case, command in zip(cases, commands, strict=True):
-        (points, seconds), compared = solver_time(case), ["", ""]
-        if len(case["nodes"]) <= options.baseline_nodes:
-            theirs, their_seconds = baseline_time(case, options.baseline_limit)
-            if theirs not in (None, points):
-                raise SystemExit(f"{case['name']}: {points}, but the baseline says {theirs}")
-            finished = theirs is not None
-            compared = [
-                f"{their_seconds:.2f}" if finished else f">{their_seconds:g}",
-                ratio(their_seconds, seconds, finished),
-            ]
-        ours = f"{command.seconds:.2f}", f"{command.megabytes:.0f}", f"{1000 * seconds:.1f}"
-        print_row(case["name"], len(case["nodes"]), *ours, *compared)
+    options = parser.parse_args(argv)
+    if options.weighted or options.named or options.sizes:
+        (weighted if options.weighted else named if options.named else sizes)(options)
+    else:
+        cases = [case for path in options.cases for case in json.loads(path.read_text())]
+        compare(options, cases or fresh(options.seed))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from verify import checker
 from verify.checker.floors import wavefront_floor
 from verify.checker.game import replay
 from verify.checker.reading import Rejected
-from verify.checker.regression import check_labels
+from verify.checker.reduced import check_reduced_labels
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.wavefronts import widest
 
@@ -116,7 +116,7 @@ def test_no_altered_proof_hides_a_point(name):
 
 
 def test_labels_prove_only_games_of_their_own_kind():
-    for name, kind in (("two-points", "weighted-labels"), ("weighted", "labels")):
+    for name, kind in (("two-points", "weighted-labels"), ("weighted", "labels"), ("weighted", "reduced-labels")):
         document = true(name)
         document["proof"]["lower"][0] |= {"kind": kind, "tolls": []}
         assert "no kind that applies" in checker.check(document).reason
@@ -170,7 +170,7 @@ def test_labels_that_refute_one_game_do_not_refute_a_feasible_neighbour():
             for slots, least in (("context", result.least_context), ("memory", result.least_memory)):
                 tried += 1
                 with pytest.raises(Rejected):
-                    check_labels(replace(inner(game), **{slots: least.value}), part["labels"], [])
+                    check_reduced_labels(replace(inner(game), **{slots: least.value}), part, [])
     assert tried > 10
 
 

@@ -9,11 +9,11 @@ from tests.pebbling import brute
 from tests.pebbling.games import SEEDS, inner, of_family, solved
 from verify.checker.floors import implies, proved_floor
 from verify.checker.game import replay
-from verify.checker.regression import Regression, check_labels
+from verify.checker.regression import Regression
 from verify.pebbling.engines import kernel, sat, tuned, wavefronts
 from verify.pebbling.engines.belady import scheduled
 from verify.pebbling.engines.heuristics import offer_schedules
-from verify.pebbling.engines.ledger import Ledger, proof_json
+from verify.pebbling.engines.ledger import Floor, Ledger, proof_json
 from verify.pebbling.engines.moves import with_drops
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.recomputing import squeezed
@@ -30,9 +30,11 @@ def roomy_games():
     ]
 
 
-def search_alone(game, compile_after=None, **options):
-    """The frontier with no heuristic's help, and the closed labels. Each game found is replayed."""
+def search_alone(game, compile_after=None, mirrored=False, **options):
+    """The frontier with no heuristic's help, and its proof. Each game found is replayed."""
     search, points = Search(Regression(game), Effort(), 1 << 28, **options), []
+    if mirrored:
+        search.use_symmetries()
     while (outcome := search.advance(40, points)) != kernel.EXHAUSTED:
         if outcome == kernel.FOUND:
             points.append(replay(game, with_drops(game, search.found())))
@@ -40,7 +42,7 @@ def search_alone(game, compile_after=None, **options):
                 break
         if compile_after is not None and search.spent >= compile_after:
             compile_after = search.compile()
-    return points, search.closed_labels(10**6).lines()
+    return points, Floor("search", points, search.closed_labels(10**6)).to_json()
 
 
 @pytest.fixture
@@ -58,9 +60,9 @@ def test_the_seeded_games_are_of_every_kind():
 @pytest.mark.usefixtures("plain_kernel")
 def test_the_search_finds_the_frontier_and_closes_its_labels():
     for game, points in roomy_games():
-        found, labels = search_alone(game)
+        found, proof = search_alone(game)
         assert found == points, game
-        check_labels(game, labels, points)
+        assert proved_floor(game, [proof]) == points
         assert bool(search_alone(game, priced=False)[0]) == bool(points), game
 
 
@@ -129,7 +131,7 @@ def test_sat_and_the_search_agree_past_brute_force(game):
 
 
 def test_every_floor_on_the_way_is_true_and_proved():
-    game, events = inner(of_family("bitrev:8", 3, 3, "stream")), []
+    game, events = inner(of_family("bitrev:16", 3, 1, "stream")), []
     ledger = Ledger(game, events.append)
     tuned.solve(ledger, None)
     floors = [event for event in events if hasattr(event, "source")]

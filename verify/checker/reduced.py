@@ -9,7 +9,7 @@ more lemmas widen what may match:
    length. So what a label claims holds for its images too, and their steps need not be tried. Among these maps
    are all that permute *twins*: nodes with the same predecessors and the same successors.
 5. *Settle.* By Force, the load of a source that is blue anyway and is an ancestor of nothing can be undone at once.
-   This is made part of each step. Where transfers are fused, each step from a label then undoes a compute or an arrival.
+   This is made part of each step. Where transfers are fused, each step then undoes a compute or an arrival.
 6. *Dominate.* Let two positions hold the same values, in other colours. A game that reaches the one goes on to the
    other by a load for each red pebble that it lacks and a store for each blue one. Where transfers are fused, there is
    room for that: memory takes all values, or takes none so that nothing moves, or the compute that was just undone

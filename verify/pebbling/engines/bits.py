@@ -1,4 +1,4 @@
-"""Sets of nodes as integers. `columns` teaches numba the same functions for masks of a fixed width."""
+"""Sets of nodes as integers. `lowering` has the same functions for masks of a fixed width."""
 
 
 def count(mask: int) -> int:

@@ -1,6 +1,6 @@
 """Bi-objective A* over the positions of `checker.regression`. There and in `checker.reduced` the rules are argued.
 
-This runs as Python on integers and lists, and compiled on masks and columns, so it keeps to what both can do.
+This runs as Python on integers and lists, and compiled on masks and columns, so it keeps to what `lowering` knows.
 It must take exactly the checker's steps, or its labels prove nothing.
 """
 
@@ -11,7 +11,7 @@ from verify.pebbling.engines.bits import count, lowest, scrambled
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
 STORED, STREAMED, EMITTED, MOVED = range(4)  # in Board.kinds
-SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, HALT, COUNTERS = range(8)  # in Labels.tally
+SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, HALT, EXPANDED, COUNTERS = range(9)  # in Labels.tally
 OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
 PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `advance` returns
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
@@ -182,7 +182,7 @@ def offer(
     idle = red & blue & board.kinds[STORED] & ~ancestors
     red, t = red ^ idle, t + count(idle) * board.priced
     if board.symmetries + board.classes:
-        labels.tally[EFFORT] += board.symmetries >> 2
+        labels.tally[EFFORT] += (board.symmetries * count((red | blue) & ~board.kinds[STORED]) + board.classes) >> 5
         red, blue = least_image(board, red, blue)
     slot = slot_of(board, labels, red, blue)
     other, newer = labels.table[slot] - 1, label
@@ -254,7 +254,7 @@ def forced_run(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, 
 
 def undo_transfers(board: Board, labels: Labels, label: int, ancestors: int, cap: int) -> bool:
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-    c, t = labels.costs[2 * label] + 0, labels.costs[2 * label + 1]  # a sum is 64 bits wide, so `offer` compiles once
+    c, t = labels.costs[2 * label], labels.costs[2 * label + 1]
     rest, counted, fits = red | blue, ~board.kinds[EMITTED], True
     while rest:
         v = rest & -rest
@@ -302,7 +302,7 @@ def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int,
     """Offer the steps back from a label whose games have at least that many calls. False if the labels are full."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
-    labels.tally[EFFORT] += (1 + c) * count(red | blue & ~board.kinds[STORED]) // 8
+    labels.tally[EFFORT] += (1 + c) * count(red | blue & ~board.kinds[STORED]) >> 3
     if (red ^ red_then) | (blue ^ blue_then):
         c, t = c + labels.costs[2 * label], t + labels.costs[2 * label + 1]
         return offer(board, labels, label, red_then, blue_then, ancestors_then, c, t, cap)
@@ -351,6 +351,7 @@ def advance(board: Board, labels: Labels, effort: int) -> int:
             push(labels, key, label)  # to be expanded again; what it has offered already is then refused
             return FULL
         labels.quotas[calls_due] += 1
+        labels.tally[EXPANDED] += 1
         labels.status[label] = CLOSED
     return EXHAUSTED
 

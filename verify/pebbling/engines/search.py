@@ -10,7 +10,6 @@ from verify.checker.floors import pareto
 from verify.checker.game import Cost
 from verify.checker.reduced import by_pebbles, twins
 from verify.checker.regression import Regression, Undoing, bits
-from verify.jit import compiled, seems_cached
 from verify.pebbling.engines import kernel
 from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, HALT, KNOWN, SIZE, UNLIMITED, WAITING
 from verify.pebbling.engines.ledger import LabelSet
@@ -18,8 +17,7 @@ from verify.pebbling.engines.moves import Action, making, transfers
 from verify.pebbling.engines.symmetries import Symmetry, mirror, symmetries
 
 MAX_COMPILED_NODES = 1024
-# Plain Python runs for about as long as numba would take to load the kernel, or a good part of that to compile it.
-_LOADING_EFFORT, _COMPILING_EFFORT = 25_000, 100_000
+_PLAIN_EFFORT = 15_000  # about as long as it takes to load the compiled kernel
 _WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
 _MOST_LABELS = 1 << 30  # their numbers have 32 bits
 _SYMMETRY_EFFORT = 10_000  # a shorter search is over before its symmetries would be found
@@ -59,7 +57,7 @@ class Search:
         self._symmetries: list[Symmetry] | None = None
         self._twins: list[list[int]] = []
         self._mirrors: list[tuple[Symmetry, Callable[[int], int]]] = []
-        self._kernel = self._plain
+        self._kernel, self._is_plain = self._plain, True
         self._board = self._new_board([rules.stored, rules.streamed, rules.emitted], beam)
         tally = [int(counter in (SIZE, WAITING)) for counter in range(kernel.COUNTERS)]  # one open label: the end
         fixed = [0] * 2 * self._most_known, [0] * (n + 1), tally
@@ -72,10 +70,6 @@ class Search:
         return kernel.Board(rules.parents, rules.ancestors, [*kinds, 0], n, *limits, [], 0, [], 0)
 
     @property
-    def _is_plain(self) -> bool:
-        return self._kernel is self._plain
-
-    @property
     def spent(self) -> int:
         return self._labels.tally[EFFORT]
 
@@ -85,11 +79,11 @@ class Search:
 
     def advance(self, effort: int, known: list[Cost]) -> int:
         """Search on, for games that add to the known points. Returns the kernel's reason to stop."""
-        patience = _LOADING_EFFORT if seems_cached(self._plain) else _COMPILING_EFFORT
-        worthwhile = self._effort.spent > patience or (self._kind, self._width) in _loaded
-        if self._is_plain and self._width <= MAX_COMPILED_NODES and worthwhile:
+        narrow = self._width <= MAX_COMPILED_NODES
+        worthwhile = self._effort.spent > _PLAIN_EFFORT or (self._kind, self._width) in _loaded
+        if self._is_plain and narrow and worthwhile:
             self.compile()
-        if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT:
+        if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT and narrow:
             self.use_symmetries()
         before, self._labels.tally[KNOWN] = self.spent, min(len(known), self._most_known) if self._priced else 0
         for k, cost in enumerate(known[-self._most_known :]):
@@ -101,7 +95,7 @@ class Search:
             if self._labels.tally[SIZE] >= self._labels.room < self._most:
                 # Growing copies the labels, so the last step comes while they fill half of their memory at most.
                 self._grow(self._labels.room * 2 if self._labels.room * 4 <= self._most else self._most)
-            elif self._is_plain and self._width <= MAX_COMPILED_NODES and self.spent > self._labels.tally[HALT]:
+            elif self._is_plain and narrow and self.spent > self._labels.tally[HALT]:
                 self.compile()
             else:
                 break
@@ -111,7 +105,7 @@ class Search:
     def use_symmetries(self) -> None:
         """From now on, keep one image of each position. The labels so far stay as they are."""
         rules = self._rules
-        self._symmetries = symmetries(rules.game) if self._width <= MAX_COMPILED_NODES else []
+        self._symmetries = symmetries(rules.game)
         self._mirrors, self._twins = [(symmetry, mirror(symmetry)) for symmetry in self._symmetries], twins(rules.game)
         moved = sum({1 << v for symmetry in self._symmetries for v, image in enumerate(symmetry) if v != image})
         masks = {
@@ -124,7 +118,9 @@ class Search:
 
     def compile(self) -> None:
         """Go on with the compiled kernel, which takes the very same steps."""
-        self._kernel = compiled(self._plain)
+        from verify.pebbling.engines.native import compiled
+
+        self._is_plain = False
         _loaded.add((self._kind, self._width))
         for name, old in self._board._asdict().items():
             if isinstance(old, list):
@@ -132,23 +128,28 @@ class Search:
                 self._board = self._board._replace(**{name: self._column(width, old, len(old))})
         numbers = {name: getattr(self._labels, name) for name in _FIXED}
         self._labels = self._labels._replace(**{name: self._column(64, old, len(old)) for name, old in numbers.items()})
-        self._grow(self._labels.room)
+        self._widen(self._labels.room)
+        self._kernel = compiled(self._plain, self._width, self._board, self._labels)
+        self._kernel.rehash(self._board, self._labels)
 
     def _column(self, width: int, values: Any, size: int) -> Any:
         if self._is_plain:
             return values + [0] * (size - len(values))
-        from verify.pebbling.engines.columns import Column
+        from verify.pebbling.engines.native import Column
 
         return Column(width or self._width, not width, values, size)
 
     def _grow(self, room: int) -> None:
+        self._widen(room)
+        self._kernel.rehash(self._board, self._labels)
+
+    def _widen(self, room: int) -> None:
         self._labels = self._labels._replace(table=[])
         for name, (width, entries) in self._growing.items():  # one at a time, so that only one is held twice
             column = self._column(width, getattr(self._labels, name), entries * room)
             self._labels = self._labels._replace(**{name: column})
         slots = 1 << (room * 3 // 2).bit_length()
         self._labels = self._labels._replace(table=self._column(32, [], slots), room=room, slots=slots)
-        self._kernel.rehash(self._board, self._labels)
 
     def floor(self, known: list[Cost]) -> list[Cost]:
         """With no beam, a game passes through an open label or is no better than a known one."""

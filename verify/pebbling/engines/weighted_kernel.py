@@ -118,7 +118,7 @@ def push(labels: Labels, first: int, second: int, label: int) -> None:
     labels.tally[WAITING] = place + 1
     while place > 0 and not precedes(labels, (place - 1) >> 1, first, second):
         upper = (place - 1) >> 1
-        put(labels, place, labels.keys[2 * upper], labels.keys[2 * upper + 1], labels.queue[upper] + 0)
+        put(labels, place, labels.keys[2 * upper], labels.keys[2 * upper + 1], labels.queue[upper])
         place = upper
     put(labels, place, first, second, label)
 
@@ -126,16 +126,16 @@ def push(labels: Labels, first: int, second: int, label: int) -> None:
 def pop(labels: Labels) -> None:
     last = labels.tally[WAITING] - 1
     labels.tally[WAITING] = last
-    first, second, place = labels.keys[2 * last], labels.keys[2 * last + 1], last - last
+    first, second, place = labels.keys[2 * last], labels.keys[2 * last + 1], 0
     while 2 * place + 1 < last:
         lower = 2 * place + 1
         if lower + 1 < last and precedes(labels, lower + 1, labels.keys[2 * lower], labels.keys[2 * lower + 1]):
             lower += 1
         if not precedes(labels, lower, first, second):
             break
-        put(labels, place, labels.keys[2 * lower], labels.keys[2 * lower + 1], labels.queue[lower] + 0)
+        put(labels, place, labels.keys[2 * lower], labels.keys[2 * lower + 1], labels.queue[lower])
         place = lower
-    put(labels, place, first, second, labels.queue[last] + 0)
+    put(labels, place, first, second, labels.queue[last])
 
 
 def offer(
@@ -272,7 +272,7 @@ def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int)
     """Offer the steps back from a label whose games have at least that many calls. False if the labels are full."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
-    labels.tally[EFFORT] += count(red | blue | ancestors) // 4
+    labels.tally[EFFORT] += count(red | blue | ancestors) >> 2
     if (red ^ red_then) | (blue ^ blue_then):
         c, t = c + labels.costs[2 * label], t + labels.costs[2 * label + 1]
         return offer(board, labels, label, red_then, blue_then, ancestors_then, c, t, calls)
@@ -296,7 +296,7 @@ def advance(board: Board, labels: Labels, effort: int) -> int:
     while labels.tally[WAITING]:
         if labels.tally[EFFORT] >= effort:
             return PAUSED
-        first, second, label = labels.keys[0], labels.keys[1], labels.queue[0] + 0  # 64 bits, so callees compile once
+        first, second, label = labels.keys[0], labels.keys[1], labels.queue[0]
         pop(labels)
         if labels.status[label] == REPLACED:
             continue
