@@ -9,7 +9,7 @@ import pytest
 
 from verify.pebbling.engines import native
 
-HEAD = "from verify.pebbling.engines.bits import count, lowest\n__all__ = ['entry']\nLIMIT = 5\n"
+HEAD = "from verify.pebbling.engines.bits import count, highest, lowest\n__all__ = ['entry']\nLIMIT = 5\n"
 
 
 class Record(NamedTuple):
@@ -41,7 +41,7 @@ def built(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "body",
     [
-        "return count(a & ~b) * k - lowest(a + b) + (board.small[0] >> 1)",
+        "return count(a & ~b) * k - lowest(a + b) * highest(a) + (board.small[0] >> 1)",
         "return 1 if a > b or not (0 < k <= LIMIT and bool(a & -a & b)) else min(k, -k) << 2",
         "for j in range(k):\n        if j == 3:\n            continue\n        k += j\n    return k",
         "a, b, j = (b, a, 1) if k else (a, b, 2)\n    return count(a) + j",

@@ -10,6 +10,11 @@ def lowest(mask: int) -> int:
     return (mask & -mask).bit_length() - 1
 
 
+def highest(mask: int) -> int:
+    """The last node of a set that is not empty."""
+    return mask.bit_length() - 1
+
+
 def scrambled(red: int, blue: int) -> int:
     """A hash whose low bits depend on all nodes."""
     return hash((red, blue))

@@ -6,7 +6,7 @@ It must take exactly the checker's steps, or its labels prove nothing.
 
 from typing import NamedTuple
 
-from verify.pebbling.engines.bits import count, lowest, scrambled
+from verify.pebbling.engines.bits import count, highest, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
@@ -31,7 +31,7 @@ class Board(NamedTuple):
     fused: bool
     priced: bool  # if not, all costs count as 0: the question is only whether a game finishes
     beam: int  # the labels that are expanded for each number of calls, spent and still due
-    images: list[int]  # of each node under each symmetry
+    images: list[int]  # of each node under the identity, and then under each symmetry
     symmetries: int
     twins: list[int]
     classes: int  # of twins
@@ -115,12 +115,14 @@ def pop(labels: Labels) -> None:
     labels.keys[place], labels.queue[place] = key, labels.queue[last]
 
 
-def mirrored(board: Board, symmetry: int, nodes: int) -> int:
+def mirrored(board: Board, symmetry: int, nodes: int, limit: int) -> int:
+    """The image of the nodes, or a part of it that is past the limit. The last nodes tend to settle that."""
     mask = nodes & ~board.kinds[MOVED]
     nodes ^= mask
-    while nodes:
-        mask |= board.images[symmetry * board.nodes + lowest(nodes)]
-        nodes ^= nodes & -nodes
+    while nodes and not mask > limit:
+        v = highest(nodes)
+        mask |= board.images[(symmetry + 1) * board.nodes + v]
+        nodes ^= board.images[v]
     return mask
 
 
@@ -135,14 +137,14 @@ def least_image(board: Board, red: int, blue: int) -> tuple[int, int]:
             red = red & ~twins | first
     stored = board.kinds[STORED]
     made, fixed = (red | blue) & ~stored, stored ^ stored if stored & ~blue else stored
-    least, least_red, least_blue = made, red, blue
+    least, least_red, least_blue, every = made, red, blue, board.kinds[MOVED] | red | blue
     for symmetry in range(board.symmetries):
-        image = mirrored(board, symmetry, made)
+        image = mirrored(board, symmetry, made, least)
         if image > least:
             continue
-        other_red = mirrored(board, symmetry, red)
+        other_red = mirrored(board, symmetry, red, every)
         if least > image or not other_red > least_red:
-            other_blue = mirrored(board, symmetry, blue ^ fixed) | fixed
+            other_blue = mirrored(board, symmetry, blue ^ fixed, every) | fixed
             if least > image or least_red > other_red or least_blue > other_blue:
                 least, least_red, least_blue = image, other_red, other_blue
     return least_red, least_blue
@@ -182,7 +184,7 @@ def offer(
     idle = red & blue & board.kinds[STORED] & ~ancestors
     red, t = red ^ idle, t + count(idle) * board.priced
     if board.symmetries + board.classes:
-        labels.tally[EFFORT] += (board.symmetries * count((red | blue) & ~board.kinds[STORED]) + board.classes) >> 5
+        labels.tally[EFFORT] += (board.symmetries + board.classes) >> 3
         red, blue = least_image(board, red, blue)
     slot = slot_of(board, labels, red, blue)
     other, newer = labels.table[slot] - 1, label

@@ -28,6 +28,7 @@ NUMBER, MASK = "number", "mask"
 MOST_RESULTS = 8
 
 _WORD = ir.IntType(64)
+_BUILT_IN = ("min", "max", "count", "lowest", "highest", "scrambled")
 _BITWISE = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.Add: "add"}
 _ARITHMETIC = _BITWISE | {ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl", ast.RShift: "ashr"}
 _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -216,7 +217,7 @@ class _Body:
                 return merged
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Call(ast.Name("bool")):
                 return self._values(ast.IfExp(node, ast.Constant(1), ast.Constant(0)))
-            case ast.Call(ast.Name(name), arguments, []) if name not in ("min", "max", "count", "lowest", "scrambled"):
+            case ast.Call(ast.Name(name), arguments, []) if name not in _BUILT_IN:
                 given = list(map(self._value, arguments))
                 function, kinds = self._lowering.function(name, [value.kind for value in given])
                 results = self._head.bitcast(
@@ -263,6 +264,11 @@ class _Body:
                 code = self._value(operand).code
                 bits = at.ctpop(code) if name == "count" else at.cttz(code, ir.IntType(1)(0))
                 return Value(NUMBER, at.trunc(bits, _WORD))
+            case ast.Call(ast.Name("highest"), [operand]):
+                code = self._value(operand).code
+                return Value(
+                    NUMBER, at.sub(_WORD(code.type.width - 1), at.trunc(at.ctlz(code, ir.IntType(1)(0)), _WORD))
+                )
             case ast.Call(ast.Name("scrambled"), [left, right]):
                 state = _WORD(0)
                 for mask in self._pair(left, right)[1:]:

@@ -110,7 +110,7 @@ class Search:
         moved = sum({1 << v for symmetry in self._symmetries for v, image in enumerate(symmetry) if v != image})
         masks = {
             "kinds": [rules.stored, rules.streamed, rules.emitted, moved],
-            "images": [1 << image for symmetry in self._symmetries for image in symmetry],
+            "images": [1 << image for symmetry in (range(len(rules.parents)), *self._symmetries) for image in symmetry],
             "twins": [sum(1 << v for v in nodes) for nodes in self._twins],
         }
         columns = {name: self._column(0, values, len(values)) for name, values in masks.items()}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from operator import eq
 
 from verify.checker.game import Game
 from verify.checker.reduced import twins
@@ -11,7 +12,7 @@ from verify.checker.regression import bits
 Symmetry = tuple[int, ...]  # the image of each node
 
 MOST = 128  # each label is mirrored that often, by the search and by the checker
-_WORK = 150_000  # nodes recoloured
+_WORK = 60_000  # nodes recoloured
 
 
 def symmetries(game: Game) -> list[Symmetry]:
@@ -30,7 +31,10 @@ def mirror(images: Sequence[int]) -> Callable[[int], int]:
 def _group(parents: tuple[tuple[int, ...], ...], colours: tuple[int, ...]) -> list[Symmetry]:
     identity = tuple(range(len(parents)))
     group, generators = {identity}, list[Symmetry]()
-    for generator in _Finder(parents).generators(list(colours)):
+    # A map that moves few nodes leaves most positions as they are, so it comes last.
+    for generator in sorted(
+        _Finder(parents).generators(list(colours)), key=lambda images: sum(map(eq, images, identity))
+    ):
         if generator not in group and (larger := _generated([*generators, generator], identity)):
             group, generators = larger, [*generators, generator]
     return sorted(group - {identity})
