@@ -17,6 +17,7 @@ PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `advance` returns
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
 MOST_TRANSFERS = (1 << TRANSFER_BITS) - 1
 UNLIMITED = 1 << 62
+BEAM_RIVALS = 16
 
 
 class Board(NamedTuple):
@@ -187,7 +188,7 @@ def offer(
         labels.tally[EFFORT] += (board.symmetries + board.classes) >> 3
         red, blue = least_image(board, red, blue)
     slot = slot_of(board, labels, red, blue)
-    other, newer = labels.table[slot] - 1, label
+    other, newer, rivals = labels.table[slot] - 1, label, 0
     labels.links[label] = other + 1
     while other >= 0:
         other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
@@ -209,7 +210,10 @@ def offer(
             labels.status[other], labels.links[newer] = REPLACED, labels.links[other]
         else:
             newer = other
-        other = labels.links[other] - 1
+        other, rivals = labels.links[other] - 1, rivals + 1
+        if rivals == BEAM_RIVALS and board.beam < UNLIMITED:  # a beam proves nothing, so it may forget the older ones
+            other, labels.links[newer] = -1, 0
+    labels.tally[EFFORT] += rivals >> 3
     labels.table[slot] = label + 1
     labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
     labels.costs[2 * label], labels.costs[2 * label + 1] = c, t

@@ -83,7 +83,8 @@ class Search:
         worthwhile = self._effort.spent > _PLAIN_EFFORT or (self._kind, self._width) in _loaded
         if self._is_plain and narrow and worthwhile:
             self.compile()
-        if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT and narrow:
+        exact = self._board.beam == UNLIMITED  # mirroring slows a beam by more than it widens it
+        if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT and narrow and exact:
             self.use_symmetries()
         before, self._labels.tally[KNOWN] = self.spent, min(len(known), self._most_known) if self._priced else 0
         for k, cost in enumerate(known[-self._most_known :]):
