@@ -12,6 +12,7 @@ from verify.exact import Number, rational
 
 LEAST = 50 << 20  # Python itself takes half of that
 _LIBRARIES = 150 << 20  # what a solver fills before it has any data
+_MARGIN = 12 << 20  # what loading a library adds between two looks
 _SIZE = re.compile(r"\s*([0-9]+\.?[0-9]*(?:e[0-9]+)?)\s*(?:([kmgt])i?)?b?\s*", re.ASCII | re.IGNORECASE)
 _granted: int | None = None
 
@@ -71,7 +72,7 @@ def is_near(pid: int, allowed: int) -> bool:
         used, own = psutil.Process(pid).memory_info().rss, psutil.Process().memory_info().rss
     except psutil.Error:
         return False
-    if used > allowed - allowed // 32:
+    if used > allowed - allowed // 32 - _MARGIN:
         return True
     return used > _LIBRARIES and (used + own > most() or psutil.virtual_memory().available < _LIBRARIES)
 

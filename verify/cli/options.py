@@ -46,7 +46,7 @@ def gallery_names(*kinds: str) -> Callable[[click.Context, click.Parameter, str]
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, with the best answer so far.")
 max_memory_flag = click.option(
-    "--max-memory", metavar="SIZE", help="Stop with bounds near this much RAM, such as 4G. [default: half of it]"
+    "--max-memory", metavar="SIZE", help="Stop with bounds near this much RAM, as 4G. [default: half of all]"
 )
 unused_timeout = click.option("--timeout", expose_value=False, hidden=True)  # scripts may pass it to any command
 workers_flag = click.option("--workers", metavar="N", help="Processes to use. [default: one for each core]")
