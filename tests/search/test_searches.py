@@ -2,11 +2,13 @@ import csv
 import json
 import time
 from fractions import Fraction
+from types import FunctionType
 
 import pytest
 
 import verify
 from tests.pebbling import brute
+from verify.search.digests import digest
 
 DAGS = {"context": 3, "max_nodes": 6, "maximize": True}
 
@@ -95,3 +97,20 @@ def test_a_dask_cluster_gives_the_same_answer():
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         remote = verify.search_dags("points", **DAGS | {"max_nodes": 5}, scheduler=cluster.scheduler_address)
     assert json.dumps(remote.to_json()) == json.dumps(verify.search_dags("points", **DAGS | {"max_nodes": 5}).to_json())
+
+
+def test_a_saved_search_is_not_taken_up_with_a_changed_function():
+    class Limit:
+        def __init__(self, most):
+            self.most = most
+
+        def fits(self, dag):
+            return dag.n <= self.most
+
+    def variants(most):
+        held, scope = {"most": most}, {"MOST": most, "__name__": "paper"}
+        named = FunctionType((lambda dag: all(x <= MOST for x in [dag.n])).__code__, scope)  # noqa: F821
+        return [lambda dag, *, k=most: dag.n <= k, lambda dag: dag.n <= held["most"], Limit(most).fits, named]
+
+    for one, same, other in zip(variants(9), variants(9), variants(1), strict=True):
+        assert digest(one) == digest(same) != digest(other)

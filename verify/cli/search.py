@@ -144,6 +144,8 @@ def _search(question: Callable[..., Any], flags: dict[str, Any], suffixes: Seque
     replace(output, certificate=None, plot=None).deliver(result)
     if table is not None:
         result.write_table(table)
+        if any(size.status == "unfinished" for size in result.sizes):
+            click.echo("verify: the search did not end, so the table lacks some classes", err=True)
     if result._witness and out is None and output.is_report and not (no_save or flags["maximize"]):
         # The name comes from the content, so it replaces no other file.
         out = (

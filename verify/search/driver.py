@@ -1,15 +1,16 @@
 """Going through a space by rising size. Shards finish in any order, and are taken in their own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 
 from verify.anytime import Deadline, Ending
 from verify.errors import InputError
 from verify.pool import Done
 from verify.search.executors import Executor
 from verify.search.intervals import INF
-from verify.search.shards import Find, Job, Space, Stage, Tally
+from verify.search.shards import Find, Job, Shard, Space, Stage, Tally
 from verify.search.state import State
 
 Progress = Callable[[str, int, int], None]
@@ -69,12 +70,9 @@ class Driver:
         """Returns whether the size needs a further stage."""
         level.methods.append(stage.method)
         sampling = stage.method != "enumeration"
-        jobs = [
-            Job(level.size, stage.method, shard, level.tally.find, smaller if sampling else None)
-            for shard in stage.shards
-        ]
+        job = partial(Job, level.size, stage.method, best=level.tally.find, smaller=smaller if sampling else None)
         complete = True
-        for tally in self._in_order(jobs, f"n = {level.size}, {stage.method}"):
+        for tally in self._in_order(job, stage.shards, f"n = {level.size}, {stage.method}"):
             level.add(tally)
             complete &= tally.complete
             if (find := level.tally.find) and (
@@ -85,22 +83,22 @@ class Driver:
         level.settled = stage.settles and complete
         return not level.settled
 
-    def _in_order(self, jobs: list[Job], label: str) -> Iterator[Tally]:
+    def _in_order(self, job: Callable[[Shard], Job], shards: Sequence[Shard], label: str) -> Iterator[Tally]:
         running: dict[Future[Done], tuple[int, int]] = {}
         early, given = self._early, 0
         try:
-            for turn in range(len(jobs)):
+            for turn in range(len(shards)):
                 while turn not in early:
-                    self._progress(label, turn + len(early), len(jobs))
+                    self._progress(label, turn + len(early), len(shards))
                     width = max(1, self._executor.width())
-                    while given < min(len(jobs), turn + _AHEAD * width) and len(running) < 2 * width:
-                        if self._state and (tally := self._state.recall(jobs[given])):
+                    while given < min(len(shards), turn + _AHEAD * width) and len(running) < 2 * width:
+                        if self._state and (tally := self._state.recall(job(shards[given]))):
                             early[given] = tally
                         else:
-                            running[self._executor.submit(jobs[given])] = given, 1
+                            running[self._executor.submit(job(shards[given]))] = given, 1
                         given += 1
                     if turn not in early:
-                        self._collect(jobs, running)
+                        self._collect(lambda number: job(shards[number]), running)
                 yield early.pop(turn)
         except GeneratorExit:
             early.clear()
@@ -108,15 +106,15 @@ class Driver:
             for future in running:
                 future.cancel()
 
-    def _collect(self, jobs: list[Job], running: dict[Future[Done], tuple[int, int]]) -> None:
+    def _collect(self, job_at: Callable[[int], Job], running: dict[Future[Done], tuple[int, int]]) -> None:
         for future in wait(running, max(0, min(self._deadline.remaining(), 0.5)), FIRST_COMPLETED).done:
             number, attempts = running.pop(future)
             if reports := _reports(future):
                 self._early[number] = reports[0]
                 if self._state:
-                    self._state.keep(jobs[number], reports[0])
+                    self._state.keep(job_at(number), reports[0])
             elif attempts < _ATTEMPTS:
-                running[self._executor.submit(jobs[number])] = number, attempts + 1
+                running[self._executor.submit(job_at(number))] = number, attempts + 1
             elif self._deadline.remaining() > 0:
                 self.ending = Ending.DIED
                 raise _Stopped

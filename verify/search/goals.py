@@ -1,16 +1,15 @@
 """What a search is for, and what one instance says about it."""
 
 import enum
-import hashlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Rational
-from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, error_text, located, quoted
 from verify.exact import spelled
+from verify.search.digests import digest
 from verify.search.evaluation import Evaluation, Node, names_in, truth_at
 from verify.search.expressions import quantity, statement
 from verify.search.intervals import INF, End, Interval, Undefined
@@ -84,7 +83,7 @@ class Goal:
         return names_in(*(part for part in (self.claim, self.where) if isinstance(part, Node)))
 
     def fingerprint(self) -> list[str]:
-        return [_digest(part) if callable(part) else repr(part) for part in (self.claim, self.where, self.maximize)]
+        return [digest(part) if callable(part) else repr(part) for part in (self.claim, self.where, self.maximize)]
 
     def by_bounds(self, box: Mapping[str, Interval], best: Value | None) -> Status:
         """What intervals of the values settle. It never finds: that takes the values themselves."""
@@ -157,20 +156,3 @@ def _value(part: Node | Callable[[Any], object], values: Mapping[str, End], inst
 
 def _text(part: Conjecture) -> str:
     return " ".join(part.split()) if isinstance(part, str) else getattr(part, "__name__", "the function").strip("<>")
-
-
-def _digest(function: object) -> str:
-    """Of a function's own code and the plain values that it closes over."""
-
-    def parts(thing: object) -> object:
-        if isinstance(thing, CodeType):
-            return thing.co_code, thing.co_names, list(map(parts, thing.co_consts))
-        if isinstance(thing, frozenset):
-            return sorted(map(repr, thing))
-        return thing if isinstance(thing, str | int | float | Fraction | tuple | None) else type(thing).__name__
-
-    code = getattr(function, "__code__", None)
-    held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
-    held += [getattr(function, "__globals__", {}).get(name) for name in (code.co_names if code else ())]
-    described = [parts(code or repr(function)), getattr(function, "__defaults__", None), *map(parts, held)]
-    return hashlib.sha256(repr(described).encode()).hexdigest()

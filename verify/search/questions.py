@@ -17,8 +17,8 @@ from verify.search.shards import Find, Space
 from verify.search.state import State
 from verify.search.witnesses import Witness, value_json
 
-MAX_VARIABLES, MAX_STATES, MAX_NODES = 5, 32, 12
-MAX_RUN_LENGTH = 64
+MAX_VARIABLES, MAX_STATES, MAX_NODES = 5, 32, 10
+MAX_RUN_LENGTH, MAX_EFFORT = 64, 1000
 
 
 def search_interfaces(
@@ -66,7 +66,7 @@ def search_interfaces(
         judge = judging.Judge(goal, whole(variables, 1, MAX_VARIABLES), runs)
     with located("max states"):
         most = whole(max_states, 2 if starts == "pairs" else 1, MAX_STATES)
-    numbers = count_of("effort", effort, 1, 10**6) or 1, count_of("seed", seed, 0, 1 << 64) or 0
+    numbers = count_of("effort", effort, 1, MAX_EFFORT) or 1, count_of("seed", seed, 0, 1 << 64) or 0
     atoms = count_of("support", support, 1, MAX_STATES) or 2
     space = Interfaces(judge, most, starts, atoms, bool(gallery), bool(table), *numbers)
     if table and (large := next((n for n in space.sizes if not space.is_enumerated(n)), None)):
@@ -110,6 +110,8 @@ def search_dags(
     deadline, goal = Deadline.after(timeout), Goal.of(conjecture, where, maximize, dags.NAMES, dags.FLAGS)
     if context is None and (needed := sorted(goal.names.intersection(("C", *dags.FRONTIER)))):
         raise InputError(f"context: {needed[0]} needs one")
+    if context is None and (memory, inputs, recompute, sliding) != (None, "memory", True, False):
+        raise InputError("context: the other rules mean nothing without one")
     setting = Setting.of(dags.dag_of((0,)), context or 0, memory, inputs, recompute, sliding)
     with located("max nodes"):
         space = dags.Dags(goal, whole(max_nodes, 1, MAX_NODES), None if context is None else setting.game, bool(table))
@@ -162,7 +164,9 @@ def _reason(sizes: list[Size], ending: Ending) -> str | None:
     settled = [str(size.size) for size in sizes if size.status == "settled"]
     known = f"n = {', '.join(settled)} {'is' if len(settled) == 1 else 'are'} settled, but " * bool(settled)
     if ending is not Ending.FINISHED:
-        return f"{known}{ending.value} before n = {', '.join(map(str, left))} could be"
+        return f"{known}{ending.value} before n = {', '.join(map(str, left))} could be settled"
+    if all(size.methods == ("enumeration",) for size in sizes if size.size in left):
+        return f"{known}at n = {', '.join(map(str, left))} some irrational values are too close to compare"
     return f"{known}n = {', '.join(map(str, left))} {'was' if len(left) == 1 else 'were'} only sampled"
 
 
@@ -237,7 +241,7 @@ def search_formula(
         if progress:
             progress(finding.searched)
 
-    arguments = box, goal.claim, goal.where, goal.maximize, EFFORT * (count_of("effort", effort, 1, 10**6) or 1)
+    arguments = box, goal.claim, goal.where, goal.maximize, EFFORT * (count_of("effort", effort, 1, MAX_EFFORT) or 1)
     ending = anytime.run(decision_task, arguments, deadline, receive, lambda: bool(reports[0].searched))
     found, witness = reports[0], None
     if found.point is not None:

@@ -125,7 +125,12 @@ class Search(_Searched):
     def _headline(self) -> str:
         if self._witness is None:
             reach = f" for n up to {self.sizes[-1].size}" if self.sizes else ""
-            return f"Holds{reach}." if self.verdict == "holds" else f"Undecided: {self.reason}."
+            skipped = f" {self.skipped:,} of {self.searched:,} were skipped, as a value that it uses is undefined."
+            return (
+                f"Holds{reach}.{skipped * bool(self.skipped and self.sizes)}"
+                if self.verdict == "holds"
+                else f"Undecided: {self.reason}."
+            )
         if self.size is None:
             least = " No counterexample has smaller integers." * self.smallest
             return f"Refuted{' at ' * bool(self.values)}{self._witness.summary}.{least}"

@@ -7,7 +7,7 @@ So each class has a table in exactly one of the frames listed here.
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain, combinations_with_replacement, groupby, permutations, product
+from itertools import combinations_with_replacement, groupby, permutations, product
 
 Frame = tuple[int, ...]  # n labels, and then n marks
 Move = tuple[list[int], list[int]]  # where each label goes, and each write
@@ -26,10 +26,9 @@ def frames(m: int, n: int, marked: int) -> Iterator[Frame]:
     """With that many marked states, which come first. Some marked state reads 0."""
     for rest in combinations_with_replacement(range(1 << m), marked - 1):
         starts = [0, *rest]
-        images = [(sorted(labels[u] for u in starts), labels) for labels, _ in _moves(m)]
-        if any(image < starts for image, _ in images):
+        if any(sorted(labels[u] for u in starts) < starts for labels, _ in _moves(m)):
             continue
-        fixing = [labels for image, labels in images if image == starts]
+        fixing = [labels for labels, _ in _moves(m) if sorted(labels[u] for u in starts) == starts]
         for others in map(list, combinations_with_replacement(range(1 << m), n - marked)):
             if all(sorted(labels[u] for u in others) >= others for labels in fixing):
                 yield (*starts, *others, *[1] * marked, *[0] * (n - marked))
@@ -50,8 +49,14 @@ def symmetries(m: int, frame: Frame) -> Iterator[tuple[list[int], list[int], lis
     kinds = _kinds(frame)
     blocks = {kind: [x for x, _ in run] for kind, run in groupby(enumerate(kinds), lambda pair: pair[1])}
     for labels, writes in _fixing(m, frame):
-        for images in product(*(permutations(blocks[labels[u], mark]) for u, mark in blocks)):
-            yield list(chain(*images)), labels, writes
+        for states in _orders([blocks[labels[u], mark] for u, mark in blocks]):
+            yield states, labels, writes
+
+
+def _orders(blocks: list[list[int]]) -> Iterator[list[int]]:
+    """Each block in each order. `product` would list them all before it gave the first."""
+    for first in permutations(blocks[0]):
+        yield from ([*first, *rest] for rest in _orders(blocks[1:])) if blocks[1:] else [list(first)]
 
 
 def flat_symmetries(m: int, frame: Frame) -> list[int]:
