@@ -55,7 +55,7 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, partial):
         return [thing.func, thing.args, thing.keywords]
     if isinstance(thing, type):
-        plain = FunctionType | str | int | float | Fraction | tuple | list
+        plain = FunctionType, str, int, float, Fraction, tuple, list
         return [
             (name, value)
             for name, value in vars(thing).items()
