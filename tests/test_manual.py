@@ -29,7 +29,7 @@ def test_the_commands_of_a_page_run(page, tmp_path, monkeypatch):
     if page.name != "README.md":
         shutil.copytree(ROOT / "models", "models")
     for line in commands(page):
-        words = shlex.split(line)[1:] + ["--help"] * bool(UNRUN.search(line))
+        words = shlex.split(line.partition(" > ")[0])[1:] + ["--help"] * bool(UNRUN.search(line))
         result = CliRunner().invoke(_verify, words, standalone_mode=False, catch_exceptions=False)
         assert result.output, line
         assert result.return_value in (0, *[1] * (words[0] in ("laws", "search"))), line

@@ -202,3 +202,9 @@ def test_budgets_follow_the_papers_formulas():
     assert samples(10, run_mean=5, depth=4)["Theorem 35, behind Theorem 5(b)"] == due(2 * (t + 1) * 1.2**t)
     assert verify.budget(10, epsilon="1/20", delta="1/1000").lower_bound[1] == pytest.approx(200 * math.log(1000) / 48)
     assert verify.budget(10, epsilon="1/10", delta="1/1000").lower_bound is None
+
+
+def test_a_commutation_that_fails_by_a_wrong_label_comes_with_its_walk():
+    record = verify.read_interface("record:m=2")
+    table = replace(record, setters=((0, 0, 2, 1), *record.setters[1:]))
+    assert rejects(table, 1, rounds.laws)

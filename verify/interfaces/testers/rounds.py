@@ -69,7 +69,10 @@ def laws(probe: Probe, x: Handle) -> None:
             probe.expect(y, (j, bit), x if j == i else y)
         probe.expect(y, (i, y.label[i]), y)
     for (i, y), (j, z) in combinations(enumerate(flips), 2):
-        probe.expect(y, (j, z.label[j]), probe.call(z, (i, y.label[i])))
+        try:
+            probe.expect(y, (j, z.label[j]), probe.call(z, (i, y.label[i])))
+        except Mismatch as mismatch:  # the fault may lie in the other order, if that led to a state already held
+            raise Mismatch(*mismatch.walks, _there_and_back(z, (i, y.label[i]))) from None
 
 
 def ball(probe: Probe, x: Handle, depth: int) -> None:
