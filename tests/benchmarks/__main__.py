@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.benchmarks.timing import ROOT
 
 LADDERS = {"distances": "interfaces-ladder.json", "frontiers": "pebbling-ladder.json"}
-NAMES = [*LADDERS, "search", "contracts", "testers", "machine", "traces"]
+NAMES = [*LADDERS, "search", "contracts", "testers", "machine", "traces", "reading"]
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; by default all")
