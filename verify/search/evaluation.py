@@ -1,6 +1,6 @@
 """Expressions as trees, and their values where each name is known to lie in an interval."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -34,23 +34,23 @@ def names_in(*nodes: Node | None) -> set[str]:
 class Evaluation(Arithmetic):
     """A truth is None where the intervals leave it open. `and` and `or` stop at the first part that decides."""
 
-    def __init__(self, box: Mapping[str, Interval] | Callable[[str], Interval], bits: int = 64) -> None:
+    def __init__(self, box: Mapping[str, Interval], bits: int = 64) -> None:
         super().__init__(bits)
-        self._lookup = box if callable(box) else box.__getitem__
+        self._box = box
 
     def value(self, node: Node) -> Interval:
         op, parts, leaf = node
         if op == "number":
             return leaf, leaf
         if op == "name":
-            return self._lookup(leaf)
+            return self._box[leaf]
         result: Interval = getattr(self, op)(*map(self.value, parts))
         return result
 
     def truth(self, node: Node) -> bool | None:
         op, parts, leaf = node
         if op == "flag":
-            low, high = self._lookup(leaf)
+            low, high = self._box[leaf]
             return bool(low) if low == high else None
         if op in ("and", "or"):
             return self._connected(parts, op == "or")
@@ -80,14 +80,14 @@ class Evaluation(Arithmetic):
         return so_far
 
 
-def _at(point: Mapping[str, End]) -> dict[str, Interval]:
+def box_at(point: Mapping[str, End]) -> dict[str, Interval]:
     return {name: (value, value) for name, value in point.items()}
 
 
 def truth_at(node: Node, point: Mapping[str, End]) -> bool | None:
     """None if 600 digits do not tell. Raises Undefined."""
     for bits in _PRECISIONS:
-        evaluation = Evaluation(_at(point), bits)
+        evaluation = Evaluation(box_at(point), bits)
         if (truth := evaluation.truth(node)) is not None and not evaluation.doubtful:
             return truth
     return None
@@ -95,4 +95,4 @@ def truth_at(node: Node, point: Mapping[str, End]) -> bool | None:
 
 def value_at(node: Node, point: Mapping[str, End]) -> Interval:
     """One point if the value is rational, else a narrow interval. Raises Undefined."""
-    return Evaluation(_at(point), _PRECISIONS[1]).value(node)
+    return Evaluation(box_at(point), _PRECISIONS[1]).value(node)

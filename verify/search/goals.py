@@ -8,11 +8,10 @@ from numbers import Rational
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, error_text, located, quoted
-from verify.exact import spelled
 from verify.search.digests import digest
-from verify.search.evaluation import Evaluation, Node, names_in, truth_at
+from verify.search.evaluation import Evaluation, Node, box_at, names_in, truth_at
 from verify.search.expressions import quantity, statement
-from verify.search.intervals import INF, End, Interval, Undefined
+from verify.search.intervals import INF, End, Interval, Undefined, end_text
 
 Conjecture: TypeAlias = str | Callable[[Any], object]
 
@@ -34,7 +33,7 @@ class Value(NamedTuple):
     def to_json(self) -> str | float:
         if not self.exact:
             return float(min(max(self.number, -(10**308)), 10**308))
-        return str(self.number) if isinstance(self.number, float) else spelled(self.number)
+        return end_text(self.number)
 
 
 class Instance:
@@ -141,7 +140,7 @@ def _truth(part: Node | Callable[[Any], object], values: Mapping[str, End], inst
 
 def _value(part: Node | Callable[[Any], object], values: Mapping[str, End], instance: Instance | None) -> Value | None:
     if not callable(part):
-        evaluation = Evaluation({name: (value, value) for name, value in values.items()}, 256)
+        evaluation = Evaluation(box_at(values), 256)
         low, high = evaluation.value(part)
         return (
             None if evaluation.doubtful or (low != high and (low == -INF or high == INF)) else Value(low, low == high)

@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq, fmpz
 
+from verify.exact import spelled
+
 End: TypeAlias = int | Fraction | float  # the only floats are the two infinities
 Interval: TypeAlias = tuple[End, End]
 
@@ -25,6 +27,11 @@ class Undefined(Exception):
 
 def size_of(end: End) -> int:
     return 0 if isinstance(end, float) else max(end.numerator.bit_length(), end.denominator.bit_length())
+
+
+def end_text(end: End) -> str:
+    """A number in full, or "inf" or "-inf"."""
+    return str(end) if isinstance(end, float) else spelled(end)
 
 
 def _sum(a: End, b: End, tie: float) -> End:

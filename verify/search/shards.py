@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from verify.exact import rational, spelled
 from verify.search.goals import Goal, Status, Value
+from verify.search.intervals import end_text
 
 Shard = tuple[int, ...]
 
@@ -55,8 +56,7 @@ class Tally:
     def to_json(self) -> dict[str, Any]:
         find: Any = self.find and {"row": list(self.find.row), "value": None, "exact": True}
         if self.find and (value := self.find.value):
-            number = str(value.number) if isinstance(value.number, float) else spelled(value.number)
-            find |= {"value": number, "exact": value.exact}
+            find |= {"value": end_text(value.number), "exact": value.exact}
         return vars(self) | {"find": find}
 
     @classmethod
@@ -110,3 +110,9 @@ def cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else spelled(value) if isinstance(value, Fraction) else str(value)
+
+
+def result_cell(status: Status, value: Value | None) -> str:
+    """The last cell of a class's row: its value if that is being maximized, or else what it says of the statement."""
+    words = {Status.FINE: "holds", Status.FOUND: "fails", Status.OPEN: "undecided"}
+    return str(value.to_json()) if value else words.get(status, status.name.lower())

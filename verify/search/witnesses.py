@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from verify.exact import brief, spelled
+from verify.exact import brief
 from verify.files import FileName
 from verify.report import Block
-from verify.search.intervals import End
+from verify.search.intervals import End, end_text
 
 
 def shown(value: End | bool) -> str:
@@ -18,7 +18,7 @@ def shown(value: End | bool) -> str:
 
 
 def value_json(value: End | bool) -> str | bool:
-    return value if isinstance(value, bool) else str(value) if isinstance(value, float) else spelled(value)
+    return value if isinstance(value, bool) else end_text(value)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from verify.pebbling.dag import Dag
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.ledger import Ledger
 from verify.search.dags.classes import Masks, choices, class_count, classes, shapes
+from verify.search.evaluation import box_at
 from verify.search.goals import Goal, Instance, Status, Value
 from verify.search.intervals import INF, End, Interval, Undefined
-from verify.search.shards import Find, Job, Stage, Tally, cell
+from verify.search.shards import Find, Job, Stage, Tally, cell, result_cell
 
 SHAPE = ("n", "edges", "sources", "sinks", "indegree", "outdegree", "depth")
 FRONTIER = ("min_calls", "min_transfers", "points")
@@ -49,7 +50,8 @@ class Dags:
     max_nodes: int
     rules: Game | None
     table: bool
-    _known: dict[object, Any] = field(default_factory=dict)
+    _judgements: dict[object, tuple[Status, Value | None]] = field(default_factory=dict)
+    _by_box: dict[object, Status] = field(default_factory=dict)
 
     @property
     def sizes(self) -> range:
@@ -102,11 +104,9 @@ class Dags:
             if status is Status.FOUND:
                 tally.offer(Find(masks, value))
             if self.table:
-                words = {Status.FINE: "holds", Status.FOUND: "fails", Status.OPEN: "undecided"}
-                result = value.to_json() if value else words.get(status, status.name.lower())
                 parents = " / ".join(" ".join(map(str, _parents(mask))) or "-" for mask in masks)
                 figures = ",".join(cell(values.get(name)) for name in COLUMNS[2:-1])
-                lines.append(f"{len(masks)},[{parents}],{figures},{result}\n")
+                lines.append(f"{len(masks)},[{parents}],{figures},{result_cell(status, value)}\n")
             elif tally.find and not self.goal.maximize:
                 break
         if lines:
@@ -123,10 +123,9 @@ class Dags:
                 return Status.UNMET if self._by_bounds(game, values, None) is Status.UNMET else Status.SKIPPED, None
         if self.goal.is_python:
             return self.goal.exactly(values, Instance(partial(self._lookup, masks, values), (*NAMES, *FLAGS)))
-        if (key := tuple(values[name] for name in sorted(self.goal.names))) not in self._known:
-            self._known[key] = self.goal.exactly(values)
-        judged: tuple[Status, Value | None] = self._known[key]
-        return judged
+        if (key := tuple(values[name] for name in sorted(self.goal.names))) not in self._judgements:
+            self._judgements[key] = self.goal.exactly(values)
+        return self._judgements[key]
 
     def _by_bounds(self, game: Game, values: dict[str, End], best: Value | None) -> Status:
         """With memory to spare, each node is computed once. At worst each is stored, and loaded for each use."""
@@ -134,10 +133,10 @@ class Dags:
         roomy = not game.cramped and (game.memory is None or game.memory >= len(game.parents))
         most = values["edges"] + len(game.parents) if roomy else INF
         bounds = {"min_calls": (calls, calls if roomy else INF), "min_transfers": (transfers, most)}
-        box = {name: (value, value) for name, value in values.items()} | bounds | {"points": (1, most - transfers + 1)}
-        if (key := (best, *(box[name] for name in sorted(self.goal.names)))) not in self._known:
-            self._known[key] = self.goal.by_bounds(box, best)
-        status: Status = self._known[key]
+        box = box_at(values) | bounds | {"points": (1, most - transfers + 1)}
+        if (key := (best, *(box[name] for name in sorted(self.goal.names)))) not in self._by_box:
+            self._by_box[key] = self.goal.by_bounds(box, best)
+        status = self._by_box[key]
         return status if roomy or status is Status.UNMET else Status.OPEN
 
     @staticmethod

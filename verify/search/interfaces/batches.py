@@ -7,6 +7,7 @@ from typing import Any
 from verify.interfaces.measure import Runs
 from verify.interfaces.model import Interface, numbered
 from verify.jit import compiled
+from verify.search.evaluation import box_at
 from verify.search.interfaces import kernel
 from verify.search.intervals import INF, End, Interval
 
@@ -32,7 +33,7 @@ def ranges_of(m: int, n: int, profile: Profile) -> dict[str, Interval]:
     values: dict[str, End] = {"m": m, "n": n, "gamma": Fraction(failing, total), "lawful": not failed}
     values |= {"exact_depth": INF if depth == kernel.FOREVER else depth, "reachable": bool(reachable)}
     values |= {law: not failed >> k & 1 for k, law in enumerate(LAWS)}
-    ranges: dict[str, Interval] = {name: (value, value) for name, value in values.items()}
+    ranges = box_at(values)
     for name, low, high in zip(DISTANCES, bounds[::2], bounds[1::2], strict=True):
         if name == "Dinf" or not n % (1 << m):
             ranges[name] = Fraction(low, total), Fraction(high, total)

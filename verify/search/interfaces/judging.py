@@ -11,7 +11,7 @@ from verify.interfaces.model import label_text
 from verify.search.goals import Goal, Instance, Status, Value
 from verify.search.interfaces.batches import DISTANCES, FLAGS, NAMES, Batch, Profile, interface_of, ranges_of
 from verify.search.intervals import End, Undefined
-from verify.search.shards import Find, Tally, cell
+from verify.search.shards import Find, Tally, cell, result_cell
 
 COLUMNS = ("n", "reads", "writes", "start", "gamma", "D", "Dinf", "exact_depth", *FLAGS, "result")
 _MAX_REMEMBERED = 300_000
@@ -83,9 +83,7 @@ class Judge:
         for number, profile in enumerate(batch.profiles()):
             if (key := number if self.goal.is_python else profile) not in tails:
                 values, (status, value) = self.values(n, profile), self.exactly(batch, number, profile)
-                words = {Status.FINE: "holds", Status.FOUND: "fails", Status.OPEN: "undecided"}
-                result = value.to_json() if value else words.get(status, status.name.lower())
-                tails[key] = ",".join([*(cell(values.get(name)) for name in COLUMNS[4:-1]), str(result)])
+                tails[key] = ",".join([*(cell(values.get(name)) for name in COLUMNS[4:-1]), result_cell(status, value)])
             row = batch.row(number)
             writes = " / ".join(" ".join(map(str, row[k : k + n])) for k in range(2 * n, len(row), n))
             starts = " ".join(f"s{x}" for x in range(n) if row[n + x])
