@@ -71,8 +71,7 @@ class _Annealer:
         position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
         occupant = np.full(cubes << m, -1, dtype=np.int64)
         occupant[position] = np.arange(problem.n)
-        changed = np.isin(problem.bulk.charged, entries)
-        state = position, occupant, changed, np.array([load / unit for load in loads]), best
+        state = position, occupant, best
         seed = rng.randrange(1, anneal_kernel.MODULUS)
         compiled(anneal_kernel).anneal(
             m, self._cells, weights, self._first, self._touching, *state, schedule, moves, seed

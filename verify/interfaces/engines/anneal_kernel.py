@@ -9,10 +9,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["anneal"]
+
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 MODULUS = 2147483647  # of the generator of Park and Miller; its products fit in 64 bits
+FACE_BITS = 3  # the most that a swapped face has
 
 
 def energy_of(loads: Floats, price: float, target: float) -> float:
@@ -23,6 +26,23 @@ def energy_of(loads: Floats, price: float, target: float) -> float:
     return energy
 
 
+def swap_faces(position: Integers, occupant: Integers, origin: int, goal: int, face: int, moved: Integers) -> int:
+    """Exchange the faces along the bits of `face` that hold two positions. Lists the states moved, and counts them."""
+    count, offset = 0, 0
+    while True:
+        x, y = occupant[origin ^ offset], occupant[goal ^ offset]
+        occupant[origin ^ offset], occupant[goal ^ offset] = y, x
+        if x >= 0:
+            position[x], moved[count] = goal ^ offset, x
+            count += 1
+        if y >= 0:
+            position[y], moved[count] = origin ^ offset, y
+            count += 1
+        offset = (offset - face) & face
+        if not offset:
+            return count
+
+
 def anneal(
     m: int,
     cells: Integers,
@@ -31,8 +51,6 @@ def anneal(
     touching: Integers,
     position: Integers,
     occupant: Integers,
-    changed: NDArray[np.bool_],
-    loads: Floats,
     best: Integers,
     schedule: tuple[float, float, float],
     moves: int,
@@ -45,38 +63,46 @@ def anneal(
     """
     price, temperature, cold = schedule
     cooling = (cold / temperature) ** (1.0 / moves)
-    flips = np.empty(2 * len(touching), dtype=np.int64)
-    record = max(loads)
+    flips, moved = np.empty(len(cells), np.int64), np.empty(2 << FACE_BITS, np.int64)
+    changed, loads = np.zeros(len(cells), np.bool_), np.zeros(3 * m)
+    listed, slot, listing = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64), 0
+    for cell in range(len(cells)):
+        if position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]:
+            changed[cell], listed[listing], slot[cell] = True, cell, listing
+            loads[cells[cell, 4]] += weights[cells[cell, 0]]
+            listing += 1
+    record = float(max(loads))
     energy = energy_of(loads, price, record - 1)
     for _ in range(moves):
+        if not listing:
+            return
         temperature *= cooling
-        cell = 0
-        for _ in range(64):
-            seed = seed * 48271 % MODULUS
-            cell = seed * len(changed) >> 31
-            if changed[cell]:
-                break
+        seed = seed * 48271 % MODULUS
+        cell = listed[seed * listing >> 31]
         seed = seed * 48271 % MODULUS
         x, y, bit = cells[cell, 0], cells[cell, 1], ~cells[cell, 2]
         if x == y:
             goal = position[x] ^ bit
-            if seed & 1:
+            if seed & 3 == 1:
                 goal = (seed * len(occupant) >> 31) >> m << m | goal & (1 << m) - 1
+            elif seed & 3 == 3:
+                goal = position[cells[listed[seed * listing >> 31], 0]]
         elif seed & 1:
             goal = position[y] ^ bit
         else:
             x, goal = y, position[x] & ~bit | cells[cell, 3]
-        origin, y = position[x], occupant[goal]
-        if origin == goal:
+        face = 0
+        for _ in range(FACE_BITS):
+            seed = seed * 48271 % MODULUS
+            if seed & 3:
+                break
+            face |= 1 << (seed * m >> 31)
+        origin, face = position[x], face & ~bit
+        if not (origin ^ goal) & ~face:
             continue
-        position[x] = goal
-        if y >= 0:
-            position[y] = origin
         count = 0
-        for state in (x, y):
-            if state < 0:
-                continue
-            for index in range(first[state], first[state + 1]):
+        for k in range(swap_faces(position, occupant, origin, goal, face, moved)):
+            for index in range(first[moved[k]], first[moved[k] + 1]):
                 cell = touching[index]
                 wrong = position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]
                 if wrong != changed[cell]:
@@ -94,11 +120,17 @@ def anneal(
         trial = energy_of(loads, price, record - 1)
         seed = seed * 48271 % MODULUS
         if trial <= energy or seed < MODULUS * math.exp((energy - trial) / temperature):
-            occupant[goal], occupant[origin], energy = x, y, trial
+            energy = trial
+            for index in range(count):
+                cell = flips[index]
+                if changed[cell]:
+                    listed[listing], slot[cell] = cell, listing
+                    listing += 1
+                else:
+                    listing -= 1
+                    listed[slot[cell]], slot[listed[listing]] = listed[listing], slot[cell]
             continue
-        position[x] = origin
-        if y >= 0:
-            position[y] = goal
+        swap_faces(position, occupant, origin, goal, face, moved)
         for index in range(count):
             cell = flips[index]
             loads[cells[cell, 4]] += -weights[cells[cell, 0]] if changed[cell] else weights[cells[cell, 0]]
