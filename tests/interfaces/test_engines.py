@@ -13,8 +13,7 @@ from pysat.solvers import Solver
 import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces import brute
-from verify.checker.facts import derive, is_core
-from verify.checker.reading import Rejected
+from verify.checker.facts import derive, is_core, twins
 from verify.interfaces.engines import anneal, sat, smt
 from verify.interfaces.engines.branch_and_cut import BranchAndCut
 from verify.interfaces.engines.facts import Fact
@@ -132,7 +131,7 @@ def test_every_separated_fact_holds_of_every_candidate_within_the_cap(model, rng
     separator, cap = Separator(problem), problem.scale * 3 // 4
     separator.follow(ledger_of(problem).changed)
     h = {entry: rng.choice([0.0, 0.3, 0.5, 0.9, 1.0]) for entry in range(problem.n * problem.width)}
-    facts = separator.cores(h) + separator.cliques(h) + separator.covers(h, cap) + separator.crowds(h)
+    facts = separator.cores(h) + separator.cliques(h) + separator.covers(h, cap, h) + separator.crowds(h)
     within = [met for met in met_sets(model, False) if max(problem.loads(~c for c in met if c < 0)) <= cap]
     for fact, met in product(facts, within):
         conditions, failing = derive(question(problem, cap), fact.reason)
@@ -179,16 +178,14 @@ def test_compiled_pieces_are_the_plain_ones(seed):
 
 @given(brute.models([(1, 4), (2, 3)]))
 @settings(max_examples=15)
-def test_the_checker_takes_a_tie_only_of_entries_that_are_kept_together(model):
+def test_twins_are_kept_together(model):
     table = verify.read_interface(model)
     problem = Problem.of(table, [1] * len(table.states), True)
     columns = [
         {table.index(x) * problem.width + c for x, c in brute.changed(model, p)} for p in brute.placements(model, True)
     ]
-    for entry, other in product(problem.charged, repeat=2):
-        try:
-            derive(question(problem, 0), {"tie": [entry, other]})
-        except Rejected:
-            assert problem.twin(entry) != other
-        else:
-            assert all((entry in changed) == (other in changed) for changed in columns)
+    for entry in problem.charged:
+        alike = twins(question(problem, 0).table, entry)
+        assert entry in alike
+        assert tuple(alike) == problem.twins(entry) == problem.twins(alike[0])
+        assert all(len({twin in changed for twin in alike}) == 1 for changed in columns)

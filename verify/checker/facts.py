@@ -1,4 +1,4 @@
-"""The six kinds of fact from which lower bounds are proved.
+"""The five kinds of fact from which lower bounds are proved.
 
 A *condition* `e` says that a candidate keeps entry e, and `~e` (that is, -e - 1) that it changes it.
 Each fact comes down to: at least so many of these conditions fail.
@@ -97,13 +97,19 @@ def is_jam(table: Table, conditions: list[int]) -> bool:
     return not layouts
 
 
-def _asks(table: Table, entry: int) -> tuple[int, set[tuple[int, int]]]:
-    """What keeping an entry comes to: a variable, and its bit at one state, or at two that are neighbours along it."""
-    x, column = divmod(entry, 3 * table.m)
-    if column < table.m:
-        return column, {(x, table.reads[x] >> column & 1)}
-    y, (i, a) = table.setters[column - table.m][x], divmod(column - table.m, 2)
-    return i, {(y, a), (x, a ^ (x != y))}
+def twins(table: Table, entry: int) -> list[int]:
+    """The entry and any *twin*, in rising order. Every candidate keeps both or neither.
+
+    A write that moves is the twin of a write that undoes it. A reader is that of an idle write of what it reads.
+    """
+    m, (x, column) = table.m, divmod(entry, 3 * table.m)
+    i, a = divmod(column - m, 2) if column >= m else (column, table.reads[x] >> column & 1)
+    y, write = table.setters[2 * i + a][x], x * 3 * m + m + 2 * i + a
+    if y == x and table.reads[x] >> i & 1 == a:
+        return [x * 3 * m + i, write]
+    if y != x and column >= m and table.setters[2 * i + 1 - a][y] == x:
+        return sorted([write, y * 3 * m + m + 2 * i + 1 - a])
+    return [entry]
 
 
 def derive(question: Question, fact: Any) -> tuple[list[int], int]:
@@ -119,10 +125,6 @@ def derive(question: Question, fact: Any) -> tuple[list[int], int]:
             all(is_core(table, list(pair)) for pair in combinations(conditions, 2)), "a clique has a pair that fits"
         )
         return conditions, len(conditions) - 1
-    if "tie" in fact:  # whatever keeps the first entry keeps the second
-        pair = integers(fact["tie"], 0, entries, "a tie")
-        require(len(pair) == 2 and _asks(table, pair[0]) == _asks(table, pair[1]), "tied entries ask different things")
-        return [pair[0], ~pair[1]], 1
     if "cover" in fact:  # of these entries in one column, even the lightest `most + 1` are too heavy to change
         cover, most = integers(fact["cover"], 0, entries, "a cover"), field(fact, "most", int)
         require(len(set(cover)) == len(cover) > most >= 0, "a cover repeats an entry or is too short")

@@ -10,6 +10,7 @@ from .clauses import refute_clauses
 from .encoding import formula_of_proof
 from .facts import Question, is_core
 from .orbits import refute_by_orbits
+from .parts import refute_by_parts
 from .reading import field, fraction, require, same_items, short, typed
 from .table import Table, mass, read_label, read_measure, read_table
 from .tree import refute_tree
@@ -112,13 +113,12 @@ def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
 
 def check_lower_bound(question: Question, proof: dict[str, Any]) -> None:
     """Require a proof that every candidate has a column heavier than the cap."""
-    require(proof.get("kind") in ("tree", "orbits", "clauses"), "the lower bound's proof is of no known kind")
-    if proof["kind"] == "tree":
-        refute_tree(question, proof)
-    elif proof["kind"] == "orbits":
-        refute_by_orbits(question, proof)
-    else:
+    kinds = {"tree": refute_tree, "parts": refute_by_parts, "orbits": refute_by_orbits}
+    if (kind := field(proof, "kind", str)) == "clauses":
         refute_clauses(formula_of_proof(question, proof), field(proof, "lemmas", list))
+    else:
+        require(kind in kinds, "the lower bound's proof is of no known kind")
+        kinds[kind](question, proof)
 
 
 def _read_placement(table: Table, placement: dict[str, Any], added: bool) -> list[Position]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 from verify.errors import counted
 from verify.interfaces.engines.ledger import Proof
@@ -17,10 +18,14 @@ _CORES = 3
 def leading_cores(problem: Problem, proof: Proof | None) -> list[Core]:
     """Short cores among the first that the proof uses, each in the order of a walk."""
     cores: list[list[int]] = []
-    for fact in proof["facts"][:50] if proof else []:
+    for fact in _facts(proof)[:50] if proof else []:
         cores += [fact["core"]] if "core" in fact else map(list, combinations(fact.get("clique", []), 2))
     shortest = sorted((core for core in cores if min(core) >= 0), key=len)
     return list(dict.fromkeys(_as_walk(problem, core) for core in shortest))[:_CORES]
+
+
+def _facts(proof: Proof) -> list[dict[str, Any]]:
+    return [fact for part in reversed(proof.get("parts", [proof])) for fact in part["facts"]]
 
 
 def _as_walk(problem: Problem, core: Sequence[int]) -> Core:
@@ -68,13 +73,15 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
         opening = "Nor all of these" if number else "No record keeps all of these entries"
         blocks.append(f"{opening}, since {_conflict(interface, problem, core)}:")
         blocks.append(Grid([], [[_entry_text(interface, problem, entry)] for entry in core]))
-    kinds = Counter(next(iter(fact)) for fact in proof["facts"])
+    kinds = Counter(next(iter(fact)) for fact in _facts(proof))
     if proof["kind"] == "tree":
         cases = 1 + sum("split" in step for step in proof["steps"])
         sets = counted(kinds["core"] + kinds["clique"], "such set")
         method = f"weighs {sets} against the columns" + (f", in {cases:,} cases" if cases > 1 else "")
         if kinds["crowd"] or kinds["jam"]:
             method += f", and uses that the states must fill exactly {counted(problem.n >> problem.m, 'cube')}"
+    elif proof["kind"] == "parts":
+        method = f"lists what each of {counted(len(proof['parts']), 'part')} of the table can cost, and tries all sums"
     elif proof["kind"] == "orbits":
         method = f"weighs {counted(kinds['core'], 'such set')} and all their images under the table's symmetries"
     else:

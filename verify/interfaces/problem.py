@@ -10,7 +10,7 @@ A *position* is `cube << m | label`, and a *placement* lists a different positio
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -42,6 +42,11 @@ class Problem:
     def of(cls, interface: Interface, weights: Sequence[int], added_states: bool) -> "Problem":
         m = len(interface.variables)
         return cls(m, interface.reads, interface.setters, weights, None if added_states else len(weights) >> m)
+
+    def with_added_states(self) -> "Problem":
+        relaxed = replace(self, cubes=None)
+        vars(relaxed).update(vars(self), cubes=None)  # nothing that is cached depends on the cubes
+        return relaxed
 
     @cached_property
     def n(self) -> int:
@@ -90,15 +95,20 @@ class Problem:
         column -= self.m
         return x, self.setters[column][x], column >> 1, column & 1
 
-    def twin(self, entry: int) -> int | None:
-        """A charged entry that is kept exactly if this one is: a write's undo, or the idle write of what is read."""
+    def twins(self, entry: int) -> tuple[int, ...]:
+        """The entry and any charged *twin*, which is kept exactly if it is. The first is their *lead*.
+
+        A write's twin is its undo, and a reader's the idle write of what it reads.
+        """
         x, y, i, a = self.effect(entry)
         if x != y:
-            back = self.setters[2 * i + 1 - a][y] == x and self.weights[y]
-            return y * self.width + self.m + 2 * i + 1 - a if back else None
+            if self.setters[2 * i + 1 - a][y] != x or not self.weights[y]:
+                return (entry,)
+            undo = y * self.width + self.m + 2 * i + 1 - a
+            return (entry, undo) if x < y else (undo, entry)
         if not self.weights[x] or self.reads[x] >> i & 1 != a or self.setters[2 * i + a][x] != x:
-            return None
-        return x * self.width + (i if entry % self.width >= self.m else self.m + 2 * i + a)
+            return (entry,)
+        return x * self.width + i, x * self.width + self.m + 2 * i + a
 
     def changed(self, placement: Placement) -> list[int]:
         """The entries that the placement does not keep, in rising order."""

@@ -1,20 +1,18 @@
-"""Branch and cut over kept and changed entries, which writes its own proof.
-
-Floats choose what to try. A case is closed, or an entry fixed, only by a combination of facts
-that has been added up in integers.
-"""
+"""Branch and cut on a whole table."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from verify.interfaces.engines.branching import Brancher
+from verify.interfaces.engines.budgets import Budgets
 from verify.interfaces.engines.jams import JamSearch
 from verify.interfaces.engines.ledger import Ledger
 from verify.interfaces.engines.packing import in_order
 from verify.interfaces.engines.refutation import Combination, Refutation, Step, deduce, slack
 from verify.interfaces.engines.relaxation import Optimum, Relaxation
 from verify.interfaces.engines.separation import VIOLATION, Point, Separator
+from verify.interfaces.engines.tree import Stuck, Tree
 
 _ROOT_ROUNDS = 200  # of separation, before a fractional point is split
 _ROUNDS = 3
@@ -22,40 +20,33 @@ _ENOUGH_FACTS = 10  # for one round
 _ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
 
 
-class Stuck(Exception):
-    """The search met entries that can all be kept, and could neither pack their pieces nor rule them out."""
-
-
 class _Restart(Exception):
     """The bounds have moved so far that the splits made until now are better forgotten."""
 
 
-class BranchAndCut:
-    """`pause` is called often, with the effort since its last call, and may improve the ledger."""
+class BranchAndCut(Tree):
+    """`pause` is called often, with the effort since its last call, and may improve the ledger.
+
+    `duals` are those of the columns, once the root has been split.
+    """
 
     def __init__(self, ledger: Ledger, pause: Callable[[int], None]) -> None:
-        self._ledger, self._problem, self._pause = ledger, ledger.problem, pause
-        self._relaxation = Relaxation(ledger.problem, ledger.upper)
-        self._separator = Separator(ledger.problem)
+        super().__init__(Relaxation(Budgets(problem := ledger.problem), ledger.upper))
+        self._ledger, self._pause = ledger, pause
+        self._separator = Separator(problem)
         self._brancher = Brancher()
-        problem = ledger.problem
         heavy_first = sorted(filter(problem.weights.__getitem__, range(problem.n)), key=lambda x: -problem.weights[x])
         self._by_weight = (np.array(heavy_first)[:, None] * problem.width + np.arange(problem.width)).ravel()
         self._followed: list[int] | None = None
-        self._fixed: dict[int, int] = {}  # entry -> h, in the order of fixing
-        self._loads = [0] * ledger.problem.width  # of the entries that are fixed as changed
-        self._splits = self._effort = self._rounding_credit = 0
-        # Jams can be many. So a first search takes any jammed point for a placement: what it proves is
-        # at least the distance with added states. Only then does a second search rule the jams out.
-        self._thorough = False
-        self._lightest_jam = ledger.upper
+        self._rounding_credit = 0
+        self.duals: list[float] = []
 
     @property
     def _cap(self) -> int:
-        return self._ledger.cap if self._thorough else min(self._ledger.cap, self._lightest_jam - 1)
+        return self._ledger.cap
 
     def solve(self) -> None:
-        """Settle the ledger, or raise Stuck."""
+        """Settle the ledger, or raise Stuck: some entries can all be kept, and are neither packed nor ruled out."""
         ledger = self._ledger
         while not ledger.settled:
             try:
@@ -63,54 +54,28 @@ class BranchAndCut:
             except _Restart:
                 self._release(0)
                 if self._out_of_scale():
-                    facts, self._relaxation = self._relaxation.facts, Relaxation(self._problem, ledger.upper)
+                    facts, self._relaxation = self._relaxation.facts, Relaxation(self._budgets, ledger.upper)
                     self._relaxation.add(facts)
             else:
-                ledger.prove(self._cap + 1, proof)
-                self._thorough = True
+                ledger.prove(ledger.upper, {"kind": "tree", **proof})
 
     def _out_of_scale(self) -> bool:
         return 4 * self._ledger.upper < self._relaxation.unit
 
-    def _refute(self, root: bool = False) -> Refutation:
-        """Show that no candidate within the cap agrees with the fixed entries, lowering the cap on the way."""
-        depth = len(self._fixed)
-        steps: list[Step] = []
-        outcome = self._tighten(steps, root)
-        case = Refutation(outcome.needs, [outcome]) if isinstance(outcome, Step) else self._split(outcome)
-        self._release(depth)
-        return case.after(steps)
-
-    def _split(self, optimum: Optimum) -> Refutation:
-        entry = self._entry_to_split(optimum)
-        self._splits += 1
-        if self._splits % 5 == 0:
-            self._relaxation.forget(age=20)
-        depth, cases = len(self._fixed), {}
-        for literal in (~entry, entry) if optimum.point[entry] > 0.5 else (entry, ~entry):
-            self._fix(literal)
-            case = cases[literal] = self._refute()
-            self._release(depth)
-            if literal not in case.needs:  # then it serves for both cases
-                return case
-        needs = (cases[entry].needs | cases[~entry].needs) - {entry, ~entry}
-        return Refutation(needs, split=(entry, cases[entry], cases[~entry]))
-
-    def _entry_to_split(self, optimum: Optimum) -> int:
-        if fractional := _fractional(optimum.point):
-            fractional = [e for e in fractional if (twin := self._problem.twin(e)) is None or e < twin] or fractional
-            return self._brancher.choose(self._relaxation, optimum, fractional, self._cap)
+    def _lead_to_split(self, optimum: Optimum) -> int:
+        h, relaxation = optimum.point, self._relaxation
+        self.duals = self.duals or relaxation.prices()
+        if fractional := [entry for entry in _fractional(h) if entry in relaxation.entries]:
+            return self._brancher.choose(relaxation, optimum, fractional, self._cap)
         # The point is whole and yet no better: its pieces do not pack, or floats cannot tell it from the cap.
-        h, problem = optimum.point, self._problem
-        changed = [entry for entry, value in h.items() if value > 0.5]
+        problem, changed = self._problem, [entry for entry, value in h.items() if value > 0.5]
         loads = problem.loads(changed)
-        over = [e for e in changed if e not in self._fixed and loads[e % problem.width] > self._cap]
+        over = [e for e in changed if problem.twins(e)[0] not in self._fixed and loads[e % problem.width] > self._cap]
         if not over:
             raise Stuck
-        return max(over, key=problem.weight)
+        return problem.twins(max(over, key=problem.weight))[0]
 
     def _tighten(self, steps: list[Step], root: bool) -> Step | Optimum:
-        """Cut and fix until the case is contradictory (its last step) or must be split (its fractional point)."""
         relaxation = self._relaxation
         rounds = 0
         while True:
@@ -119,7 +84,7 @@ class BranchAndCut:
                 return overload
             optimum = relaxation.solve()
             if optimum is None or optimum.value > 0.999 * (self._cap / relaxation.unit):
-                step = self._deduce(relaxation.combination())
+                step = self._deduce()
                 if step and not step.implies:
                     return step
             if optimum is None:  # the floats have failed
@@ -135,13 +100,13 @@ class BranchAndCut:
                 continue
             if (self._round(h) or self._pack(h)) if whole else self._round_if_cheap(h):
                 continue
-            step = self._deduce(relaxation.combination())
+            step = self._deduce()
             if step is None:
                 return optimum
             if not step.implies:
                 return step
             self._apply(step, steps)
-            if whole or any(abs(h[entry] - value) > VIOLATION for entry, value in self._fixed.items()):
+            if whole or any(abs(h.get(max(e, ~e), 0.0) - (e < 0)) > VIOLATION for e in step.implies):
                 continue
             return optimum
 
@@ -157,15 +122,15 @@ class BranchAndCut:
     def _publish(self, steps: list[Step]) -> None:
         """Record the lower bound that the root's duals prove, if it is a good step beyond the last one."""
         ledger, combination = self._ledger, self._relaxation.combination()
-        if not any(combination.columns):
+        if not any(combination.budgets):
             return
-        coefficients, least = combination.inequality(self._problem, self._relaxation.entries)
+        coefficients, least = combination.inequality(self._budgets, self._fixed)
         room = slack(coefficients, least, self._fixed)
-        bound = min(-(room // sum(combination.columns)), self._cap + 1)  # the least cap that leaves slack
+        bound = min(-(room // sum(combination.budgets)), self._cap + 1)  # the least cap that leaves slack
         if 16 * (bound - ledger.lower) > ledger.upper - ledger.lower:
-            last = deduce(combination, coefficients, room + (bound - 1) * sum(combination.columns), self._fixed)
+            last = deduce(combination, coefficients, room + (bound - 1) * sum(combination.budgets), self._fixed)
             if last:
-                ledger.prove(bound, Refutation(last.needs, [last]).after(steps).to_proof())
+                ledger.prove(bound, {"kind": "tree", **Refutation(last.needs, [last]).after(steps).to_proof()})
 
     def _separate(self, h: Point) -> int:
         """Add violated facts, and count them."""
@@ -177,7 +142,9 @@ class BranchAndCut:
         near = add(separator.cores(h, radius=2) + separator.cliques(h))
         if near >= _ENOUGH_FACTS:
             return near
-        return near + add(separator.cores(h)) or add(separator.covers(h, self._cap) + separator.crowds(h))
+        return near + add(separator.cores(h)) or add(
+            separator.covers(h, self._cap, self._relaxation.entries) + separator.crowds(h)
+        )
 
     def _round_if_cheap(self, h: Point) -> bool:
         return self._rounding_credit > 0 and self._round(h)
@@ -192,7 +159,9 @@ class BranchAndCut:
         if problem.cubes is not None:
             # Keeping more than the point asks for can make the pieces impossible to pack.
             asked = whole[: len(whole) - sum(h[entry] >= 0.5 for entry in moved)]
-            labels = [~e if value >= 0.5 else e for e, value in h.items() if e % problem.width < problem.m]
+            labels = [
+                ~e if h.get(e, 0.0) >= 0.5 else e for e in self._relaxation.entries if e % problem.width < problem.m
+            ]
             attempts += [np.concatenate([asked, np.array(labels, np.int64)]), asked]
         effort = (1 if problem.is_large else 4) * len(whole) * len(attempts)
         self._effort += effort
@@ -208,55 +177,30 @@ class BranchAndCut:
             return False
         # The conditions that are hardest to give up come first, so that the jam is made of them.
         kept = sorted(
-            set(problem.charged).difference(changed), key=lambda e: (e not in self._fixed, -problem.weight(e))
+            set(problem.charged).difference(changed),
+            key=lambda e: (problem.twins(e)[0] not in self._fixed, -problem.weight(e)),
         )
         search = JamSearch(problem)
         outcome = search.run(kept)
         self._effort += search.effort
         if isinstance(outcome, list):
             return self._ledger.offer(outcome)
-        self._lightest_jam = weight
-        return self._relaxation.add([outcome] if outcome else []) > 0 or not self._thorough
+        return self._relaxation.add([outcome] if outcome else []) > 0
 
     def _keep_heavy_entries(self, steps: list[Step]) -> Step | None:
         """Fix as kept the entries that no longer fit in their column. Returns the last step if one is overfull."""
-        width, weights = self._problem.width, self._problem.weights
-        room = [self._cap - load for load in self._loads]
-        heavy: dict[int, list[int]] = {column: [] for column in range(width) if room[column] < 0}
-        if not heavy:
-            for entry in self._relaxation.entries:
-                if weights[entry // width] > room[entry % width] and entry not in self._fixed:
-                    heavy.setdefault(entry % width, []).append(entry)
-        for column, entries in heavy.items():
-            needs = frozenset(~entry for entry, value in self._fixed.items() if value and entry % width == column)
-            step = Step(Combination((), tuple(int(k == column) for k in range(width))), needs, tuple(entries))
-            if not entries:
+        budgets, rooms = self._budgets, [self._cap - load for load in self._loads]
+        heavy: dict[int, list[int]] = {column: [] for column, room in enumerate(rooms) if room < 0}
+        for lead in () if heavy else self._relaxation.too_heavy(rooms):
+            for column in [column for column, amount in budgets[lead] if amount > rooms[column]][:1]:
+                heavy.setdefault(column, []).append(lead)
+        for column, leads in heavy.items():
+            needs = frozenset(~lead for lead, value in self._fixed.items() if value and column in dict(budgets[lead]))
+            step = Step(Combination((), tuple(int(k == column) for k in range(budgets.count))), needs, tuple(leads))
+            if not leads:
                 return step
             self._apply(step, steps)
         return None
-
-    def _deduce(self, combination: Combination) -> Step | None:
-        coefficients, least = combination.inequality(self._problem, self._relaxation.entries)
-        self._effort += len(coefficients)
-        room = slack(coefficients, least, self._fixed) + self._cap * sum(combination.columns)
-        return deduce(combination, coefficients, room, self._fixed)
-
-    def _apply(self, step: Step, steps: list[Step]) -> None:
-        steps.append(step)
-        for literal in step.implies:
-            self._fix(literal)
-
-    def _fix(self, literal: int) -> None:
-        entry, value = (~literal, 1) if literal < 0 else (literal, 0)
-        self._fixed[entry] = value
-        self._loads[entry % self._problem.width] += value * self._problem.weight(entry)
-        self._relaxation.bound(entry, value, value)
-
-    def _release(self, depth: int) -> None:
-        while len(self._fixed) > depth:
-            entry, value = self._fixed.popitem()
-            self._loads[entry % self._problem.width] -= value * self._problem.weight(entry)
-            self._relaxation.bound(entry, 0, 1)
 
 
 def _fractional(h: Point) -> list[int]:

@@ -23,11 +23,11 @@ class Brancher:
 
     def choose(self, relaxation: Relaxation, optimum: Optimum, fractional: list[int], cap: int) -> int:
         """The entry for which both cases promise to raise the value most."""
-        h, problem, prices = optimum.point, relaxation.problem, relaxation.column_prices()
+        h, budgets, prices = optimum.point, relaxation.budgets, relaxation.prices()
 
         def promise(entry: int) -> float:
-            weight = relaxation.in_units(problem.weight(entry)) + 1e-3
-            return min(h[entry], 1 - h[entry]) * weight * (prices[entry % problem.width] + 0.3 / problem.width)
+            shares = ((relaxation.in_units(amount) + 1e-3, prices[budget]) for budget, amount in budgets[entry])
+            return min(h[entry], 1 - h[entry]) * sum(share * (price + 0.3 / budgets.count) for share, price in shares)
 
         gap = max(cap / relaxation.unit - optimum.value, 1e-9)
         scores: dict[int, float] = {}

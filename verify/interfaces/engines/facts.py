@@ -24,6 +24,14 @@ class Fact:
         """By how much a fractional point violates the fact."""
         return self.least - sum(coefficient * h.get(entry, 0.0) for entry, coefficient in self.terms)
 
+    def on_leads(self, problem: Problem) -> "Fact":
+        """The same, with each entry's lead in its place."""
+        terms: dict[int, int] = {}
+        for entry, coefficient in self.terms:
+            lead = problem.twins(entry)[0]
+            terms[lead] = terms.get(lead, 0) + coefficient
+        return Fact(tuple(sorted(term for term in terms.items() if term[1])), self.least, self.reason)
+
 
 def _failing(conditions: Iterable[int], count: int, reason: dict[str, Any]) -> Fact:
     """At least `count` of the conditions fail."""
@@ -43,11 +51,6 @@ def core(conditions: Sequence[int]) -> Fact:
 def clique(conditions: Sequence[int]) -> Fact:
     """No candidate meets two of these conditions."""
     return _failing(conditions, len(conditions) - 1, {"clique": list(conditions)})
-
-
-def tie(entry: int, twin: int) -> Fact:
-    """The two entries say the same, so no candidate keeps the twin and changes the entry."""
-    return _failing([twin, ~entry], 1, {"tie": [twin, entry]})
 
 
 def jam(conditions: Sequence[int]) -> Fact:

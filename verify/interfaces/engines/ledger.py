@@ -87,5 +87,10 @@ class Ledger:
         if weight > self.upper:
             raise RuntimeError("an engine proved a bound that a placement beats")
         check_lower_bound(question(self.problem, weight - 1), proof)
-        self.lower = weight
-        self._report(Lower(weight, proof))
+        self.adopt(Lower(weight, proof))
+
+    def adopt(self, bound: Lower) -> None:
+        """Take a bound that has been replayed: here, or for the same table with added states."""
+        if bound.weight > self.lower:
+            self.lower = bound.weight
+            self._report(bound)

@@ -1,44 +1,54 @@
 """Proof trees, and the exact reasoning from which they are built.
 
-A literal is `e` (entry e is kept) or `~e` (it is changed).
+A literal is `e` (lead e is kept) or `~e` (it is changed).
 """
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from verify.interfaces.engines.budgets import Budgets
 from verify.interfaces.engines.facts import Fact
-from verify.interfaces.problem import Problem
 
 
 @dataclass(frozen=True)
 class Combination:
-    """Nonnegative integer weights on facts, and on each column's `changed mass <= cap`."""
+    """Nonnegative integer weights on facts, and on each budget's `changed mass <= cap`."""
 
     facts: tuple[tuple[Fact, int], ...]
-    columns: tuple[int, ...]
+    budgets: tuple[int, ...]
 
-    def inequality(self, problem: Problem, entries: Iterable[int]) -> tuple[dict[int, int], int]:
-        """The sum, as coefficients on the given entries and a right side that is `cap * sum(columns)` too high.
+    def inequality(self, budgets: Budgets, fixed: Mapping[int, int]) -> tuple[dict[int, int], int]:
+        """The sum, as coefficients and a right side that is `cap * sum(self.budgets)` too high.
 
-        The entries must include those of the facts. No other entry has a positive coefficient.
+        Coefficients are given for the leads that facts name or that are fixed as changed. No other is positive.
         """
-        sums, least = dict.fromkeys(entries, 0), 0
+        sums, least = defaultdict(int, {lead: 0 for lead, value in fixed.items() if value}), 0
         for fact, weight in self.facts:
             least += weight * fact.least
-            for entry, coefficient in fact.terms:
-                sums[entry] += weight * coefficient
-        width, weights, columns, scale = problem.width, problem.weights, self.columns, problem.scale
-        return {e: c * scale - columns[e % width] * weights[e // width] for e, c in sums.items()}, least * scale
+            for lead, coefficient in fact.terms:
+                sums[lead] += weight * coefficient
+        scale, prices, coefficients = budgets.problem.scale, self.budgets, {}
+        for lead, gain in sums.items():
+            gain *= scale
+            for budget, amount in budgets[lead]:
+                gain -= prices[budget] * amount
+            coefficients[lead] = gain
+        return coefficients, least * scale
 
 
 @dataclass(frozen=True)
 class Step:
-    """Given the literals it `needs`, a combination forces those it `implies`; if none, it is contradictory."""
+    """Given the literals it `needs`, a combination forces those it `implies`; if none, it is contradictory.
+
+    In the tree of a part, a case may instead end because it `reaches` the load of that number.
+    """
 
     combination: Combination
     needs: frozenset[int]
     implies: tuple[int, ...] = ()
+    reaches: int | None = None
 
 
 def slack(coefficients: Mapping[int, int], least: int, fixed: Mapping[int, int]) -> int:
@@ -56,7 +66,7 @@ def deduce(combination: Combination, coefficients: dict[int, int], room: int, fi
         implies = [~entry if coefficients[entry] > 0 else entry for entry in forced]
         room -= min(abs(coefficients[entry]) for entry in forced)
     needs = []
-    for entry in reversed(fixed):
+    for entry in filter(coefficients.__contains__, reversed(fixed)):
         loss = -coefficients[entry] if fixed[entry] else coefficients[entry]
         if room + loss >= 0:
             needs.append(~entry if fixed[entry] else entry)
@@ -88,13 +98,16 @@ class Refutation:
         while pending:
             case = pending.pop()
             for step in case.steps:
+                if step.reaches is not None:
+                    steps.append({"reaches": step.reaches})
+                    continue
                 heaviest_first = sorted(step.combination.facts, key=lambda pair: -pair[1])
                 facts = [[numbers.setdefault(fact, len(numbers)), weight] for fact, weight in heaviest_first]
-                steps.append({"facts": facts, "columns": list(step.combination.columns)})
+                steps.append({"facts": facts, "budgets": list(step.combination.budgets)})
                 if step.implies:
                     steps[-1]["implies"] = list(step.implies)
             if case.split:
                 entry, kept, changed = case.split
                 steps.append({"split": entry})
                 pending += [changed, kept]
-        return {"kind": "tree", "facts": [fact.reason for fact in numbers], "steps": steps}
+        return {"facts": [fact.reason for fact in numbers], "steps": steps}

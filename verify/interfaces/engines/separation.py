@@ -6,13 +6,12 @@ A point gives each entry the degree h[e] in [0, 1] to which it is changed; entri
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, islice
-
-import numpy as np
 
 from verify.interfaces.engines import facts
 from verify.interfaces.engines.facts import Fact
+from verify.interfaces.engines.links import AllLinks, Links
 from verify.interfaces.engines.pieces import minimal_core
 from verify.interfaces.problem import Core, Problem
 
@@ -24,41 +23,15 @@ _STEP = 1e-7  # added to each length, so that the shorter of two equally violate
 _CORES_PER_SOURCE = 4
 
 
-class _Links(dict[int, list[tuple[int, int, int, int]]]):
-    """For each state: (condition, the state at its other end, variable, this state's bit there), once asked for."""
-
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        charged = np.flatnonzero([weight > 0 for weight in problem.weights])
-        targets = np.array(problem.setters, np.int32).T[charged].ravel()
-        entries = (charged[:, None] * problem.width + np.arange(problem.m, problem.width)).ravel()
-        order = np.argsort(targets, kind="stable")
-        self._arriving, self._first = entries[order], np.searchsorted(targets[order], np.arange(problem.n + 1))
-
-    def __missing__(self, state: int) -> list[tuple[int, int, int, int]]:
-        problem, own = self._problem, state * self._problem.width
-        conditions = set(self._arriving[self._first[state] : self._first[state + 1]].tolist())
-        ordered = sorted(conditions.union(range(own, own + problem.width) if problem.weights[state] else ()))
-        # Of two entries that say the same, cores need only the first.
-        ordered = [e for e in ordered if (twin := problem.twin(e)) is None or e < twin]
-        if problem.cubes is not None:
-            # Crowds speak of labels, so every label must be tied to the entries around it.
-            readers = range(own, own + problem.m)
-            ordered += [*(() if problem.weights[state] else readers), *(~e for e in readers)]
-        effects = zip(ordered, map(problem.effect, ordered), strict=True)
-        links = self[state] = [(c, x, i, a) if y == state else (c, y, i, 1 - a) for c, (x, y, i, a) in effects]
-        return links
-
-
 class Separator:
     """Searches the graph of charged entries for violated cores, cliques, covers and crowds."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, links: Links | None = None) -> None:
         self._problem = problem
         self._suspects: list[int] = []
         self._changed: set[int] = set()
         self.effort = 0
-        self._links = _Links(problem)
+        self._links = AllLinks(problem) if links is None else links
 
     def follow(self, changed: list[int]) -> None:
         """Start searches at the conditions failed by the candidate that changes these entries: every core holds one."""
@@ -75,11 +48,8 @@ class Separator:
             lengths.update((~e, 1 - lengths[e]) for e in flipped)
             sources = sources + [~e for e in flipped if e not in self._changed]
         found: dict[Core, None] = {}
-        # Indexed by condition: ~e counts from the end.
-        table = [_STEP] * (problem.n * problem.width) + [1.0] * (problem.n * problem.width)
-        for condition, length in lengths.items():
-            table[condition] = length + _STEP
-        for state in dict.fromkeys(problem.effect(c)[0] for c in sources if table[c] < 1 - VIOLATION):
+        table = dict(lengths)
+        for state in dict.fromkeys(problem.effect(c)[0] for c in sources if lengths.get(c, 0.0) < 1 - VIOLATION):
             walks = list(islice(self._conflicts(state, table, radius), _CORES_PER_SOURCE))
             found.update((tuple(sorted(set(walk))), None) for walk in walks)
             if not walks:  # no violated core touches this state, so later searches need not enter it
@@ -89,7 +59,7 @@ class Separator:
         smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
         return [facts.core(core) for core in smallest]
 
-    def _conflicts(self, source: int, lengths: list[float], radius: float) -> Iterator[list[int]]:
+    def _conflicts(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
         """Dijkstra's search over (state, offset). Yields cores of length below 1 that pass through `source`.
 
         A core is two paths from the source that end in different states at one offset, or in
@@ -122,7 +92,7 @@ class Separator:
             if hops >= radius:
                 continue
             for condition, other, i, bit in links[state]:
-                reach = distance + lengths[condition]
+                reach = distance + lengths.get(condition, condition < 0) + _STEP
                 if reach >= limit:
                     continue
                 value = bit ^ (offset >> i & 1)
@@ -167,14 +137,17 @@ class Separator:
                 found.append(facts.clique(sorted(condition for _, condition in members)))
         return found
 
-    def covers(self, h: Point, cap: int) -> list[Fact]:
-        """Violated covers: entries of one column that are nearly all changed, and together too heavy."""
+    def covers(self, h: Point, cap: int, leads: Iterable[int]) -> list[Fact]:
+        """Violated covers: entries of one column that are nearly all changed, and together too heavy.
+
+        The `leads` and their twins may join a cover.
+        """
         problem, found = self._problem, []
         columns = defaultdict(list)
         for entry in h:
             if problem.weight(entry):
                 columns[entry % problem.width].append(entry)
-        for entries in columns.values():
+        for column, entries in columns.items():
             chosen, load = [], 0
             for entry in sorted(entries, key=lambda e: (-round(h[e], 6), -problem.weight(e))):
                 if load > cap or h[entry] < VIOLATION:
@@ -187,11 +160,14 @@ class Separator:
                 if load - problem.weight(entry) > cap:
                     chosen.remove(entry)
                     load -= problem.weight(entry)
+            if facts.cover(chosen, len(chosen) - 1).shortfall(h) < -0.5:
+                continue
+            others = {e for lead in leads for e in problem.twins(lead) if e % problem.width == column}
             # Another entry may join if the lightest len(chosen) of them all are still too heavy.
             lightest = [-problem.weight(entry) for entry in chosen]
             heapq.heapify(lightest)
             most = len(chosen) - 1
-            for entry in sorted(set(entries) - set(chosen), key=lambda e: (-problem.weight(e), e)):
+            for entry in sorted(others - set(chosen), key=lambda e: (-problem.weight(e), e)):
                 saved = max(0, -lightest[0] - problem.weight(entry))
                 if load - saved <= cap:
                     break

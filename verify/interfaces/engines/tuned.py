@@ -5,14 +5,18 @@ read, so the same question always takes the same path.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from verify.interfaces.engines import quotient
-from verify.interfaces.engines.branch_and_cut import BranchAndCut, Stuck
-from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.engines import parts, quotient
+from verify.interfaces.engines.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.ledger import Ledger, Lower, Upper
+from verify.interfaces.engines.packing import tidied
+from verify.interfaces.engines.tree import Stuck
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
+_RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
 _SAT_SIZE = 1 << 14  # states squared times variables, past which SAT only takes time from the tree
 
 
@@ -46,10 +50,52 @@ def solve(ledger: Ledger, seed: int) -> None:
             clauses.earn(effort, ledger)
 
     try:
-        BranchAndCut(ledger, pause).solve()
+        if problem.cubes is None:
+            _with_added_states(ledger, pause)
+        elif not ledger.settled:
+            _relax(ledger, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
+            BranchAndCut(ledger, pause).solve()
     except Stuck:
         for effort in clauses.slices:
             annealing.earn(effort, ledger)
+
+
+def _with_added_states(ledger: Ledger, pause: Callable[[int], None]) -> None:
+    def by_parts() -> Iterator[int]:
+        if ledger.problem.fits_arrays:
+            yield from parts.slices(ledger, tree.duals)
+
+    def take_turns(effort: int) -> None:
+        if tree.duals:
+            helper.earn(effort, ledger)
+        pause(effort)
+
+    helper, tree = _Helper(by_parts(), share=3.0, credit=-300_000), BranchAndCut(ledger, take_turns)
+    tree.solve()
+
+
+def _relax(ledger: Ledger, pause: Callable[[int], None], seed: int, allowed: int) -> None:
+    """Work on the distance with added states, which is easier to prove, and mostly the same."""
+
+    def carry(bound: Upper | Lower) -> None:
+        if isinstance(bound, Lower):
+            ledger.adopt(bound)
+        elif bound.weight < ledger.upper:
+            ledger.offer(tidied(ledger.problem, bound.changed))
+
+    def take_turns(effort: int) -> None:
+        nonlocal allowed
+        pause(effort // 2)
+        if ledger.upper < relaxed.upper:
+            relaxed.offer(ledger.placement)
+        annealing.earn(effort, relaxed)
+        if ledger.settled or (allowed := allowed - effort) < 0:
+            raise Stuck
+
+    relaxed = Ledger(ledger.problem.with_added_states(), ledger.placement, carry)
+    annealing = _Helper(_annealing(relaxed, seed), share=0.2, credit=-200_000)
+    with suppress(Stuck):
+        _with_added_states(relaxed, take_turns)
 
 
 def _annealing(ledger: Ledger, seed: int) -> Iterator[int]:

@@ -1,0 +1,67 @@
+"""Independent parts: the engine alone against SAT, and its proofs against enumeration."""
+
+import random
+from itertools import product
+
+import pytest
+
+from tests.benchmarks.instances import planted
+from tests.checker.tampering import alterations, places
+from tests.interfaces.test_engines import by_sat, problem_of
+from verify.checker.interfaces import check_lower_bound
+from verify.checker.parts import Sums
+from verify.checker.reading import Rejected
+from verify.interfaces.engines import parts
+from verify.interfaces.engines.ledger import Ledger, Lower, question
+from verify.interfaces.engines.packing import greedy
+
+
+def by_parts(problem, duals):
+    reports = []
+    ledger = Ledger(problem, greedy(problem), reports.append)
+    list(parts.slices(ledger, duals))
+    return ledger, [report for report in reports if isinstance(report, Lower)]
+
+
+def test_parts_alone_agree_with_sat():
+    settled = 0
+    for seed in range(12):
+        start = ["uniform", "skewed"][seed % 2]
+        problem = problem_of(planted(seed, m=2, n=24, corruptions=seed % 4, twists=3, start=start), True)
+        ledger, _ = by_parts(problem, [0, 0, 1, 0, 1, 0] if seed % 3 else [1] * 6)
+        assert ledger.lower <= by_sat(problem) <= ledger.upper
+        settled += ledger.settled
+    assert settled >= 9
+
+
+def test_parts_see_that_twists_come_in_lumps():
+    # Each twist costs 2 in the setters of one variable, so 41 of them cannot be shared evenly.
+    ledger, bounds = by_parts(problem_of(planted(0, m=2, n=8 * 41, corruptions=0, twists=41), True), [0, 0, 1, 1, 1, 1])
+    assert (ledger.lower, ledger.upper, bounds[-1].proof["kind"]) == (42, 42, "parts")
+
+
+def test_no_altered_proof_by_parts_proves_a_false_bound():
+    problem = problem_of(planted(1, m=2, n=24, corruptions=1, twists=3), True)
+    ledger, bounds = by_parts(problem, [0, 0, 1, 1, 1, 1])
+    assert ledger.settled
+    true, too_far = bounds[-1].proof, question(problem, ledger.upper)
+    doubled = true | {"parts": true["parts"] * 2}
+    higher = true | {"parts": [part | {"loads": [[9] * 6] * len(part["loads"])} for part in true["parts"]]}
+    unlisted = true | {"parts": [part | {"limit": 10**6} for part in true["parts"]]}
+    paths = random.Random(0).sample(list(places(true)), 120)
+    for proof in [true, doubled, higher, unlisted, *(other for path in paths for other in alterations(true, path))]:
+        with pytest.raises(Rejected):
+            check_lower_bound(too_far, proof)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rooms_are_those_of_the_sums_within_the_cap(seed):
+    rng = random.Random(seed)
+    prices, cap = [rng.randrange(4) for _ in range(3)], rng.choice([7, 8, 15, 16, 20])
+    fronts = [[[rng.choice([0, 0, 1, 3, 8, 17]) for _ in prices] for _ in range(rng.randint(1, 5))] for _ in range(4)]
+    totals = {tuple(map(sum, zip(*loads, strict=True))) for loads in product(*fronts)}
+    sums = Sums(prices, fronts, cap)
+    *_, last = sums.rooms()
+    assert {tuple(cap - left for left in sums.unpacked(room)[:-1]) for room in last} == {
+        total for total in totals if max(total) <= cap
+    }
