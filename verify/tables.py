@@ -11,13 +11,13 @@ from typing import IO, TypeAlias
 
 from verify.errors import InputError, quoted
 from verify.files import unguarded
+from verify.footers import without_notes
 
 Row: TypeAlias = tuple[int, list[str]]  # a CSV record: its line number and its cells
 
 MAX_COLUMNS = 1000
 MAX_LINE = 1 << 26  # characters, in a table that is read as a stream
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
-_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 _DELIMITERS = ",;\t|"
 _END = "\ue000"  # a last line of our own, which a quote that is never closed swallows
 _DECIMAL = re.compile(r"[-+]?\d*+([.,])\d++(?:e[-+]?\d++)?\s?%?", re.IGNORECASE)
@@ -27,10 +27,10 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\1\d{3})*+(?:(?!
 def parse_csv(text: str, is_header: Callable[[list[str]], bool]) -> list[Row]:
     """The header and the rows under it, or nothing if no row is a header.
 
-    The delimiter is the one under which a header appears. Titles above the header and
-    empty rows are left out, and cells lose their outer spaces.
+    The delimiter is the one under which a header appears. Titles above the header, notes under
+    the table and empty rows are left out, and cells lose their outer spaces.
     """
-    failure = None
+    text, failure = without_notes(text), None
     for delimiter in _DELIMITERS:
         rows: list[Row] = []
         try:
@@ -85,12 +85,6 @@ def _header(row: Row) -> Row:
     if any(row[1][MAX_COLUMNS:]):
         raise InputError(f"line {row[0]}: a table may have {MAX_COLUMNS:,} columns at most")
     return row
-
-
-def refuse_summary(row: Row) -> None:
-    """A spreadsheet's last row may add up the others, and must not pass for one of them."""
-    if word := next((cell for cell in row[1] if cell.casefold() in _SUMMARIES), ""):
-        raise InputError(f"line {row[0]}: {quoted(word)} may head a summary of the table; remove or rename the row")
 
 
 def lines_of(file: IO[str], head: str) -> Iterator[str]:

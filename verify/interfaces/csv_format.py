@@ -8,11 +8,12 @@ from fractions import Fraction
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import nonnegative, spelled
 from verify.files import csv_text
+from verify.footers import refuse_summary, summary_label
 from verify.interfaces.formats import read_bit
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
 from verify.names import Index, as_seen
-from verify.tables import REMARKS, parse_csv
+from verify.tables import REMARKS, Row, parse_csv
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _SETTER = re.compile(r"T[_ ]?\{?(\d{1,3})(?:\s*+[,_;.]\s*+|\s++)([01])\}?|(.+?)(?<!\s)\s*+:?=\s*+([01])", _FLAGS)
@@ -41,6 +42,7 @@ def from_csv(text: str) -> Interface:
     with located(f"line {header_line}"):
         columns, variables = _read_header(header)
         require_size(len(variables), len(body))
+    body = _without_summary(body, columns)
     needed = max(columns.state, columns.label or 0, *columns.readers.values(), *columns.setters.values()) + 1
     names: dict[str, None] = {}
     for line, cells in body:
@@ -67,6 +69,18 @@ def from_csv(text: str) -> Interface:
             raise InputError(f"line {line}{place}: {error}") from None
     masses = tuple(start) or uniform(len(body))
     return Interface(variables, tuple(indices), tuple(reads), tuple(zip(*images, strict=True)), masses)
+
+
+def _without_summary(body: list[Row], columns: _Columns) -> list[Row]:
+    """A last row such as `Total` is a state if a write leads to it, and is none if its own writes lead nowhere."""
+    if len(body) < 2 or not (label := summary_label(body[-1][1])):
+        return body
+    targets = [{cells[k] for k in columns.setters.values() if k < len(cells)} for _, cells in body]
+    if any(label in row for row in targets):
+        return body
+    if not targets[-1] <= {""}:
+        refuse_summary(*body[-1])
+    return body[:-1]
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -9,6 +9,7 @@ from verify.checker.game import Weights
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import rational
 from verify.files import FileName, first_repeat, read_text, shown
+from verify.footers import summary_label
 from verify.names import Index
 from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
 from verify.tables import Notation, has_semicolons, parse_csv
@@ -81,7 +82,7 @@ def _is_number(value: object) -> bool:
 
 def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
     if isinstance(table, str | os.PathLike):
-        rows = _read_csv(read_text(table), keys)
+        rows = _read_csv(read_text(table), keys, dag)
     elif isinstance(table, Mapping) and all(isinstance(row, Mapping) for row in table.values()):
         rows = [("", str(node), row) for node, row in table.items()]
     else:
@@ -100,7 +101,7 @@ def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
     return found
 
 
-def _read_csv(text: str, keys: tuple[str, str]) -> list[tuple[str, str, Mapping[str, Any]]]:
+def _read_csv(text: str, keys: tuple[str, str], dag: Dag) -> list[tuple[str, str, Mapping[str, Any]]]:
     def is_header(cells: list[str]) -> bool:
         names = {cell.casefold() for cell in cells}
         return not names.isdisjoint(_NODE_HEADERS) and not names.isdisjoint(key.casefold() for key in keys)
@@ -111,6 +112,8 @@ def _read_csv(text: str, keys: tuple[str, str]) -> list[tuple[str, str, Mapping[
     node = next(name for name in _NODE_HEADERS if name in header)
     if (twice := first_repeat(cell for cell in header if cell)) is not None:
         raise InputError(f"line {rows[0][0]}: the column {quoted(twice)} is repeated")
+    if (label := summary_label(rows[-1][1])) and label.casefold() not in map(str.casefold, dag.names):
+        rows.pop()
     if len(rows) == 1:
         raise InputError("no row follows the header")
     places = [header.index(key.casefold()) for key in keys if key.casefold() in header]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, nonnegative
 from verify.files import FileName, first_repeat, parse_json, parse_toml, read_text, shown
+from verify.footers import summary_label
 from verify.names import as_seen
 from verify.tables import REMARKS, Notation, Row, has_semicolons, parse_csv
 
@@ -51,6 +52,8 @@ def _is_header(cells: list[str]) -> bool:
 
 def _from_rows(rows: list[Row], semicolons: bool) -> dict[str, Price]:
     (top, cells), *body = rows
+    if body and summary_label(body[-1][1]):
+        body.pop()
     header = [re.sub(r"[\s-]+", "_", cell).casefold() for cell in cells]
     if twice := first_repeat(filter(None, header)):
         raise InputError(f"line {top}: column {quoted(twice)} is repeated")

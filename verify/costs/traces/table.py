@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from verify.costs.traces.calls import TOKENS, Call, token_count, truth
 from verify.errors import InputError, counted, quoted, suggestion
 from verify.files import first_repeat
+from verify.footers import is_note, summary_label
 from verify.names import as_seen
 from verify.tables import stream_csv
 
@@ -33,7 +34,14 @@ def from_rows(lines: Iterable[str], columns: Mapping[str, str], notes: Counter[s
         if name not in wanted and (hint := suggestion(name, set(wanted) - set(names))):
             notes[f"column {quoted(name)} is ignored{hint}"] = 0
     places = [names.index(name) if name in names else -1 for name in wanted]
+    footer = 0
     for line, cells in rows:
+        is_call = "".join(cells[places[0] : places[0] + 1]).casefold() in KINDS
+        if not is_call and (summary_label(cells) or is_note(", ".join(filter(None, cells)))):
+            footer = footer or line
+            continue
+        if footer:
+            raise InputError(f"line {footer}: a total or a note stands among the calls; remove it")
         try:
             if any(cells[len(names) :]):
                 raise InputError(f"{counted(len(cells), 'cell')} under a header of {len(names)}")

@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Callable, Iterator
 
 from verify.errors import InputError, counted, located, quoted
+from verify.footers import refuse_summary, summary_label, without_notes
 from verify.names import as_saved, as_seen
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
-from verify.tables import Row, parse_bare_csv, parse_csv, refuse_summary
+from verify.tables import Row, parse_bare_csv, parse_csv
 
 # The headers of the value that is read, and of the one that is computed from it.
 _HEADERS = [
@@ -37,6 +38,7 @@ def _columns(cells: list[str]) -> tuple[int, int] | None:
 
 
 def from_edge_list(text: str, is_csv: bool) -> Dag:
+    text = without_notes(text)
     lines = [(number, _COMMENT.sub(r"\1", line).strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line]
     arrows = any("->" in line or "→" in line for _, line in lines[:50])
@@ -56,6 +58,8 @@ def from_edge_list(text: str, is_csv: bool) -> Dag:
     rows = _untitled(rows, lines, arrows)
     if not arrows:
         _refuse_unknown_header(rows, lambda: all(cell.isdigit() for _, cells in rows[1:] for cell in cells[:2]))
+    if lines and not re.search("->|→", lines[-1][1]):
+        _refuse_footer(rows, text, arrows)
     return _from_rows(rows)
 
 
@@ -113,15 +117,44 @@ def _from_csv(text: str) -> Dag:
     text = re.sub(r"\A(?:[ \t]*+(?:#[^\n,;]*+)?\n)++", lambda match: "\n" * match[0].count("\n"), text)
     rows = parse_csv(text, lambda cells: _columns(cells) is not None)
     if rows and _is_header(rows):
-        last = rows[-1][1]
-        if len(rows) > 2 and any(map(_WEIGHT.fullmatch, last)) and _stands_apart(rows[:-1], last[:1]):
-            refuse_summary((rows[-1][0], last[:1]))
+        _refuse_footer(rows, text)
         return _from_rows(rows)
     rows = parse_bare_csv(text)
     if not any(len(cells) > 1 for _, cells in rows):
         raise InputError("not a DAG: no row has two cells")
     _refuse_unknown_header(rows, lambda: True)
+    _refuse_footer(rows, text)
     return _from_rows(rows)
+
+
+def _refuse_footer(rows: list[Row], text: str, arrows: bool = False) -> None:
+    """A last row that is joined to no other, and is written unlike them, must not pass for a node or an edge."""
+    columns = _columns(rows[0][1]) if rows and _is_header(rows) else None
+    if len(body := rows[bool(columns) :]) < 2:
+        return
+    (line, last), ends = body[-1], sorted(columns or (0, 1))
+    above = _listed({cells[k] for _, cells in body[:-1] for k in ends if k < len(cells)})
+    names = [last[k] for k in ends if k < len(last) and last[k]]
+    if (label := summary_label(last)) in names and label not in above and len(set(last) - {""}) > 1:
+        refuse_summary(line, last)
+    if not names or not above.isdisjoint(_listed(set(names))):
+        return
+    gap = line > body[-2][0] + 1 and body[-2][0] - body[0][0] < len(body) - 1 and len(body) > 2
+    gap = gap and not text.split("\n")[line - 2].strip(",;|\t ")
+    unlike = not set(map(_form, names)) <= set(map(_form, above))
+    if label or gap or (arrows and len(names) > 1) or (unlike and len(body) > 2):
+        cause = f"may be a footer or {'an edge' if len(names) > 1 else 'a node'}; remove a footer, or move the line up"
+        raise InputError(f"line {line}: {quoted(' '.join(filter(None, last)))} {cause}")
+
+
+def _listed(cells: set[str]) -> set[str]:
+    """The cells, and the names in those that may be lists."""
+    parts = {part.strip() for cell in cells if "," in cell or ";" in cell for part in re.split("[,;]", cell)}
+    return (cells | parts) - {""}
+
+
+def _form(name: str) -> tuple[bool, bool, bool]:
+    return bool(_WEIGHT.fullmatch(name)), " " in name, name[:1].isupper()
 
 
 def _stands_apart(rows: list[Row], names: list[str]) -> bool:

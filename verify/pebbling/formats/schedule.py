@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from verify.checker.game import Step
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.files import parse_json, read_text, shown
+from verify.footers import without_notes
 from verify.names import Index
 from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
@@ -30,7 +31,7 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
     with located(shown(schedule) if isinstance(schedule, str | os.PathLike) else "schedule"):
         if isinstance(schedule, str | os.PathLike):
             text = read_text(schedule)
-            rows = {number: line.strip() for number, line in enumerate(text.split("\n"), 1)}
+            rows = {number: line.strip() for number, line in enumerate(without_notes(text, index).split("\n"), 1)}
             rows = {number: row for number, row in rows.items() if row in index or row[:1] not in ("", "#")}
             if not rows:
                 raise InputError("it holds no schedule: it is empty")
