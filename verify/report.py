@@ -6,7 +6,6 @@ Every string here is plain text. No renderer takes any of it for markup.
 import html
 import io
 import sys
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -102,7 +101,8 @@ class Result(ABC):
 
 
 ROWS = 12
-_MAX_FITTED_ROWS = 300  # Rich takes a millisecond to fit a row to the terminal
+_PIPE_WIDTH = 120
+_LONG_TABLE = 300  # a longer one in a pipe is for a program, which wants a row on each line
 
 
 def shortened(headers: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> list[Block]:
@@ -112,43 +112,34 @@ def shortened(headers: Sequence[str], rows: Sequence[Sequence[str]], total: int)
 
 
 def show(blocks: Sequence[Block], stream: IO[str], width: int | None = None) -> None:
-    """Write the blocks to a text stream, in colour if it is a terminal."""
-    from rich import box
+    """Write the blocks to a text stream, with bold heads if it is a terminal."""
     from rich.console import Console
-    from rich.padding import Padding
-    from rich.table import Table
-    from rich.text import Text
 
-    console = Console(file=stream, width=width or (None if stream.isatty() else 120), force_jupyter=False)
-    with console.capture() as captured:
-        for number, block in enumerate(blocks):
-            if isinstance(block, str):
-                if number and (number > 1 or isinstance(blocks[1], Grid)) and not block.startswith("..."):
-                    console.print()
-                # In a pipe a paragraph stays on one line, for grep.
-                columns = console.width if width or stream.isatty() else sys.maxsize
-                lines = textwrap.wrap(printable(block), columns, break_long_words=False, break_on_hyphens=False)
-                console.print(Text("\n".join(lines), style="" if number else "bold"), soft_wrap=True)
-                continue
-            if isinstance(block, Code):
-                console.out("\n" + "\n".join(map(printable, block.text.split("\n"))), highlight=False)
-                continue
-            if len(block.rows) > _MAX_FITTED_ROWS:
-                console.out("\n".join(_aligned(block)), highlight=False)
-                continue
-            table = Table(box=box.SIMPLE_HEAD, show_header=bool(block.headers), show_edge=False, pad_edge=False)
-            for header in block.headers or [""] * max(map(len, block.rows), default=0):
-                table.add_column(Text(printable(header)), overflow="fold")
-            for row in block.rows:
-                table.add_row(*(Text(printable(cell)) for cell in row))
-            console.print(Padding(table, (0, 0, 0, 2), expand=False))
-    stream.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+    from verify import layout
 
-
-def _aligned(grid: Grid) -> list[str]:
-    rows = [[printable(cell) for cell in row] for row in (grid.headers, *grid.rows) if row]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "   ".join(map(str.ljust, row, widths)) for row in rows]
+    console, piped = Console(file=stream, force_jupyter=False), not (width or stream.isatty())
+    width = width or (_PIPE_WIDTH if piped else console.width)
+    for number, block in enumerate(blocks):
+        head: list[str] = []
+        if isinstance(block, str):
+            # In a pipe a paragraph stays on one line, for grep.
+            body = layout.wrapped(printable(block), sys.maxsize if piped else width)
+            if not number:
+                head, body = body, []
+            elif (number > 1 or isinstance(blocks[1], Grid)) and not block.startswith("..."):
+                body.insert(0, "")
+        elif isinstance(block, Code):
+            body = ["", *map(printable, block.text.split("\n"))]
+        else:
+            headers, *rows = ([printable(cell) for cell in row] for row in (block.headers, *block.rows))
+            room = sys.maxsize if piped and len(rows) > _LONG_TABLE else width
+            head, body = layout.table(headers, rows, room, overflow=piped)
+            if head:
+                body.insert(0, head.pop().replace("─", "-" if console.options.ascii_only else "─"))
+        with console.capture() as captured:
+            for line in head:
+                console.out(line.rstrip(), style="bold", highlight=False)
+        stream.write(captured.get() + "".join(line.rstrip() + "\n" for line in body))
 
 
 def _html(block: Block) -> str:

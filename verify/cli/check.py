@@ -1,8 +1,7 @@
 import click
 
 import verify
-from verify.cli.options import emit, json_flag
-from verify.errors import printable
+from verify.cli.options import emit, json_flag, print_blocks
 from verify.files import json_text
 
 
@@ -15,5 +14,8 @@ def command(certificate: str, as_json: bool) -> int:
     Exits 0 if all of it is true, 1 if it is rejected, and 3 if the witness is right but the lower bound has no proof.
     """
     verdict = verify.check(certificate)
-    emit(json_text(verdict.to_json()) if as_json else printable(str(verdict)) + "\n")
+    if as_json:
+        emit(json_text(verdict.to_json()))
+    else:
+        print_blocks([str(verdict)])
     return 0 if verdict.complete else 3 if verdict.accepted else 1
