@@ -48,7 +48,7 @@ def test_each_link_leads_somewhere():
 def test_each_command_has_an_example_and_completes():
     pending = [_verify]
     for command in pending:
-        assert "Example" in command.epilog, command.name
+        assert command.epilog.startswith("verify "), command.name
         pending += [command.get_command(None, name) for name in getattr(command, "list_commands", lambda _: [])(None)]
     asking = {"_VERIFY_COMPLETE": "bash_complete", "COMP_WORDS": "verify frontier bitr", "COMP_CWORD": "2"}
     assert CliRunner().invoke(_verify, env=asking, prog_name="verify").output == "plain,bitrev\n"

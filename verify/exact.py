@@ -58,6 +58,8 @@ def nonnegative(value: object) -> Fraction:
 
 def whole(value: object, least: int = 0, most: int | None = None) -> int:
     """Read an integer between two limits."""
+    if isinstance(value, str) and not _NUMBER.fullmatch(value.strip().translate(_PLAIN)):
+        raise InputError(f"{quoted(value)} is not a whole number")
     number = rational(value)
     if number.denominator != 1:
         raise InputError(f"{brief(number)} is not a whole number")

@@ -106,7 +106,7 @@ def test_ctrl_c_gives_bounds(command):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("frontier chain:3", "Missing option '--context'"),
+        ("frontier chain:3", "--context: it is required"),
         ("frontier absent.dot --context 3", "absent.dot: no such file"),
         ("frontier chain:3 --context 2..3 --schedule", "--schedule needs a single question"),
         ("frontier chain:3 --context 2 --schedule --json", "--json has the moves"),

@@ -134,7 +134,7 @@ def test_the_exported_formula_asks_the_same_question(tmp_path, budget, satisfiab
     [
         ({"context": -1}, "context: must be at least 0"),
         ({"context": "2.5"}, "not a whole number"),
-        ({"context": 3, "memory": "x"}, "memory: 'x' is not a number"),
+        ({"context": 3, "memory": "x"}, "memory: 'x' is not a whole number"),
         ({"context": 3, "inputs": "disk"}, "inputs: 'disk' is none of"),
         ({"context": 3, "call_price": -1}, "call price: -1 is negative"),
         ({"context": 3, "engine": "sat"}, "too many for sat"),

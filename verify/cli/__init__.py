@@ -10,7 +10,8 @@ from typing import NoReturn
 import click
 
 import verify
-from verify.errors import InputError, printable, suggestion
+from verify.cli.usage import Group
+from verify.errors import InputError, printable
 
 # The summaries stand here so that the list of commands loads none of them.
 _COMMANDS = {
@@ -33,17 +34,24 @@ _COMMANDS = {
 }
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            if ctx.resilient_parsing:
-                return None
-            raise click.UsageError(f"no command '{cmd_name}'{suggestion(cmd_name, _COMMANDS)}", ctx)
+            return None
         command: click.Command = importlib.import_module(f"verify.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing:
+            for name in ("cost", "search"):
+                if args[0] in getattr(self.get_command(ctx, name), "commands", ()):
+                    raise InputError(f"no command '{args[0]}' (did you mean '{name} {args[0]}'?)")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -52,13 +60,15 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 answered, 1 refuted or rejected, 2 bad input, 3 undecided.\n\n"
-    "Example: verify distance loggers",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="verify distance loggers",
 )
 @click.version_option(verify.__version__, prog_name="verify")
 def _verify() -> None:
-    """Exact answers about interfaces, pebbling and costs. One that is only a bound says so."""
+    """Exact answers about interfaces, pebbling and costs. One that is only a bound says so.
+
+    Exit codes: 0 answered, 1 refuted or rejected, 2 bad input, 3 undecided.
+    """
 
 
 def _interrupt(number: int, frame: object) -> None:

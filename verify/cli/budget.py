@@ -4,17 +4,19 @@ import click
 
 import verify
 from verify.cli.interface_options import distance_meant, guarantee_flags
-from verify.cli.options import Output, ask, output_flags_without, unused_timeout
+from verify.cli.options import Output, ask, output_flags_without, unused_seed, unused_timeout
+from verify.cli.usage import Command
 
 
-@click.command("budget", epilog="Example: verify budget --variables 64 --epsilon 0.01 --delta 1e-6 --run-mean 128")
+@click.command("budget", cls=Command, epilog="verify budget --variables 64 --epsilon 0.01 --delta 1e-6 --run-mean 128")
 @click.option("--variables", required=True, metavar="M", help="The number of variables.")
 @guarantee_flags
-@click.option("--run-mean", default="0", metavar="L", help="The mean of the runs that give samples. [default: 0]")
+@click.option("--run-mean", default="0", metavar="L", help="Sample after geometric runs of this mean. [default: 0]")
 @click.option("--single-start", is_flag=True, help="All runs start from one state.")
-@click.option("--added-states", is_flag=True, help="Certify the distance with added states. [default]")
-@click.option("--same-states", is_flag=True, help="Certify the distance on the same states.")
+@click.option("--added-states", is_flag=True, help="The record may have more states. [default]")
+@click.option("--same-states", is_flag=True, help="It may not.")
 @unused_timeout
+@unused_seed
 @output_flags_without("certificate")
 def command(**flags: Any) -> int:
     """Compare what each tester needs to certify a distance, before running any."""

@@ -14,13 +14,14 @@ from verify.cli.pebbling_options import (
     solver_flags,
     weight_flags,
 )
+from verify.cli.usage import Command
 
 _HELP = f"""Find the least context with which a DAG can be evaluated.
 
 {DAG_HELP} A range (--memory 0..4, pyramid:2..5) gives a table. Exits 3 if it has bounds only."""
 
 
-@click.command("capacity", help=_HELP, epilog="Example: verify capacity pyramid:4 --memory 0 --inputs free")
+@click.command("capacity", cls=Command, help=_HELP, epilog="verify capacity pyramid:4 --memory 0 --inputs free")
 @click.argument("dag", shell_complete=gallery_names("dag"))
 @rule_flags
 @weight_flags

@@ -12,19 +12,20 @@ from verify.cli.interface_options import (
     start_of,
 )
 from verify.cli.options import Output, ask, output_flags_without, progress_bar, timeout_flag
+from verify.cli.usage import Choice, Command
 
 _HELP = f"""Test at random whether an interface is near a record, with a guarantee.
 
 {MODEL_HELP} Exits 0 if it is certified, 1 if it is rejected, and 3 if it passes with no theorem to certify that."""
 
 
-@click.command("certify", help=_HELP, epilog="Example: verify certify split-corner --epsilon 0.1 --delta 0.01")
+@click.command("certify", cls=Command, help=_HELP, epilog="verify certify split-corner --epsilon 0.1 --delta 0.01")
 @measure_flags
 @distance_flags
 @guarantee_flags
 @click.option(
     "--tester",
-    type=click.Choice(["audit", "laws", "ball", "exactness", "support"]),
+    type=Choice(["audit", "laws", "ball", "exactness", "support"]),
     help="[default: the cheapest that certifies]",
 )
 @click.option("--lengthen", is_flag=True, help="Let law checks take longer runs, as in Proposition 44.")

@@ -2,10 +2,11 @@ import click
 
 import verify
 from verify.cli.options import emit, json_flag, print_blocks
+from verify.cli.usage import Command
 from verify.files import json_text
 
 
-@click.command("check", epilog="Example: verify distance twist --certificate c.json && verify check c.json")
+@click.command("check", cls=Command, epilog="verify distance twist --certificate c.json && verify check c.json")
 @click.argument("certificate")
 @json_flag
 def command(certificate: str, as_json: bool) -> int:

@@ -4,6 +4,7 @@ import click
 
 import verify
 from verify.cli.options import Output, emit, output_flags_without, prepare_file, progress_bar, workers_flag
+from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
 
 _HELP = """Run the claims of the source papers, or those in your own Python files, which are code that gets run.
@@ -12,7 +13,7 @@ A TARGET is a file, a folder, or a pattern for ids such as harness or 'lemma-2*'
 verdict that it expects, and 3 if one is undecided."""
 
 
-@click.command("claims", help=_HELP, epilog="Example: verify claims interfaces/proposition-42 --twins")
+@click.command("claims", cls=Command, help=_HELP, epilog="verify claims interfaces/proposition-42 --twins")
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--thorough", is_flag=True, help="Widen the scopes.")
 @click.option("--twins", is_flag=True, help="Also run each claim's twins, which must get the other verdict.")
@@ -21,7 +22,7 @@ verdict that it expects, and 3 if one is undecided."""
 @workers_flag
 @click.option("--timeout", metavar="SECONDS", help="Stop then; what has not ended is undecided.")
 @click.option("--claim-timeout", metavar="SECONDS", help="The same for each claim. [default: 120; thorough: 3600]")
-@click.option("--seed", default="0", metavar="N", help="Seed of the random instances.")
+@click.option("--seed", default="0", metavar="N", help="Seed of the random instances. [default: 0]")
 @output_flags_without("certificate", "plot")
 @click.option("--markdown", is_flag=True, help="Print a table as Markdown.")
 def command(targets: tuple[str, ...], junit: str | None, markdown: bool, **flags: Any) -> int:

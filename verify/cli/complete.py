@@ -6,6 +6,7 @@ import click
 import verify
 from verify.cli.interface_options import MODEL_HELP, Solving, measure_flags, solver_flags
 from verify.cli.options import Output, emit, output_flags, prepare_file
+from verify.cli.usage import Command
 from verify.interfaces.reading import WRITERS
 from verify.report import show
 
@@ -14,7 +15,7 @@ _HELP = f"""Write the nearest lawful record as a model: to FILE, or else to the 
 {MODEL_HELP} Exits 3 if the record is only the best found so far."""
 
 
-@click.command("complete", help=_HELP, epilog="Example: verify complete loggers -o repaired.toml")
+@click.command("complete", cls=Command, help=_HELP, epilog="verify complete loggers -o repaired.toml")
 @measure_flags
 @click.option("-o", "--output", "path", metavar="FILE", help="The model's file: .json, .toml or .csv.")
 @solver_flags

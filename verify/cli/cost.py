@@ -6,14 +6,15 @@ import click
 
 from verify import costs
 from verify.cli import cost_options as flag
-from verify.cli.cost_options import answer, flags_named
-from verify.cli.options import Output, output_flags_without, prepare_file, timeout_flag, unused_timeout
+from verify.cli.cost_options import answer
+from verify.cli.options import RUN_EXAMPLE, Output, output_flags_without, prepare_file, timeout_flag, unused_timeout
+from verify.cli.usage import Group
 from verify.errors import InputError
 
 _WITNESS = "--steps 1020 --error 5% --check-cost 0.2 --false-accept 1% --false-reject 5%"
 
 
-@click.group("cost", epilog="Example: verify cost checkpoint --steps 1000 --error 1% --check-cost 3")
+@click.group("cost", cls=Group, epilog="verify cost checkpoint --steps 1000 --error 1% --check-cost 3")
 def command() -> None:
     """Plan how to vote, check and checkpoint a chain of unreliable calls, or charge a real run.
 
@@ -21,7 +22,7 @@ def command() -> None:
     """
 
 
-@command.command(epilog="Example: verify cost checkpoint --steps 1000 --error 1% --check-cost 3 --derive")
+@command.command(epilog="verify cost checkpoint --steps 1000 --error 1% --check-cost 3 --derive")
 @flag.chain
 @flag.check("a segment", required=True)
 @flag.faults
@@ -36,7 +37,7 @@ def checkpoint(**flags: Any) -> int:
     return answer(costs.checkpoint, flags)
 
 
-@command.command(epilog=f"Example: verify cost retry {_WITNESS} --failure 1%")
+@command.command(epilog=f"verify cost retry {_WITNESS} --failure 1%")
 @flag.chain
 @flag.check("a step", required=True)
 @flag.faults
@@ -49,7 +50,7 @@ def retry(**flags: Any) -> int:
     return answer(costs.retry, flags)
 
 
-@command.command(epilog=f"Example: verify cost joint {_WITNESS} --segment-check-cost 2")
+@command.command(epilog=f"verify cost joint {_WITNESS} --segment-check-cost 2")
 @flag.chain
 @flag.check("a step", required=True)
 @flag.segment_check(required=True)
@@ -66,7 +67,7 @@ def joint(**flags: Any) -> int:
     return answer(costs.joint, flags)
 
 
-@command.command(epilog="Example: verify cost vote --steps 1000 --error 10% --failure 1%")
+@command.command(epilog="verify cost vote --steps 1000 --error 10% --failure 1%")
 @flag.chain
 @flag.alternatives
 @flag.budget
@@ -77,7 +78,7 @@ def vote(**flags: Any) -> int:
     return answer(costs.vote, flags)
 
 
-@command.command(epilog=f"Example: verify cost plan {_WITNESS} --segment-check-cost 2 --failure 1%")
+@command.command(epilog=f"verify cost plan {_WITNESS} --segment-check-cost 2 --failure 1%")
 @click.argument("forecast", required=False)
 @flag.chain
 @flag.budget
@@ -116,12 +117,11 @@ def plan(forecast: str | None, validate: str | None, path: str | None, attribute
     given = [name for name, value in flags.items() if value not in (None, False)]
     if output.plot or path or (forecast is not None and given):
         raise InputError("--validate goes with a saved forecast or the flags of a plan, and draws and saves nothing")
-    with flags_named():
-        made = forecast or costs.plan(**flag.arguments(flags | {"drift": False}))
+    made = forecast or costs.plan(**flag.arguments(flags | {"drift": False}))
     return output.deliver(costs.validate(made, costs.trace(validate, attributes=attributes)))
 
 
-@command.command(epilog="Example: verify cost traffic --steps 64 --block-tokens 200 --prompt-tokens 500")
+@command.command(epilog="verify cost traffic --steps 64 --block-tokens 200 --prompt-tokens 500")
 @click.option("--steps", required=True, metavar="N", help="Steps of the chain.")
 @click.option("--block-tokens", required=True, metavar="B", help="Tokens of each result.")
 @click.option("--prompt-tokens", metavar="P", help="Tokens of the fixed prompt. [default: 0]")
@@ -135,7 +135,10 @@ def traffic(**flags: Any) -> int:
     return answer(costs.traffic, flags)
 
 
-@command.command(epilog="Example: verify cost trace spans.jsonl --price 'gpt-*=2.5,10,1.25'")
+@command.command(
+    epilog=f"{RUN_EXAMPLE} --trace calls.csv && verify cost trace calls.csv\n"
+    "verify cost trace spans.jsonl --price 'gpt-*=2.5,10,1.25'"
+)
 @click.argument("path", metavar="FILE")
 @click.option(
     "--price", multiple=True, metavar="MODEL=IN,OUT[,CACHED[,WRITE]]", help="Of a million tokens; may be repeated."

@@ -1,8 +1,7 @@
 """The flags of `verify cost`, and the way from them to a call."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,6 @@ from verify.costs.rates import read_rates
 from verify.costs.traces.prices import Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.specs import parse_range
-
-_RENAMED = {"derivation": "derive", "attributes": "attribute"}
 
 
 def _mapping(context: object, flag: object, words: tuple[str, ...]) -> dict[str, str]:
@@ -72,19 +69,6 @@ def segment_check(required: bool) -> Callable[[Function], Function]:
     )
 
 
-@contextmanager
-def flags_named() -> Iterator[None]:
-    """The library names the argument that is at fault. Here that is a flag."""
-    try:
-        yield
-    except InputError as error:
-        name, _, cause = str(error).partition(": ")
-        flag = "--" + _RENAMED.get(name, name).replace("_", "-")
-        if any(flag in parameter.opts for parameter in click.get_current_context().command.params):
-            raise InputError(f"{flag}: {cause}") from None
-        raise
-
-
 def arguments(flags: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in flags.items() if value is not None}
     if "runs" in given:
@@ -116,13 +100,12 @@ def price_table(path: str | None, words: tuple[str, ...]) -> dict[str, Price]:
 
 
 def asked(question: Callable[..., Any], given: dict[str, Any], ranges: bool, path: str | None = None) -> Any:
-    with flags_named():
-        if ranges and any(map(parse_range, given.values())):
-            return ask(lambda _, **options: question(**options), "", given, {"-o": path})
-        try:
-            return question(**given)
-        except Interrupted as stop:
-            return stop.result
+    if ranges and any(map(parse_range, given.values())):
+        return ask(lambda _, **options: question(**options), "", given, {"-o": path})
+    try:
+        return question(**given)
+    except Interrupted as stop:
+        return stop.result
 
 
 def answer(question: Callable[..., Any], flags: dict[str, Any], path: str | None = None) -> int:

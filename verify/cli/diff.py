@@ -8,6 +8,7 @@ import click
 
 import verify
 from verify.cli.options import emit, gallery_names, json_flag, prepare_file, print_blocks, status_line
+from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import whole
 from verify.files import json_text, write_file
@@ -19,12 +20,11 @@ symbolon-impl.toml, given as PATH or NAME=PATH. Both are code, and are run with 
 
 Exits 1 if the ambiguity is above --max-ambiguity, 2 if the run fails, and 3 if it is cut short or the gate is
 undecided."""
-_EXAMPLES = """Examples: verify diff refund --exact
-
+_EXAMPLES = """verify diff refund --exact
 verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-ambiguity 1%"""
 
 
-@click.command("diff", help=_HELP, epilog=_EXAMPLES)
+@click.command("diff", cls=Command, help=_HELP, epilog=_EXAMPLES)
 @click.argument("contract", shell_complete=gallery_names("contract"))
 @click.argument("builds", nargs=-1, metavar="BUILD...")
 @click.option("--exact", is_flag=True, help="Run every input of a finite domain.")
@@ -43,8 +43,8 @@ verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-amb
 @click.option("--timeout", metavar="SECONDS", help="Stop then, and report on the inputs run. [default: 900]")
 @click.option("--call-timeout", metavar="SECONDS", help="For one call. [default: 5, or the contract's for a cli]")
 @click.option("--top", default="5", metavar="N", help="Splits to show. [default: 5]")
-@click.option("--all", "everything", is_flag=True, help="Show every split.")
-@click.option("-o", "--out", metavar="FILE", help="Write the JSON report.")
+@click.option("--all", "everything", is_flag=True, help="Do not cut long lists short.")
+@click.option("-o", "--output", "--out", "out", metavar="FILE", help="Write the JSON report.")
 @json_flag
 def command(
     contract: str, builds: tuple[str, ...], top: str, everything: bool, out: str | None, as_json: bool, **flags: Any

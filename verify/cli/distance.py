@@ -5,6 +5,7 @@ import click
 import verify
 from verify.cli.interface_options import MODEL_HELP, Solving, measure_flags, solver_flags
 from verify.cli.options import Output, output_flags
+from verify.cli.usage import Command
 
 _HELP = f"""Find how far an interface is from the nearest lawful record, and why no record is nearer.
 
@@ -12,7 +13,7 @@ _HELP = f"""Find how far an interface is from the nearest lawful record, and why
 
 
 @click.command(
-    "distance", help=_HELP, epilog="Example: verify distance twist --start 00z0 --run-mean 1 --plot twist.svg"
+    "distance", cls=Command, help=_HELP, epilog="verify distance twist --start 00z0 --run-mean 1 --plot twist.svg"
 )
 @measure_flags
 @solver_flags

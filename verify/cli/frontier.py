@@ -16,6 +16,7 @@ from verify.cli.pebbling_options import (
     solver_flags,
     weight_flags,
 )
+from verify.cli.usage import Command
 from verify.errors import InputError, counted, located
 from verify.exact import whole
 from verify.pebbling import export
@@ -26,10 +27,10 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
 
 
 @click.command(
-    "frontier", help=_HELP, epilog="Example: verify frontier bitrev:8 --context 3 --memory 2 --inputs stream"
+    "frontier", cls=Command, help=_HELP, epilog="verify frontier bitrev:8 --context 3 --memory 2 --inputs stream"
 )
 @click.argument("dag", shell_complete=gallery_names("dag"))
-@context_flag
+@context_flag(required=True)
 @rule_flags
 @weight_flags
 @price_flags

@@ -15,6 +15,7 @@ from verify.cli.options import (
     timeout_flag,
     together,
 )
+from verify.cli.usage import Choice
 from verify.errors import InputError, located, quoted
 from verify.exact import brief, nonnegative
 from verify.files import first_repeat
@@ -43,7 +44,7 @@ guarantee_flags = together(
 )
 solver_flags = together(
     distance_flags,
-    click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
+    click.option("--engine", type=Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     timeout_flag,
     max_memory_flag,
     seed_flag,

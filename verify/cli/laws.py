@@ -4,7 +4,8 @@ import click
 
 import verify
 from verify.cli.interface_options import MODEL_HELP, measure_flags, start_of
-from verify.cli.options import Output, ask, output_flags, timeout_flag
+from verify.cli.options import Output, ask, output_flags, timeout_flag, unused_seed
+from verify.cli.usage import Command
 from verify.errors import InputError
 from verify.sweeps import ranges_in
 
@@ -13,9 +14,10 @@ _HELP = f"""Check success, write-back, overwrite, preservation and commutation a
 {MODEL_HELP} Exits 1 if a law fails anywhere, even at a state that no sample reaches."""
 
 
-@click.command("laws", help=_HELP, epilog="Example: verify laws split-corner --run-mean 1")
+@click.command("laws", cls=Command, help=_HELP, epilog="verify laws split-corner --run-mean 1")
 @measure_flags
 @timeout_flag
+@unused_seed
 @output_flags
 def command(model: str, **flags: Any) -> int:
     output = Output.taken_from(flags)

@@ -4,6 +4,7 @@ import click
 
 import verify
 from verify.cli.options import Output, emit, json_flag
+from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
 from verify.files import json_text, write_file
 from verify.interfaces.formats import to_document
@@ -15,9 +16,9 @@ from verify.report import FORMAT
 from verify.specs import gallery_folder
 
 
-@click.command("models", epilog="Example: verify models twist:m=3 --as csv > twist.csv")
+@click.command("models", cls=Command, epilog="verify models twist:m=3 --as csv > twist.csv")
 @click.argument("model", required=False)
-@click.option("--as", "form", type=click.Choice(["json", "toml", "csv", "dot"]), default="json", help="MODEL's format.")
+@click.option("--as", "form", type=Choice(["json", "toml", "csv", "dot"]), default="json", help="MODEL's format.")
 @click.option("--copy", "folder", metavar="DIR", help="Copy the gallery's files into a new folder.")
 @json_flag
 def command(model: str | None, form: str, folder: str | None, as_json: bool) -> int:

@@ -20,6 +20,11 @@ from verify.sweeps import Sweep, ranges_in, sweep
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+RUN_EXAMPLE = (
+    "verify models --copy gallery && "
+    "verify run report --context 3 --oracle gallery/runs/report.py:write --values gallery/runs/report.json"
+)
+
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
     """One decorator for several flags, which the help lists in this order."""
@@ -48,10 +53,12 @@ timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, wit
 max_memory_flag = click.option(
     "--max-memory", metavar="SIZE", help="Stop with bounds near this much RAM, as 4G. [default: half of all]"
 )
-unused_timeout = click.option("--timeout", expose_value=False, hidden=True)  # scripts may pass it to any command
+# Scripts may pass these two to a command that has no use for them.
+unused_timeout = click.option("--timeout", expose_value=False, hidden=True)
+unused_seed = click.option("--seed", expose_value=False, hidden=True)
 workers_flag = click.option("--workers", metavar="N", help="Processes to use. [default: one for each core]")
 seed_flag = click.option(
-    "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it."
+    "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it. [default: 0]"
 )
 _OUTPUT_FLAGS = {
     "json": json_flag,

@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import click
 
 from verify import figures
-from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together
+from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together, unused_seed
+from verify.cli.usage import Choice
 from verify.errors import InputError, counted, printable
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import INPUTS
@@ -22,7 +24,7 @@ rule_flags = together(
     click.option("--memory", metavar="S", help="Slots of memory, or its size. [default: unbounded]"),
     click.option(
         "--inputs",
-        type=click.Choice(INPUTS),
+        type=Choice(INPUTS),
         default="memory",
         help="Sources start in memory, arrive once in order, or are computed. [default: memory]",
     ),
@@ -44,13 +46,12 @@ weight_flags = together(
     click.option("--cost-from", metavar="NAME", help="That of costs; in a hyperDAG, as node:2."),
 )
 price_flags = together(
-    click.option("--call-price", metavar="P", help="Pick the cheapest point. [default: 1]"),
-    click.option("--transfer-price", metavar="P", help="Likewise. [default: 1]"),
+    click.option("--call-price", metavar="P", help="Of a call: take the cheapest point. [default: 1]"),
+    click.option("--transfer-price", metavar="P", help="Of a transfer, likewise. [default: 1]"),
 )
-context_flag = click.option("--context", required=True, metavar="C", help="Slots of context, or its size.")
-unused_seed = click.option("--seed", expose_value=False, hidden=True)  # scripts may pass it; nothing here is random
+context_flag = partial(click.option, "--context", metavar="C", help="Slots of context, or its size.")
 solver_flags = together(
-    click.option("--engine", type=click.Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
+    click.option("--engine", type=Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     timeout_flag,
     max_memory_flag,
     unused_seed,

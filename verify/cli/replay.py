@@ -4,7 +4,16 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, gallery_names, max_memory_flag, output_flags, prepare_file, status_line
+from verify.cli.options import (
+    Output,
+    ask,
+    gallery_names,
+    max_memory_flag,
+    output_flags,
+    prepare_file,
+    status_line,
+    unused_seed,
+)
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
@@ -14,9 +23,9 @@ from verify.cli.pebbling_options import (
     print_notes,
     rule_flags,
     schedule_flags,
-    unused_seed,
     weight_flags,
 )
+from verify.cli.usage import Choice, Command
 from verify.errors import InputError, printable
 from verify.pebbling.replaying import EVICTIONS
 
@@ -30,18 +39,26 @@ SCHEDULE is a file with a move on each line (load a, compute b, compute c over b
 Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 
 
-@click.command("replay", help=_HELP, epilog="Example: verify replay incident order.txt --context 10000 --weighted")
+@click.command(
+    "replay",
+    cls=Command,
+    help=_HELP,
+    epilog="verify models --copy gallery && "
+    "verify replay incident gallery/runs/incident.txt --context 10000 --weighted",
+)
 @click.argument("dag", shell_complete=gallery_names("dag"))
 @click.argument("schedule")
-@context_flag
+@context_flag(required=True)
 @rule_flags
 @weight_flags
-@click.option("--evict", type=click.Choice(EVICTIONS), help="How to complete an order. [default: optimal]")
+@click.option("--evict", type=Choice(EVICTIONS), help="How to complete an order. [default: optimal]")
 @click.option("--point", metavar="K", help="Of a saved frontier, take the Kth. [default: the cheapest, or the first]")
 @price_flags
 @schedule_flags
 @click.option("-o", "--output", "order", metavar="FILE", help="Write the best order found, one name a line.")
-@click.option("--timeout", default="10", metavar="SECONDS", help="For the evictions and the frontier. [default: 10]")
+@click.option(
+    "--timeout", default="10", metavar="SECONDS", help="Stop then, with the best answer so far. [default: 10]"
+)
 @max_memory_flag
 @unused_seed
 @output_flags

@@ -8,8 +8,9 @@ import click
 from click.core import ParameterSource
 
 import verify
-from verify.cli.options import Output, ask, gallery_names, output_flags_without, prepare_file
-from verify.cli.pebbling_options import print_notes, rule_flags, weight_flags
+from verify.cli.options import RUN_EXAMPLE, Output, ask, gallery_names, output_flags_without, prepare_file
+from verify.cli.pebbling_options import context_flag, print_notes, rule_flags, weight_flags
+from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
 from verify.machine.journal import digest
 from verify.machine.programs.catalogue import PROGRAMS, run_program
@@ -19,20 +20,18 @@ _HELP = """Evaluate a DAG with your own function, within C and S; or run one of 
 
 The oracle is called as oracle(node, {predecessor: value}). A stopped run goes on, without paying again, when the same
 command is given again. Exits 1 if the run fails, and 3 if it is stopped. `verify models` lists the programs."""
-_EXAMPLES = """Examples: verify run tiled-grid:n=32,C=3..12 --plot grid.svg
-
-verify run report --context 3 --oracle agent.py:ask --values sources.json"""
+_EXAMPLES = f"verify run tiled-grid:n=32,C=3..12 --plot grid.svg\n{RUN_EXAMPLE}"
 
 
-@click.command("run", help=_HELP, epilog=_EXAMPLES)
+@click.command("run", cls=Command, help=_HELP, epilog=_EXAMPLES)
 @click.argument("target", metavar="DAG|PROGRAM", shell_complete=gallery_names("dag", "program"))
 @click.option("--oracle", metavar="FILE.py:NAME", help="The function that computes a node.")
 @click.option("--values", metavar="FILE", help="A JSON object with the value of each source.")
-@click.option("--context", metavar="C", help="Slots of context, or its size.")
+@context_flag(required=False)
 @rule_flags
 @weight_flags
-@click.option("--call-price", metavar="P", help="Take the cheapest schedule. [default: the fewest calls]")
-@click.option("--transfer-price", metavar="P", help="Likewise.")
+@click.option("--call-price", metavar="P", help="Of a call: take the cheapest point. [default: the fewest calls]")
+@click.option("--transfer-price", metavar="P", help="Of a transfer, likewise.")
 @click.option("--schedule", metavar="FILE", help="Take a saved schedule, or an order, as `verify replay` does.")
 @click.option("--check", metavar="FILE.py:NAME", help="Retry a node until check(node, inputs, value) is true.")
 @click.option("--policy", metavar="FILE", help="On a chain, follow the plan that `verify cost plan -o` saved.")
@@ -42,8 +41,8 @@ verify run report --context 3 --oracle agent.py:ask --values sources.json"""
 @click.option("--allow-divergence", is_flag=True, help="Go on, and say so, if a recomputed node differs.")
 @click.option("--journal", metavar="FILE", help="Keep paid results here. [default: a file that goes on success]")
 @click.option("--trace", metavar="FILE", help="Write the calls as a CSV for `verify cost trace`.")
-@click.option("--timeout", metavar="SECONDS", help="For finding the schedule. [default: 10]")
-@click.option("--seed", metavar="N", help="For a program that draws its input.")
+@click.option("--timeout", metavar="SECONDS", help="Stop the search for a schedule then. [default: 10]")
+@click.option("--seed", metavar="N", help="Seed of a program that draws its input.")
 @output_flags_without("certificate")
 def command(target: str, seed: str | None, **flags: Any) -> int:
     output, name = Output.taken_from(flags), target.partition(":")[0]

@@ -1,12 +1,13 @@
 import click
 
 from verify.cli.options import emit, json_flag, print_blocks, unused_timeout
+from verify.cli.usage import Command
 from verify.files import json_text
 from verify.report import FORMAT, Grid
 from verify.schemas import names, schema, text_of
 
 
-@click.command("schema", epilog="Example: verify schema interface > interface.schema.json")
+@click.command("schema", cls=Command, epilog="verify schema interface > interface.schema.json")
 @click.argument("name", required=False)
 @json_flag
 @unused_timeout

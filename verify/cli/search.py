@@ -17,10 +17,12 @@ from verify.cli.options import (
     status_line,
     timeout_flag,
     together,
+    unused_seed,
     workers_flag,
 )
 from verify.cli.pebbling_options import rule_flags
-from verify.errors import InputError, Interrupted, quoted, suggestion
+from verify.cli.usage import Choice, Group
+from verify.errors import InputError, Interrupted, quoted
 from verify.files import first_repeat, json_text, write_file
 from verify.report import Grid
 
@@ -34,21 +36,24 @@ _goal_flags = together(
     click.option("--where", multiple=True, metavar="STATEMENT", help="A hypothesis; may be repeated."),
     click.option("--maximize", is_flag=True, help="The expression is a number: find its greatest value."),
 )
-_effort_flag = click.option("--effort", default="1", metavar="N", help="Work N times as long before giving up.")
+_effort_flag = click.option(
+    "--effort", default="1", metavar="N", help="Work N times as long before giving up. [default: 1]"
+)
 _scale_flags = together(
     workers_flag,
     click.option("--scheduler", metavar="ADDRESS", help="Run the shards on this Dask cluster."),
     click.option("--state", metavar="DIR", help="Keep finished shards here, and go on from them."),
     timeout_flag,
     click.option("--table", metavar="FILE", help="Write every class with its values as CSV."),
-    click.option("-o", "--out", metavar="FILE", help="Save what is found here, with its certificate and picture."),
+    click.option(
+        "-o", "--output", "out", metavar="FILE", help="Save what is found here, with its certificate and picture."
+    ),
     click.option("--no-save", is_flag=True, help="Do not save a counterexample in the current folder."),
     output_flags_without("all"),
 )
-_unused_seed = click.option("--seed", expose_value=False, hidden=True)  # scripts may pass it; nothing here is random
 
 
-@click.group("search", epilog='Example: verify search dags "points <= 2" --context 3 --max-nodes 7')
+@click.group("search", cls=Group, epilog='verify search dags "points <= 2" --context 3 --max-nodes 7')
 def command() -> None:
     """Find the smallest counterexample to a statement, or the greatest value of an expression."""
 
@@ -57,20 +62,20 @@ def command() -> None:
     context_settings=_SETTINGS,
     help="Search interfaces by rising size.\n\nThe names are m, n, gamma, D, Dinf and exact_depth, and the conditions "
     f"success, write_back, overwrite, preservation, commutation, lawful and reachable. {_EXITS}",
-    epilog='Example: verify search interfaces "Dinf <= gamma" --variables 2 --max-states 3 --starts single',
+    epilog='verify search interfaces "Dinf <= gamma" --variables 2 --max-states 3 --starts single',
 )
 @_goal_flags
 @click.option("--variables", required=True, metavar="M", help="The number of variables.")
 @click.option("--max-states", required=True, metavar="N", help="The greatest size.")
 @click.option(
-    "--starts", type=click.Choice(["uniform", "single", "pairs", "worst"]), default="uniform", help="[default: uniform]"
+    "--starts", type=Choice(["uniform", "single", "pairs", "worst"]), default="uniform", help="[default: uniform]"
 )
 @click.option("--support", metavar="N", help="The states that the worst start may use. [default: 2]")
 @click.option("--run-mean", metavar="L", help="Sample after geometric runs of this mean. [default: 0]")
 @click.option("--run-length", metavar="K", help="Sample the ends of runs of exactly K writes.")
 @click.option("--no-gallery", "gallery", flag_value=False, default=True, help="Start no local search from the gallery.")
 @_effort_flag
-@click.option("--seed", default="0", metavar="N", help="Seed of the local search.")
+@click.option("--seed", default="0", metavar="N", help="Seed of the local search. [default: 0]")
 @_scale_flags
 def interfaces(**flags: Any) -> int:
     return _search(verify.search_interfaces, flags, [".json", ".toml", ".csv"])
@@ -80,13 +85,13 @@ def interfaces(**flags: Any) -> int:
     context_settings=_SETTINGS,
     help="Search DAGs by rising size.\n\nThe names are n, edges, sources, sinks, indegree, outdegree, depth, C, "
     f"min_calls, min_transfers and points, and the condition connected. {_EXITS}",
-    epilog='Example: verify search dags "points <= 2" --context 3 --max-nodes 7 --where "sinks == 1"',
+    epilog='verify search dags "points <= 2" --context 3 --max-nodes 7 --where "sinks == 1"',
 )
 @_goal_flags
 @click.option("--max-nodes", required=True, metavar="N", help="The greatest size.")
 @click.option("--context", metavar="C", help="Slots of context.")
 @rule_flags
-@_unused_seed
+@unused_seed
 @_scale_flags
 def dags(**flags: Any) -> int:
     return _search(verify.search_dags, flags, [".json"])
@@ -95,13 +100,13 @@ def dags(**flags: Any) -> int:
 @command.command(
     context_settings=_SETTINGS,
     help=f"Decide a statement about numbers. {_EXITS}",
-    epilog="""Example: verify search formula "(1-e)**(-k) <= 1 + 2*k*e" --var 'e in (0, 1/10)' --var 'k in 1..20'""",
+    epilog="""verify search formula "(1-e)**(-k) <= 1 + 2*k*e" --var 'e in (0, 1/10)' --var 'k in 1..20'""",
 )
 @_goal_flags
 @click.option("--var", multiple=True, metavar="'x in RANGE'", help="(0, 1] for reals, or 2..100 for integers.")
 @_effort_flag
 @timeout_flag
-@_unused_seed
+@unused_seed
 @click.option("--workers", expose_value=False, hidden=True)  # a formula takes one process
 @output_flags_without("all", "certificate", "plot")
 def formula(var: tuple[str, ...], **flags: Any) -> int:
@@ -121,11 +126,7 @@ def formula(var: tuple[str, ...], **flags: Any) -> int:
 def _asked(question: Callable[..., Any], flags: dict[str, Any]) -> Any:
     words, hypotheses = flags.pop("expression"), flags.pop("where")
     if len(words) > 1:
-        known = [flag for parameter in click.get_current_context().command.params for flag in parameter.opts]
-        stray = next((word.partition("=")[0] for word in words if word.startswith("--")), None)
-        raise InputError(
-            f"no flag {quoted(stray)}{suggestion(stray, known)}" if stray else "put the expression in quotes"
-        )
+        raise InputError(f"{quoted(words[1])} is one argument too many; put the expression in quotes")
     where = " and ".join(f"({text})" for text in hypotheses) if len(hypotheses) > 1 else next(iter(hypotheses), None)
     try:
         return question(words[0], where=where, **flags)
