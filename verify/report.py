@@ -10,14 +10,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from fractions import Fraction
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
 from verify.errors import InputError, printable
 from verify.files import FileName
 
 FORMAT = 1  # of every JSON document that we write
 Cell: TypeAlias = str | int | float | Fraction | None
+Cause: TypeAlias = Literal["timeout", "interrupt", "memory", "limit", "failure", "reach"]
+_CAUSES: dict[str, Cause] = {"TIMEOUT": "timeout", "INTERRUPTED": "interrupt", "MEMORY": "memory", "DIED": "failure"}
+
+
+def cause_of(ending: Enum) -> Cause:
+    """Why an answer is unsettled, given the `anytime.Ending` of its task."""
+    return _CAUSES.get(ending.name, "reach")
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,11 @@ class Result(ABC):
     @abstractmethod
     def _blocks(self, limit: int | None) -> list[Block]:
         """The answer first, then why, with at most `limit` rows in a list."""
+
+    @property
+    def unsettled(self) -> Cause | None:
+        """Why the answer is only bounds, undecided or unfinished. None if it is none of these."""
+        return None
 
     @property
     def _exit_code(self) -> int:

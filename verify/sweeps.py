@@ -14,7 +14,7 @@ from verify.anytime import Deadline
 from verify.errors import InputError, Interrupted, counted, located, printable
 from verify.exact import Number, brief, rational, spelled
 from verify.files import FileName, csv_text
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
 from verify.specs import MAX_RANGE, parse_range, split_parameters
 
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
@@ -36,13 +36,20 @@ class Sweep(Result):
 
     rows: tuple[tuple[Mapping[str, Fraction], Result], ...]
     skipped: int = 0
+    _interrupted: bool = False
+
+    @property
+    def unsettled(self) -> Cause | None:
+        if self.skipped:
+            return "interrupt" if self._interrupted else "timeout"
+        return next(filter(None, (result.unsettled for _, result in self.rows)), None)
 
     def to_json(self) -> dict[str, Any]:
         rows = [
             {"parameters": {name: spelled(value) for name, value in point.items()}} | result.to_json()
             for point, result in self.rows
         ]
-        return {"format": FORMAT, "rows": rows, "skipped": self.skipped}
+        return {"format": FORMAT, "rows": rows, "skipped": self.skipped, "unsettled": self.unsettled}
 
     def to_csv(self) -> str:
         """The table with exact values, and a decimal beside each for spreadsheets."""
@@ -200,5 +207,5 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
             rows.append((point, question(instance, **share | options | {k: point[k] for k in in_options})))
         except KeyboardInterrupt as stop:
             rows += [(point, stop.result)] if isinstance(stop, Interrupted) else []
-            raise Interrupted(Sweep(tuple(rows), total - len(rows))) from None
+            raise Interrupted(Sweep(tuple(rows), total - len(rows), True)) from None
     return Sweep(tuple(rows), total - len(rows))

@@ -25,6 +25,8 @@ def altered(document, path, new):
 
 
 def alterations(document, path):
+    if path[-1] == "unsettled":  # how an answer came about is no claim
+        return []
     old = document
     for key in path:
         old = old[key]

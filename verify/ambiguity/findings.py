@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from types import MappingProxyType
+from typing import Literal
 
 from verify.ambiguity.builds import compare_readings
 from verify.ambiguity.causes import Cause
@@ -19,6 +20,7 @@ from verify.errors import InputError, counted, printable
 from verify.exact import approximately
 
 _NEVER_MEANT = frozenset({"ImportError", "NameError"})  # builds that share these are broken alike, and do not agree
+_STOPS = {"timeout": "time ran out", "interrupt": "it was interrupted"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Evidence:
     domain: int | None
     enumerated: int | None  # the valid inputs of the domain, if they were listed
     unlisted: Sequence[Entry]  # valid examples outside that list
-    stop: str | None  # why the run ended early
+    stop: Literal["timeout", "interrupt"] | None  # why the run ended early
 
 
 def require_answers(request: Request, rows: Sequence[Sequence[Outcome]]) -> None:
@@ -49,7 +51,7 @@ def require_answers(request: Request, rows: Sequence[Sequence[Outcome]]) -> None
 def conclude(request: Request, evidence: Evidence) -> Diff:
     scale, table, entries = request.scale, evidence.table, evidence.entries
     verdicts = Counter(table.verdicts[entry.request] for entry in entries)
-    reason = evidence.stop or (_doubt(request, evidence) if request.exact else None)
+    reason = _STOPS[evidence.stop] if evidence.stop else _doubt(request, evidence) if request.exact else None
     status = "partial" if reason else "exact" if request.exact else "estimate"
 
     def figures(some: Sequence[Entry], whole: bool = False) -> Estimate:
@@ -86,6 +88,7 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
         readings=compare_readings(builds, reference),
         problems=tuple(problem for build in scale.order for problem in _problems(build, evidence)),
         gate=_gate(request, evidence, pool, bounds, reason),
+        _cause=evidence.stop or "reach",
     )
 
 

@@ -13,7 +13,7 @@ from verify.ambiguity.outcomes import Outcome
 from verify.ambiguity.pool import Intake
 from verify.ambiguity.values import Json, strict
 from verify.exact import spelled
-from verify.report import FORMAT, Block, Result
+from verify.report import FORMAT, Block, Cause, Result
 
 _LISTED = 5  # origins and obligations of a split
 
@@ -115,6 +115,7 @@ class Diff(Result):
     readings: Readings
     problems: tuple[Problem, ...]
     gate: Gate | None
+    _cause: Cause = "reach"
 
     @property
     def ambiguity(self) -> Fraction | None:
@@ -142,8 +143,13 @@ class Diff(Result):
 
         return blocks(self, limit)
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return self._cause if self.status == "partial" or self._exit_code == 3 else None
+
     def to_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {"format": FORMAT, "status": self.status, "reason": self.reason}
+        document["unsettled"] = self.unsettled
         if self.status == "exact":
             document["exact"] = {"ambiguity": _exact(self.ambiguity), "inputs": self.pool.inputs}
         if self.bounds:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from verify.ambiguity.children.channel import GRACE
 from verify.ambiguity.constants import find_constants
@@ -127,7 +128,7 @@ class _Study:
         trials = Trials(request.contract, self._host, table, self._clock, entries, request.exact)
         explainer = Explainer(trials, Schema(self._host.schema), self._generator, request.scale, self._checks)
         causes = explainer.explain(entries, table.verdicts, fold=not (request.exact or request.pool_only))
-        stop = None if finished else "it was interrupted" if self._clock.interrupted else "time ran out"
+        stop: Any = None if finished else "interrupt" if self._clock.interrupted else "timeout"
         enumerated = len(self._pool.entries) if self._listed else None
         size = domain.size if domain else None
         intake, unlisted = self._pool.intake, [entry for entry in self._unlisted if entry.request in table.rows]

@@ -12,7 +12,7 @@ from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_js
 from verify.errors import counted, printable
 from verify.exact import brief
 from verify.files import FileName, write_file
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
 
 _MAX_DETAILED = 4  # claims; more are shown as one table
 
@@ -44,8 +44,13 @@ class Ledger(Result):
         faults = [certain for claim in self.claims for certain, _ in claim._faults()]
         return 1 if self.changes or any(faults) else 3 if faults else 0
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return next(filter(None, (claim.unsettled for claim in self.claims if claim._faults())), None)
+
     def to_json(self) -> dict[str, Any]:
         head = {"format": FORMAT, "passed": self.passed, "thorough": self.thorough, "seed": as_json(self.seed)}
+        head["unsettled"] = self.unsettled
         return head | {"claims": [claim.to_json() for claim in self.claims], "changes": as_json(self.changes)}
 
     def write_junit(self, path: FileName) -> None:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from verify.exact import brief, spelled
+from verify.report import Cause
 
 VERDICTS = ("holds", "refuted", "undecided", "not-checkable")
 EVIDENCE = ("proved", "exhaustive", "instances", "simulated", "none")  # from the strongest down
@@ -100,11 +101,18 @@ class Outcome(Trial):
     constants: Mapping[str, Any]
     twins: tuple[Twin, ...] | None = None
     seconds: float = field(default=0, compare=False)
+    _cause: Cause = field(default="reach", compare=False)
 
     @classmethod
     def of(cls, heading: Heading, trial: Trial, twins: tuple[Twin, ...] | None, seconds: float = 0) -> "Outcome":
         stated = {key: value for key, value in heading._asdict().items() if key not in ("twins", "timeout")}
         return cls(**vars(trial), **stated, twins=twins, seconds=seconds)
+
+    @property
+    def unsettled(self) -> Cause | None:
+        """Why it is undecided, or one of its twins is."""
+        in_doubt = self.verdict == "undecided" or not all(certain for certain, _ in self._faults())
+        return self._cause if in_doubt else None
 
     def _faults(self) -> list[tuple[bool, str]]:
         """Each way in which it is not as expected, and whether that is certain."""
@@ -123,7 +131,7 @@ class Outcome(Trial):
 
     def to_json(self) -> dict[str, Any]:
         keys = ["id", "verdict", "evidence", "scope", "expected", "statement", "source", "instances", "reason"]
-        keys += ["counterexample", "constants", "values", "tightness", "remarks", "parts", "twins"]
+        keys += ["counterexample", "constants", "values", "tightness", "remarks", "parts", "twins", "unsettled"]
         return {key: as_json(getattr(self, key)) for key in keys}
 
 

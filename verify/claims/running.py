@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from verify.errors import InputError, Interrupted, printable, quoted, suggestion
 from verify.exact import Number, count_of, seconds
 from verify.files import FileName, first_repeat
 from verify.pool import Done, Pool, worker_count
+from verify.report import cause_of
 from verify.specs import shipped_folder
 
 _PATIENCE, _THOROUGH_PATIENCE = 120, 3600  # seconds for a claim with its twins
@@ -148,6 +150,10 @@ def _outcome(heading: Heading, future: Future[Done], twins: bool, interrupted: b
     found = [report for report in reports if isinstance(report, Twin)]
     found += [Twin(name, "undecided", None, cause) for name in heading.twins[len(found) :]]
     were_run = twins and trial.verdict == heading.expected
-    return Outcome.of(
+    outcome = Outcome.of(
         heading, trial, tuple(found) if were_run else None, reports[-1] if ending is Ending.FINISHED else 0
     )
+    if ending is Ending.FINISHED:
+        crashed = any(str(reason).startswith("it crashed") for reason in (trial.reason, *(t.reason for t in found)))
+        return replace(outcome, _cause="failure" if crashed else "reach")
+    return replace(outcome, _cause="interrupt" if interrupted and not died else cause_of(ending))

@@ -15,7 +15,7 @@ from verify.costs.tuning import Tuned
 from verify.costs.wording import amount, chance, finite, given
 from verify.exact import spelled
 from verify.files import FileName
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,15 @@ class Forecast(Result):
     def assumptions(self) -> list[str]:
         return assumptions(self._chain, self._kinds)
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return "reach" if self.status == "bounded" else None
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "status": self.status,
+            "unsettled": self.unsettled,
             **self._details(),
             "policy": self.policy and self.policy.to_json(),
             "expected_cost": finite(self.expected_cost),

@@ -19,7 +19,7 @@ from verify.costs.wording import amount, chance
 from verify.errors import InputError, counted, located
 from verify.exact import count_of
 from verify.files import FileName, parse_json, read_text, shown
-from verify.report import FORMAT, Block, Cell, Result, shortened
+from verify.report import FORMAT, Block, Cause, Cell, Result, shortened
 
 LEVEL = 0.05  # for all the tests together
 _FEWEST_RUNS = 10  # for a test of the mean cost, which is only approximate
@@ -50,9 +50,14 @@ class Validation(Result):
             "flagged" if any(c.flagged for c in self.comparisons) else "consistent" if self.comparisons else "undecided"
         )
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return "reach" if self.verdict == "undecided" else None
+
     def to_json(self) -> dict[str, Any]:
         comparisons = list(map(asdict, self.comparisons))
-        return {"format": FORMAT, "verdict": self.verdict, "comparisons": comparisons, "untested": list(self.untested)}
+        head = {"format": FORMAT, "verdict": self.verdict, "unsettled": self.unsettled}
+        return head | {"comparisons": comparisons, "untested": list(self.untested)}
 
     @property
     def _exit_code(self) -> int:

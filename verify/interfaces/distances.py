@@ -18,7 +18,7 @@ from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface, label_text, require_size, written
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
 from verify.interfaces.problem import Core, Placement, Problem
-from verify.report import FORMAT, Block, Cell, Result, shortened
+from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
 
 
 class Position(NamedTuple):
@@ -86,10 +86,15 @@ class Distance(Result):
         """A few of the sets of entries that no record keeps together, from the proof of the lower bound."""
         return tuple(tuple(entry_at(self._sampling.interface, entry) for entry in core) for core in self._cores)
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return cause_of(self._ending) if self.status == "bounded" else None
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "status": self.status,
+            "unsettled": self.unsettled,
             "lower": spelled(self.lower),
             "upper": spelled(self.upper),
             "added_states": self.added_states,

@@ -13,7 +13,7 @@ from verify.exact import spelled, with_decimal
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text
-from verify.report import FORMAT, Block, Cell, Result, shortened
+from verify.report import FORMAT, Block, Cause, Cell, Result, shortened
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
 Word = tuple[tuple[str, int], ...]  # (variable, bit) for each write, in the order in which they are made
@@ -114,6 +114,7 @@ class Laws(Result):
     holds: bool
     violation_rate: Fraction | None
     _sampling: Sampling = field(compare=False)
+    _cause: Cause = field(compare=False)
 
     @cached_property
     def failures(self) -> tuple[Failure, ...]:
@@ -130,10 +131,15 @@ class Laws(Result):
         """A table refuses no write."""
         return ()
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return self._cause if self.violation_rate is None else None
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "holds": self.holds,
+            "unsettled": self.unsettled,
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
             "failures": [failure.to_json() for failure in self.failures],
             "refusals": [refusal.to_json() for refusal in self.refusals],

@@ -19,6 +19,7 @@ from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.interfaces.reading import Model, named, open_model, tabulated
 from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
+from verify.report import cause_of
 
 Progress = Callable[[Fraction, Fraction], None]
 Answer = TypeVar("Answer", bound=Distance)
@@ -47,7 +48,9 @@ def laws(
     reports: list[Measured] = []
     ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
     measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
-    result = Laws(not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure))
+    result = Laws(
+        not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure), cause_of(ending)
+    )
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from verify.errors import counted, error_text, quoted
 from verify.machine.journal import MISSING, Journal, digest
+from verify.report import Cause
 
 
 class Reply(NamedTuple):
@@ -20,10 +21,10 @@ class Reply(NamedTuple):
 
 
 class Halt(Exception):
-    """The run cannot go on. It has "failed", or it is "stopped" and may yet finish."""
+    """The run cannot go on. It has "failed", or it is "stopped" for some `cause` and may yet finish."""
 
-    def __init__(self, status: str, reason: str) -> None:
-        self.status, self.reason = status, reason
+    def __init__(self, status: str, reason: str, cause: Cause | None = None) -> None:
+        self.status, self.reason, self.cause = status, reason, cause
 
 
 def _author(function: Callable[..., Any]) -> str:
@@ -64,7 +65,9 @@ class Payments:
     def _pay(self, role: str, node: Hashable, inputs: dict[Hashable, Any], candidate: tuple[Any, ...]) -> Reply:
         if self._most is not None and self.paid >= self._most:
             raise Halt(
-                "stopped", f"the cap of {counted(self._most, 'call')} was reached before node {quoted(str(node))}"
+                "stopped",
+                f"the cap of {counted(self._most, 'call')} was reached before node {quoted(str(node))}",
+                "limit",
             )
         self.paid += 1
         try:
@@ -87,4 +90,4 @@ class Payments:
             if self._journal:
                 self._journal.record(question, str(node), self._authors[role], tuple(reply))
         except OSError as error:
-            raise Halt("stopped", f"the journal cannot be written: {error.strerror}") from None
+            raise Halt("stopped", f"the journal cannot be written: {error.strerror}", "failure") from None

@@ -102,7 +102,7 @@ def run(
     except MachineError as error:  # votes may disagree in more ways than memory holds
         halt = Halt("failed", str(error))
     except KeyboardInterrupt:
-        halt, interrupted = Halt("stopped", "it was interrupted"), True
+        halt, interrupted = Halt("stopped", "it was interrupted", "interrupt"), True
     if setting.game.weights:
         notes.append("The meter counts each call by its node's cost, and each transfer and peak by size.")
     if book and book.foreign:
@@ -253,4 +253,15 @@ class _Execution:
         )
         status, reason, error = (halt.status, halt.reason, halt.__cause__) if halt else ("finished", None, None)
         counts = self._machine.meter, payments.paid, payments.recalled
-        return Run(status, reason, outputs, *counts, tuple(self._diverged), None, (), tuple(payments.rows), error)
+        return Run(
+            status,
+            reason,
+            outputs,
+            *counts,
+            tuple(self._diverged),
+            None,
+            (),
+            tuple(payments.rows),
+            error,
+            halt.cause if halt else None,
+        )

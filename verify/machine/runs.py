@@ -9,7 +9,7 @@ from typing import Any
 from verify.errors import counted, printable, quoted
 from verify.files import FileName, csv_text, json_text, write_file
 from verify.machine.blocks import Meter
-from verify.report import FORMAT, Block, Cell, Grid, Result, shortened
+from verify.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
 
 _COLUMNS = ("kind", "chain", "step", "model", "input_tokens", "output_tokens", "cached_tokens", "accepted", "scope")
 
@@ -51,6 +51,7 @@ class Run(Result):
     notes: tuple[str, ...]
     trace: tuple[Mapping[str, Any], ...]
     error: BaseException | None = field(default=None, compare=False)  # that the user's function raised
+    _cause: Cause | None = field(default=None, compare=False)
 
     @property
     def calls(self) -> int:
@@ -60,12 +61,16 @@ class Run(Result):
     def transfers(self) -> int:
         return self.meter.transfers
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return self._cause
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             **{
                 key: getattr(self, key)
-                for key in ("status", "reason", "calls", "transfers", "paid", "recalled", "journal")
+                for key in ("status", "unsettled", "reason", "calls", "transfers", "paid", "recalled", "journal")
             },
             "outputs": _plain(self.outputs),
             "meter": asdict(self.meter),

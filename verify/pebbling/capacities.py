@@ -11,7 +11,7 @@ from verify.pebbling.engines.least import Least, resized
 from verify.pebbling.engines.ledger import proof_json
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cell, Result
+from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,8 +56,13 @@ class Capacity(Result):
         """Remarks on weights that were ignored or missing."""
         return self._setting.notes
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return cause_of(self._ending) if self.status == "bounded" else None
+
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT} | self._bounds() | {"reason": self.reason, "notes": list(self.notes)}
+        why = {"unsettled": self.unsettled, "reason": self.reason, "notes": list(self.notes)}
+        return {"format": FORMAT} | self._bounds() | why
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm this result."""

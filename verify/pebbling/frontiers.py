@@ -15,7 +15,7 @@ from verify.pebbling.engines.ledger import Floor, cost_json, proof_json
 from verify.pebbling.plot import Curve, draw
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cell, Result, shortened
+from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
 
 _SOURCES = {
     "search": "a search of all cheaper games",
@@ -76,10 +76,15 @@ class Frontier(Result):
         """The point that costs least at the given prices. With no prices, and in a tie, it has the fewest calls."""
         return min(self.points, key=lambda point: self._price(point.calls, point.transfers), default=None)
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return cause_of(self._ending) if self.status == "bounded" else None
+
     def to_json(self) -> dict[str, Any]:
         document = {
             "format": FORMAT,
             "status": self.status,
+            "unsettled": self.unsettled,
             "frontier": [point._point() for point in self.points],
             "lower": self.lower and cost_json(self.lower),
             "floor": list(map(cost_json, self.floor)),

@@ -18,7 +18,7 @@ from verify.pebbling.plot import draw
 from verify.pebbling.referee import Fault
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cell, Result
+from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of
 
 _RULES = {"belady": "evicting what is needed last", "lru": "evicting what was used longest ago"}
 _NAMES_IN_A_ROW = 4
@@ -127,12 +127,19 @@ class Replay(Result):
     def notes(self) -> tuple[str, ...]:
         return self._setting.notes
 
+    @property
+    def unsettled(self) -> Cause | None:
+        if self._exit_code == 3:
+            return cause_of(self._ending)
+        return self.comparison.unsettled if self.comparison else None
+
     def to_json(self) -> dict[str, Any]:
         keys = "legal", "calls", "transfers", "reason", "illegal_move", "peak_context", "peak_memory", "on_frontier"
         eviction, gap, better = self.eviction, self.gap, self.better
         return {
             "format": FORMAT,
             **{key: getattr(self, key) for key in keys},
+            "unsettled": self.unsettled,
             "gap": gap and {key: saving._asdict() for key, saving in gap._asdict().items()},
             "eviction": eviction and eviction._asdict() | {"status": eviction.status},
             "better": better

@@ -9,6 +9,7 @@ from verify.anytime import Deadline, Ending
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, count_of, whole
 from verify.files import FileName
+from verify.report import cause_of
 from verify.search.driver import Driver, Level, Progress
 from verify.search.executors import executor_for
 from verify.search.goals import Conjecture, Goal, Value
@@ -181,6 +182,7 @@ def _result(
         "sizes": tuple(sizes),
         "methods": tuple(dict.fromkeys(method for size in sizes for method in size.methods)),
         "reason": _reason(sizes, driver.ending),
+        "_cause": cause_of(driver.ending),
         "_question": _question(space.goal),
         "_scope": scope,
         "_table": (",".join(columns) + "\n", tables) if space.settings()["table"] else None,
@@ -252,6 +254,7 @@ def search_formula(
         "skipped": found.skipped,
         "sizes": (),
         "methods": found.methods,
+        "_cause": cause_of(ending),
     }
     common |= {"reason": None if found.verdict != "undecided" else found.reason or ending.value, "_witness": witness}
     common |= {"_question": _question(goal), "_scope": f"for {described(box)}" if box else "with no variables"}

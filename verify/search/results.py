@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from verify.errors import InputError, counted
 from verify.exact import approximately
 from verify.files import FileName, write_file
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
 from verify.search.goals import Value
 from verify.search.intervals import INF, End
 from verify.search.shards import Tally
@@ -33,10 +33,15 @@ class _Searched(Result):
     sizes: tuple[Size, ...]
     methods: tuple[str, ...]
     reason: str | None
+    _cause: Cause = field(compare=False)
     _question: str = field(compare=False)
     _scope: str = field(compare=False)
     _witness: Witness | None = field(compare=False)
     _table: tuple[str, list[Tally]] | None = field(default=None, compare=False)
+
+    @property
+    def unsettled(self) -> Cause | None:
+        return self._cause if self._exit_code == 3 else None
 
     def _found(self) -> Witness:
         if self._witness is None or self._witness.answer is None:
@@ -71,7 +76,7 @@ class _Searched(Result):
     def _counts(self) -> dict[str, Any]:
         sizes = [size._asdict() | {"methods": list(size.methods)} for size in self.sizes]
         counts = {"searched": self.searched, "skipped": self.skipped, "sizes": sizes}
-        return counts | {"methods": list(self.methods), "reason": self.reason}
+        return counts | {"methods": list(self.methods), "unsettled": self.unsettled, "reason": self.reason}
 
     def _rows(self) -> list[list[str]]:
         return [[str(s.size), s.status, ", ".join(s.methods), *(f"{count:,}" for count in s[3:])] for s in self.sizes]

@@ -136,7 +136,9 @@ def trace(
     written = tuple(f"{count:,} {note}" if count else note for note, count in notes.items())
     priced = bool(table) or flat != [None, None]
     fees = (flat[0] or Fraction(0), flat[1] or Fraction(0)) if priced else None
-    result = Trace(models, rates, step_rates, written, not stop.early, fees, tuple(judgements.runs.values()))
+    result = Trace(
+        models, rates, step_rates, written, not stop.early, fees, tuple(judgements.runs.values()), stop.interrupted
+    )
     if stop.interrupted:
         raise Interrupted(result)
     return result

@@ -10,7 +10,7 @@ from verify.costs.traces.calls import TOKENS
 from verify.costs.traces.estimates import Rate, Run, step_p_values
 from verify.costs.wording import amount, chance
 from verify.errors import counted, quoted
-from verify.report import FORMAT, Block, Cell, Grid, Result, shortened
+from verify.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
 
 _CALLS = ("model_calls", "verifier_calls", "tool_calls")
 
@@ -53,6 +53,7 @@ class Trace(Result):
     complete: bool
     _fees: tuple[Fraction, Fraction] | None  # of a verifier call and of a tool call; None if nothing has a price
     _runs: tuple[Run, ...] = field(compare=False)
+    _interrupted: bool = field(default=False, compare=False)
 
     model_calls = _total("model_calls")
     verifier_calls = _total("verifier_calls")
@@ -97,10 +98,14 @@ class Trace(Result):
         """The steps whose error rate differs from the others', at 5% for all steps together."""
         return [step for step, p_value in self._step_p_values.items() if p_value * len(self.step_rates) < 0.05]
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return None if self.complete else "interrupt" if self._interrupted else "timeout"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            **{name: getattr(self, name) for name in (*_CALLS, *TOKENS, "unknown", "complete")},
+            **{name: getattr(self, name) for name in (*_CALLS, *TOKENS, "unknown", "complete", "unsettled")},
             "cost": _rounded(self.cost),
             "unpriced": self.unpriced,
             "models": {name: vars(usage) | {"cost": _rounded(usage.cost)} for name, usage in self.models.items()},

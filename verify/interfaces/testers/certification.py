@@ -10,7 +10,7 @@ from verify.exact import brief, spelled
 from verify.interfaces.distances import Distance
 from verify.interfaces.testers.theorems import Goal, Test
 from verify.interfaces.testers.witnesses import Witness
-from verify.report import FORMAT, Block, Cell, Code, Result
+from verify.report import FORMAT, Block, Cause, Cell, Code, Result
 
 TESTER_NAMES = {
     "audit": "the audit",
@@ -38,6 +38,7 @@ class Certification(Result):
     _goal: Goal
     _test: Test
     _edits: int
+    _cause: Cause = field(compare=False)
     distance: Distance | None = field(default=None, compare=False)
     rejection_probability: Fraction | None = None
 
@@ -59,6 +60,10 @@ class Certification(Result):
         growth = min(self._edits * math.log1p(min(1 / mean, Fraction(10**300))), 700)
         return min(1.0, float(mean * self._goal.epsilon) * math.expm1(growth)) if growth < 700 else 1.0
 
+    @property
+    def unsettled(self) -> Cause | None:
+        return self._cause if self.verdict == "passed" else None
+
     def to_json(self) -> dict[str, Any]:
         goal, exact, chance = self._goal, self.distance, self.rejection_probability
         return {
@@ -67,6 +72,7 @@ class Certification(Result):
                 key: getattr(self, key)
                 for key in ("verdict", "tester", "theorem", "samples", "setter_calls", "depth", "reason")
             },
+            "unsettled": self.unsettled,
             "witness": self.witness and self.witness.to_json(),
             "epsilon": spelled(goal.epsilon),
             "delta": spelled(goal.delta),

@@ -23,6 +23,7 @@ from verify.interfaces.testers.certification import TESTER_NAMES, Certification
 from verify.interfaces.testers.probe import Handle, Mismatch, Probe
 from verify.interfaces.testers.theorems import TESTERS, Goal, Test, certifying, count_text, fraction_of_one, setup_of
 from verify.interfaces.testers.witnesses import Finding
+from verify.report import Cause
 
 _EXACT_SECONDS = 5  # for each of the two exact figures beside a table's verdict
 
@@ -87,7 +88,8 @@ def certify(
     reason = None if witness else run.stopped or (test.lack and f"{test.lack}. {_advice(goal, test)}")
     counts = run.probe.samples, run.probe.setter_calls, run.probe.depth
     verdict: Any = "rejected" if witness else "passed" if reason else "certified"
-    result = Certification(verdict, *counts, witness, reason, goal, test, further or max(1, int(runs.mean)))
+    cause: Cause = "interrupt" if run.interrupted else "timeout" if run.stopped else "reach"
+    result = Certification(verdict, *counts, witness, reason, goal, test, further or max(1, int(runs.mean)), cause)
     try:
         if subject._table and not run.interrupted:
             return _with_exact_figures(result, subject._table, deadline)
