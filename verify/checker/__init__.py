@@ -9,9 +9,12 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from .costs import check_cost
 from .interfaces import check_distance, check_laws
 from .pebbling import check_capacity, check_frontier, check_replay
 from .reading import Rejected, field, require
+from .runs import check_run
+from .walks import check_certify
 
 __all__ = ["Verdict", "check"]
 
@@ -21,6 +24,11 @@ _QUESTIONS = {
     "frontier": check_frontier,
     "capacity": check_capacity,
     "replay": check_replay,
+    "run": check_run,
+    "certify": check_certify,
+    "cost-checkpoint": check_cost,
+    "cost-retry": check_cost,
+    "cost-joint": check_cost,
 }
 
 

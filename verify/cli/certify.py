@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 import click
@@ -13,6 +14,10 @@ from verify.cli.interface_options import (
 )
 from verify.cli.options import Output, ask, output_flags_without, progress_bar, timeout_flag
 from verify.cli.usage import Choice, Command
+from verify.errors import InputError
+from verify.interfaces.reading import open_model
+from verify.interfaces.testers.certification import NO_CERTIFICATE
+from verify.specs import names_object
 
 _HELP = f"""Test at random whether an interface is near a record, with a guarantee.
 
@@ -34,10 +39,19 @@ _HELP = f"""Test at random whether an interface is near a record, with a guarant
 @click.option("--edits", metavar="K", help="Say what a certificate means over K further edits. [default: the mean]")
 @timeout_flag
 @click.option("--seed", default="0", metavar="N", help="Seed of the samples. [default: 0]")
-@output_flags_without("certificate", "plot")
+@output_flags_without("plot")
 def command(model: str, **flags: Any) -> int:
     output, added = Output.taken_from(flags), distance_meant(flags)
     with progress_bar("samples") as progress:
         options = flags | {"start": start_of(flags["start"]), "added_states": added, "progress": progress}
-        result = ask(verify.certify, model, options, {})
+        result = ask(partial(_certify, output.certificate), model, options, {"--certificate": output.certificate})
     return output.deliver(result)
+
+
+def _certify(certificate: str | None, model: Any, **options: Any) -> verify.Certification:
+    """Only a Python object can be live. It is refused before its test, which may be long."""
+    if certificate is not None and names_object(model):
+        model = open_model(model)
+        if isinstance(model, verify.Subject) and model._table is None:
+            raise InputError(f"--certificate: {NO_CERTIFICATE}")
+    return verify.certify(model, **options)

@@ -12,7 +12,7 @@ from verify.files import json_text
 def command(certificate: str, as_json: bool) -> int:
     """Check a certificate against its own problem, with no solver.
 
-    Exits 0 if all of it is true, 1 if it is rejected, and 3 if the witness is right but the lower bound has no proof.
+    Exits 0 if all of it is true, 1 if it is rejected, and 3 if a part, such as the lower bound, has no proof.
     """
     verdict = verify.check(certificate)
     if as_json:

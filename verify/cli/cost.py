@@ -72,7 +72,9 @@ def joint(**flags: Any) -> int:
 @flag.alternatives
 @flag.budget
 @click.option("--votes", metavar="M", help="Price this many votes instead.")
-@flag.closing
+@flag.simulation
+@unused_timeout
+@output_flags_without("certificate")
 def vote(**flags: Any) -> int:
     """Take the plurality of enough samples at each step."""
     return answer(costs.vote, flags)
@@ -155,4 +157,4 @@ def trace(path: str, price: tuple[str, ...], prices: str | None, **flags: Any) -
     FILE (- for stdin) holds OpenTelemetry or OpenInference spans as JSON, or a CSV with a row for each call.
     """
     output, table = Output.taken_from(flags), flag.price_table(prices, price)
-    return output.deliver(flag.asked(costs.trace, flags | {"path": path, "prices": table}, ranges=False))
+    return output.deliver(flag.asked(costs.trace, flags | {"path": path, "prices": table}))

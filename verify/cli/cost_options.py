@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from verify.cli.options import Function, Output, ask, output_flags_without, together, unused_timeout
+from verify.cli.options import Function, Output, ask, output_flags, together, unused_timeout
 from verify.costs.rates import read_rates
 from verify.costs.traces.prices import Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
@@ -49,7 +49,7 @@ simulation = together(
     click.option("--runs", metavar="N", help="So many times. [default: 10,000, or fewer if they are long]"),
     click.option("--seed", metavar="N", help="Seed of the draws. [default: 0]"),
 )
-closing = together(simulation, unused_timeout, output_flags_without("certificate"))
+closing = together(simulation, unused_timeout, output_flags)
 
 
 def check(of: str, required: bool) -> Callable[[Function], Function]:
@@ -99,9 +99,10 @@ def price_table(path: str | None, words: tuple[str, ...]) -> dict[str, Price]:
     return table
 
 
-def asked(question: Callable[..., Any], given: dict[str, Any], ranges: bool, path: str | None = None) -> Any:
-    if ranges and any(map(parse_range, given.values())):
-        return ask(lambda _, **options: question(**options), "", given, {"-o": path})
+def asked(question: Callable[..., Any], given: dict[str, Any], single: dict[str, object] | None = None) -> Any:
+    """With `single`, which holds what a range excludes, the question may have ranges."""
+    if single is not None and any(map(parse_range, given.values())):
+        return ask(lambda _, **options: question(**options), "", given, single)
     try:
         return question(**given)
     except Interrupted as stop:
@@ -110,7 +111,7 @@ def asked(question: Callable[..., Any], given: dict[str, Any], ranges: bool, pat
 
 def answer(question: Callable[..., Any], flags: dict[str, Any], path: str | None = None) -> int:
     output = Output.taken_from(flags)
-    result = asked(question, arguments(flags), True, path)
+    result = asked(question, arguments(flags), {"-o": path, "--certificate": output.certificate})
     code = output.deliver(result)
     if path is not None:
         result.save(path)

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 import verify
-from verify.cli.options import RUN_EXAMPLE, Output, ask, gallery_names, output_flags_without, prepare_file
+from verify.cli.options import RUN_EXAMPLE, Output, ask, gallery_names, output_flags, prepare_file
 from verify.cli.pebbling_options import context_flag, print_notes, rule_flags, weight_flags
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
@@ -43,10 +43,13 @@ _EXAMPLES = f"verify run tiled-grid:n=32,C=3..12 --plot grid.svg\n{RUN_EXAMPLE}"
 @click.option("--trace", metavar="FILE", help="Write the calls as a CSV for `verify cost trace`.")
 @click.option("--timeout", metavar="SECONDS", help="Stop the search for a schedule then. [default: 10]")
 @click.option("--seed", metavar="N", help="Seed of a program that draws its input.")
-@output_flags_without("certificate")
+@output_flags
 def command(target: str, seed: str | None, **flags: Any) -> int:
     output, name = Output.taken_from(flags), target.partition(":")[0]
-    if name in PROGRAMS and not Path(target).is_file():
+    is_program = name in PROGRAMS and not Path(target).is_file()
+    if output.certificate is not None and (is_program or flags["policy"] is not None):
+        raise InputError("--certificate: it holds the schedule of a DAG, and a program or a --policy follows none")
+    if is_program:
         source = click.get_current_context().get_parameter_source
         if stray := [flag for flag in flags if source(flag) is ParameterSource.COMMANDLINE and flag != "timeout"]:
             raise InputError(
@@ -74,6 +77,9 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
         result = stop.result
     spent = passing if result.status == "finished" else None
     print_notes(result, output)
+    if output.certificate is not None and result.status != "finished":
+        click.echo("verify: the run has not finished, so no certificate is written", err=True)
+        output = replace(output, certificate=None, as_json=output.as_json or output.certificate == "-")
     code = output.deliver(replace(result, journal=None) if spent else result)
     if trace is not None:
         result.write_trace(trace)

@@ -66,6 +66,8 @@ class Command(click.Command):
                     raise InputError(f"{name}: its value is missing; write {name} {_value_of(flag)}")
 
     def _refuse_flag(self, ctx: click.Context, name: str) -> NoReturn:
+        if name == "--certificate" and not isinstance(self, click.Group):
+            raise InputError(f"{name}: `{ctx.command_path}` has no answer that the checker could confirm; leave it out")
         known = {flag.lstrip("-"): flag for flag, option in _flags(ctx).items() if not option.hidden}
         bare = name.lstrip("-")
         begun = [flag for word, flag in known.items() if len(bare) > 1 and word.startswith(bare)]

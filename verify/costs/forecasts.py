@@ -1,6 +1,7 @@
 """What the results about one policy share."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -98,9 +99,12 @@ class Forecast(Result):
             "reason": self.reason,
             "simulation": self.simulation and asdict(self.simulation),
             "laws": [{"text": law.text, "latex": law.latex} for law in self._laws()],
-            "inputs": self._chain.to_json() | {"failure": None if self._budget is None else spelled(self._budget)},
+            "inputs": self._inputs(),
             "assumptions": self.assumptions,
         }
+
+    def _inputs(self) -> dict[str, Any]:
+        return self._chain.to_json() | {"failure": None if self._budget is None else spelled(self._budget)}
 
     def plot(self, path: FileName) -> None:
         """Draw the cost curve with the optimum marked, as `.svg`, `.png` or `.pdf`."""
@@ -161,3 +165,14 @@ class Forecast(Result):
         simulated = self.simulation._blocks(option.expected_cost, option.failure_probability) if self.simulation else []
         listed = Grid([], [["-", line] for line in self.assumptions])
         return [*self._opening(), *self._explanation(limit), *simulated, "This assumes:", listed]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Checkable(Forecast):
+    """A forecast that the checker can work out anew."""
+
+    _asked: Mapping[str, str | int | None] = field(compare=False)  # the question, and the checks and interval if given
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm the policy's cost and chance of failure, and that it is the best."""
+        return self.to_json() | {"problem": {**self._asked, "inputs": self._inputs()}, "proof": {}}

@@ -40,6 +40,10 @@ def _common(
     return shown | {"simulation": simulated(chain, tuned, simulate, seed)}
 
 
+def _asked(name: str, checks: int | None, cut: tuple[Segments, ...] | None) -> dict[str, str | int | None]:
+    return {"question": f"cost-{name}", "checks": checks, "interval": cut[0].length if cut else None}
+
+
 def _cut(chain: Chain, interval: Number | None) -> tuple[Segments, ...] | None:
     length = count_of("interval", interval, 1, chain.steps)
     return None if length is None else every(chain.steps, length)
@@ -115,6 +119,7 @@ def checkpoint(
         raise InputError("derivation: the law is derived for one error rate, not for a list")
     return Checkpoint(
         **_common(chain, budget, tuned, not cut, simulate, seed),
+        _asked=_asked("checkpoint", 0, cut),
         envelope=_envelope(chain, tuned, hazard),
         real_interval=real_interval(chain, kept_step(chain, 0)) if chain.is_even else None,
         rules=_rules(chain, tuned.cost) if chain.is_even and chain.error[0] and tuned.meets and not cut else (),
@@ -162,6 +167,7 @@ def retry(
     grows = 0 < chain.false_accept < 1 - chain.false_reject and not chain.missed
     return Retry(
         **_common(chain, budget, tuned, count is None, simulate, seed),
+        _asked=_asked("retry", count, None),
         attempt={
             law.name: float(law(known))
             for law in (laws.RIGHT_ACCEPTED, laws.WRONG_ACCEPTED, laws.ACCEPTED, laws.RESIDUAL_ERROR)
@@ -224,6 +230,7 @@ def joint(
         )
     return Joint(
         **_common(chain, budget, tuned, count is None and cut is None, simulate, seed),
+        _asked=_asked("joint", count, cut),
         envelope=_envelope(chain, tuned, hazard),
         rollback_alone=Option._of(tuning.best_segments(chain, 0, budget)),
     )

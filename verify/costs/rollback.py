@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.costs import charts, laws
 from verify.costs.derivation import DerivationStep
-from verify.costs.forecasts import Forecast, Option
+from verify.costs.forecasts import Checkable, Option
 from verify.costs.formulas import Law
 from verify.costs.policies import Segments, kept_step, spans
 from verify.costs.wording import amount, chance, finite, given
@@ -34,7 +34,7 @@ class Envelope:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class _Segmented(Forecast):
+class _Segmented(Checkable):
     envelope: Envelope | None
 
     @property

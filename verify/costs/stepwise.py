@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from verify.costs import charts, laws
-from verify.costs.forecasts import Forecast
+from verify.costs.forecasts import Checkable, Forecast
 from verify.costs.formulas import Law
 from verify.costs.plurality import max_votes
 from verify.costs.policies import Policy, forecast
@@ -42,7 +42,7 @@ def _against(
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Retry(Forecast):
+class Retry(Checkable):
     """The fewest checks within the budget.
 
     `attempt` holds a_t, b_t, s_t and q_t, at the worst step. `exponent` is α: with false rejects, the calls grow

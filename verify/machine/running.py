@@ -110,7 +110,10 @@ def run(
     if book and book.unsaved:
         notes.append(f"The journal lacks {book.unsaved:,} answers, as it keeps only Python literals.")
     result = replace(
-        execution.result(halt), notes=tuple(notes), journal=str(book.path) if book and book.path.exists() else None
+        execution.result(halt),
+        notes=tuple(notes),
+        journal=str(book.path) if book and book.path.exists() else None,
+        _played=None if steps is None else (setting, steps, check is not None),
     )
     if interrupted:
         raise Interrupted(result)

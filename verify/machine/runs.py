@@ -1,14 +1,16 @@
 """The result of `run`."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from verify.errors import counted, printable, quoted
+from verify.checker.game import Step
+from verify.errors import InputError, counted, printable, quoted
 from verify.files import FileName, csv_text, json_text, write_file
 from verify.machine.blocks import Meter
+from verify.pebbling.setting import Setting
 from verify.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
 
 _COLUMNS = ("kind", "chain", "step", "model", "input_tokens", "output_tokens", "cached_tokens", "accepted", "scope")
@@ -52,6 +54,7 @@ class Run(Result):
     trace: tuple[Mapping[str, Any], ...]
     error: BaseException | None = field(default=None, compare=False)  # that the user's function raised
     _cause: Cause | None = field(default=None, compare=False)
+    _played: tuple[Setting, Sequence[Step], bool] | None = field(default=None, compare=False)  # and if it was checked
 
     @property
     def calls(self) -> int:
@@ -78,6 +81,14 @@ class Run(Result):
             "notes": list(self.notes),
             "trace": list(self.trace),
         }
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm the schedule and the counts of a finished run, but not its values."""
+        if self._played is None or self.status != "finished":
+            raise InputError("only a finished run of a schedule has a certificate")
+        setting, steps, checked = self._played
+        problem = setting.problem("run") | {"checked": checked}
+        return self.to_json() | {"problem": problem, "proof": {"moves": setting.moves_json(steps)}}
 
     def write_trace(self, path: FileName) -> None:
         """Write a row for each call, as a CSV that `verify.costs.trace` reads. The file's name names the chain."""

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
-from verify.errors import counted
+from verify.errors import InputError, counted
 from verify.exact import brief, spelled
 from verify.interfaces.distances import Distance
+from verify.interfaces.measure import Sampling
+from verify.interfaces.model import Interface
 from verify.interfaces.testers.theorems import Goal, Test
 from verify.interfaces.testers.witnesses import Witness
 from verify.report import FORMAT, Block, Cause, Cell, Code, Result
 
+NO_CERTIFICATE = "the checker cannot run a live object; the report of a rejection has a script that repeats it"
 TESTER_NAMES = {
     "audit": "the audit",
     "laws": "law checks",
@@ -39,6 +42,7 @@ class Certification(Result):
     _test: Test
     _edits: int
     _cause: Cause = field(compare=False)
+    _table: Interface | None = field(compare=False)
     distance: Distance | None = field(default=None, compare=False)
     rejection_probability: Fraction | None = None
 
@@ -84,6 +88,17 @@ class Certification(Result):
             and {"status": exact.status, "lower": spelled(exact.lower), "upper": spelled(exact.upper)},
             "rejection_probability": None if chance is None else spelled(chance),
         }
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm a table's witness and its distance."""
+        if self._table is None:
+            raise InputError(NO_CERTIFICATE)
+        answer, evidence = self.to_json(), Sampling(self._table, self._goal.runs, None).evidence("certify")
+        evidence["problem"] |= {key: answer[key] for key in ("epsilon", "delta", "added_states")}
+        if self.distance is not None:
+            inner = self.distance.certificate()
+            evidence["proof"]["distance"] = {key: value for key, value in inner.items() if key != "problem"}
+        return answer | evidence
 
     @property
     def _exit_code(self) -> int:

@@ -89,7 +89,9 @@ def certify(
     counts = run.probe.samples, run.probe.setter_calls, run.probe.depth
     verdict: Any = "rejected" if witness else "passed" if reason else "certified"
     cause: Cause = "interrupt" if run.interrupted else "timeout" if run.stopped else "reach"
-    result = Certification(verdict, *counts, witness, reason, goal, test, further or max(1, int(runs.mean)), cause)
+    result = Certification(
+        verdict, *counts, witness, reason, goal, test, further or max(1, int(runs.mean)), cause, subject._table
+    )
     try:
         if subject._table and not run.interrupted:
             return _with_exact_figures(result, subject._table, deadline)
