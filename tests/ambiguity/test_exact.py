@@ -226,3 +226,28 @@ def test_a_stopped_enumeration_gives_bounds(bench):
     assert (result.status, result.gate.verdict) == ("partial", "undecided")
     assert result.bounds == (Fraction(400, 1000), Fraction(901, 1000))
     assert troubles(result) == {("b", "unfinished"): 0}
+
+
+def test_inputs_that_crash_a_validator_are_counted(bench):
+    fields = """
+        n: int = Field(ge=0, le=5)
+        @model_validator(mode="after")
+        def odd(self):
+            assert self.n != 5
+            1 / (self.n % 3)
+            return self
+    """
+    bench.contract(fields)
+    result = bench.diff(builds := bench.builds("n", "n"), exact=True)
+    detail = "ZeroDivisionError: division by zero"
+    assert result.pool.inputs == 3
+    assert result.to_json()["validator_crashes"] == {"inputs": 2, "detail": detail, "example": {"n": 0}}
+    assert "a validator crashed on 2 inputs" in str(result)
+    with pytest.raises(verify.InputError, match=f"accepts; a validator crashed on 1 input, as with {detail}"):
+        bench.on([3], builds)
+
+
+def test_a_huge_integer_in_a_pool_is_refused_before_it_is_converted(bench):
+    pool = bench.write("pool.jsonl", '{"n": 1}\n{"n": ' + "9" * 900_000 + "}")
+    with pytest.raises(verify.InputError, match="line 2: a number may have 100,000 digits at most"):
+        bench.diff(bench.builds("n", "n"), pool=pool)

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
-from verify.ambiguity.values import Json, parsed
+from verify.ambiguity.values import MAX_DIGITS, Json, parsed
 from verify.errors import InputError, located, quoted
 from verify.exact import nonnegative, whole
 from verify.files import FileName, parse_toml, read_text, shown
@@ -153,7 +153,9 @@ def _lines(path: FileName) -> Iterator[tuple[int, str, Json]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             try:
-                yield number, line, parsed(line)
+                yield number, line, parsed(line, MAX_DIGITS)
+            except InputError as error:
+                raise InputError(f"line {number}: {error}") from None
             except json.JSONDecodeError as error:
                 cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
                 raise InputError(f"line {number}, column {error.colno}: not valid JSON: {cause}") from None
@@ -176,7 +178,7 @@ def expanded(value: Json, folder: Path, depth: int = 0) -> Json:
         raise BadReference(f"{form} must name a file inside fixtures/, not {quoted(name)}")
     try:
         text = (folder / "fixtures" / name).read_bytes().decode().replace("\r\n", "\n")
-        return text if form == "$text" else parsed(text.removeprefix("\ufeff"))
+        return text if form == "$text" else parsed(text.removeprefix("\ufeff"), MAX_DIGITS)
     except (OSError, ValueError, RecursionError) as error:
         raise BadReference(f"fixture {quoted(name)}: {getattr(error, 'strerror', None) or error}") from None
 

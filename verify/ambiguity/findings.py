@@ -10,6 +10,7 @@ from typing import Literal
 from verify.ambiguity.builds import compare_readings
 from verify.ambiguity.causes import Cause
 from verify.ambiguity.estimates import Estimate, behaviours, estimate
+from verify.ambiguity.host import Crashes
 from verify.ambiguity.outcomes import TIERS, Outcome
 from verify.ambiguity.pool import Entry, Intake
 from verify.ambiguity.request import Request
@@ -35,6 +36,7 @@ class Evidence:
     enumerated: int | None  # the valid inputs of the domain, if they were listed
     unlisted: Sequence[Entry]  # valid examples outside that list
     stop: Literal["timeout", "interrupt"] | None  # why the run ended early
+    crashes: Crashes | None
 
 
 def require_answers(request: Request, rows: Sequence[Sequence[Outcome]]) -> None:
@@ -88,6 +90,7 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
         readings=compare_readings(builds, reference),
         problems=tuple(problem for build in scale.order for problem in _problems(build, evidence)),
         gate=_gate(request, evidence, pool, bounds, reason),
+        validator_crashes=evidence.crashes,
         _cause=evidence.stop or "reach",
     )
 

@@ -3,15 +3,28 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from verify.ambiguity.children.channel import LOAD_FAILURE, NOTE, OUTPUT
 from verify.ambiguity.contract import Contract, escapes
 from verify.ambiguity.processes import Child, Clock, Died, Hung, Stopped
-from verify.ambiguity.values import Json, parsed
-from verify.errors import InputError, printable, quoted
+from verify.ambiguity.values import Json, parsed, readable
+from verify.errors import InputError, counted, printable, quoted
 
 _GRACE = 0.7  # seconds past the run's deadline in which the answers so far are still validated
+
+
+class Crashes(NamedTuple):
+    """How many inputs were left out because a validator crashed, and the shortest of them with its error."""
+
+    inputs: int
+    detail: str
+    example: Json
+
+    def __str__(self) -> str:
+        return (
+            f"a validator crashed on {counted(self.inputs, 'input')}, as with {self.detail} on {readable(self.example)}"
+        )
 
 
 class Host:
@@ -25,6 +38,7 @@ class Host:
         self.schema: Json = {}  # of Input, as published: a source of hints
         self.accepted: Json = {}  # of Input, as validated
         self.fields: frozenset[str] = frozenset()  # of Output
+        self.crashes: dict[str, str] = {}  # the inputs on which a validator of Input crashed, with its error
 
     def load(self) -> None:
         description = parsed(self._line("schema.py", "being imported")[1:].decode())
@@ -58,10 +72,19 @@ class Host:
         return lines
 
     def accepts(self, texts: Sequence[str]) -> list[bool]:
-        verdicts = [line == OUTPUT + b"true" for line in self._ask("accepts", texts)]
+        lines = self._ask("accepts", texts)
+        verdicts = [line == OUTPUT + b"true" for line in lines]
+        self.crashes |= {
+            t: parsed(line[1:].decode()) for t, line in zip(texts, lines, strict=True) if line[1:2] == b'"'
+        }
         if self._contract.driver == "cli":
             return [verdict and _can_be_run(parsed(text)) for text, verdict in zip(texts, verdicts, strict=True)]
         return verdicts
+
+    def validator_crashes(self) -> Crashes | None:
+        if (shortest := min(self.crashes, key=len, default=None)) is None:
+            return None
+        return Crashes(len(self.crashes), self.crashes[shortest], parsed(shortest))
 
     def outputs(self, raw: Sequence[str]) -> list[bytes]:
         """For each raw output, the validated one or a crash. Where `observe` needs it, the request is a second line."""

@@ -9,6 +9,7 @@ from typing import Any
 from verify.ambiguity.builds import Build, Readings
 from verify.ambiguity.domains import HUGE
 from verify.ambiguity.estimates import Behaviours, Estimate
+from verify.ambiguity.host import Crashes
 from verify.ambiguity.outcomes import Outcome
 from verify.ambiguity.pool import Intake
 from verify.ambiguity.values import Json, strict
@@ -115,6 +116,7 @@ class Diff(Result):
     readings: Readings
     problems: tuple[Problem, ...]
     gate: Gate | None
+    validator_crashes: Crashes | None
     _cause: Cause = "reach"
 
     @property
@@ -169,6 +171,7 @@ class Diff(Result):
             "ambiguity_map": self._map(),
             "readings": {key: getattr(self.readings, key) for key in ("points", "shared", "probes")},
             "problems": [strict(vars(problem)) for problem in self.problems],
+            "validator_crashes": self.validator_crashes and strict(self.validator_crashes._asdict()),
             "gate": self.gate and vars(self.gate) | {"limit": _exact(self.gate.limit)},
         }
         document["readings"]["splits"] = conflicts

@@ -29,7 +29,7 @@ from verify.ambiguity.tracing import Check
 from verify.ambiguity.trials import Trials
 from verify.ambiguity.values import Json
 from verify.anytime import Deadline
-from verify.errors import InputError, Interrupted, located
+from verify.errors import InputError, Interrupted, located, printable
 
 _WHOLE = 10  # a domain is run whole if it has at most this many times the schema's cases
 _REPEATED = {"function": 2000, "cli": 100}  # inputs on which builds agree, and which are asked again all the same
@@ -124,6 +124,7 @@ class _Study:
         if not entries:
             raise Stopped
         require_answers(request, [table.rows[entry.request] for entry in entries])
+        crashes = self._host.validator_crashes()  # before shrinking tries inputs that would not count anyway
         self._progress("shrinking witnesses")
         trials = Trials(request.contract, self._host, table, self._clock, entries, request.exact)
         explainer = Explainer(trials, Schema(self._host.schema), self._generator, request.scale, self._checks)
@@ -132,7 +133,9 @@ class _Study:
         enumerated = len(self._pool.entries) if self._listed else None
         size = domain.size if domain else None
         intake, unlisted = self._pool.intake, [entry for entry in self._unlisted if entry.request in table.rows]
-        return Evidence(table, self._runners, entries, realistic, intake, causes, size, enumerated, unlisted, stop)
+        return Evidence(
+            table, self._runners, entries, realistic, intake, causes, size, enumerated, unlisted, stop, crashes
+        )
 
     def _domain(self) -> Domain | None:
         try:
@@ -152,7 +155,7 @@ class _Study:
             self._realistic.add_file(file.name, file.inputs, file.lines)
             with located(file.path):
                 if not self._realistic.entries:
-                    raise InputError("holds no input that the contract accepts")
+                    raise InputError(f"holds no input that the contract accepts{self._crashed()}")
         if request.exact and domain:
             self._enumerate(domain)
             self._listed, self._unlisted = True, pool.lacks(request.contract.examples)
@@ -169,7 +172,7 @@ class _Study:
         if not pool.entries:
             source = ", ".join(file.path for file in request.pools) if request.pool_only else request.contract.folder
             with located(str(source)):
-                raise InputError("there is no input that the contract accepts")
+                raise InputError(f"there is no input that the contract accepts{self._crashed()}")
         self._run(pool.entries)
         self._run([*self._realistic.entries, *self._unlisted])
         if sampled:
@@ -177,6 +180,9 @@ class _Study:
             search(pool, self._table, self._host, self._generator, request.scale, request.search)
         elif request.exact and any(c.startswith("test_") for each in request.contract.obligations for c in each.checks):
             self._properties()
+
+    def _crashed(self) -> str:
+        return printable(f"; {crashes}") if (crashes := self._host.validator_crashes()) else ""
 
     def _enumerate(self, domain: Domain) -> None:
         self._progress("listing the domain")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, TypeAlias, TypeGuard
 
+from verify.errors import InputError
 from verify.files import json_text
 
 Json: TypeAlias = Any
@@ -13,17 +14,24 @@ Place: TypeAlias = tuple[str | int, ...]  # the keys and indices that lead to a 
 
 ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "ABSENT"})()
 DECIMALS = 6  # a number with more is not simple, however small
+MAX_DIGITS = 100_000  # of an integer in a user's file; each conversion takes time quadratic in them
 _SORTED = json.JSONEncoder(sort_keys=True)
 
 
-def parsed(text: str) -> Json:
-    """Parse JSON as builds do, with floats for decimals. Integers may have any length."""
+def parsed(text: str, max_digits: int | None = None) -> Json:
+    """Parse JSON as builds do, with floats for decimals. Integers may have any length up to `max_digits`."""
+
+    def integer(digits: str) -> int:
+        if max_digits and len(digits.lstrip("-")) > max_digits:
+            raise InputError(f"a number may have {max_digits:,} digits at most")
+        return int(Decimal(digits))
+
     try:
         return json.loads(text)
     except json.JSONDecodeError:
         raise
     except ValueError:
-        return json.loads(text, parse_int=lambda digits: int(Decimal(digits)))
+        return json.loads(text, parse_int=integer)
 
 
 def written(value: Json) -> str:

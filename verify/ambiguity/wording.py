@@ -75,6 +75,8 @@ def _facts(result: "Diff") -> list[list[str]]:
     if intake.duplicates or intake.rejected:
         dropped = f"{intake.duplicates:,} already in the pool, {intake.rejected:,} refused by Input or for a fixture"
         rows.append(["pool files", f"{counted(intake.lines, 'line')}: {dropped}"])
+    if result.validator_crashes:
+        rows.append(["left out", str(result.validator_crashes)])
     return rows
 
 

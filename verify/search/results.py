@@ -125,7 +125,8 @@ class Search(_Searched):
 
     def _records(self) -> list[dict[str, Cell]]:
         rows: list[dict[str, Cell]] = [size._asdict() | {"methods": ", ".join(size.methods)} for size in self.sizes]
-        return rows or [{"verdict": self.verdict, **{name: shown(value) for name, value in self.values.items()}}]
+        values = {name + " (variable)" * (name == "verdict"): shown(value) for name, value in self.values.items()}
+        return rows or [{"verdict": self.verdict, **values}]
 
     def _headline(self) -> str:
         if self._witness is None:

@@ -77,10 +77,13 @@ class _Host:
         return leave()
 
     def accepts(self, text: str) -> bytes:
+        """True, false, or what a validator raised that is no refusal."""
         try:
             _validated(self._input, text)
-        except Exception:
+        except ValueError:
             return OUTPUT + b"false"
+        except Exception as error:
+            return tagged(OUTPUT, error_text(error))
         return OUTPUT + b"true"
 
     def output(self, text: str) -> bytes:
