@@ -24,7 +24,7 @@ from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family
 from tests.pebbling.weighted_shapes import games as weighted_games
 from verify import checker
-from verify.pebbling.engines import kernel, tuned
+from verify.pebbling.engines import astar, tuned
 from verify.pebbling.engines.ledger import Ledger
 
 NAMED = (
@@ -81,7 +81,7 @@ def expanded_labels(case):
 
     with mock.patch.object(tuned, "search_of", recorded):
         tuned.solve(Ledger(inner(case)), None)
-    return sum(search._labels.tally[kernel.EXPANDED] for search in searches)
+    return sum(search._labels.tally[astar.EXPANDED] for search in searches)
 
 
 def timed_baseline(case):

@@ -10,7 +10,7 @@ from tests.pebbling.games import SEEDS, inner, of_family, solved
 from verify.checker.floors import implies, proved_floor
 from verify.checker.game import replay
 from verify.checker.regression import Regression
-from verify.pebbling.engines import kernel, sat, tuned, wavefronts
+from verify.pebbling.engines import astar, sat, tuned, wavefronts
 from verify.pebbling.engines.belady import scheduled
 from verify.pebbling.engines.heuristics import offer_schedules
 from verify.pebbling.engines.ledger import Floor, Ledger, proof_json
@@ -35,8 +35,8 @@ def search_alone(game, compile_after=None, mirrored=False, **options):
     search, points = Search(Regression(game), Effort(), 1 << 28, **options), []
     if mirrored:
         search.use_symmetries()
-    while (outcome := search.advance(40, points)) != kernel.EXHAUSTED:
-        if outcome == kernel.FOUND:
+    while (outcome := search.advance(40, points)) != astar.EXHAUSTED:
+        if outcome == astar.FOUND:
             points.append(replay(game, with_drops(game, search.found())))
             if not options.get("priced", True):
                 break

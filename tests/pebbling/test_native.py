@@ -9,7 +9,13 @@ import pytest
 
 from verify.pebbling.engines import native
 
-HEAD = "from verify.pebbling.engines.bits import count, highest, lowest\n__all__ = ['entry']\nLIMIT = 5\n"
+HEAD = """from lender import step, twice
+from verify.pebbling.engines.bits import count, highest, lowest
+__all__ = ['entry']
+LIMIT = 5
+def scaled(k):
+    return k * LIMIT
+"""
 
 
 class Record(NamedTuple):
@@ -22,12 +28,15 @@ def built(tmp_path, monkeypatch):
     """A function's body as plain Python and compiled, each as a function of two masks and a number."""
     monkeypatch.setattr(native, "_CACHE", tmp_path / "cache")
 
-    def build(body, width=128):
-        (path := tmp_path / "sample.py").write_text(
-            f"{HEAD}def entry(board, k):\n    a, b = board.masks[0], board.masks[1]\n    {body}\n"
-        )
-        vars(kernel := ModuleType("sample")).update(runpy.run_path(str(path), run_name="sample"))
-        monkeypatch.setitem(sys.modules, "sample", kernel)
+    def load(name, source):
+        (path := tmp_path / f"{name}.py").write_text(source)
+        vars(module := ModuleType(name)).update(runpy.run_path(str(path), run_name=name))
+        monkeypatch.setitem(sys.modules, name, module)
+        return module
+
+    def build(body, width=128, step="k + LIMIT"):
+        load("lender", f"LIMIT = 7\ndef step(k):\n    return {step}\ndef twice(f, k):\n    return f(f(k))\n")
+        kernel = load("sample", f"{HEAD}def entry(board, k):\n    a, b = board.masks[0], board.masks[1]\n    {body}\n")
 
         def record(a, b):
             return Record(native.Column(width, True, [a, b], 2), native.Column(8, False, [-3], 1))
@@ -45,6 +54,7 @@ def built(tmp_path, monkeypatch):
         "return 1 if a > b or not (0 < k <= LIMIT and bool(a & -a & b)) else min(k, -k) << 2",
         "for j in range(k):\n        if j == 3:\n            continue\n        k += j\n    return k",
         "a, b, j = (b, a, 1) if k else (a, b, 2)\n    return count(a) + j",
+        "return twice(step, k) - twice(scaled, k + 1)",
     ],
 )
 def test_compiled_code_means_what_python_does(built, body):
@@ -53,7 +63,9 @@ def test_compiled_code_means_what_python_does(built, body):
         assert twin(*arguments) == plain(*arguments), arguments
 
 
-@pytest.mark.parametrize("body", ["return a & k", "return k // 2", "a = 0", "return [k]", "return a << b"])
+@pytest.mark.parametrize(
+    "body", ["return a & k", "return k // 2", "a = 0", "return [k]", "return a << b", "return k(1)"]
+)
 def test_what_it_does_not_know_is_refused(built, body):
     with pytest.raises(TypeError, match="entry: a kernel cannot have"):
         built(body)
@@ -69,3 +81,7 @@ def test_code_is_kept_until_it_is_damaged_or_its_source_changes(built, tmp_path,
     assert (built("return k + 1")[1](0, 0, 1), built("return k + 20")[1](0, 0, 1), len(compiles)) == (2, 21, 3)
     monkeypatch.setattr(native, "_CACHE", path / "no folder")
     assert built("return k + 300")[1](0, 0, 1) == 301
+
+
+def test_a_change_to_an_imported_function_is_compiled_anew(built):
+    assert [built("return step(k)", step=step)[1](0, 0, 1) for step in ("k + 1", "k + 2")] == [2, 3]

@@ -14,7 +14,7 @@ from verify.checker.floors import implies, pareto, proved_floor
 from verify.checker.game import replay
 from verify.checker.regression import bits, check_labels
 from verify.checker.weighted import WeightedRegression
-from verify.pebbling.engines import kernel, tuned, wavefronts
+from verify.pebbling.engines import astar, tuned, wavefronts
 from verify.pebbling.engines.heuristics import offer_schedules
 from verify.pebbling.engines.ledger import Ledger, proof_json
 from verify.pebbling.engines.moves import with_drops
@@ -44,8 +44,8 @@ def search_alone(game, compiled=False):
     search, points = WeightedSearch(WeightedRegression(game), Effort(), 1 << 28), []
     if compiled:
         search.compile()
-    while (outcome := search.advance(400, points)) != kernel.EXHAUSTED:
-        if outcome == kernel.FOUND:
+    while (outcome := search.advance(400, points)) != astar.EXHAUSTED:
+        if outcome == astar.FOUND:
             points.append(replay(game, with_drops(game, search.found())))
     return points, search.closed_labels(10**6).lines()
 

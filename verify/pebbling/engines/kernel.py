@@ -1,4 +1,4 @@
-"""Bi-objective A* over the positions of `checker.regression`. There and in `checker.reduced` the rules are argued.
+"""The steps back of `checker.regression`, for `astar`. There and in `checker.reduced` the rules are argued.
 
 This runs as Python on integers and lists, and compiled on masks and columns, so it keeps to what `lowering` knows.
 It must take exactly the checker's steps, or its labels prove nothing.
@@ -6,17 +6,32 @@ It must take exactly the checker's steps, or its labels prove nothing.
 
 from typing import NamedTuple
 
+from verify.pebbling.engines.astar import (
+    EFFORT,
+    EMITTED,
+    HALT,
+    REPLACED,
+    SIZE,
+    STORED,
+    STREAMED,
+    UNLIMITED,
+    WAITING,
+    Labels,
+    above,
+    ceiling,
+    explore,
+    out_of_turn,
+    push,
+    record,
+)
 from verify.pebbling.engines.bits import count, highest, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
-STORED, STREAMED, EMITTED, MOVED = range(4)  # in Board.kinds
-SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, HALT, EXPANDED, COUNTERS = range(9)  # in Labels.tally
-OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
-PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `advance` returns
+MOVED = 3  # in Board.kinds
+PAIRED = False
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
 MOST_TRANSFERS = (1 << TRANSFER_BITS) - 1
-UNLIMITED = 1 << 62
 BEAM_RIVALS = 16
 
 
@@ -30,43 +45,18 @@ class Board(NamedTuple):
     recompute: bool
     sliding: bool
     fused: bool
-    priced: bool  # if not, all costs count as 0: the question is only whether a game finishes
-    beam: int  # the labels that are expanded for each number of calls, spent and still due
+    priced: bool
+    beam: int
     images: list[int]  # of each node under the identity, and then under each symmetry
     symmetries: int
     twins: list[int]
     classes: int  # of twins
 
 
-class Labels(NamedTuple):
-    positions: list[int]  # red and blue of each label
-    costs: list[int]  # its calls and transfers
-    origins: list[int]  # the label from which it was reached
-    status: list[int]
-    table: list[int]  # open addressing; a slot holds a label's number plus 1
-    links: list[int]  # likewise the next older of its rivals: the labels that may dominate each other
-    keys: list[int]  # a binary heap of the open labels
-    queue: list[int]
-    known: list[int]  # calls and transfers of each finished game that is known
-    quotas: list[int]
-    tally: list[int]
-    room: int
-    slots: int
-
-
-def above(board: Board, nodes: int) -> int:
-    mask = nodes ^ nodes
-    nodes &= ~board.kinds[STORED]
-    while nodes:
-        mask |= board.ancestors[lowest(nodes)]
-        nodes ^= nodes & -nodes
-    return mask
-
-
-def due(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int]:
+def estimate(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
     stored, used = board.kinds[STORED], red | ancestors
     calls = count((used | blue) & ~stored & ~board.kinds[STREAMED])
-    return calls, count(blue & ~stored & ~board.kinds[EMITTED]) + count(used & stored)
+    return calls, count(blue & ~stored & ~board.kinds[EMITTED]) + count(used & stored), calls
 
 
 def filled(subset: int, pool: int, size: int) -> int:
@@ -81,39 +71,6 @@ def following(subset: int, pool: int) -> int:
     """The next subset of the same size, or the empty one after the last."""
     carried = ((subset | ~pool) + (subset & -subset)) & pool
     return filled(carried, pool, count(subset)) if carried else carried
-
-
-def ceiling(labels: Labels, calls: int) -> int:
-    """The transfers from which a game of that many calls is no better than a known one."""
-    least = UNLIMITED
-    for k in range(labels.tally[KNOWN]):
-        if labels.known[2 * k] <= calls:
-            least = min(least, labels.known[2 * k + 1])
-    return least
-
-
-def push(labels: Labels, key: int, label: int) -> None:
-    place = labels.tally[WAITING]
-    labels.tally[WAITING] = place + 1
-    while place > 0 and labels.keys[(place - 1) >> 1] >= key:
-        upper = (place - 1) >> 1
-        labels.keys[place], labels.queue[place] = labels.keys[upper], labels.queue[upper]
-        place = upper
-    labels.keys[place], labels.queue[place] = key, label
-
-
-def pop(labels: Labels) -> None:
-    last = labels.tally[WAITING] - 1
-    labels.tally[WAITING] = last
-    key, place, lower = labels.keys[last], 0, 1
-    while lower < last:
-        if lower + 1 < last and labels.keys[lower + 1] < labels.keys[lower]:
-            lower += 1
-        if labels.keys[lower] >= key:
-            break
-        labels.keys[place], labels.queue[place] = labels.keys[lower], labels.queue[lower]
-        place, lower = lower, 2 * lower + 1
-    labels.keys[place], labels.queue[place] = key, labels.queue[last]
 
 
 def mirrored(board: Board, symmetry: int, nodes: int, limit: int) -> int:
@@ -171,7 +128,7 @@ def offer(
     labels.tally[EFFORT] += 1
     if labels.tally[EFFORT] > labels.tally[HALT]:  # one label has more steps back than can be tried
         return False
-    calls_due, transfers_due = due(board, red, blue, ancestors)
+    calls_due, transfers_due, _ = estimate(board, red, blue, ancestors)
     key = min(calls_due, 4095) << 8 | min(count(red | blue), 255)
     if not board.priced:
         c, t = 0, 0
@@ -214,22 +171,13 @@ def offer(
         if rivals == BEAM_RIVALS and board.beam < UNLIMITED:  # a beam proves nothing, so it may forget the older ones
             other, labels.links[newer] = -1, 0
     labels.tally[EFFORT] += rivals >> 3
-    labels.table[slot] = label + 1
-    labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
-    labels.costs[2 * label], labels.costs[2 * label + 1] = c, t
-    labels.origins[label] = origin
-    labels.tally[SIZE] = label + 1
-    push(labels, key, label)
+    record(labels, slot, origin, red, blue, c, t)
+    push(labels, PAIRED, key, 0, label)
     return True
 
 
 def excess(board: Board, red: int, v: int, parents: int) -> int:
     return count(red | v | parents) - board.context - (1 if board.sliding and parents & ~red else 0)
-
-
-def out_of_turn(board: Board, v: int, unfinished: int) -> bool:
-    streamed = board.kinds[STREAMED]
-    return bool(v & streamed) and bool(unfinished & streamed & -v & ~v)
 
 
 def forced_run(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
@@ -304,9 +252,8 @@ def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: in
             return True
 
 
-def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int, cap: int) -> bool:
-    """Offer the steps back from a label whose games have at least that many calls. False if the labels are full."""
-    red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
+def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int) -> bool:
+    red, blue, cap = labels.positions[2 * label], labels.positions[2 * label + 1], ceiling(labels, calls)
     red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
     labels.tally[EFFORT] += (1 + c) * count(red | blue & ~board.kinds[STORED]) >> 3
     if (red ^ red_then) | (blue ^ blue_then):
@@ -328,38 +275,7 @@ def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int,
 
 
 def advance(board: Board, labels: Labels, effort: int) -> int:
-    """Search until the tally reaches that effort. A label that is FOUND is a start, and stands at tally[GOAL]."""
-    while labels.tally[WAITING]:
-        if labels.tally[EFFORT] >= effort:
-            return PAUSED
-        key, label = labels.keys[0], labels.queue[0]
-        pop(labels)
-        if labels.status[label] == REPLACED:
-            continue
-        labels.tally[EFFORT] += 2
-        red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-        ancestors = above(board, red | blue)
-        calls_due, transfers_due = due(board, red, blue, ancestors)
-        calls = labels.costs[2 * label] + calls_due
-        cap = ceiling(labels, calls)
-        if labels.costs[2 * label + 1] + transfers_due >= cap:
-            continue
-        if not (red | blue) & ~board.kinds[STORED]:
-            labels.tally[GOAL] = label
-            return FOUND
-        if board.priced and calls != labels.tally[LAYER]:
-            labels.tally[LAYER] = calls
-            for level in range(board.nodes + 1 if board.beam < UNLIMITED else 0):
-                labels.quotas[level] = 0
-        if labels.quotas[calls_due] >= board.beam:
-            continue
-        if not expand(board, labels, label, ancestors, calls, cap):
-            push(labels, key, label)  # to be expanded again; what it has offered already is then refused
-            return FULL
-        labels.quotas[calls_due] += 1
-        labels.tally[EXPANDED] += 1
-        labels.status[label] = CLOSED
-    return EXHAUSTED
+    return explore(board, labels, effort, PAIRED, estimate, expand)
 
 
 def rehash(board: Board, labels: Labels) -> None:

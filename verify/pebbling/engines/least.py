@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from verify import ram
 from verify.checker.game import Game, Step
 from verify.pebbling.engines import wavefronts
+from verify.pebbling.engines.astar import EXHAUSTED, FOUND, FULL
 from verify.pebbling.engines.heuristics import any_schedule
-from verify.pebbling.engines.kernel import EXHAUSTED, FOUND, FULL
 from verify.pebbling.engines.ledger import Floor, Ledger, Played
 from verify.pebbling.engines.moves import Action, peak_use
 from verify.pebbling.engines.orders import Orders

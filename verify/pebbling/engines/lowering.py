@@ -2,15 +2,17 @@
 
 A kernel keeps to a small part of Python, and anything else is a TypeError. Its values are *numbers* of 64 bits, which
 truth values are too; *masks*, which never mix with numbers; *columns* of either, whose bounds it minds itself; and
-*records* of columns and numbers. A variable keeps its kind, and `and` and `or` give a truth value.
+*records* of columns and numbers. A variable keeps its kind, and `and` and `or` give a truth value. It may import
+functions that keep to the same part, and pass a function as an argument: the callee is then compiled for that one.
 numba could compile the same source, but takes several times longer at it than most searches last.
 """
 
 import ast
-import inspect
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from types import ModuleType
+from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias
 
 from llvmlite import ir
@@ -23,7 +25,7 @@ class Entries(NamedTuple):
 
 
 Record: TypeAlias = tuple[tuple[str, Any], ...]  # the name and the kind of each field, which takes one word
-Kind: TypeAlias = str | Entries | Record
+Kind: TypeAlias = str | Entries | Record | Callable[..., Any]  # each function is a kind, whose value says nothing
 NUMBER, MASK = "number", "mask"
 MOST_RESULTS = 8
 
@@ -39,37 +41,60 @@ class Value(NamedTuple):
     code: Any
 
 
+def origins(names: dict[str, Any]) -> list[tuple[bytes, dict[str, int]]]:
+    """All that a module's machine code may depend on: its source and constants, and those behind its functions."""
+    modules = [names]
+    for module in modules:
+        for value in module.values():
+            ours = isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in sys.stdlib_module_names
+            if ours and not any(value.__globals__ is known for known in modules):
+                modules.append(value.__globals__)
+    return [
+        (Path(module["__file__"]).read_bytes(), {name: n for name, n in module.items() if isinstance(n, int)})
+        for module in modules
+    ]
+
+
 class Lowering:
     """An LLVM module with the functions that are asked for. Each writes its results to a last argument."""
 
-    def __init__(self, kernel: ModuleType, width: int) -> None:
-        self.module, self.mask, self.constants = ir.Module(), ir.IntType(width), vars(kernel)
-        tree = ast.parse(inspect.getsource(kernel))
-        self._sources = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-        self._done: dict[tuple[str, tuple[Kind, ...]], tuple[Any, list[Kind]]] = {}
+    def __init__(self, width: int) -> None:
+        self.module, self.mask = ir.Module(), ir.IntType(width)
+        self._trees: dict[str, ast.Module] = {}
+        self._done: dict[tuple[FunctionType, tuple[Kind, ...]], tuple[Any, list[Kind]]] = {}
+
+    def _source(self, plain: FunctionType) -> ast.FunctionDef:
+        if (file := plain.__globals__["__file__"]) not in self._trees:
+            self._trees[file] = ast.parse(Path(file).read_bytes())
+        return next(n for n in self._trees[file].body if isinstance(n, ast.FunctionDef) and n.name == plain.__name__)
 
     def type_of(self, kind: Kind) -> Any:
         if isinstance(kind, Entries):
             return (ir.IntType(kind.bits) if kind.bits else self.mask).as_pointer()
-        return self.mask if kind == MASK else _WORD if kind == NUMBER else _WORD.as_pointer()
+        return self.mask if kind == MASK else _WORD.as_pointer() if isinstance(kind, tuple) else _WORD
 
-    def function(self, name: str, kinds: Sequence[Kind], public: bool = False) -> tuple[Any, list[Kind]]:
+    def function(self, plain: FunctionType, kinds: Sequence[Kind], public: bool = False) -> tuple[Any, list[Kind]]:
         """The function for arguments of these kinds, and the kinds of its results."""
-        if (key := (name, tuple(kinds))) not in self._done:
+        if (key := (plain, tuple(kinds))) not in self._done:
+            name = plain.__name__
             signature = ir.FunctionType(ir.VoidType(), [*map(self.type_of, kinds), self.mask.as_pointer()])
             function = ir.Function(self.module, signature, name if public else self.module.get_unique_name(f"_{name}"))
             function.linkage = "" if public else "internal"
             function.attributes.add("nounwind")
+            if any(map(callable, kinds)):  # it takes in those functions, and its caller would optimise them all again
+                function.attributes.add("noinline")
             for argument, kind in zip(function.args, kinds, strict=False):
-                if not isinstance(kind, str | Entries):  # so that a field is read once, whatever is stored meanwhile
+                if type(kind) is tuple:  # so that a record's field is read once, whatever is stored meanwhile
                     argument.add_attribute("noalias")
-            self._done[key] = function, _Body(self, function, self._sources[name], kinds).results
+            self._done[key] = function, _Body(self, function, self._source(plain), plain.__globals__, kinds).results
         return self._done[key]
 
 
 class _Body:
-    def __init__(self, lowering: Lowering, function: Any, source: ast.FunctionDef, kinds: Sequence[Kind]) -> None:
-        self._lowering, self._function, self._name = lowering, function, source.name
+    def __init__(
+        self, lowering: Lowering, function: Any, source: ast.FunctionDef, names: dict[str, Any], kinds: Sequence[Kind]
+    ) -> None:
+        self._lowering, self._function, self._name, self._globals = lowering, function, source.name, names
         self._head, self._at = (ir.IRBuilder(function.append_basic_block()) for _ in range(2))
         self._variables: dict[str, Value] = {}
         self._loops: list[tuple[Any, Any]] = []  # where `continue` and `break` lead
@@ -217,9 +242,11 @@ class _Body:
                 return merged
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Call(ast.Name("bool")):
                 return self._values(ast.IfExp(node, ast.Constant(1), ast.Constant(0)))
-            case ast.Call(ast.Name(name), arguments, []) if name not in _BUILT_IN:
+            case ast.Call(ast.Name(name) as callee, arguments, []) if name not in _BUILT_IN:
+                if not isinstance(plain := self._value(callee).kind, FunctionType):
+                    raise self._refusal(node)
                 given = list(map(self._value, arguments))
-                function, kinds = self._lowering.function(name, [value.kind for value in given])
+                function, kinds = self._lowering.function(plain, [value.kind for value in given])
                 results = self._head.bitcast(
                     self._head.alloca(ir.ArrayType(self._lowering.mask, len(kinds))), function.args[-1].type
                 )
@@ -239,8 +266,10 @@ class _Body:
                 return Value(NUMBER, _WORD(int(number)))
             case ast.Name(name) if name in self._variables:
                 return Value(self._variables[name].kind, at.load(self._variables[name].code))
-            case ast.Name(name) if isinstance(self._lowering.constants.get(name), int):
-                return Value(NUMBER, _WORD(self._lowering.constants[name]))
+            case ast.Name(name) if isinstance(self._globals.get(name), int):
+                return Value(NUMBER, _WORD(int(self._globals[name])))
+            case ast.Name(name) if isinstance(self._globals.get(name), FunctionType):
+                return Value(self._globals[name], _WORD(0))
             case ast.Attribute(holder, name):
                 record: Any = self._value(holder)
                 place = [field for field, _ in record.kind].index(name)

@@ -65,14 +65,13 @@ def _compiled(kernel: ModuleType, width: int, board: Record, labels: Record) -> 
     kinds = {"board": board, "labels": labels}
     entries = {name: _parameters(getattr(kernel, name)) for name in kernel.__all__}
 
-    sources = [Path(str(path)).read_bytes() for path in (kernel.__file__, lowering.__file__, __file__)]
-    constants = {name: value for name, value in vars(kernel).items() if isinstance(value, int)}
-    key = repr((sources, constants, kinds, llvmlite.__version__, machine.triple, processor, features)).encode()
+    sources = lowering.origins(vars(kernel)), [Path(path).read_bytes() for path in (lowering.__file__, __file__)]
+    key = repr((sources, kinds, llvmlite.__version__, machine.triple, processor, features)).encode()
     path = _CACHE / f"{kernel.__name__.rpartition('.')[2]}-{width}-{hashlib.sha256(key).hexdigest()[:24]}.bin"
     if (code := _cached(path)) is None:
-        translation = Lowering(kernel, width)
+        translation = Lowering(width)
         for name, parameters in entries.items():
-            translation.function(name, [kinds.get(parameter, NUMBER) for parameter in parameters], public=True)
+            translation.function(getattr(kernel, name), [kinds.get(each, NUMBER) for each in parameters], public=True)
         code = _machine_code(str(translation.module), machine)
         with suppress(OSError, InputError):  # then it is compiled each time
             _CACHE.mkdir(exist_ok=True)

@@ -11,7 +11,19 @@ from verify.checker.game import Cost
 from verify.checker.reduced import by_pebbles, twins
 from verify.checker.regression import Regression, Undoing, bits
 from verify.pebbling.engines import kernel
-from verify.pebbling.engines.kernel import CLOSED, EFFORT, FULL, GOAL, HALT, KNOWN, SIZE, UNLIMITED, WAITING
+from verify.pebbling.engines.astar import (
+    CLOSED,
+    COUNTERS,
+    EFFORT,
+    FULL,
+    GOAL,
+    HALT,
+    KNOWN,
+    SIZE,
+    UNLIMITED,
+    WAITING,
+    Labels,
+)
 from verify.pebbling.engines.ledger import LabelSet
 from verify.pebbling.engines.moves import Action, making, transfers
 from verify.pebbling.engines.symmetries import Symmetry, mirror, symmetries
@@ -41,27 +53,27 @@ class Search:
     """`beam` limits the labels that are expanded at each level. Unless `priced`, any finished game will do."""
 
     _plain: Any = kernel
-    _kind, _cost_code, _keys, _most_known = "reduced-labels", "i", 1, 256
+    _kind, _cost_code, _most_known = "reduced-labels", "i", 256
     _reduces = True
 
     def __init__(
         self, rules: Regression, effort: Effort, max_bytes: int, *, priced: bool = True, beam: int = UNLIMITED
     ) -> None:
-        n, cost_bytes = len(rules.parents), array(self._cost_code).itemsize
+        n, cost_bytes, keys = len(rules.parents), array(self._cost_code).itemsize, 1 + self._plain.PAIRED
         self._rules, self._effort, self._priced = rules, effort, priced
         self._width = max(64, 1 << (n - 1).bit_length())
         # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
         self._growing = {"positions": (0, 2), "costs": (8 * cost_bytes, 2), "origins": (32, 1), "status": (8, 1)}
-        self._growing |= {"keys": (64, self._keys), "queue": (32, 1), "links": (32, int(self._reduces))}
-        self._most = min(max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * self._keys + 28)), _MOST_LABELS)
+        self._growing |= {"keys": (64, keys), "queue": (32, 1), "links": (32, int(self._reduces))}
+        self._most = min(max(256, max_bytes // (self._width // 4 + 2 * cost_bytes + 8 * keys + 28)), _MOST_LABELS)
         self._symmetries: list[Symmetry] | None = None
         self._twins: list[list[int]] = []
         self._mirrors: list[tuple[Symmetry, Callable[[int], int]]] = []
         self._kernel, self._is_plain = self._plain, True
         self._board = self._new_board([rules.stored, rules.streamed, rules.emitted], beam)
-        tally = [int(counter in (SIZE, WAITING)) for counter in range(kernel.COUNTERS)]  # one open label: the end
+        tally = [int(counter in (SIZE, WAITING)) for counter in range(COUNTERS)]  # one open label: the end
         fixed = [0] * 2 * self._most_known, [0] * (n + 1), tally
-        self._labels = kernel.Labels([*rules.end], [], [-1], [], [], [], [], [], *fixed, 0, 0)
+        self._labels = Labels([*rules.end], [], [-1], [], [], [], [], [], *fixed, 0, 0)
         self._grow(256)
 
     def _new_board(self, kinds: list[int], beam: int) -> Any:
@@ -78,7 +90,7 @@ class Search:
         return self._labels.tally[SIZE] >= self._most
 
     def advance(self, effort: int, known: list[Cost]) -> int:
-        """Search on, for games that add to the known points. Returns the kernel's reason to stop."""
+        """Search on, for games that add to the known frontier. Returns the kernel's reason to stop."""
         narrow = self._width <= MAX_COMPILED_NODES
         worthwhile = self._effort.spent > _PLAIN_EFFORT or (self._kind, self._width) in _loaded
         if self._is_plain and narrow and worthwhile:

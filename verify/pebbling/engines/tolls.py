@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from verify.checker.regression import Regression
 from verify.checker.weighted import WeightedRegression
-from verify.pebbling.engines.kernel import EXHAUSTED, FOUND, PAUSED
+from verify.pebbling.engines.astar import EXHAUSTED, FOUND, PAUSED
 from verify.pebbling.engines.ledger import Floor, Toll
 from verify.pebbling.engines.search import Effort
 from verify.pebbling.engines.weighted_search import WeightedSearch

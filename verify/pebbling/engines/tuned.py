@@ -6,8 +6,8 @@ from itertools import count
 from verify import ram
 from verify.checker.game import Game
 from verify.checker.regression import MAX_NODES, Regression
+from verify.pebbling.engines.astar import EXHAUSTED, FOUND, FULL, PAUSED
 from verify.pebbling.engines.heuristics import offer_schedules
-from verify.pebbling.engines.kernel import EXHAUSTED, FOUND, FULL, PAUSED
 from verify.pebbling.engines.ledger import Floor, Ledger
 from verify.pebbling.engines.orders import Orders
 from verify.pebbling.engines.search import MAX_COMPILED_NODES, Effort

@@ -1,24 +1,15 @@
-"""Bi-objective A* over the positions of `checker.weighted`, where the pruning rules are argued.
+"""The steps back of `checker.weighted`, for `astar`. The pruning rules are argued there.
 
-Like `kernel`, it runs as Python and compiled, and must take exactly the checker's steps. The two share no function,
-so that counting slots stays one instruction there. A label has two keys: its calls, and its transfers with a tie-break.
+Like `kernel`, it runs as Python and compiled, and must take exactly the checker's steps. The two share no step,
+so that counting slots stays one instruction there.
 """
 
 from typing import NamedTuple
 
-from verify.pebbling.engines.bits import count, lowest, scrambled
-from verify.pebbling.engines.kernel import (
-    CLOSED,
+from verify.pebbling.engines.astar import (
     EFFORT,
     EMITTED,
-    EXHAUSTED,
-    FOUND,
-    FULL,
-    GOAL,
     HALT,
-    KNOWN,
-    LAYER,
-    PAUSED,
     REPLACED,
     SIZE,
     STORED,
@@ -26,11 +17,19 @@ from verify.pebbling.engines.kernel import (
     UNLIMITED,
     WAITING,
     Labels,
+    above,
+    ceiling,
+    explore,
+    out_of_turn,
+    push,
+    record,
 )
+from verify.pebbling.engines.bits import count, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
 TOLLED = 3  # in Board.kinds
+PAIRED = True  # a label has two keys: its calls, and its transfers with a tie-break
 TIE_BITS = 11
 MOST_COST = 1 << 51  # a search gives up here, well before a key could overflow
 
@@ -59,15 +58,6 @@ def total(weights: list[int], nodes: int) -> int:
     return amount
 
 
-def above(board: Board, nodes: int) -> int:
-    mask = nodes ^ nodes
-    nodes &= ~board.kinds[STORED]
-    while nodes:
-        mask |= board.ancestors[lowest(nodes)]
-        nodes ^= nodes & -nodes
-    return mask
-
-
 def transfers_due(board: Board, red: int, blue: int, ancestors: int) -> int:
     stored, toll, rest = board.kinds[STORED], 0, (red | blue | ancestors) & board.kinds[TOLLED]
     stores = blue & ~stored & ~board.kinds[EMITTED]
@@ -76,6 +66,11 @@ def transfers_due(board: Board, red: int, blue: int, ancestors: int) -> int:
             toll = max(toll, board.tolls[lowest(rest)] - total(board.sizes, stores & board.ancestors[lowest(rest)]))
         rest ^= rest & -rest
     return total(board.sizes, stores | (red | ancestors) & stored) + toll
+
+
+def estimate(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
+    used = red | blue | ancestors
+    return total(board.costs, used), transfers_due(board, red, blue, ancestors), count(used & ~board.kinds[STORED])
 
 
 def next_cover(board: Board, labels: Labels, subset: int, pool: int, lacking: int) -> int:
@@ -94,48 +89,6 @@ def next_cover(board: Board, labels: Labels, subset: int, pool: int, lacking: in
             return subset
         if size < lacking <= size + total(board.sizes, pool & ~-step):  # earlier nodes may fill it up
             step = pool & -pool
-
-
-def ceiling(labels: Labels, calls: int) -> int:
-    """The transfers from which a game of that many calls is no better than a known one. Those are sorted."""
-    low, high = 0, labels.tally[KNOWN]
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if labels.known[2 * middle] <= calls else (low, middle)
-    return labels.known[2 * low - 1] if low else UNLIMITED
-
-
-def precedes(labels: Labels, place: int, first: int, second: int) -> bool:
-    return labels.keys[2 * place] < first or (labels.keys[2 * place] == first and labels.keys[2 * place + 1] < second)
-
-
-def put(labels: Labels, place: int, first: int, second: int, label: int) -> None:
-    labels.keys[2 * place], labels.keys[2 * place + 1], labels.queue[place] = first, second, label
-
-
-def push(labels: Labels, first: int, second: int, label: int) -> None:
-    place = labels.tally[WAITING]
-    labels.tally[WAITING] = place + 1
-    while place > 0 and not precedes(labels, (place - 1) >> 1, first, second):
-        upper = (place - 1) >> 1
-        put(labels, place, labels.keys[2 * upper], labels.keys[2 * upper + 1], labels.queue[upper])
-        place = upper
-    put(labels, place, first, second, label)
-
-
-def pop(labels: Labels) -> None:
-    last = labels.tally[WAITING] - 1
-    labels.tally[WAITING] = last
-    first, second, place = labels.keys[2 * last], labels.keys[2 * last + 1], 0
-    while 2 * place + 1 < last:
-        lower = 2 * place + 1
-        if lower + 1 < last and precedes(labels, lower + 1, labels.keys[2 * lower], labels.keys[2 * lower + 1]):
-            lower += 1
-        if not precedes(labels, lower, first, second):
-            break
-        put(labels, place, labels.keys[2 * lower], labels.keys[2 * lower + 1], labels.queue[lower])
-        place = lower
-    put(labels, place, first, second, labels.queue[last])
 
 
 def offer(
@@ -168,12 +121,8 @@ def offer(
                 labels.status[other] = REPLACED
                 reusable = slot
         slot = (slot + 1) & (labels.slots - 1)
-    labels.table[slot if reusable < 0 else reusable] = label + 1
-    labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
-    labels.costs[2 * label], labels.costs[2 * label + 1] = c, t
-    labels.origins[label] = origin
-    labels.tally[SIZE] = label + 1
-    push(labels, first, second, label)
+    record(labels, slot if reusable < 0 else reusable, origin, red, blue, c, t)
+    push(labels, PAIRED, first, second, label)
     return True
 
 
@@ -183,11 +132,6 @@ def excess(board: Board, red: int, v: int, parents: int) -> int:
         spent = max(spent, board.sizes[lowest(rest)])
         rest ^= rest & -rest
     return total(board.sizes, red | v | parents) - min(spent, board.sizes[lowest(v)]) - board.context
-
-
-def out_of_turn(board: Board, v: int, unfinished: int) -> bool:
-    streamed = board.kinds[STREAMED]
-    return bool(v & streamed) and bool(unfinished & streamed & -v & ~v)
 
 
 def forced_run(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
@@ -269,7 +213,6 @@ def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: in
 
 
 def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int) -> bool:
-    """Offer the steps back from a label whose games have at least that many calls. False if the labels are full."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
     labels.tally[EFFORT] += count(red | blue | ancestors) >> 2
@@ -292,36 +235,7 @@ def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int)
 
 
 def advance(board: Board, labels: Labels, effort: int) -> int:
-    """Search until the tally reaches that effort. A label that is FOUND is a start, and stands at tally[GOAL]."""
-    while labels.tally[WAITING]:
-        if labels.tally[EFFORT] >= effort:
-            return PAUSED
-        first, second, label = labels.keys[0], labels.keys[1], labels.queue[0]
-        pop(labels)
-        if labels.status[label] == REPLACED:
-            continue
-        labels.tally[EFFORT] += 2
-        red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-        ancestors = above(board, red | blue)
-        calls = labels.costs[2 * label] + total(board.costs, red | blue | ancestors)
-        if labels.costs[2 * label + 1] + transfers_due(board, red, blue, ancestors) >= ceiling(labels, calls):
-            continue
-        unmade = count((red | blue | ancestors) & ~board.kinds[STORED])
-        if not unmade:
-            labels.tally[GOAL] = label
-            return FOUND
-        if board.priced and calls != labels.tally[LAYER]:
-            labels.tally[LAYER] = calls
-            for level in range(board.nodes + 1 if board.beam < UNLIMITED else 0):
-                labels.quotas[level] = 0
-        if labels.quotas[unmade] >= board.beam:
-            continue
-        if not expand(board, labels, label, ancestors, calls):
-            push(labels, first, second, label)  # to be expanded again; what it has offered already is then refused
-            return FULL
-        labels.quotas[unmade] += 1
-        labels.status[label] = CLOSED
-    return EXHAUSTED
+    return explore(board, labels, effort, PAIRED, estimate, expand)
 
 
 def rehash(board: Board, labels: Labels) -> None:

@@ -6,14 +6,14 @@ from verify.checker.game import Cost, Game
 from verify.checker.regression import Regression, Undoing, bits
 from verify.checker.weighted import WeightedRegression
 from verify.pebbling.engines import weighted_kernel
-from verify.pebbling.engines.kernel import GOAL, UNLIMITED
+from verify.pebbling.engines.astar import GOAL, UNLIMITED
 from verify.pebbling.engines.moves import Action, making
 from verify.pebbling.engines.search import Effort, Search
 
 
 class WeightedSearch(Search):
     _plain = weighted_kernel
-    _kind, _cost_code, _keys, _most_known = "weighted-labels", "q", 2, 4096
+    _kind, _cost_code, _most_known = "weighted-labels", "q", 4096
     _reduces = False
     _rules: WeightedRegression
 
