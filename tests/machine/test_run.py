@@ -141,6 +141,26 @@ def test_bad_input_is_refused_before_any_call(changes, message):
         verify.run(**BITREV | {"oracle": failing_at(1, AssertionError)} | changes)
 
 
+@pytest.mark.parametrize(
+    ("plan", "policy", "message"),
+    [
+        ({"format": 2}, {}, "its format is not 1"),
+        ({"inputs": []}, {}, "not a saved plan"),
+        ({"policy": None}, {}, "the plan has no policy"),
+        ({}, {"kind": "prayer"}, "kind: 'prayer' is none of"),
+        ({}, {"votes": 0}, "votes: must be at least 1"),
+        ({}, {"segments": [{"length": 5, "count": 2}]}, "the policy does not fit the chain"),
+    ],
+)
+def test_run_and_validate_refuse_the_same_plans(tmp_path, plan, policy, message):
+    saved = verify.costs.retry(12, "20%", 1).to_json()
+    (path := tmp_path / "plan.json").write_text(json.dumps(saved | {"policy": saved["policy"] | policy} | plan))
+    with pytest.raises(verify.InputError, match=f"plan.json: {message}"):
+        verify.run(**CHAIN, oracle=failing_at(1, AssertionError), check=step_is_right, policy=path)
+    with pytest.raises(verify.InputError, match=f"plan.json: {message}"):
+        verify.costs.validate(path, "absent.csv")
+
+
 ORACLE = """
 import os
 def total(node, inputs):

@@ -11,8 +11,6 @@ from verify.costs.chain import Chain
 from verify.costs.quantities import Operand, Quantity, product, quantity, total
 from verify.errors import counted
 
-KINDS = ("whole", "none", "vote", "local", "rollback", "joint")
-
 
 class Segments(NamedTuple):
     """`count` segments of `length` steps each."""

@@ -10,16 +10,16 @@ from flint import arb
 
 from verify.costs.chain import ZERO, Chain
 from verify.costs.plans import Plan
-from verify.costs.policies import KINDS, Policy, Segments, forecast
+from verify.costs.policies import Policy, Segments, forecast
 from verify.costs.tails import binomial_p_value
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
 from verify.costs.wording import amount, chance
-from verify.errors import InputError, counted, located
-from verify.exact import count_of
-from verify.files import FileName, parse_json, read_text, shown
+from verify.errors import InputError, counted
+from verify.files import FileName
 from verify.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.saved_plans import NO_PLAN, opened_plan
 
 LEVEL = 0.05  # for all the tests together
 _FEWEST_RUNS = 10  # for a test of the mean cost, which is only approximate
@@ -100,29 +100,12 @@ def validate(forecast: Plan | Mapping[str, Any] | FileName, runs: Trace | FileNa
 
 
 def read_plan(saved: Plan | Mapping[str, Any] | FileName) -> tuple[Chain, Policy]:
-    if not isinstance(saved, Plan | Mapping):
-        with located(shown(saved)):
-            document = parse_json(read_text(saved))
-            return read_plan(document if isinstance(document, dict) else {})
-    document = saved.to_json() if isinstance(saved, Plan) else saved
-    if document.get("format", FORMAT) != FORMAT:
-        raise InputError(f"its format is not {FORMAT}, the latest that this version reads")
-    if document.get("policy", "") is None:
-        raise InputError("the plan has no policy, as none met its budget")
-    try:
-        chain = Chain.of(**{name: value for name, value in document["inputs"].items() if name != "failure"})
-        given = document["policy"]
-        segments = tuple(
-            Segments(*(count_of(key, run[key], 1) or 1 for key in Segments._fields)) for run in given["segments"]
-        )
-        policy = Policy(
-            given["kind"], count_of("votes", given["votes"], 1) or 1, count_of("checks", given["checks"]) or 0, segments
-        )
-    except (LookupError, TypeError, AttributeError):
-        raise InputError("not a saved plan; `verify cost plan ... -o FILE` writes one") from None
-    if policy.kind not in KINDS or (segments and sum(k * count for k, count in segments) != chain.steps):
-        raise InputError("the policy does not fit the chain")
-    return chain, policy
+    with opened_plan(saved) as plan:
+        try:
+            chain = Chain.of(**{name: value for name, value in plan.inputs.items() if name != "failure"})
+        except TypeError:
+            raise InputError(NO_PLAN) from None
+    return chain, Policy(plan.kind, plan.votes, plan.checks, tuple(map(Segments._make, plan.segments)))
 
 
 def _binomial(name: str, expected: Fraction, seen: Rate) -> Comparison:

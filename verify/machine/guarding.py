@@ -4,14 +4,15 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from verify.errors import InputError, counted, located, quoted
-from verify.exact import whole
-from verify.files import FileName, parse_json, read_text, shown
+from verify.errors import InputError, counted, quoted
+from verify.files import FileName
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.journal import digest
 from verify.machine.payments import Halt
 from verify.pebbling.dag import Dag
+from verify.report import Result
+from verify.saved_plans import opened_plan
 
 
 @dataclass(frozen=True)
@@ -43,24 +44,14 @@ def chain_of(dag: Dag) -> list[Hashable]:
     return [dag.nodes[v] for v in path]
 
 
-def read_guard(saved: Any | FileName, steps: int, attempts: int) -> Guard:
+def read_guard(saved: Result | Mapping[str, Any] | FileName, steps: int, attempts: int) -> Guard:
     """The policy of a result of `verify cost`, or of its JSON."""
-    if not isinstance(saved, Mapping) and not hasattr(saved, "to_json"):
-        with located(shown(saved)):
-            document = parse_json(read_text(saved))
-            return read_guard(document if isinstance(document, dict) else {}, steps, attempts)
-    document = saved if isinstance(saved, Mapping) else saved.to_json()
-    try:
-        policy, planned = document["policy"], document["inputs"]["steps"]
-        if policy is None or policy["kind"] == "whole":
+    with opened_plan(saved) as plan:
+        if plan.kind == "whole":
             raise InputError("the plan has no policy that goes step by step")
-        runs = [(whole(run["length"], 1), whole(run["count"], 1)) for run in policy["segments"]]
-        votes, checks = whole(policy["votes"], 1), whole(policy["checks"])
-    except (LookupError, TypeError):
-        raise InputError("not a saved plan; `verify cost plan ... -o FILE` writes one") from None
-    if planned != steps or (runs and sum(length * count for length, count in runs) != steps):
-        raise InputError(f"the plan is for {quoted(planned)} steps, and the chain has {steps:,}")
-    return Guard(attempts, votes, checks, tuple(length for length, count in runs for _ in range(count)))
+        if plan.steps != steps:
+            raise InputError(f"the plan is for {plan.steps:,} steps, and the chain has {steps:,}")
+    return Guard(attempts, plan.votes, plan.checks, tuple(k for k, count in plan.segments for _ in range(count)))
 
 
 def accepted(
