@@ -1,36 +1,29 @@
-"""Loads and stores for a given sequence of computes: when the context is full, evict what is needed last."""
+"""Loads and stores for a given sequence of computes: when the context is full, evict what is needed last.
+
+The heuristics try many sequences, and where all sizes are 1 this is quicker than `evicting`.
+"""
 
 from collections.abc import Sequence
 from heapq import heappop, heappush
+from itertools import count
 
 from verify.checker.game import Game
+from verify.pebbling.engines.evicting import NEVER, next_uses
 from verify.pebbling.engines.moves import Action, making
-
-_NEVER = -1
 
 
 def scheduled(game: Game, sequence: Sequence[int]) -> list[Action] | None:
     """The actions that make the nodes in this order, streamed sources included, or None if they do not fit."""
-    uses = [_NEVER] * len(game.parents)
-    for v in game.sinks if game.inputs == "memory" else ():
-        uses[v] = 4 * len(sequence)  # far enough off to be the first choice
-    later: list[list[int]] = []  # for each step, the next use of its node and of each predecessor
-    for time in reversed(range(len(sequence))):
-        v = sequence[time]
-        later.append([uses[u] for u in (v, *game.parents[v])])
-        uses[v] = _NEVER
-        for u in game.parents[v]:
-            uses[u] = time
-    board = _Board(game, uses)
-    if not all(board.make(time, v, later.pop()) for time, v in enumerate(sequence)):
+    board = _Board(game)
+    if not all(map(board.make, count(), sequence, next_uses(game, sequence))):
         return None
     return board.actions + [("store", v) for v in sorted(board.red - board.blue)]
 
 
 class _Board:
-    def __init__(self, game: Game, uses: list[int]) -> None:
-        self._game, self._uses = game, uses
-        self._memory = len(uses) if game.memory is None else game.memory
+    def __init__(self, game: Game) -> None:
+        self._game, self._uses = game, [NEVER] * len(game.parents)  # the next use of each red value
+        self._memory = len(game.parents) if game.memory is None else game.memory
         self.actions: list[Action] = []
         self.red: set[int] = set()
         self.blue = set(game.given if game.inputs == "memory" else ())
@@ -46,7 +39,8 @@ class _Board:
                     return False
                 self.actions.append(("load", u))
                 red.add(u)
-        if len(red) >= game.context and not (game.sliding and _NEVER in later[1:]) and not self._evict(time):
+                self._uses[u] = time
+        if len(red) >= game.context and not (game.sliding and NEVER in later[1:]) and not self._evict(time):
             if not (game.sliding and parents):
                 return False
             _, _, over = max((u in self.blue, use, u) for u, use in zip(parents, later[1:], strict=True))
@@ -56,7 +50,7 @@ class _Board:
         red.add(v)
         for u, use in zip((v, *parents), later, strict=True):
             self._uses[u] = use
-            if use == _NEVER:
+            if use == NEVER:
                 red.discard(u)
                 self.blue.discard(u)
             elif u in red:
@@ -69,7 +63,7 @@ class _Board:
             if v in self.red and self._uses[v] == -use and (v in self.blue) == (heap is self._clean):
                 return -use - time, v
             heappop(heap)
-        return 0, _NEVER
+        return 0, NEVER
 
     def _evict(self, time: int) -> bool:
         (clean_wait, clean), (dirty_wait, dirty) = self._latest(self._clean, time), self._latest(self._dirty, time)
