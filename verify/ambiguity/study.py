@@ -69,7 +69,7 @@ def _work(request: Request, clock: Clock, progress: Callable[[str], None]) -> Di
         host = Host(contract, clock, scratch(), seconds)
         stack.callback(host.close)
         stack.callback(_dismiss, runners, clock)
-        table = Table(contract, host, runners, clock)
+        table = Table(contract, host, runners)
         stack.callback(table.close)
         for runner in runners:
             runner.start()

@@ -11,7 +11,7 @@ from verify.ambiguity.children.channel import CRASH, ERROR, OUTPUT
 from verify.ambiguity.contract import Contract
 from verify.ambiguity.host import Host
 from verify.ambiguity.outcomes import Difference, Outcome, difference, grouped, raised
-from verify.ambiguity.processes import Clock, Stopped
+from verify.ambiguity.processes import Stopped
 from verify.ambiguity.runners import Runner
 from verify.ambiguity.values import parsed, written
 
@@ -36,8 +36,8 @@ class Verdict:
 class Table:
     """Rows are kept by the text of the request. No input is run twice, except to see whether the answer stays."""
 
-    def __init__(self, contract: Contract, host: Host, runners: Sequence[Runner], clock: Clock) -> None:
-        self._contract, self._host, self._runners, self._clock = contract, host, runners, clock
+    def __init__(self, contract: Contract, host: Host, runners: Sequence[Runner]) -> None:
+        self._contract, self._host, self._runners = contract, host, runners
         self._threads = ThreadPoolExecutor(len(runners))
         self._by_reply: dict[bytes, Outcome] = {}
         self._by_dump: dict[bytes, Outcome] = {}

@@ -52,14 +52,14 @@ def real_interval(chain: Chain, step: dict[str, Operand]) -> float | None:
     if not quantity(step["v"]) > 0:
         return None
     if not (chain.segment_check_cost or chain.transfer_price):
-        return 0.0 if not chain.restart_cost or not chain.segment_false_reject else _root(chain, step)
+        return 0.0 if not chain.restart_cost or not chain.segment_false_reject else _root(step)
     if {"f_a", "r", "lam"} <= set(chain.absent):
         overhead = quantity(step["c_s"]) / step["g"]
         return float(laws.BEST_INTERVAL(c=overhead, beta=laws.RATE(eps=step["v"])))
-    return _root(chain, step)
+    return _root(step)
 
 
-def _root(chain: Chain, step: dict[str, Operand]) -> float | None:
+def _root(step: dict[str, Operand]) -> float | None:
     scale = 1 << 60
 
     def past(j: int) -> bool:
