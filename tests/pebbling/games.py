@@ -1,10 +1,13 @@
 """Ways from a game in its dictionary form to the product."""
 
 from functools import cache
+from heapq import heappop, heappush
 
 import verify
 from tests.pebbling import brute
+from verify.checker.floors import pareto
 from verify.checker.game import read_game
+from verify.checker.weighted import total
 
 SEEDS = range(400)
 
@@ -33,3 +36,20 @@ def frontier(game, **options):
 
 def capacity(game, **options):
     return verify.capacity(game, **{rule: game[rule] for rule in brute.RULES[1:]} | options)
+
+
+def regress(rules, forcing, choices=None):
+    """The frontier by the checker's own steps, or by other `choices`, pruned by nothing but dominance."""
+    best, queue, finished = {}, [(0, 0, rules.end)], set()
+    while queue:
+        calls, transfers, position = heappop(queue)
+        if best.get(position, transfers + 1) <= transfers:
+            continue
+        best[position] = transfers
+        if rules.is_start(*position):
+            finished.add((calls, transfers + total(rules.game.sizes, position[0])))
+            continue
+        forced = forcing and rules.forced(*position)
+        for _, red, blue, c, t in [forced] if forced else (choices or type(rules).choices)(rules, *position):
+            heappush(queue, (calls + c, transfers + t, (red, blue)))
+    return pareto(finished)

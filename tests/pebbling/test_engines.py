@@ -1,12 +1,11 @@
 """Each engine alone, and each pruning rule, against the search over single moves."""
 
-from heapq import heappop, heappush
 from itertools import combinations
 
 import pytest
 
 from tests.pebbling import brute
-from tests.pebbling.games import SEEDS, inner, of_family, solved
+from tests.pebbling.games import SEEDS, inner, of_family, regress, solved
 from verify.checker.floors import implies, proved_floor
 from verify.checker.game import replay
 from verify.checker.regression import Regression
@@ -64,23 +63,6 @@ def test_the_search_finds_the_frontier_and_closes_its_labels():
         assert found == points, game
         assert proved_floor(game, [proof]) == points
         assert bool(search_alone(game, priced=False)[0]) == bool(points), game
-
-
-def regress(rules, forcing):
-    """The frontier by the checker's own steps, pruned by nothing but dominance."""
-    best, queue, finished = {}, [(0, 0, rules.end)], set()
-    while queue:
-        calls, transfers, position = heappop(queue)
-        if best.get(position, transfers + 1) <= transfers:
-            continue
-        best[position] = transfers
-        if rules.is_start(*position):
-            finished.add((calls, transfers + position[0].bit_count()))
-            continue
-        forced = forcing and rules.forced(*position)
-        for _, red, blue, c, t in [forced] if forced else rules.choices(*position):
-            heappush(queue, (calls + c, transfers + t, (red, blue)))
-    return sorted(p for p in finished if not any(q != p and implies([p], [q]) for q in finished))
 
 
 @pytest.mark.parametrize(("fusing", "forcing"), [(False, False), (True, False), (False, True), (True, True)])

@@ -8,8 +8,8 @@ from itertools import product
 import pytest
 
 from tests.pebbling import brute
-from tests.pebbling.games import inner, of_family
-from tests.pebbling.test_engines import plain_kernel, regress, roomy_games, search_alone  # noqa: F401
+from tests.pebbling.games import inner, of_family, regress
+from tests.pebbling.test_engines import plain_kernel, roomy_games, search_alone  # noqa: F401
 from verify.checker.floors import proved_floor
 from verify.checker.reading import Rejected
 from verify.checker.reduced import twins

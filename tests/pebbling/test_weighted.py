@@ -3,14 +3,13 @@
 import json
 from dataclasses import replace
 from functools import cache
-from heapq import heappop, heappush
 
 import pytest
 
 import verify
 from tests.pebbling import weighted_brute as brute
-from tests.pebbling.games import capacity, frontier, inner, of_family
-from verify.checker.floors import implies, pareto, proved_floor
+from tests.pebbling.games import capacity, frontier, inner, of_family, regress
+from verify.checker.floors import implies, proved_floor
 from verify.checker.game import replay
 from verify.checker.regression import bits, check_labels
 from verify.checker.weighted import WeightedRegression
@@ -94,32 +93,14 @@ def single_steps(rules, red, blue):
                 yield v, (red | parents) ^ v, blue, rules.cost(v), 0
 
 
-def regress(rules, fusing, forcing):
-    """The frontier by the checker's own steps, pruned by nothing but dominance."""
-    best, queue, finished = {}, [(0, 0, rules.end)], set()
-    while queue:
-        calls, transfers, position = heappop(queue)
-        if best.get(position, transfers + 1) <= transfers:
-            continue
-        best[position] = transfers
-        if rules.is_start(*position):
-            finished.add((calls, transfers + rules.size(position[0])))
-            continue
-        forced = forcing and rules.forced(*position)
-        steps = [forced] if forced else rules.choices(*position) if fusing else single_steps(rules, *position)
-        for _, red, blue, c, t in steps:
-            heappush(queue, (calls + c, transfers + t, (red, blue)))
-    return pareto(finished)
-
-
 @pytest.mark.parametrize(("fusing", "forcing"), [(False, False), (True, False), (False, True), (True, True)])
 def test_each_lemma_keeps_the_frontier(fusing, forcing):
     for game, points in roomy_games():
-        assert regress(WeightedRegression(game), fusing, forcing) == points, game
+        assert regress(WeightedRegression(game), forcing, None if fusing else single_steps) == points, game
 
 
 def by_trim(dictionary):
-    return regress(WeightedRegression(inner(dictionary)), False, False)
+    return regress(WeightedRegression(inner(dictionary)), False, single_steps)
 
 
 @cache
