@@ -1,6 +1,7 @@
 """Each engine alone, and each pruning rule, against the search over single moves."""
 
 from itertools import combinations
+from unittest import mock
 
 import pytest
 
@@ -89,6 +90,17 @@ def test_the_compiled_kernel_takes_the_same_steps():
     for game in [game for game, _ in roomy_games()] + list(wide[:1]):
         assert search_alone(game, compile_after=40) == search_alone(game), game
     assert search_alone(wide[1], compile_after=0, beam=3) == search_alone(wide[1], beam=3)
+
+
+@pytest.mark.parametrize("failure", [OSError, RuntimeError, ImportError])
+def test_a_search_stays_plain_where_nothing_can_be_compiled(monkeypatch, failure):
+    game = inner(of_family("bitrev:8", 3, 1, "stream"))
+    expected, compiled = search_alone(game), mock.Mock(side_effect=failure)
+    monkeypatch.setattr("verify.pebbling.engines.native.compiled", compiled)
+    monkeypatch.setattr("verify.pebbling.engines.search._loaded", {})
+    monkeypatch.setattr("verify.pebbling.engines.search._PLAIN_EFFORT", 100)
+    assert search_alone(game) == expected
+    assert compiled.call_count == 1
 
 
 def test_sat_finds_the_same_frontier_by_itself():

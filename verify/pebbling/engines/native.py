@@ -55,6 +55,7 @@ def _kind(record: Any) -> Record:
 
 @cache
 def _compiled(kernel: ModuleType, width: int, board: Record, labels: Record) -> Any:
+    llvm.check_jit_execution()  # where running new code is forbidden, this raises and the first call would crash
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     processor, features = llvm.get_host_cpu_name(), ""

@@ -35,7 +35,7 @@ _MOST_LABELS = 1 << 30  # their numbers have 32 bits
 _SYMMETRY_EFFORT = 10_000  # a shorter search is over before its symmetries would be found
 _MASKS = ("parents", "ancestors", "kinds", "images", "twins")
 _FIXED = ("known", "quotas", "tally")
-_loaded: set[tuple[str, int]] = set()  # the kinds and widths of the kernels that are compiled
+_loaded: dict[tuple[str, int], bool] = {}  # by kind and width, whether a kernel that was tried could be compiled
 
 
 @dataclass
@@ -92,9 +92,8 @@ class Search:
     def advance(self, effort: int, known: list[Cost]) -> int:
         """Search on, for games that add to the known frontier. Returns the kernel's reason to stop."""
         narrow = self._width <= MAX_COMPILED_NODES
-        worthwhile = self._effort.spent > _PLAIN_EFFORT or (self._kind, self._width) in _loaded
-        if self._is_plain and narrow and worthwhile:
-            self.compile()
+        if self._effort.spent > _PLAIN_EFFORT or (self._kind, self._width) in _loaded:
+            self._turn_compiled()
         exact = self._board.beam == UNLIMITED  # mirroring slows a beam by more than it widens it
         if self._symmetries is None and self._reduces and self._effort.spent > _SYMMETRY_EFFORT and narrow and exact:
             self.use_symmetries()
@@ -108,9 +107,7 @@ class Search:
             if self._labels.tally[SIZE] >= self._labels.room < self._most:
                 # Growing copies the labels, so the last step comes while they fill half of their memory at most.
                 self._grow(self._labels.room * 2 if self._labels.room * 4 <= self._most else self._most)
-            elif self._is_plain and narrow and self.spent > self._labels.tally[HALT]:
-                self.compile()
-            else:
+            elif self.spent <= self._labels.tally[HALT] or not self._turn_compiled():
                 break
         self._effort.spent += self.spent - before
         return int(outcome)
@@ -129,12 +126,23 @@ class Search:
         columns = {name: self._column(0, values, len(values)) for name, values in masks.items()}
         self._board = self._board._replace(**columns, symmetries=len(self._symmetries), classes=len(self._twins))
 
+    def _turn_compiled(self) -> bool:
+        """Whether the search has just left the plain kernel. Where no machine code can be made or run, it stays."""
+        key, plain = (self._kind, self._width), (self._board, self._labels)
+        if not self._is_plain or self._width > MAX_COMPILED_NODES or not _loaded.get(key, True):
+            return False
+        try:
+            self.compile()
+        except (ImportError, OSError, RuntimeError):
+            self._board, self._labels = plain
+            self._is_plain, _loaded[key] = True, False
+        return _loaded[key]
+
     def compile(self) -> None:
         """Go on with the compiled kernel, which takes the very same steps."""
         from verify.pebbling.engines.native import compiled
 
         self._is_plain = False
-        _loaded.add((self._kind, self._width))
         for name, old in self._board._asdict().items():
             if isinstance(old, list):
                 width = 0 if name in _MASKS else 64
@@ -143,6 +151,7 @@ class Search:
         self._labels = self._labels._replace(**{name: self._column(64, old, len(old)) for name, old in numbers.items()})
         self._widen(self._labels.room)
         self._kernel = compiled(self._plain, self._width, self._board, self._labels)
+        _loaded[self._kind, self._width] = True
         self._kernel.rehash(self._board, self._labels)
 
     def _column(self, width: int, values: Any, size: int) -> Any:
