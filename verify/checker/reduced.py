@@ -118,19 +118,25 @@ class _Labels:
         raise Rejected("the labels are not closed: a cheaper game may exist")
 
 
+def read_reduced_label(rules: Regression, text: Any) -> tuple[int, int, int, int]:
+    """Only for such positions do the lemmas hold."""
+    red, blue, _, _ = label = read_label(rules, text)
+    spare = rules.fused and not rules.game.sliding
+    require(not rules.idle(red, blue), "a label is not settled")
+    require(red.bit_count() + spare <= rules.game.context, "a label leaves no slot for the next compute")
+    require((blue & ~rules.emitted).bit_count() <= rules.memory, "a label overfills the memory")
+    require(not (rules.fused and red & rules.emitted), "a label holds an output in context")
+    return label
+
+
 def check_reduced_labels(game: Game, part: dict[str, Any], floor: list[Cost]) -> None:
     """Require a proof that each finished game costs at least some point of the floor."""
     rules = Regression(game)
     require(len(field(part, "symmetries", list)) <= MAX_SYMMETRIES, "there are too many symmetries")
     known = _Labels(rules, [_read_symmetry(rules, images) for images in part["symmetries"]], floor)
-    labels = [read_label(rules, label) for label in field(part, "labels", list)]
-    spare = rules.fused and not game.sliding
-    for red, blue, calls, transfers in labels:
-        require(not rules.idle(red, blue), "a label is not settled")
-        require(red.bit_count() + spare <= game.context, "a label leaves no slot for the next compute")
-        require((blue & ~rules.emitted).bit_count() <= rules.memory, "a label overfills the memory")
-        require(not (rules.fused and red & rules.emitted), "a label holds an output in context")
-        known.add(red, blue, calls, transfers)
+    labels = [read_reduced_label(rules, label) for label in field(part, "labels", list)]
+    for label in labels:
+        known.add(*label)
 
     known.cover(*rules.end, 0, 0)
     for *position, c, t in labels:

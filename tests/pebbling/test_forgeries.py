@@ -1,0 +1,144 @@
+"""The strongest proofs that the checker would take, made with no search of ours. None may pass the frontier."""
+
+import random
+from contextlib import suppress
+from heapq import heappop, heappush
+from itertools import count, product
+
+from tests.pebbling import brute, weighted_brute
+from tests.pebbling.games import inner, regress
+from tests.pebbling.test_reductions import mirrored_game
+from verify.checker import reduced
+from verify.checker.floors import implies, proved_floor, shares, take
+from verify.checker.reading import Rejected
+from verify.checker.regression import Regression
+from verify.checker.weighted import WeightedRegression
+from verify.pebbling.engines.ledger import cost_json
+from verify.pebbling.engines.symmetries import symmetries
+
+SEEDS, NODES = range(1000, 1096), 5
+
+
+def false_floors(points):
+    """The lowest floors that leave out one point, and the empty one."""
+    bumped = [[*points[:k], (c + 1, t), (c, t + 1), *points[k + 1 :]] for k, (c, t) in enumerate(points)]
+    return bumped + [[]] * bool(points)
+
+
+def lines(labels):
+    return [f"{red:x} {blue:x} {c} {t}" for red, blue, c, t in labels]
+
+
+def accepts(game, part, floor):
+    with suppress(Rejected):
+        proved_floor(game, [part | {"floor": list(map(cost_json, floor))}])
+        return True
+    return False
+
+
+def assert_only_the_truth(game, points, forge):
+    assert accepts(game, forge(points), points), game
+    for floor in false_floors(points):
+        assert not accepts(game, forge(floor), floor), (game, floor)
+
+
+def most_labels(game, floor):
+    """Every label that the checker admits, each raised until its steps are covered. Circles of labels survive."""
+    rules, group = Regression(game), [list(symmetry) for symmetry in symmetries(game)]
+    turns, labels = [[1 << v for v in symmetry] for symmetry in group], []
+    most_calls, most_transfers = (max((point[k] for point in floor), default=0) for k in (0, 1))
+    for red, blue in product(range(1 << len(game.parents)), repeat=2):
+        with suppress(Rejected):
+            reduced.read_reduced_label(rules, *lines([(red, blue, 0, 0)]))
+            labels += [(red, blue, c, 0) for c in range(max(0, most_calls - rules.due(red, blue)[0]) + 1)]
+    steps = {label[:2]: list(rules.steps(*label[:2])) for label in labels}
+    while True:
+        known, kept = reduced._Labels(Regression(game), turns, floor), []
+        for label in labels:
+            known.add(*label)
+        for red, blue, c, least in labels:
+            for t in range(least, most_transfers + 1):
+                with suppress(Rejected):
+                    for _, *position, calls, transfers in steps[red, blue]:
+                        known.cover(*position, c + calls, t + transfers)
+                    kept.append((red, blue, c, t))
+                    break
+        if kept == labels:
+            return {"kind": "reduced-labels", "symmetries": group, "labels": lines(labels)}
+        labels = kept
+
+
+def test_no_set_of_reduced_labels_proves_too_much():
+    for seed in SEEDS:
+        dictionary = mirrored_game(seed, NODES) if seed % 8 == 0 else brute.random_game(seed, (NODES - 2, NODES - 1))
+        if not (game := inner(dictionary)).cramped:
+            assert_only_the_truth(game, brute.frontier(dictionary), lambda floor, game=game: most_labels(game, floor))
+
+
+def closure(rules, floor):
+    """The labels that the floor needs, and whether they are closed: no start is reached below it."""
+    labels, best, queue = [], {}, [(0, 0, rules.end)]
+    while queue:
+        c, t, position = heappop(queue)
+        calls, transfers = rules.due(*position)
+        if best.get(position, t + 1) > t and not implies([(c + calls, t + transfers)], floor):
+            if rules.is_start(*position):
+                return lines(labels), False
+            best[position] = t
+            labels.append((*position, c, t))
+            for _, red, blue, calls, transfers in rules.steps(*position):
+                heappush(queue, (c + calls, t + transfers, (red, blue)))
+    return lines(labels), True
+
+
+def highest_tolls(rules, order):
+    tolls = []
+    for v in (v for v in order if rules.parents[v]):
+        labels, closed = closure(rules.until(v), [])
+        if closed:
+            return [*tolls, {"node": v, "transfers": None, "labels": labels}]
+        least = next(t for t in count() if not closure(rules.until(v), [(0, t + 1)])[1])
+        tolls.append({"node": v, "transfers": least, "labels": closure(rules.until(v), [(0, least)])[0]})
+        rules.tolls[v] = rules.beyond_loads(v, least)
+    return tolls
+
+
+def test_no_tolls_prove_too_much():
+    for seed in SEEDS:
+        dictionary = weighted_brute.random_game(seed, (3, NODES))
+        if not (game := inner(dictionary)).cramped:
+            rules = WeightedRegression(game)
+            order = random.Random(seed).sample(game.order, len(game.order))
+            part = {"kind": "weighted-labels", "tolls": highest_tolls(rules, order * 2)}
+            assert_only_the_truth(
+                game,
+                weighted_brute.frontier(dictionary),
+                lambda floor, part=part, rules=rules: part | {"labels": closure(rules, floor)[0]},
+            )
+
+
+def random_wavefronts(game, rng):
+    """At random nodes, with random paths until no more fit."""
+    rules, left, fronts = Regression(game), shares(game), []
+    paths = [[v] for v in game.order]
+    for path in paths:
+        paths += [[u, *path] for u in game.parents[path[0]]]
+    for node in rng.sample(game.order, rng.randint(1, len(game.order))):
+        above = [node, *(v for v in game.order[::-1] if rules.ancestors[node] >> v & 1)]
+        below = [node, *(v for v in game.order if rules.ancestors[v] >> node & 1)]
+        crossing = [path for path in paths if path[0] in above and path[-1] in below[1:]]
+        crossing.sort(key=lambda path: len(path) + 2 * rng.random())
+        fronts.append({"above": above, "below": below, "paths": [path for path in crossing if take(left, path)]})
+    return [{"kind": "wavefronts", "wavefronts": fronts}]
+
+
+def test_no_wavefronts_prove_too_much():
+    raised = 0
+    for seed in SEEDS:
+        dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))  # too large for single moves
+        if not (game := inner(dictionary)).cramped:
+            rng, points = random.Random(seed), regress(WeightedRegression(game), True)
+            floors = [proved_floor(game, random_wavefronts(game, rng)) for _ in range(8)]
+            assert all(implies(points, floor) for floor in floors), game
+            raised += any(floor != [game.compulsory] for floor in floors)
+    assert raised >= 10
