@@ -69,7 +69,10 @@ def is_near(pid: int, allowed: int) -> bool:
     import psutil
 
     try:
-        used, own = psutil.Process(pid).memory_info().rss, psutil.Process().memory_info().rss
+        processes = [psutil.Process(pid)]
+        if sys.platform == "win32":  # there the Python of a virtual environment only starts the real one
+            processes += processes[0].children()
+        used, own = sum(process.memory_info().rss for process in processes), psutil.Process().memory_info().rss
     except psutil.Error:
         return False
     if used > allowed - allowed // 32 - _MARGIN:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -63,7 +63,7 @@ def run_claims(
                 limit = next(given for given in limits if given is not None)
                 arguments = path, heading.id, thorough, twins, start
                 futures.append(pool.submit(claim_task, *arguments, patience=limit, fresh=_is_foreign(path)))
-            for count, _ in enumerate(as_completed(futures), 1):
+            for count, _ in enumerate(_as_they_end(futures), 1):
                 if progress:
                     progress(count, len(futures))
         except KeyboardInterrupt:
@@ -73,6 +73,14 @@ def run_claims(
     if interrupted:
         raise Interrupted(result)
     return result
+
+
+def _as_they_end(futures: Iterable[Future[Done]]) -> Iterator[Future[Done]]:
+    """In short waits, since on Windows Ctrl-C does not break into one."""
+    running = set(futures)
+    while running:
+        ended, running = wait(running, 0.2, FIRST_COMPLETED)
+        yield from ended
 
 
 def _sorted_out(targets: Sequence[FileName]) -> tuple[list[Path], list[str]]:
@@ -99,7 +107,7 @@ def _is_foreign(path: Path) -> bool:
 def _listed(listings: dict[Path, Future[Done]]) -> list[tuple[Path, Heading]]:
     listed, paths = [], list(listings)
     for path, future in listings.items():
-        headings, ending = future.result()
+        headings, ending = next(_as_they_end([future])).result()
         if ending is not Ending.FINISHED:
             cause = "did not end in time" if ending is Ending.TIMEOUT else "ended the process"
             raise InputError(f"{printable(str(path))}: importing it {cause}")

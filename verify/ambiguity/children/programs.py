@@ -29,6 +29,7 @@ from verify.ambiguity.children.channel import (
 
 _REPLY_START = re.compile(r'\{\s*"(?:output|error)"')
 _PATIENCE = 0.5  # seconds for a reply to follow a line that is none
+_FOLDERS = ("HOME", "TMPDIR", *("USERPROFILE", "TEMP", "TMP") * (os.name == "nt"))  # each call has its own
 
 
 def serve_command(folder: str, *words: str) -> None:
@@ -191,7 +192,7 @@ def _run(words: tuple[str, ...], request: dict[str, Any], scratch: Path) -> byte
             (scratch / name).write_bytes(data)
     except OSError as error:
         return crash("reply", f"could not be given its files: {error.strerror}")
-    pipe, environment = subprocess.PIPE, os.environ | {"HOME": str(scratch), "TMPDIR": str(scratch)}
+    pipe, environment = subprocess.PIPE, os.environ | dict.fromkeys(_FOLDERS, str(scratch))
     arguments = [*words, *(request.get("argv") or [])]
     try:
         process = subprocess.Popen(arguments, cwd=scratch, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)

@@ -2,6 +2,7 @@
 
 import ctypes
 import signal
+import sys
 import threading
 import time
 from collections.abc import Hashable, Iterator, Sequence
@@ -177,7 +178,7 @@ def _watchdog(progress: Any, patience: float | None, deadline: Deadline) -> Iter
     There a signal also breaks into sleeps and locks. In another thread, only running Python code can be stopped.
     """
     caller, done, due = threading.get_ident(), threading.Event(), list[type[BaseException]]()
-    by_signal = threading.current_thread() is threading.main_thread() and hasattr(signal, "SIGUSR1")
+    in_main = threading.current_thread() is threading.main_thread()
 
     def deliver(number: int, frame: object) -> None:
         if due and not done.is_set():
@@ -192,13 +193,15 @@ def _watchdog(progress: Any, patience: float | None, deadline: Deadline) -> Iter
             if (patience is not None and stalled > patience) or (stalled > 0.5 and deadline.remaining() < 0):
                 kind, since = OutOfTime if patience is None or stalled <= patience else Stalled, time.monotonic()
                 tries += 1
-                if by_signal and tries % 2:  # C code can swallow what a handler raises, so the two ways take turns
+                # C code can swallow what a handler raises, so the two ways take turns.
+                if sys.platform != "win32" and in_main and tries % 2:
                     due.append(kind)
                     signal.pthread_kill(caller, signal.SIGUSR1)
                 else:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(caller), ctypes.py_object(kind))
 
-    previous = signal.signal(signal.SIGUSR1, deliver) if by_signal else None
+    if sys.platform != "win32" and in_main:
+        previous = signal.signal(signal.SIGUSR1, deliver)
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     try:
@@ -206,7 +209,7 @@ def _watchdog(progress: Any, patience: float | None, deadline: Deadline) -> Iter
     finally:
         done.set()
         watcher.join()
-        if by_signal:
+        if sys.platform != "win32" and in_main:
             signal.signal(signal.SIGUSR1, signal.SIG_DFL if previous is None else previous)
 
 
