@@ -104,15 +104,16 @@ def highest_tolls(rules, order):
 
 
 def test_no_tolls_prove_too_much():
+    """Games that pay tolls are too large for single moves, so the steps back give the truth, without any."""
     for seed in SEEDS:
-        dictionary = weighted_brute.random_game(seed, (3, NODES))
+        dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))
         if not (game := inner(dictionary)).cramped:
             rules = WeightedRegression(game)
             order = random.Random(seed).sample(game.order, len(game.order))
             part = {"kind": "weighted-labels", "tolls": highest_tolls(rules, order * 2)}
             assert_only_the_truth(
                 game,
-                weighted_brute.frontier(dictionary),
+                regress(WeightedRegression(game), True),
                 lambda floor, part=part, rules=rules: part | {"labels": closure(rules, floor)[0]},
             )
 
@@ -135,7 +136,7 @@ def random_wavefronts(game, rng):
 def test_no_wavefronts_prove_too_much():
     raised = 0
     for seed in SEEDS:
-        dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))  # too large for single moves
+        dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))
         if not (game := inner(dictionary)).cramped:
             rng, points = random.Random(seed), regress(WeightedRegression(game), True)
             floors = [proved_floor(game, random_wavefronts(game, rng)) for _ in range(8)]
