@@ -81,8 +81,6 @@ class Lowering:
             function = ir.Function(self.module, signature, name if public else self.module.get_unique_name(f"_{name}"))
             function.linkage = "" if public else "internal"
             function.attributes.add("nounwind")
-            if any(map(callable, kinds)):  # it takes in those functions, and its caller would optimise them all again
-                function.attributes.add("noinline")
             for argument, kind in zip(function.args, kinds, strict=False):
                 if type(kind) is tuple:  # so that a record's field is read once, whatever is stored meanwhile
                     argument.add_attribute("noalias")
@@ -250,7 +248,9 @@ class _Body:
                 results = self._head.bitcast(
                     self._head.alloca(ir.ArrayType(self._lowering.mask, len(kinds))), function.args[-1].type
                 )
-                at.call(function, [*(value.code for value in given), results])
+                # A function that was passed in is large, and each caller that took it in would optimise it again.
+                apart = ("noinline",) * (name in self._variables)
+                at.call(function, [*(value.code for value in given), results], attrs=apart)
                 codes = (at.load(at.gep(results, [_WORD(k)]), align=8) for k in range(len(kinds)))
                 return [Value(k, at.trunc(c, self._lowering.type_of(k))) for k, c in zip(kinds, codes, strict=True)]
         return [self._plain(node)]
