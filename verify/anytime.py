@@ -102,11 +102,16 @@ def run(
             child.kill()
 
 
+def prepare(*modules: str) -> None:
+    """Start a child now, so that it loads these modules while this process loads its own."""
+    _idle.append(Child(modules))
+
+
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, modules: tuple[str, ...] = ()) -> None:
         # In a group of its own, the child does not get the terminal's Ctrl-C.
         apart: dict[str, Any] = {"creationflags": 0x200} if sys.platform == "win32" else {"process_group": 0}
-        start = "import sys; sys.path[:] = sys.argv[1:]; from verify.worker import serve; serve()"
+        start = f"import sys; sys.path[:] = sys.argv[1:]; from verify.worker import serve; serve({modules!r})"
         home = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", start, *filter(None, map(str, sys.path)), home],
@@ -142,7 +147,7 @@ class Child:
                 yield message[1]
 
     def send(self, message: object) -> None:
-        with contextlib.suppress(BrokenPipeError):  # the listener reports the death
+        with contextlib.suppress(OSError):  # the listener reports the death
             pickle.dump(message, self._input, pickle.HIGHEST_PROTOCOL)
             self._input.flush()
 

@@ -216,7 +216,7 @@ def json_text(document: Any, indent: int | None = None) -> str:
     limit = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)
     try:
-        return json.dumps(document, indent=indent) + "\n"
+        return json.dumps(document, indent=indent, check_circular=False) + "\n"
     finally:
         sys.set_int_max_str_digits(limit)
 

@@ -1,28 +1,37 @@
 """The child's side of `anytime`: run tasks until the parent goes away."""
 
+import gc
+import importlib
 import os
 import pickle
 import queue
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from typing import Any
 
 from verify import ram
 from verify.errors import InputError
 
 
-def serve() -> None:
-    # Native solvers may print, so the channel to the parent moves off the standard output.
-    channel = os.fdopen(os.dup(1), "wb")
+def serve(modules: tuple[str, ...]) -> None:
+    # The pipes move off the standard streams: native solvers may print, and on Windows a thread that waits on
+    # the standard input can stall the loading of a library.
+    orders, channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    gc.set_threshold(100_000)  # modules and tables are many small objects that all stay
+    for module in modules:
+        with suppress(Exception):  # a task that needs it meets the same error, and reports it
+            importlib.import_module(module)
     sys.setrecursionlimit(1_000_000)  # a search tree is as deep as it has splits; Python calls take no C stack
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                tasks.put(pickle.load(sys.stdin.buffer))
+                tasks.put(pickle.load(orders))
         finally:
             os._exit(0)  # the parent has gone, even if it was killed
 

@@ -7,28 +7,23 @@ recomputes all else from its "problem". It calls no solver.
 
 import sys
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
-from .costs import check_cost
-from .interfaces import check_distance, check_laws
-from .pebbling import check_capacity, check_frontier, check_replay
 from .reading import Rejected, field, require
-from .runs import check_run
-from .walks import check_certify
 
 __all__ = ["Verdict", "check"]
 
+# The module and the function that check each question. Only that module is loaded.
 _QUESTIONS = {
-    "distance": check_distance,
-    "laws": check_laws,
-    "frontier": check_frontier,
-    "capacity": check_capacity,
-    "replay": check_replay,
-    "run": check_run,
-    "certify": check_certify,
-    "cost-checkpoint": check_cost,
-    "cost-retry": check_cost,
-    "cost-joint": check_cost,
+    "distance": (".interfaces", "check_distance"),
+    "laws": (".interfaces", "check_laws"),
+    "certify": (".walks", "check_certify"),
+    "frontier": (".pebbling", "check_frontier"),
+    "capacity": (".pebbling", "check_capacity"),
+    "replay": (".pebbling", "check_replay"),
+    "run": (".runs", "check_run"),
+    **dict.fromkeys(["cost-checkpoint", "cost-retry", "cost-joint"], (".costs", "check_cost")),
 }
 
 
@@ -57,7 +52,8 @@ def check(certificate: Any) -> Verdict:
         require(field(certificate, "format", int) == 1, "the format is not 1")
         question = field(field(certificate, "problem", dict), "question", str)
         require(question in _QUESTIONS, f"unknown question {question[:40]!r}")
-        complete, reason = _QUESTIONS[question](certificate)
+        module, function = _QUESTIONS[question]
+        complete, reason = getattr(import_module(module, __name__), function)(certificate)
     except Rejected as rejection:
         return Verdict(False, False, str(rejection)[:500])
     except RecursionError:

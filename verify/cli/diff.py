@@ -1,4 +1,3 @@
-import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -58,7 +57,6 @@ def command(
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))  # the builds' processes must go too
-    gc.set_threshold(100_000)  # a pool is many small objects that all stay
     try:
         with status_line() as progress:
             result = verify.diff(contract, builds, progress=progress, **options)

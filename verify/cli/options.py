@@ -144,7 +144,10 @@ def print_blocks(blocks: Sequence[Block], gap: bool = False) -> None:
 
 
 def emit(text: str) -> None:
+    """Print data. In a file or a pipe it is UTF-8, as a narrower encoding would change the names that it lacks."""
     with _closed_pipe_ignored():
+        if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         sys.stdout.write(text)
 
 
