@@ -31,7 +31,7 @@ def slices(ledger: Ledger, duals: Sequence[float]) -> Iterator[int]:
         while not ledger.settled:
             # The work grows steeply with the cap, so it rises by small steps. Long numbers would make them too many.
             yield from parts.decide(ledger.lower + max((ledger.cap - ledger.lower) // 8, ledger.lower // 200))
-    except (Stuck, Rejected):  # a part has too many loads, or the parts too many sums
+    except Stuck:
         return
 
 
@@ -61,9 +61,12 @@ class _Parts:
         if all(front.loads for front in fronts):
             sums = Sums(self._prices, [list(front.loads) for front in fronts], cap)
             rooms = []
-            for layer in sums.rooms():
-                rooms.append(layer)
-                yield len(layer) // 2
+            try:
+                for layer in sums.rooms():
+                    rooms.append(layer)
+                    yield len(layer) // 2
+            except Rejected:  # more sums than the checker would try
+                raise Stuck from None
             if rooms[-1]:
                 yield self._join(self._chosen(fronts, sums, rooms), cap)
                 return

@@ -23,8 +23,8 @@ _MAX_NODES = 500  # of one search for a whole solution
 _SLACK, _STEP = 1e-4, 1e-7
 
 
-def bound(ledger: Ledger) -> None:
-    """Improve both bounds, if the table is of that kind."""
+def bound(ledger: Ledger) -> bool:
+    """Improve both bounds, if the table is of that kind. Whether it is."""
     bulk = ledger.problem.bulk
     writes = bulk.charged[bulk.charged % bulk.width >= bulk.m]
     x, y, i, a = bulk.effects(writes).astype(np.int64).T
@@ -34,12 +34,14 @@ def bound(ledger: Ledger) -> None:
         or ((due == bulk.reads[x]) & (x != y)).any()
         or not (generators := symmetries(bulk))
     ):
-        return
+        return False
     moves = writes[x != y].astype(np.int64)
-    if (orbit := orbits(bulk, moves, generators)).max() < _MAX_ORBITS:
-        quotient = _Quotient(ledger, generators, moves, orbit)
-        quotient.prove()
-        quotient.place()
+    if (orbit := orbits(bulk, moves, generators)).max() >= _MAX_ORBITS:
+        return False
+    quotient = _Quotient(ledger, generators, moves, orbit)
+    quotient.prove()
+    quotient.place()
+    return True
 
 
 class _Quotient:

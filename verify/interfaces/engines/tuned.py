@@ -16,6 +16,7 @@ from verify.interfaces.engines.packing import tidied
 from verify.interfaces.engines.tree import Stuck
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
+_SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
 _SAT_SIZE = 1 << 14  # states squared times variables, past which SAT only takes time from the tree
 
@@ -37,22 +38,27 @@ class _Helper:
 def solve(ledger: Ledger, seed: int) -> None:
     """Settle the ledger, unless the tree is stuck on a table too large for a clausal proof."""
     problem = ledger.problem
-    if problem.n * problem.width >= _SYMMETRY_SIZE and problem.fits_arrays:
-        quotient.bound(ledger)
     # The head starts keep small questions from loading numba and CaDiCaL at all.
     annealing = _Helper(_annealing(ledger, seed), share=0.35, credit=-200_000)
     clauses = _Helper(_clauses(ledger, seed), share=1.0, credit=-100_000)
+    if problem.n * problem.width >= _SYMMETRY_SIZE and problem.fits_arrays and quotient.bound(ledger):
+        # The tree's root would only find the same bound again, while a nearer record has to break the symmetry.
+        annealing.earn(_SYMMETRY_BREAKING * len(problem.bulk.charged), ledger)
     small = problem.n**2 * problem.m <= _SAT_SIZE
 
     def pause(effort: int) -> None:
+        if 3 * ledger.lower > 2 * problem.scale:  # so far from any record, the relaxation has given what it can
+            effort *= 3
         annealing.earn(effort, ledger)
         if small:
             clauses.earn(effort, ledger)
 
     try:
+        if ledger.settled:
+            return
         if problem.cubes is None:
             _with_added_states(ledger, pause)
-        elif not ledger.settled:
+        else:
             _relax(ledger, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
             BranchAndCut(ledger, pause).solve()
     except Stuck:
