@@ -5,7 +5,7 @@ import io
 import pytest
 
 import verify
-from verify.report import Grid, show
+from verify.rendering.report import Grid, show
 
 
 def shown(blocks, width):

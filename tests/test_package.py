@@ -5,7 +5,7 @@ import pytest
 
 import verify
 from tests.conftest import ROOT
-from verify import files
+from verify.reading import files
 
 
 def test_every_public_name_loads_and_is_documented():

@@ -3,8 +3,8 @@ import time
 import pytest
 
 import verify
-from verify import anytime, ram
-from verify.anytime import Deadline, Ending
+from verify.runtime import anytime, ram
+from verify.runtime.anytime import Deadline, Ending
 
 
 def hog(report):

@@ -8,7 +8,7 @@ from verify.interfaces.gallery import EXHIBITS
 from verify.machine.programs.catalogue import PROGRAMS
 from verify.pebbling.families import FAMILIES
 from verify.pebbling.reading import EXAMPLES
-from verify.report import FORMAT, Block, Grid, Result
+from verify.rendering.report import FORMAT, Block, Grid, Result
 
 
 @dataclass(frozen=True)

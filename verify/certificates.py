@@ -5,8 +5,8 @@ from typing import Any
 
 from verify import checker
 from verify.errors import InputError, located
-from verify.files import FileName, parse_json, read_text, shown
-from verify.report import FORMAT
+from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.rendering.report import FORMAT
 
 
 def check(certificate: FileName | Mapping[str, Any]) -> checker.Verdict:

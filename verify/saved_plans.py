@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from verify.errors import InputError, located, quoted
 from verify.exact import whole
-from verify.files import FileName, parse_json, read_text, shown
-from verify.report import FORMAT, Result
+from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.rendering.report import FORMAT, Result
 
 NO_PLAN = "not a saved plan; `verify cost plan ... -o FILE` writes one"
 _KINDS = ("whole", "none", "vote", "local", "rollback", "joint")

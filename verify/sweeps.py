@@ -9,13 +9,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from verify import figures
-from verify.anytime import Deadline
 from verify.errors import InputError, Interrupted, counted, located, printable
 from verify.exact import Number, brief, rational, spelled
-from verify.files import FileName, csv_text
-from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
-from verify.specs import MAX_RANGE, parse_range, split_parameters
+from verify.reading.files import FileName, csv_text
+from verify.reading.specs import MAX_RANGE, parse_range, split_parameters
+from verify.rendering import figures
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.runtime.anytime import Deadline
 
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -50,7 +50,7 @@ def bench(tmp_path):
 @pytest.fixture
 def unexplained(monkeypatch):
     """Leave witnesses as they are, which saves a test of the figures most of its time."""
-    monkeypatch.setattr("verify.ambiguity.splits.MAX_WITNESSES", 0)
+    monkeypatch.setattr("verify.ambiguity.explaining.splits.MAX_WITNESSES", 0)
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ import pytest
 
 import verify
 from tests.ambiguity.bench import is_gone, needs_posix, troubles
-from verify.ambiguity.builds import read_builds
-from verify.ambiguity.contract import read_contract, read_pool
+from verify.ambiguity.reading.builds import read_builds
+from verify.ambiguity.reading.contract import read_contract, read_pool
 
 CLI = '[entrypoint]\ndriver = "cli"\n'
 CLI_INPUT = "argv: list[str]\nstdin: str | None = None\nfiles: dict[str, str] | None = None"

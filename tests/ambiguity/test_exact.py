@@ -16,8 +16,8 @@ from pydantic.json_schema import SkipJsonSchema
 import verify
 from tests.ambiguity.bench import troubles
 from verify.ambiguity.children.models import Accepted
-from verify.ambiguity.domains import HUGE, OpenDomain, domain_of
-from verify.ambiguity.schemas import Schema
+from verify.ambiguity.inputs.domains import HUGE, OpenDomain, domain_of
+from verify.ambiguity.inputs.schemas import Schema
 from verify.ambiguity.values import identity
 
 

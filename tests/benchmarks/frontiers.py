@@ -24,8 +24,9 @@ from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family
 from tests.pebbling.weighted_shapes import games as weighted_games
 from verify import checker
-from verify.pebbling.engines import astar, tuned
+from verify.pebbling.engines import tuned
 from verify.pebbling.engines.ledger import Ledger
+from verify.pebbling.engines.searching import astar
 
 NAMED = (
     "frontier grid:5 --context 4",

@@ -14,11 +14,11 @@ import networkx
 import verify
 from tests.benchmarks.timing import print_row
 from tests.files.test_round_trips import numbered
-from verify.files import json_text
 from verify.interfaces.reading import WRITERS
 from verify.pebbling.formats.dot import to_dot
 from verify.pebbling.formats.schedule import read_schedule
 from verify.pebbling.weights import Weighing
+from verify.reading.files import json_text
 
 
 def lines(rows):

@@ -15,10 +15,10 @@ from tests.benchmarks.instances import planted, random_table
 from tests.checker.tampering import REMOVE, alterations, altered, places
 from tests.interfaces import brute
 from verify import checker
-from verify.checker.clauses import refute_clauses
-from verify.checker.facts import Question, derive
+from verify.checker.interfaces.clauses import refute_clauses
+from verify.checker.interfaces.facts import Question, derive
+from verify.checker.interfaces.table import read_table
 from verify.checker.reading import Rejected
-from verify.checker.table import read_table
 
 QUESTIONS = {
     "one-core": lambda: verify.distance("split-corner", run_mean=1),
@@ -188,10 +188,11 @@ def test_false_clausal_proofs(lemmas):
 
 
 def test_the_checker_imports_the_standard_library_alone_and_asserts_nothing():
-    for path in Path(checker.__file__).parent.glob("*.py"):
+    for path in Path(checker.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             assert not isinstance(node, ast.Assert)
             if isinstance(node, ast.Import):
                 assert {alias.name for alias in node.names} <= sys.stdlib_module_names
             elif isinstance(node, ast.ImportFrom):
-                assert node.level == 1 or node.module.partition(".")[0] in sys.stdlib_module_names
+                assert node.level or node.module.partition(".")[0] in sys.stdlib_module_names
+                assert node.level <= len(path.relative_to(Path(checker.__file__).parent).parts)

@@ -12,12 +12,12 @@ from tests.checker.tampering import REMOVE, alterations, altered, places
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import SEEDS, frontier, inner, of_family, solved
 from verify import checker
-from verify.checker.floors import wavefront_floor
-from verify.checker.game import replay
+from verify.checker.pebbling.floors import wavefront_floor
+from verify.checker.pebbling.game import replay
+from verify.checker.pebbling.reduced import check_reduced_labels
 from verify.checker.reading import Rejected
-from verify.checker.reduced import check_reduced_labels
-from verify.pebbling.engines.orders import Orders
-from verify.pebbling.engines.wavefronts import widest
+from verify.pebbling.engines.floors.wavefronts import widest
+from verify.pebbling.engines.scheduling.orders import Orders
 
 WEIGHTED = {
     "edges": [["a", "b"], ["b", "c"], ["c", "d"], ["a", "d"]],

@@ -3,9 +3,9 @@
 import pytest
 
 import verify
-from verify import anytime
-from verify.anytime import Ending
-from verify.report import cause_of
+from verify.rendering.report import cause_of
+from verify.runtime import anytime
+from verify.runtime.anytime import Ending
 
 QUESTIONS = {
     "laws": lambda: verify.laws("twist", run_mean=1),

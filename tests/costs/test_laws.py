@@ -10,8 +10,8 @@ from verify import costs
 from verify.costs import laws
 from verify.costs.chain import Chain
 from verify.costs.derivation import PAPER, derive
-from verify.costs.formulas import Law
-from verify.costs.tails import binomial_p_value, clopper_pearson, fisher_p_value
+from verify.costs.numerics.formulas import Law
+from verify.costs.numerics.tails import binomial_p_value, clopper_pearson, fisher_p_value
 
 WITNESS = {"steps": 1020, "error": "5%", "check_cost": "0.2", "false_accept": "1%", "false_reject": "5%"}
 LOCAL = ("steps", "error", "check_cost", "false_accept", "false_reject", "missed", "restart_cost", "short_circuit")

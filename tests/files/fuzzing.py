@@ -15,7 +15,7 @@ from tests.checker import test_interfaces, test_pebbling
 from tests.checker.tampering import places
 from tests.files.samples import SAMPLES
 from verify import checker
-from verify.files import json_text
+from verify.reading.files import json_text
 from verify.search import expressions
 from verify.search.formulas.domains import box_of, described
 

@@ -4,13 +4,13 @@ import json
 from functools import cache
 
 import verify
-from verify.ambiguity.contract import read_contract, read_pool
+from verify.ambiguity.reading.contract import read_contract, read_pool
 from verify.costs.rates import read_rates
 from verify.costs.traces.prices import read_prices
 from verify.costs.validation import read_plan
 from verify.pebbling.formats.schedule import read_schedule
 from verify.pebbling.weights import Weighing
-from verify.specs import gallery_folder
+from verify.reading.specs import gallery_folder
 
 DAG = verify.read_dag({"edges": [["café", "b c"], ["b c", "007"], ["café", "007"]]})
 

@@ -15,7 +15,7 @@ import pytest
 import verify
 from tests.conftest import ROOT
 from tests.files.running import output
-from verify import files, tables
+from verify.reading import files, tables
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps and devices")
 DEEP = 200_000
@@ -151,7 +151,7 @@ def test_a_kill_while_writing_leaves_nothing(tmp_path):
     except OSError:
         pytest.skip("this file system has no unnamed files")
     chunks = "(b'x' * 99999 if k else os.kill(os.getpid(), 9) for k in (1, 0))"
-    script = f"import os, sys, verify.files as f; f.write_file(sys.argv[1], {chunks})"
+    script = f"import os, sys, verify.reading.files as f; f.write_file(sys.argv[1], {chunks})"
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "out"], cwd=ROOT).returncode == -signal.SIGKILL
     assert not list(tmp_path.iterdir())
 

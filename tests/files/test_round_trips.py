@@ -11,10 +11,10 @@ import pytest
 import verify
 from verify.costs.validation import read_plan
 from verify.exact import rational, spelled
-from verify.files import csv_text, json_text, parse_json
 from verify.pebbling.formats.dot import to_dot
 from verify.pebbling.formats.schedule import read_schedule
-from verify.tables import Notation, parse_csv, stream_csv
+from verify.reading.files import csv_text, json_text, parse_json
+from verify.reading.tables import Notation, parse_csv, stream_csv
 
 WORDS = ["a", "é", "b c", "=1", "'-", '"', "<&>", "x,y", "x;y", "日本", "{", "#", "node", "->", "0"]
 

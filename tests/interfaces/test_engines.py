@@ -13,15 +13,16 @@ from pysat.solvers import Solver
 import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces import brute
-from verify.checker.facts import derive, is_core, twins
-from verify.interfaces.engines import anneal, sat, smt
-from verify.interfaces.engines.branch_and_cut import BranchAndCut
-from verify.interfaces.engines.facts import Fact
-from verify.interfaces.engines.jams import JamSearch
+from verify.checker.interfaces.facts import derive, is_core, twins
+from verify.interfaces.engines import sat, smt
+from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.bounding.facts import Fact
+from verify.interfaces.engines.bounding.jams import JamSearch
+from verify.interfaces.engines.bounding.separation import Separator
 from verify.interfaces.engines.ledger import Ledger, question
-from verify.interfaces.engines.packing import greedy
-from verify.interfaces.engines.pieces import Pieces, compatible, grown
-from verify.interfaces.engines.separation import Separator
+from verify.interfaces.engines.placing import anneal
+from verify.interfaces.engines.placing.packing import greedy
+from verify.interfaces.engines.placing.pieces import Pieces, compatible, grown
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.problem import Problem
 

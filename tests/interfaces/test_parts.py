@@ -8,12 +8,12 @@ import pytest
 from tests.benchmarks.instances import planted
 from tests.checker.tampering import alterations, places
 from tests.interfaces.test_engines import by_sat, problem_of
-from verify.checker.interfaces import check_lower_bound
-from verify.checker.parts import Sums
+from verify.checker.interfaces.claims import check_lower_bound
+from verify.checker.interfaces.parts import Sums
 from verify.checker.reading import Rejected
-from verify.interfaces.engines import parts
+from verify.interfaces.engines.bounding import parts
 from verify.interfaces.engines.ledger import Ledger, Lower, question
-from verify.interfaces.engines.packing import greedy
+from verify.interfaces.engines.placing.packing import greedy
 
 
 def by_parts(problem, duals):

@@ -6,13 +6,13 @@ from fractions import Fraction
 import pytest
 
 import verify
-from verify.checker.interfaces import check_lower_bound
+from verify.checker.interfaces.claims import check_lower_bound
 from verify.checker.reading import Rejected
 from verify.exact import over_common_denominator
-from verify.interfaces.engines import quotient
-from verify.interfaces.engines.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.bounding import quotient
+from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
 from verify.interfaces.engines.ledger import Ledger, Lower, question
-from verify.interfaces.engines.packing import greedy
+from verify.interfaces.engines.placing.packing import greedy
 from verify.interfaces.problem import Problem
 
 

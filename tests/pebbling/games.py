@@ -5,9 +5,9 @@ from heapq import heappop, heappush
 
 import verify
 from tests.pebbling import brute
-from verify.checker.floors import pareto
-from verify.checker.game import read_game
-from verify.checker.weighted import total
+from verify.checker.pebbling.floors import pareto
+from verify.checker.pebbling.game import read_game
+from verify.checker.pebbling.weighted import total
 
 SEEDS = range(400)
 

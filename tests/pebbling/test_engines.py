@@ -7,18 +7,20 @@ import pytest
 
 from tests.pebbling import brute
 from tests.pebbling.games import SEEDS, inner, of_family, regress, solved
-from verify.checker.floors import implies, proved_floor
-from verify.checker.game import replay
-from verify.checker.regression import Regression
-from verify.pebbling.engines import astar, sat, tuned, wavefronts
-from verify.pebbling.engines.belady import scheduled
-from verify.pebbling.engines.heuristics import offer_schedules
+from verify.checker.pebbling.floors import implies, proved_floor
+from verify.checker.pebbling.game import replay
+from verify.checker.pebbling.regression import Regression
+from verify.pebbling.engines import sat, tuned
+from verify.pebbling.engines.floors import wavefronts
+from verify.pebbling.engines.floors.spans import _SPANS, span_floor
 from verify.pebbling.engines.ledger import Floor, Ledger, proof_json
-from verify.pebbling.engines.moves import with_drops
-from verify.pebbling.engines.orders import Orders
-from verify.pebbling.engines.recomputing import squeezed
-from verify.pebbling.engines.search import Effort, Search
-from verify.pebbling.engines.spans import _SPANS, span_floor
+from verify.pebbling.engines.scheduling.belady import scheduled
+from verify.pebbling.engines.scheduling.heuristics import offer_schedules
+from verify.pebbling.engines.scheduling.moves import with_drops
+from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.scheduling.recomputing import squeezed
+from verify.pebbling.engines.searching import astar
+from verify.pebbling.engines.searching.search import Effort, Search
 
 
 def roomy_games():
@@ -48,7 +50,7 @@ def search_alone(game, compile_after=None, mirrored=False, **options):
 @pytest.fixture
 def plain_kernel(monkeypatch):
     """Keep searches from turning to the compiled kernel by themselves."""
-    monkeypatch.setattr("verify.pebbling.engines.search.MAX_COMPILED_NODES", 0)
+    monkeypatch.setattr("verify.pebbling.engines.searching.search.MAX_COMPILED_NODES", 0)
 
 
 def test_the_seeded_games_are_of_every_kind():
@@ -96,9 +98,9 @@ def test_the_compiled_kernel_takes_the_same_steps():
 def test_a_search_stays_plain_where_nothing_can_be_compiled(monkeypatch, failure):
     game = inner(of_family("bitrev:8", 3, 1, "stream"))
     expected, compiled = search_alone(game), mock.Mock(side_effect=failure)
-    monkeypatch.setattr("verify.pebbling.engines.native.compiled", compiled)
-    monkeypatch.setattr("verify.pebbling.engines.search._loaded", {})
-    monkeypatch.setattr("verify.pebbling.engines.search._PLAIN_EFFORT", 100)
+    monkeypatch.setattr("verify.pebbling.engines.compiler.native.compiled", compiled)
+    monkeypatch.setattr("verify.pebbling.engines.searching.search._loaded", {})
+    monkeypatch.setattr("verify.pebbling.engines.searching.search._PLAIN_EFFORT", 100)
     assert search_alone(game) == expected
     assert compiled.call_count == 1
 

@@ -8,13 +8,13 @@ from itertools import count, product
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import inner, regress
 from tests.pebbling.test_reductions import mirrored_game
-from verify.checker import reduced
-from verify.checker.floors import implies, proved_floor, shares, take
+from verify.checker.pebbling import reduced
+from verify.checker.pebbling.floors import implies, proved_floor, shares, take
+from verify.checker.pebbling.regression import Regression
+from verify.checker.pebbling.weighted import WeightedRegression
 from verify.checker.reading import Rejected
-from verify.checker.regression import Regression
-from verify.checker.weighted import WeightedRegression
 from verify.pebbling.engines.ledger import cost_json
-from verify.pebbling.engines.symmetries import symmetries
+from verify.pebbling.engines.searching.symmetries import symmetries
 
 SEEDS, NODES = range(1000, 1096), 5
 

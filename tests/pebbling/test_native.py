@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import pytest
 
-from verify.pebbling.engines import native
+from verify.pebbling.engines.compiler import native
 
 HEAD = """from lender import step, twice
-from verify.pebbling.engines.bits import count, highest, lowest
+from verify.pebbling.engines.compiler.bits import count, highest, lowest
 __all__ = ['entry']
 LIMIT = 5
 def scaled(k):

@@ -10,12 +10,12 @@ import pytest
 from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family, regress
 from tests.pebbling.test_engines import plain_kernel, roomy_games, search_alone  # noqa: F401
-from verify.checker.floors import proved_floor
+from verify.checker.pebbling.floors import proved_floor
+from verify.checker.pebbling.reduced import twins
+from verify.checker.pebbling.regression import Regression
 from verify.checker.reading import Rejected
-from verify.checker.reduced import twins
-from verify.checker.regression import Regression
 from verify.pebbling.engines.ledger import cost_json
-from verify.pebbling.engines.symmetries import MOST, symmetries
+from verify.pebbling.engines.searching.symmetries import MOST, symmetries
 
 
 def mirrored_game(seed, most):

@@ -11,15 +11,15 @@ import verify
 from tests.pebbling import weighted_brute as brute
 from tests.pebbling.brute import RULES
 from tests.pebbling.games import inner
-from verify.checker.game import replay
+from verify.checker.pebbling.game import replay
 from verify.checker.reading import Rejected
-from verify.pebbling.engines import completion
-from verify.pebbling.engines.evicting import NoRoom, evicted
-from verify.pebbling.engines.timetable import Timetable
+from verify.pebbling.engines.scheduling import completion
+from verify.pebbling.engines.scheduling.evicting import NoRoom, evicted
+from verify.pebbling.engines.scheduling.timetable import Timetable
 from verify.pebbling.formats.schedule import OPS, Written
 from verify.pebbling.referee import first_fault
 from verify.pebbling.setting import Setting
-from verify.specs import gallery_folder
+from verify.reading.specs import gallery_folder
 
 OWNER = gallery_folder() / "runs" / "incident.txt"
 TREE = ["load t0_0", "load t0_1", "compute t1_0", "store t1_0"]

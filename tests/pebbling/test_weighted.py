@@ -9,18 +9,20 @@ import pytest
 import verify
 from tests.pebbling import weighted_brute as brute
 from tests.pebbling.games import capacity, frontier, inner, of_family, regress
-from verify.checker.floors import implies, proved_floor
-from verify.checker.game import replay
-from verify.checker.regression import bits, check_labels
-from verify.checker.weighted import WeightedRegression
-from verify.pebbling.engines import astar, tuned, wavefronts
-from verify.pebbling.engines.heuristics import offer_schedules
+from verify.checker.pebbling.floors import implies, proved_floor
+from verify.checker.pebbling.game import replay
+from verify.checker.pebbling.regression import bits, check_labels
+from verify.checker.pebbling.weighted import WeightedRegression
+from verify.pebbling.engines import tuned
+from verify.pebbling.engines.floors import wavefronts
+from verify.pebbling.engines.floors.tolls import levy
 from verify.pebbling.engines.ledger import Ledger, proof_json
-from verify.pebbling.engines.moves import with_drops
-from verify.pebbling.engines.orders import Orders
-from verify.pebbling.engines.search import Effort
-from verify.pebbling.engines.tolls import levy
-from verify.pebbling.engines.weighted_search import WeightedSearch
+from verify.pebbling.engines.scheduling.heuristics import offer_schedules
+from verify.pebbling.engines.scheduling.moves import with_drops
+from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.searching import astar
+from verify.pebbling.engines.searching.search import Effort
+from verify.pebbling.engines.searching.weighted_search import WeightedSearch
 
 
 @cache
@@ -51,7 +53,7 @@ def search_alone(game, compiled=False):
 
 @pytest.fixture
 def plain_kernel(monkeypatch):
-    monkeypatch.setattr("verify.pebbling.engines.search.MAX_COMPILED_NODES", 0)
+    monkeypatch.setattr("verify.pebbling.engines.searching.search.MAX_COMPILED_NODES", 0)
 
 
 def test_the_seeded_games_have_all_rules_and_all_outcomes():

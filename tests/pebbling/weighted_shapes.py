@@ -6,9 +6,9 @@ from itertools import product
 import verify
 from tests.pebbling.games import inner
 from tests.pebbling.weighted_brute import least_room
-from verify.pebbling.engines.evicting import evicted
-from verify.pebbling.engines.moves import peak_use
-from verify.pebbling.engines.orders import Orders
+from verify.pebbling.engines.scheduling.evicting import evicted
+from verify.pebbling.engines.scheduling.moves import peak_use
+from verify.pebbling.engines.scheduling.orders import Orders
 
 SIZES = {"few": lambda rng: rng.randint(1, 4), "tokens": lambda rng: int(50 * 80 ** rng.random())}
 

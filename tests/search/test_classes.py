@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 from tests.interfaces import brute
-from verify.interfaces.formats import to_document
+from verify.interfaces.formats.documents import to_document
 from verify.interfaces.measure import Runs
 from verify.search.dags.classes import class_count, classes, shapes
 from verify.search.goals import Goal

@@ -7,15 +7,15 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Literal
 
-from verify.ambiguity.builds import compare_readings
-from verify.ambiguity.causes import Cause
 from verify.ambiguity.estimates import Estimate, behaviours, estimate
-from verify.ambiguity.host import Crashes
+from verify.ambiguity.explaining.causes import Cause
+from verify.ambiguity.inputs.pool import Entry, Intake
 from verify.ambiguity.outcomes import TIERS, Outcome
-from verify.ambiguity.pool import Entry, Intake
-from verify.ambiguity.request import Request
+from verify.ambiguity.reading.builds import compare_readings
+from verify.ambiguity.reading.request import Request
 from verify.ambiguity.results import Diff, Gate, Overlap, Problem, Split
-from verify.ambiguity.runners import Runner
+from verify.ambiguity.running.host import Crashes
+from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.table import Table, Verdict
 from verify.errors import InputError, counted, printable
 from verify.exact import approximately

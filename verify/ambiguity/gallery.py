@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from verify.specs import gallery_folder
+from verify.reading.specs import gallery_folder
 
 CONTRACTS = {"refund": "A cancelled ticket's refund: four builds pass every check and still disagree."}
 

@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from verify.ambiguity.builds import read_builds
-from verify.ambiguity.contract import positive
-from verify.ambiguity.request import PoolFile, Request, resolve, scale_of
+from verify.ambiguity.reading.builds import read_builds
+from verify.ambiguity.reading.contract import positive
+from verify.ambiguity.reading.request import PoolFile, Request, resolve, scale_of
 from verify.ambiguity.results import Diff
 from verify.ambiguity.study import carry_out
-from verify.anytime import Deadline
 from verify.errors import InputError, located
 from verify.exact import Number, nonnegative, whole
-from verify.files import FileName
+from verify.reading.files import FileName
+from verify.runtime.anytime import Deadline
 
 CALL_SECONDS = Fraction(5)
 _MAX_BUDGET = 10**6

@@ -6,15 +6,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from verify.ambiguity.builds import Build, Readings
-from verify.ambiguity.domains import HUGE
 from verify.ambiguity.estimates import Behaviours, Estimate
-from verify.ambiguity.host import Crashes
+from verify.ambiguity.inputs.domains import HUGE
+from verify.ambiguity.inputs.pool import Intake
 from verify.ambiguity.outcomes import Outcome
-from verify.ambiguity.pool import Intake
+from verify.ambiguity.reading.builds import Build, Readings
+from verify.ambiguity.running.host import Crashes
 from verify.ambiguity.values import Json, strict
 from verify.exact import spelled
-from verify.report import FORMAT, Block, Cause, Result
+from verify.rendering.report import FORMAT, Block, Cause, Result
 
 _LISTED = 5  # origins and obligations of a split
 

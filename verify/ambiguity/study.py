@@ -11,25 +11,25 @@ from pathlib import Path
 from typing import Any
 
 from verify.ambiguity.children.channel import GRACE
-from verify.ambiguity.constants import find_constants
-from verify.ambiguity.domains import MAX_EXACT, Domain, OpenDomain, domain_of, size_in_words
+from verify.ambiguity.explaining.splits import Explainer
+from verify.ambiguity.explaining.tracing import Check
+from verify.ambiguity.explaining.trials import Trials
 from verify.ambiguity.findings import Evidence, conclude, require_answers
-from verify.ambiguity.generation import Generator
-from verify.ambiguity.host import Host
-from verify.ambiguity.pool import Entry, Pool, property_inputs
-from verify.ambiguity.processes import Clock, Stopped
-from verify.ambiguity.request import Request
+from verify.ambiguity.inputs.constants import find_constants
+from verify.ambiguity.inputs.domains import MAX_EXACT, Domain, OpenDomain, domain_of, size_in_words
+from verify.ambiguity.inputs.generation import Generator
+from verify.ambiguity.inputs.pool import Entry, Pool, property_inputs
+from verify.ambiguity.inputs.schemas import Schema
+from verify.ambiguity.inputs.search import search
+from verify.ambiguity.reading.request import Request
 from verify.ambiguity.results import Diff
-from verify.ambiguity.runners import Runner
-from verify.ambiguity.schemas import Schema
-from verify.ambiguity.search import search
-from verify.ambiguity.splits import Explainer
+from verify.ambiguity.running.host import Host
+from verify.ambiguity.running.processes import Clock, Stopped
+from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.table import Table
-from verify.ambiguity.tracing import Check
-from verify.ambiguity.trials import Trials
 from verify.ambiguity.values import Json
-from verify.anytime import Deadline
 from verify.errors import InputError, Interrupted, located, printable
+from verify.runtime.anytime import Deadline
 
 _WHOLE = 10  # a domain is run whole if it has at most this many times the schema's cases
 _REPEATED = {"function": 2000, "cli": 100}  # inputs on which builds agree, and which are asked again all the same

@@ -8,11 +8,11 @@ from itertools import combinations
 from typing import TypeAlias
 
 from verify.ambiguity.children.channel import CRASH, ERROR, OUTPUT
-from verify.ambiguity.contract import Contract
-from verify.ambiguity.host import Host
 from verify.ambiguity.outcomes import Difference, Outcome, difference, grouped, raised
-from verify.ambiguity.processes import Stopped
-from verify.ambiguity.runners import Runner
+from verify.ambiguity.reading.contract import Contract
+from verify.ambiguity.running.host import Host
+from verify.ambiguity.running.processes import Stopped
+from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.values import parsed, written
 
 Pair: TypeAlias = tuple[int, int]  # builds are numbered in the order of their names, never of the arguments

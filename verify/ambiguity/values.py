@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias, TypeGuard
 
 from verify.errors import InputError
-from verify.files import json_text
+from verify.reading.files import json_text
 
 Json: TypeAlias = Any
 Place: TypeAlias = tuple[str | int, ...]  # the keys and indices that lead to a part

@@ -8,7 +8,7 @@ from verify.ambiguity.estimates import Behaviours, Estimate
 from verify.ambiguity.values import readable
 from verify.errors import counted
 from verify.exact import brief, with_decimal
-from verify.report import Block, Grid
+from verify.rendering.report import Block, Grid
 
 if TYPE_CHECKING:
     from verify.ambiguity.results import Diff, Problem, Split

@@ -16,13 +16,13 @@ __all__ = ["Verdict", "check"]
 
 # The module and the function that check each question. Only that module is loaded.
 _QUESTIONS = {
-    "distance": (".interfaces", "check_distance"),
-    "laws": (".interfaces", "check_laws"),
-    "certify": (".walks", "check_certify"),
-    "frontier": (".pebbling", "check_frontier"),
-    "capacity": (".pebbling", "check_capacity"),
-    "replay": (".pebbling", "check_replay"),
-    "run": (".runs", "check_run"),
+    "distance": (".interfaces.claims", "check_distance"),
+    "laws": (".interfaces.claims", "check_laws"),
+    "certify": (".interfaces.walks", "check_certify"),
+    "frontier": (".pebbling.claims", "check_frontier"),
+    "capacity": (".pebbling.claims", "check_capacity"),
+    "replay": (".pebbling.claims", "check_replay"),
+    "run": (".pebbling.runs", "check_run"),
     **dict.fromkeys(["cost-checkpoint", "cost-retry", "cost-joint"], (".costs", "check_cost")),
 }
 

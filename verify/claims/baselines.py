@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from verify.claims.outcomes import Outcome
 from verify.errors import InputError, located, quoted
-from verify.files import FileName, json_text, parse_json, read_text, shown
-from verify.report import FORMAT
+from verify.reading.files import FileName, json_text, parse_json, read_text, shown
+from verify.rendering.report import FORMAT
 
 
 class Change(NamedTuple):

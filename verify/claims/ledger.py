@@ -11,8 +11,8 @@ from verify.claims.baselines import Change
 from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text
 from verify.errors import counted, printable
 from verify.exact import brief
-from verify.files import FileName, write_file
-from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.reading.files import FileName, write_file
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
 
 _MAX_DETAILED = 4  # claims; more are shown as one table
 

@@ -13,7 +13,7 @@ from verify.claims.checking import place_of
 from verify.claims.outcomes import Heading, Trial, Twin
 from verify.claims.statements import REGISTER, Claim
 from verify.errors import InputError, error_text, printable
-from verify.specs import run_file
+from verify.reading.specs import run_file
 
 _PACKAGE = Path(__file__).parent.parent.resolve()
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from verify.exact import brief, spelled
-from verify.report import Cause
+from verify.rendering.report import Cause
 
 VERDICTS = ("holds", "refuted", "undecided", "not-checkable")
 EVIDENCE = ("proved", "exhaustive", "instances", "simulated", "none")  # from the strongest down
@@ -144,7 +144,7 @@ def as_json(value: Any) -> Any:
     if isinstance(value, float):
         return value if abs(value) < float("inf") else str(value)
     if type(value).__name__ == "Interface" and type(value).__module__.startswith("verify."):
-        from verify.interfaces.formats import to_document
+        from verify.interfaces.formats.documents import to_document
 
         return to_document(value)
     if hasattr(value, "to_json") and not isinstance(value, type):

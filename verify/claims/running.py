@@ -8,17 +8,17 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from verify.anytime import Deadline, Ending
 from verify.claims.baselines import Baseline
 from verify.claims.ledger import Ledger
 from verify.claims.loading import claim_task, files_in, listing_task
 from verify.claims.outcomes import Heading, Outcome, Trial, Twin
 from verify.errors import InputError, Interrupted, printable, quoted, suggestion
 from verify.exact import Number, count_of, seconds
-from verify.files import FileName, first_repeat
-from verify.pool import Done, Pool, worker_count
-from verify.report import cause_of
-from verify.specs import shipped_folder
+from verify.reading.files import FileName, first_repeat
+from verify.reading.specs import shipped_folder
+from verify.rendering.report import cause_of
+from verify.runtime.anytime import Deadline, Ending
+from verify.runtime.pool import Done, Pool, worker_count
 
 _PATIENCE, _THOROUGH_PATIENCE = 120, 3600  # seconds for a claim with its twins
 _IMPORT_PATIENCE = 120

@@ -58,7 +58,7 @@ class _Commands(Group):
                 if args[0] in getattr(self.get_command(ctx, name), "commands", ()):
                     raise InputError(f"no command '{args[0]}' (did you mean '{name} {args[0]}'?)")
         if args[0] in _SOLVERS and not ctx.resilient_parsing and not set(args) & set(ctx.help_option_names):
-            from verify import anytime
+            from verify.runtime import anytime
 
             anytime.prepare(*_SOLVERS[args[0]])
         return super().resolve_command(ctx, args)

@@ -17,7 +17,7 @@ from verify.cli.usage import Choice, Command
 from verify.errors import InputError
 from verify.interfaces.reading import open_model
 from verify.interfaces.testers.certification import NO_CERTIFICATE
-from verify.specs import names_object
+from verify.reading.specs import names_object
 
 _HELP = f"""Test at random whether an interface is near a record, with a guarantee.
 

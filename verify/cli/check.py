@@ -3,7 +3,7 @@ import click
 import verify
 from verify.cli.options import emit, json_flag, print_blocks
 from verify.cli.usage import Command
-from verify.files import json_text
+from verify.reading.files import json_text
 
 
 @click.command("check", cls=Command, epilog="verify distance twist --certificate c.json && verify check c.json")

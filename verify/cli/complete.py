@@ -8,7 +8,7 @@ from verify.cli.interface_options import MODEL_HELP, Solving, measure_flags, sol
 from verify.cli.options import Output, emit, output_flags, prepare_file
 from verify.cli.usage import Command
 from verify.interfaces.reading import WRITERS
-from verify.report import show
+from verify.rendering.report import show
 
 _HELP = f"""Write the nearest lawful record as a model: to FILE, or else to the standard output.
 

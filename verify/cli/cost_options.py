@@ -11,7 +11,7 @@ from verify.cli.options import Function, Output, ask, output_flags, together, un
 from verify.costs.rates import read_rates
 from verify.costs.traces.prices import Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
-from verify.specs import parse_range
+from verify.reading.specs import parse_range
 
 
 def _mapping(context: object, flag: object, words: tuple[str, ...]) -> dict[str, str]:

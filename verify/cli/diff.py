@@ -10,7 +10,7 @@ from verify.cli.options import emit, gallery_names, json_flag, prepare_file, pri
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import whole
-from verify.files import json_text, write_file
+from verify.reading.files import json_text, write_file
 
 _HELP = """Run several builds of one contract on the same inputs, and measure and explain where they disagree.
 

@@ -18,10 +18,10 @@ from verify.cli.options import (
 from verify.cli.usage import Choice
 from verify.errors import InputError, located, quoted
 from verify.exact import brief, nonnegative
-from verify.files import first_repeat
 from verify.interfaces import export
 from verify.interfaces.tasks import ENGINES
-from verify.report import Result
+from verify.reading.files import first_repeat
+from verify.rendering.report import Result
 
 MODEL_HELP = """MODEL is a JSON, TOML or CSV file (- for stdin), a gallery name such as twist:m=3, or a Python object
 such as file.py:name."""

@@ -6,14 +6,14 @@ import verify
 from verify.cli.options import Output, emit, json_flag
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
-from verify.files import json_text, write_file
-from verify.interfaces.formats import to_document
+from verify.interfaces.formats.documents import to_document
 from verify.interfaces.reading import WRITERS
 from verify.pebbling.families import FAMILIES
 from verify.pebbling.formats.dot import to_dot
 from verify.pebbling.reading import EXAMPLES
-from verify.report import FORMAT
-from verify.specs import gallery_folder
+from verify.reading.files import json_text, write_file
+from verify.reading.specs import gallery_folder
+from verify.rendering.report import FORMAT
 
 
 @click.command("models", cls=Command, epilog="verify models twist:m=3 --as csv > twist.csv")

@@ -12,10 +12,10 @@ import click
 from click.shell_completion import CompletionItem
 
 import verify
-from verify import figures
 from verify.errors import InputError, Interrupted
-from verify.files import json_text, require_writable, suffix_among, write_file
-from verify.report import ROWS, Block, Result, show
+from verify.reading.files import json_text, require_writable, suffix_among, write_file
+from verify.rendering import figures
+from verify.rendering.report import ROWS, Block, Result, show
 from verify.sweeps import Sweep, ranges_in, sweep
 
 Function = TypeVar("Function", bound=Callable[..., Any])

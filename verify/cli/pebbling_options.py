@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from verify import figures
 from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together, unused_seed
 from verify.cli.usage import Choice
 from verify.errors import InputError, counted, printable
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import INPUTS
 from verify.pebbling.tasks import ENGINES
+from verify.rendering import figures
 from verify.sweeps import Sweep
 
 DAG_HELP = """DAG is a family such as bitrev:8, a Python object such as file.py:graph, or a file (- for stdin):

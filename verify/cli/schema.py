@@ -2,8 +2,8 @@ import click
 
 from verify.cli.options import emit, json_flag, print_blocks, unused_timeout
 from verify.cli.usage import Command
-from verify.files import json_text
-from verify.report import FORMAT, Grid
+from verify.reading.files import json_text
+from verify.rendering.report import FORMAT, Grid
 from verify.schemas import names, schema, text_of
 
 

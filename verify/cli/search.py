@@ -23,8 +23,8 @@ from verify.cli.options import (
 from verify.cli.pebbling_options import rule_flags
 from verify.cli.usage import Choice, Group
 from verify.errors import InputError, Interrupted, quoted
-from verify.files import first_repeat, json_text, write_file
-from verify.report import Grid
+from verify.reading.files import first_repeat, json_text, write_file
+from verify.rendering.report import Grid
 
 _VARIABLE = re.compile(r"\s*(\S+?)(?:\s+in\b|\s*[=∈:])(.*)", re.DOTALL)
 _EXITS = "Exits 0 if it holds, 1 if it is refuted, and 3 if it is undecided or a maximum is not settled."

@@ -9,12 +9,12 @@ from verify.lazy import loader
 
 if TYPE_CHECKING:
     from verify.costs.planning import plan
-    from verify.costs.plans import Plan
     from verify.costs.policies import Policy
     from verify.costs.prompting import Traffic, traffic
     from verify.costs.questions import checkpoint, joint, retry, vote
-    from verify.costs.rollback import Checkpoint, Joint
-    from verify.costs.stepwise import Retry, Vote
+    from verify.costs.results.plans import Plan
+    from verify.costs.results.rollback import Checkpoint, Joint
+    from verify.costs.results.stepwise import Retry, Vote
     from verify.costs.traces.accounts import trace
     from verify.costs.traces.usage import Trace
     from verify.costs.validation import Validation, validate

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from verify.costs.quantities import Operand, quantity
+from verify.costs.numerics.quantities import Operand, quantity
 from verify.errors import InputError, located
 from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, whole
 

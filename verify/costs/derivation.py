@@ -8,9 +8,9 @@ import sympy
 
 from verify.costs import laws
 from verify.costs.chain import Chain
-from verify.costs.formulas import Law, as_latex, as_text
 from verify.costs.laws import beta, eps, k
-from verify.costs.partitions import best_interval
+from verify.costs.numerics.formulas import Law, as_latex, as_text
+from verify.costs.optimising.partitions import best_interval
 from verify.costs.policies import kept_step
 
 PAPER = laws.CHECKPOINT_COST.without("f_a", "f_r", "r", "lam")

@@ -10,8 +10,8 @@ from typing import Any
 import sympy
 from sympy import Eq, Piecewise, log, sqrt
 
-from verify.costs.formulas import Law
-from verify.costs.plurality import plurality_error
+from verify.costs.numerics.formulas import Law
+from verify.costs.numerics.plurality import plurality_error
 
 n, k, t, m = sympy.symbols("n k t m", positive=True)  # steps; steps in a segment; checks of a step; votes on it
 eps, delta = sympy.symbols("eps delta", positive=True)  # the error rate of a call; the failure budget

@@ -4,21 +4,21 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from verify.anytime import Deadline
-from verify.costs import tuning
 from verify.costs.chain import Chain, Errors, rate
-from verify.costs.drift import Drift, drifts
-from verify.costs.forecasts import Option
-from verify.costs.plans import Plan
-from verify.costs.plurality import max_votes
+from verify.costs.numerics.plurality import max_votes
+from verify.costs.optimising import tuning
+from verify.costs.optimising.drift import Drift, drifts
 from verify.costs.policies import Policy, forecast
 from verify.costs.questions import simulated
+from verify.costs.results.forecasts import Option
+from verify.costs.results.plans import Plan
+from verify.costs.results.wording import chance
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.usage import Trace
-from verify.costs.wording import chance
 from verify.errors import InputError, Interrupted, located
 from verify.exact import Number
-from verify.files import FileName
+from verify.reading.files import FileName
+from verify.runtime.anytime import Deadline
 
 _QUICK_STEPS = 24  # with a rate for each of more steps, the drift takes seconds
 

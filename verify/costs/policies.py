@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from verify.costs import laws
 from verify.costs.chain import Chain
-from verify.costs.quantities import Operand, Quantity, product, quantity, total
+from verify.costs.numerics.quantities import Operand, Quantity, product, quantity, total
 from verify.errors import counted
 
 

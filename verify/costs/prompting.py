@@ -4,13 +4,14 @@ from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
-from verify.costs import charts, laws
+from verify.costs import laws
 from verify.costs.chain import MAX_STEPS
-from verify.costs.wording import amount, given
+from verify.costs.results import charts
+from verify.costs.results.wording import amount, given
 from verify.errors import InputError, counted, located
 from verify.exact import Number, nonnegative, spelled, whole
-from verify.files import FileName
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 _LAWS = {
     "replay": (laws.REPLAY_TOKENS, laws.REPLAY_CACHED),

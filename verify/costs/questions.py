@@ -4,18 +4,19 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from verify.costs import laws, tuning
+from verify.costs import laws
 from verify.costs.chain import ZERO, Chain, Errors, budget_of, rate
 from verify.costs.derivation import derive
-from verify.costs.forecasts import Option
-from verify.costs.partitions import real_interval
-from verify.costs.plurality import max_votes
+from verify.costs.numerics.plurality import max_votes
+from verify.costs.numerics.quantities import Quantity
+from verify.costs.optimising import tuning
+from verify.costs.optimising.partitions import real_interval
+from verify.costs.optimising.tuning import Tuned
 from verify.costs.policies import Policy, Segments, every, forecast, kept_step, under_hazard
-from verify.costs.quantities import Quantity
-from verify.costs.rollback import Checkpoint, Envelope, Joint, Rule
-from verify.costs.simulated import Simulation
-from verify.costs.stepwise import Retry, Vote
-from verify.costs.tuning import Tuned
+from verify.costs.results.forecasts import Option
+from verify.costs.results.rollback import Checkpoint, Envelope, Joint, Rule
+from verify.costs.results.simulated import Simulation
+from verify.costs.results.stepwise import Retry, Vote
 from verify.errors import InputError, located
 from verify.exact import Number, count_of
 

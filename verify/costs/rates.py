@@ -7,9 +7,9 @@ from fractions import Fraction
 from verify.costs.chain import MAX_LISTED_STEPS
 from verify.errors import InputError, located, quoted
 from verify.exact import rational
-from verify.files import FileName, first_repeat, read_text, shown
-from verify.footers import refuse_summary, summary_label, without_notes
-from verify.tables import Row, parse_csv
+from verify.reading.files import FileName, first_repeat, read_text, shown
+from verify.reading.footers import refuse_summary, summary_label, without_notes
+from verify.reading.tables import Row, parse_csv
 
 
 def read_rates(path: FileName) -> list[str]:

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.costs.chain import Chain
+from verify.costs.numerics.tails import clopper_pearson
 from verify.costs.policies import Policy, spans
-from verify.costs.simulated import Simulation
-from verify.costs.tails import clopper_pearson
+from verify.costs.results.simulated import Simulation
 from verify.errors import InputError
 
 Counts = NDArray[np.int64]

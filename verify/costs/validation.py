@@ -9,16 +9,16 @@ from typing import Any
 from flint import arb
 
 from verify.costs.chain import ZERO, Chain
-from verify.costs.plans import Plan
+from verify.costs.numerics.tails import binomial_p_value
 from verify.costs.policies import Policy, Segments, forecast
-from verify.costs.tails import binomial_p_value
+from verify.costs.results.plans import Plan
+from verify.costs.results.wording import amount, chance
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
-from verify.costs.wording import amount, chance
 from verify.errors import InputError, counted
-from verify.files import FileName
-from verify.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
 from verify.saved_plans import NO_PLAN, opened_plan
 
 LEVEL = 0.05  # for all the tests together

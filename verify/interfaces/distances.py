@@ -6,19 +6,19 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from verify.anytime import Ending
 from verify.errors import InputError, counted, located
 from verify.exact import Number, brief, nonnegative, spelled, with_decimal
-from verify.files import FileName
 from verify.interfaces import explanation
 from verify.interfaces.constructions import fresh_names
 from verify.interfaces.engines.ledger import Proof
-from verify.interfaces.formats import to_document
+from verify.interfaces.formats.documents import to_document
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface, label_text, require_size, written
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
 from verify.interfaces.problem import Core, Placement, Problem
-from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
+from verify.runtime.anytime import Ending
 
 
 class Position(NamedTuple):

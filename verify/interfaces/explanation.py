@@ -10,7 +10,7 @@ from verify.interfaces.engines.ledger import Proof
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, entry_at
 from verify.interfaces.problem import Core, Problem
-from verify.report import Block, Grid
+from verify.rendering.report import Block, Grid
 
 _CORES = 3
 

@@ -3,13 +3,13 @@
 import math
 from fractions import Fraction
 
-from verify.checker.encoding import MAX_SIZE, Formula
+from verify.checker.interfaces.encoding import MAX_SIZE, Formula
 from verify.errors import InputError, counted
 from verify.exact import spelled
-from verify.files import FileName, suffix_among, write_file
-from verify.interfaces import smtlib
 from verify.interfaces.engines.ledger import question
+from verify.interfaces.formats import smtlib
 from verify.interfaces.problem import Problem
+from verify.reading.files import FileName, suffix_among, write_file
 
 SUFFIXES = (".smt2", ".smt", ".cnf", ".dimacs")
 _MAX_SUM_SIZE = 1 << 24  # of columns, digits and states squared: about the clauses that the sums take

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import whole
-from verify.files import FileName
 from verify.interfaces import constructions
 from verify.interfaces.model import MAX_ENTRIES, MAX_VARIABLES, Interface
-from verify.specs import gallery_folder
+from verify.reading.files import FileName
+from verify.reading.specs import gallery_folder
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from verify.exact import spelled, with_decimal
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text
-from verify.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
 Word = tuple[tuple[str, int], ...]  # (variable, bit) for each write, in the order in which they are made

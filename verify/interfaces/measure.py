@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.errors import InputError, counted, located
 from verify.exact import Number, brief, nonnegative, over_common_denominator, spelled, whole
-from verify.interfaces.formats import to_document
+from verify.interfaces.formats.documents import to_document
 from verify.interfaces.geometric import geometric_weights
 from verify.interfaces.model import Interface
 

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.exact import Number, brief, nonnegative, over_common_denominator
-from verify.files import first_repeat
-from verify.names import Index
+from verify.reading.files import first_repeat
+from verify.reading.names import Index
 
 Start: TypeAlias = str | Iterable[str] | Mapping[str, Number]
 

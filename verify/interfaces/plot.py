@@ -10,11 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Arc, FancyArrowPatch, Patch, Rectangle
 
 from verify.errors import printable
-from verify.figures import BLUE, GREY, PALE, VERMILION, picture
-from verify.files import FileName
 from verify.interfaces.model import Interface, label_text, written
 from verify.interfaces.notation import column_names
 from verify.interfaces.problem import Placement, Problem
+from verify.reading.files import FileName
+from verify.rendering.figures import BLUE, GREY, PALE, VERMILION, picture
 
 _MAX_CUBES = 8
 _MAX_ARROWS = 6  # more would hide the cubes

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
-from verify import anytime, ram
-from verify.checker.encoding import MAX_SIZE
+from verify.checker.interfaces.encoding import MAX_SIZE
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, whole
 from verify.interfaces.distances import Completion, Distance
@@ -19,7 +18,8 @@ from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.interfaces.reading import Model, named, open_model, tabulated
 from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
-from verify.report import cause_of
+from verify.rendering.report import cause_of
+from verify.runtime import anytime, ram
 
 Progress = Callable[[Fraction, Fraction], None]
 Answer = TypeVar("Answer", bound=Distance)

@@ -7,15 +7,16 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from verify.anytime import Deadline
 from verify.errors import InputError, located, suggestion
-from verify.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
-from verify.interfaces import csv_format, formats
+from verify.interfaces.formats import documents as formats
+from verify.interfaces.formats import table as csv_format
 from verify.interfaces.gallery import EXHIBITS, build
 from verify.interfaces.live.exploration import explore
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface
-from verify.specs import load_object, names_object, split_parameters
+from verify.reading.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
+from verify.reading.specs import load_object, names_object, split_parameters
+from verify.runtime.anytime import Deadline
 
 Model: TypeAlias = Interface | Subject | Mapping[str, Any] | FileName
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from verify.interfaces.engines.ledger import Ledger, Lower, Upper
-from verify.interfaces.engines.packing import greedy
+from verify.interfaces.engines.placing.packing import greedy
 from verify.interfaces.law_checks import unlawful_states
 from verify.interfaces.measure import Measure, Runs, measure_of, sample_measure
 from verify.interfaces.model import Interface

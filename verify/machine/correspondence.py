@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
-from verify.checker.game import Step, replay
+from verify.checker.pebbling.game import Step, replay
 from verify.errors import InputError, quoted
 from verify.machine.blocks import Block, Event, Origin
 from verify.machine.core import Machine

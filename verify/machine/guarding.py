@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from verify.errors import InputError, counted, quoted
-from verify.files import FileName
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.journal import digest
 from verify.machine.payments import Halt
 from verify.pebbling.dag import Dag
-from verify.report import Result
+from verify.reading.files import FileName
+from verify.rendering.report import Result
 from verify.saved_plans import opened_plan
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from verify.errors import InputError, located
-from verify.files import FileName, require_writable
-from verify.report import FORMAT
+from verify.reading.files import FileName, require_writable
+from verify.rendering.report import FORMAT
 
 MISSING = object()
 _HEADER = {"format": FORMAT, "journal": "verify run"}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from verify.errors import counted, error_text, quoted
 from verify.machine.journal import MISSING, Journal, digest
-from verify.report import Cause
+from verify.rendering.report import Cause
 
 
 class Reply(NamedTuple):

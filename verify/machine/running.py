@@ -7,11 +7,9 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from verify.anytime import Deadline, Ending
-from verify.checker.game import Step
+from verify.checker.pebbling.game import Step
 from verify.errors import InputError, Interrupted, located, quoted, suggestion
 from verify.exact import Number, whole
-from verify.files import FileName, parse_json, read_text, shown
 from verify.machine import guarding
 from verify.machine.blocks import Block, MachineError
 from verify.machine.core import Machine
@@ -26,7 +24,9 @@ from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.replaying import judged
 from verify.pebbling.setting import Setting
 from verify.pebbling.weights import Table, Weighing
-from verify.specs import load_object, names_object
+from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.reading.specs import load_object, names_object
+from verify.runtime.anytime import Deadline, Ending
 
 Function = Callable[..., Any] | str
 

@@ -6,12 +6,12 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from verify.checker.game import Step
+from verify.checker.pebbling.game import Step
 from verify.errors import InputError, counted, printable, quoted
-from verify.files import FileName, csv_text, json_text, write_file
 from verify.machine.blocks import Meter
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
+from verify.reading.files import FileName, csv_text, json_text, write_file
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
 
 _COLUMNS = ("kind", "chain", "step", "model", "input_tokens", "output_tokens", "cached_tokens", "accepted", "scope")
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal
 
-from verify.anytime import Ending
 from verify.errors import InputError
-from verify.files import FileName
 from verify.pebbling.engines.least import Least, resized
 from verify.pebbling.engines.ledger import proof_json
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of
+from verify.runtime.anytime import Ending
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import whole
-from verify.files import first_repeat
-from verify.names import Index, as_seen
+from verify.reading.files import first_repeat
+from verify.reading.names import Index, as_seen
 
 Attributes: TypeAlias = dict[str, dict[int, object]]  # for each name, its value at the nodes that have it
 

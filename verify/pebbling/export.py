@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from verify.checker.game import Cost, Game
+from verify.checker.pebbling.game import Cost, Game
 from verify.errors import InputError, counted, located
 from verify.exact import Number, whole
-from verify.files import FileName, suffix_among, write_file
 from verify.pebbling.engines.sat import can_encode
+from verify.reading.files import FileName, suffix_among, write_file
 
 SUFFIXES = (".cnf", ".dimacs")
 UNWEIGHTED = "the formula counts slots, so a weighted game cannot be exported"

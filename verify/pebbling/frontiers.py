@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from verify.anytime import Ending
-from verify.checker.floors import implies
+from verify.checker.pebbling.floors import implies
 from verify.errors import counted
 from verify.exact import Number, brief, spelled
-from verify.files import FileName
 from verify.pebbling.capacities import Capacity
 from verify.pebbling.engines.ledger import Floor, cost_json, proof_json
 from verify.pebbling.plot import Curve, draw
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
+from verify.runtime.anytime import Ending
 
 _SOURCES = {
     "search": "a search of all cheaper games",

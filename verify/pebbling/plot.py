@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from verify import figures
-from verify.checker.game import Cost
+from verify.checker.pebbling.game import Cost
 from verify.errors import printable
-from verify.files import FileName
+from verify.reading.files import FileName
+from verify.rendering import figures
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from verify import anytime, ram
-from verify.checker.game import Game
+from verify.checker.pebbling.game import Game
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, nonnegative
 from verify.pebbling.capacities import Capacity
@@ -17,6 +16,7 @@ from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
 from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
 from verify.pebbling.weights import Table, Weighing
+from verify.runtime import anytime, ram
 
 
 def frontier(

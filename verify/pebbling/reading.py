@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from verify.errors import InputError, located, suggestion
-from verify.files import FileName, parse_json, read_text, shown
 from verify.pebbling.dag import Dag, titled
 from verify.pebbling.families import FAMILIES, build
 from verify.pebbling.formats import dot, numbered
 from verify.pebbling.formats.edge_list import from_edge_list
 from verify.pebbling.formats.graphml import from_graphml
 from verify.pebbling.formats.node_link import from_document, from_graph
-from verify.specs import gallery_folder, load_object, names_object
+from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.reading.specs import gallery_folder, load_object, names_object
 
 if TYPE_CHECKING:
     import networkx

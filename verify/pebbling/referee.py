@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from verify.checker.game import Step
+from verify.checker.pebbling.game import Step
 from verify.errors import quoted
 from verify.pebbling.formats.schedule import Written
 from verify.pebbling.setting import Setting

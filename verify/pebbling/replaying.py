@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from verify import anytime, ram
-from verify.checker import game as checker
+from verify.checker.pebbling import game as checker
 from verify.errors import InputError, Interrupted, quoted
 from verify.exact import Number, count_of
-from verify.pebbling.engines.completion import by_rules, completion_task
-from verify.pebbling.engines.evicting import NoRoom, evicted
 from verify.pebbling.engines.ledger import Played
-from verify.pebbling.engines.timetable import Timetable, with_free_sources
+from verify.pebbling.engines.scheduling.completion import by_rules, completion_task
+from verify.pebbling.engines.scheduling.evicting import NoRoom, evicted
+from verify.pebbling.engines.scheduling.timetable import Timetable, with_free_sources
 from verify.pebbling.formats.schedule import Written, read_schedule
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
@@ -19,6 +18,7 @@ from verify.pebbling.referee import Fault, first_fault
 from verify.pebbling.replays import Eviction, Replay
 from verify.pebbling.setting import Setting
 from verify.pebbling.weights import Table, Weighing
+from verify.runtime import anytime, ram
 
 EVICTIONS = ("optimal", "belady", "lru")
 

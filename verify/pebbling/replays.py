@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from verify.anytime import Ending
-from verify.checker.game import Step
-from verify.checker.pebbling import better_point, savings
+from verify.checker.pebbling.claims import better_point, savings
+from verify.checker.pebbling.game import Step
 from verify.errors import InputError, counted, quoted
 from verify.exact import brief
-from verify.files import FileName, write_file
-from verify.names import CONTROL
-from verify.pebbling.engines.moves import peak_use
+from verify.pebbling.engines.scheduling.moves import peak_use
 from verify.pebbling.frontiers import Frontier
 from verify.pebbling.plot import draw
 from verify.pebbling.referee import Fault
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Cause, Cell, Result, cause_of
+from verify.reading.files import FileName, write_file
+from verify.reading.names import CONTROL
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of
+from verify.runtime.anytime import Ending
 
 _RULES = {"belady": "evicting what is needed last", "lru": "evicting what was used longest ago"}
 _NAMES_IN_A_ROW = 4

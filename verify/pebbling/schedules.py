@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from verify.checker.game import Step
+from verify.checker.pebbling.game import Step
 from verify.errors import counted
-from verify.files import FileName
 from verify.pebbling.setting import Setting
-from verify.report import FORMAT, Block, Result, shortened
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Result, shortened
 
 _MAX_NAMES = 8  # in a cell of the table
 

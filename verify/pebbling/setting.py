@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from verify.checker.game import Game, Step
+from verify.checker.pebbling.game import Game, Step
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import Number, whole
 from verify.pebbling.dag import Dag
+from verify.pebbling.engines.floors.wavefronts import width_of
 from verify.pebbling.engines.ledger import Floor
-from verify.pebbling.engines.wavefronts import width_of
 from verify.pebbling.weights import Weighing
 
 INPUTS = ("memory", "stream", "free")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from verify.checker.game import Game
+from verify.checker.pebbling.game import Game
 from verify.pebbling.engines import sat, tuned
 from verify.pebbling.engines.least import Least, Narrowing
 from verify.pebbling.engines.ledger import Floor, Ledger, Played

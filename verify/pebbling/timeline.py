@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
-from verify import figures
-from verify.checker.game import Step
+from verify.checker.pebbling.game import Step
 from verify.errors import printable
-from verify.files import FileName
 from verify.pebbling.setting import Setting
+from verify.reading.files import FileName
+from verify.rendering import figures
 
 _MAX_NAMED = 70  # rows
 _MAX_MARKED = 600  # steps

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from verify.checker.game import Weights
+from verify.checker.pebbling.game import Weights
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import rational
-from verify.files import FileName, first_repeat, read_text, shown
-from verify.footers import summary_label
-from verify.names import Index
 from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
-from verify.tables import Notation, has_semicolons, parse_csv
+from verify.reading.files import FileName, first_repeat, read_text, shown
+from verify.reading.footers import summary_label
+from verify.reading.names import Index
+from verify.reading.tables import Notation, has_semicolons, parse_csv
 
 Table: TypeAlias = FileName | Mapping[Any, Mapping[str, Any]]
 

@@ -5,9 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 
-from verify.anytime import Deadline, Ending
 from verify.errors import InputError
-from verify.pool import Done
+from verify.runtime.anytime import Deadline, Ending
+from verify.runtime.pool import Done
 from verify.search.executors import Executor
 from verify.search.intervals import INF
 from verify.search.shards import Find, Job, Shard, Space, Stage, Tally

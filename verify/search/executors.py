@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from verify import anytime
-from verify.anytime import Deadline
 from verify.errors import InputError, error_text, located, printable
 from verify.exact import Number
-from verify.pool import Done, Pool, worker_count
+from verify.runtime import anytime
+from verify.runtime.anytime import Deadline
+from verify.runtime.pool import Done, Pool, worker_count
 from verify.search.shards import Job, Space, Tally
 
 _CONNECT_SECONDS = 10

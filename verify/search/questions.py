@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from verify import anytime
-from verify.anytime import Deadline, Ending
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, count_of, whole
-from verify.files import FileName
-from verify.report import cause_of
+from verify.reading.files import FileName
+from verify.rendering.report import cause_of
+from verify.runtime import anytime
+from verify.runtime.anytime import Deadline, Ending
 from verify.search.driver import Driver, Level, Progress
 from verify.search.executors import executor_for
 from verify.search.goals import Conjecture, Goal, Value

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from verify.errors import InputError, counted
 from verify.exact import approximately
-from verify.files import FileName, write_file
-from verify.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.reading.files import FileName, write_file
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
 from verify.search.goals import Value
 from verify.search.intervals import INF, End
 from verify.search.shards import Tally

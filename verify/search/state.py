@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from verify.errors import InputError, located, quoted
-from verify.files import FileName, json_text, parse_json, read_text, shown, write_file
-from verify.report import FORMAT
+from verify.reading.files import FileName, json_text, parse_json, read_text, shown, write_file
+from verify.rendering.report import FORMAT
 from verify.search.shards import Job, Space, Tally
 
 

@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from verify.exact import brief
-from verify.files import FileName
-from verify.report import Block
+from verify.reading.files import FileName
+from verify.rendering.report import Block
 from verify.search.intervals import End, end_text
 
 

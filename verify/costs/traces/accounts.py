@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import IO, Any
 
-from verify.anytime import Deadline
 from verify.costs.traces.calls import TOKENS, Call
 from verify.costs.traces.estimates import Judgements
 from verify.costs.traces.json_stream import Scanner
@@ -19,8 +18,9 @@ from verify.costs.traces.table import FIELDS, from_rows
 from verify.costs.traces.usage import Trace, Usage
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import Number, nonnegative
-from verify.files import FileName, open_text, shown
-from verify.tables import lines_of
+from verify.reading.files import FileName, open_text, shown
+from verify.reading.tables import lines_of
+from verify.runtime.anytime import Deadline
 
 
 @dataclass

@@ -7,9 +7,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from verify.costs.tails import clopper_pearson, fisher_p_value
+from verify.costs.numerics.tails import clopper_pearson, fisher_p_value
+from verify.costs.results.wording import chance
 from verify.costs.traces.calls import Call
-from verify.costs.wording import chance
 
 CONFIDENCE = Fraction(95, 100)
 _MAX_SET_ASIDE = 20

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, nonnegative
-from verify.files import FileName, first_repeat, parse_json, parse_toml, read_text, shown
-from verify.footers import summary_label
-from verify.names import as_seen
-from verify.tables import REMARKS, Notation, Row, has_semicolons, parse_csv
+from verify.reading.files import FileName, first_repeat, parse_json, parse_toml, read_text, shown
+from verify.reading.footers import summary_label
+from verify.reading.names import as_seen
+from verify.reading.tables import REMARKS, Notation, Row, has_semicolons, parse_csv
 
 Prices: TypeAlias = Mapping[str, Mapping[str, Number]] | FileName
 

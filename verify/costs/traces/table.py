@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from verify.costs.traces.calls import TOKENS, Call, token_count, truth
 from verify.errors import InputError, counted, quoted, suggestion
-from verify.files import first_repeat
-from verify.footers import is_note, summary_label
-from verify.names import as_seen
-from verify.tables import stream_csv
+from verify.reading.files import first_repeat
+from verify.reading.footers import is_note, summary_label
+from verify.reading.names import as_seen
+from verify.reading.tables import stream_csv
 
 FIELDS = ("kind", "model", *TOKENS, "chain", "step", "accepted", "correct", "scope")
 KINDS = ("model", "verifier", "tool")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from verify.checker.facts import Question
-from verify.checker.interfaces import check_lower_bound
-from verify.checker.table import Table
-from verify.interfaces.engines.packing import tidied
+from verify.checker.interfaces.claims import check_lower_bound
+from verify.checker.interfaces.facts import Question
+from verify.checker.interfaces.table import Table
+from verify.interfaces.engines.placing.packing import tidied
 from verify.interfaces.model import numbered
 from verify.interfaces.problem import Placement, Problem
 

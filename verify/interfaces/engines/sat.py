@@ -2,15 +2,15 @@
 
 from collections.abc import Generator, Iterable, Iterator
 
-from verify.cadical import Cadical
-from verify.checker.encoding import MAX_SIZE, Formula, holds
-from verify.interfaces.engines import facts
+from verify.checker.interfaces.encoding import MAX_SIZE, Formula, holds
+from verify.interfaces.engines.bounding import facts
+from verify.interfaces.engines.bounding.separation import Separator
 from verify.interfaces.engines.ledger import Ledger, question
-from verify.interfaces.engines.packing import place
-from verify.interfaces.engines.pieces import grown
-from verify.interfaces.engines.separation import Separator
+from verify.interfaces.engines.placing.packing import place
+from verify.interfaces.engines.placing.pieces import grown
 from verify.interfaces.model import label_text
 from verify.interfaces.problem import Placement, Problem
+from verify.runtime.cadical import Cadical
 
 _DIGITS = 8  # of the cap that the formula keeps; covers make up for the rest as they are needed
 _CONFLICTS = 2000  # in a slice

@@ -2,8 +2,8 @@
 
 import z3
 
-from verify.interfaces import smtlib
 from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.formats import smtlib
 
 
 def minimise(ledger: Ledger, seed: int) -> int | None:

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from verify.interfaces.engines import parts, quotient
-from verify.interfaces.engines.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.bounding import parts, quotient
+from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.bounding.tree import Stuck
 from verify.interfaces.engines.ledger import Ledger, Lower, Upper
-from verify.interfaces.engines.packing import tidied
-from verify.interfaces.engines.tree import Stuck
+from verify.interfaces.engines.placing.packing import tidied
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
 _SYMMETRY_BREAKING = 200  # effort for each entry
@@ -105,7 +105,7 @@ def _relax(ledger: Ledger, pause: Callable[[int], None], seed: int, allowed: int
 
 
 def _annealing(ledger: Ledger, seed: int) -> Iterator[int]:
-    from verify.interfaces.engines import anneal
+    from verify.interfaces.engines.placing import anneal
 
     yield from anneal.runs(ledger, seed)
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from operator import getitem
 from typing import Any, TypeAlias
 
-from verify.anytime import Deadline
 from verify.errors import InputError, error_text, printable, quoted
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.notation import column_name
+from verify.runtime.anytime import Deadline
 
 Write: TypeAlias = tuple[int, int]  # a variable's number, and that of a value
 Word: TypeAlias = tuple[Write, ...]

@@ -5,11 +5,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from verify.anytime import Deadline
 from verify.errors import InputError
 from verify.interfaces.live.driver import UNLISTED, Driver, Fault, OutOfTime, Word, Write, fault_text, spelled_word
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface
+from verify.runtime.anytime import Deadline
 
 _LONGEST_NAME, _DEEPEST = 60, 500
 _WALKS, _WALK_LENGTH = 20, 50

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from verify import anytime
 from verify.errors import InputError, Interrupted, counted
 from verify.exact import with_decimal
 from verify.interfaces.law_checks import LAWS, Failure, Laws, Refusal, in_turns, word_json
@@ -17,7 +16,8 @@ from verify.interfaces.live.exploration import Explored
 from verify.interfaces.measure import Measure, Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.tasks import bare_measure_task
-from verify.report import Block, cause_of, shortened
+from verify.rendering.report import Block, cause_of, shortened
+from verify.runtime import anytime
 
 Instance = tuple[str, Word, Word | None, int | None, int, int]  # as in Failure, with numbers for names
 

@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from verify import figures
 from verify.exact import Number, brief, count_of, spelled
-from verify.files import FileName
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import (
     ASTRONOMICAL,
@@ -20,7 +18,9 @@ from verify.interfaces.testers.theorems import (
     least_possible,
     setup_of,
 )
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.reading.files import FileName
+from verify.rendering import figures
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 MAX_VARIABLES = 2000
 _COLOURS = {None: "#ffffff", "audit": "#9ccbe8", "laws": "#f3c58a", "ball": "#9fdcc5", "support": "#e4bcd3"}

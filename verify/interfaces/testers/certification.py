@@ -12,7 +12,7 @@ from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.testers.theorems import Goal, Test
 from verify.interfaces.testers.witnesses import Witness
-from verify.report import FORMAT, Block, Cause, Cell, Code, Result
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Code, Result
 
 NO_CERTIFICATE = "the checker cannot run a live object; the report of a rejection has a script that repeats it"
 TESTER_NAMES = {

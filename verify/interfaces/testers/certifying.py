@@ -8,7 +8,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from verify import anytime
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, count_of, whole
 from verify.interfaces.live.driver import Driver, Fault, OutOfTime
@@ -23,7 +22,8 @@ from verify.interfaces.testers.certification import TESTER_NAMES, Certification
 from verify.interfaces.testers.probe import Handle, Mismatch, Probe
 from verify.interfaces.testers.theorems import TESTERS, Goal, Test, certifying, count_text, fraction_of_one, setup_of
 from verify.interfaces.testers.witnesses import Finding
-from verify.report import Cause
+from verify.rendering.report import Cause
+from verify.runtime import anytime
 
 _EXACT_SECONDS = 5  # for each of the two exact figures beside a table's verdict
 

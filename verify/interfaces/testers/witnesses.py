@@ -16,7 +16,7 @@ from verify.interfaces.law_checks import word_json
 from verify.interfaces.live.driver import Driver, Fault, Word, fault_text, spelled_word
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.testers.probe import written
-from verify.specs import names_object
+from verify.reading.specs import names_object
 
 _SHRINKING_WRITES = 20_000
 Named = tuple[tuple[str, int], ...]

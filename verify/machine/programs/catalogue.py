@@ -9,7 +9,7 @@ from verify.exact import Number, whole
 from verify.machine.programs import dags, fifo, pointers, small
 from verify.machine.programs.fifo import FifoFrontier
 from verify.machine.programs.measured import Measurement
-from verify.specs import split_parameters
+from verify.reading.specs import split_parameters
 
 Range = tuple[int, int, int]  # a parameter's default, least and greatest value
 _SEED, _TRIALS, _LONG = (0, 0, 1 << 64), (20, 5, 10_000), 1_000_000

@@ -10,7 +10,7 @@ from verify.errors import InputError
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.programs.measured import Bound, Outcome, mixing, true_values
-from verify.pebbling.engines.spans import span_floor
+from verify.pebbling.engines.floors.spans import span_floor
 from verify.pebbling.families import build
 from verify.pebbling.setting import Setting
 

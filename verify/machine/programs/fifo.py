@@ -9,7 +9,7 @@ from verify.errors import InputError, counted, located
 from verify.exact import Number, whole
 from verify.machine.core import Machine
 from verify.machine.programs.measured import Bound, Outcome
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 MAX_BLOCKS = 7
 State = tuple[int, int, int, tuple[int, ...]]  # arrived, emitted, the context as a mask, and the stack

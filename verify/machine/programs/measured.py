@@ -10,7 +10,7 @@ from verify.exact import spelled
 from verify.machine.blocks import Meter
 from verify.machine.runs import meter_blocks
 from verify.pebbling.dag import Dag
-from verify.report import FORMAT, Block, Cell, Grid, Result
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 
 class Bound(NamedTuple):

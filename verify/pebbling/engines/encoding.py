@@ -11,8 +11,8 @@ from itertools import pairwise, product
 from pysat.card import CardEnc, EncType
 from pysat.formula import IDPool
 
-from verify.checker.game import Game
-from verify.pebbling.engines.moves import Action, making, transfers
+from verify.checker.pebbling.game import Game
+from verify.pebbling.engines.scheduling.moves import Action, making, transfers
 
 
 class Formula:

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from verify import ram
-from verify.checker.game import Game, Step
-from verify.pebbling.engines import wavefronts
-from verify.pebbling.engines.astar import EXHAUSTED, FOUND, FULL
-from verify.pebbling.engines.heuristics import any_schedule
+from verify.checker.pebbling.game import Game, Step
+from verify.pebbling.engines.floors import wavefronts
 from verify.pebbling.engines.ledger import Floor, Ledger, Played
-from verify.pebbling.engines.moves import Action, peak_use
-from verify.pebbling.engines.orders import Orders
-from verify.pebbling.engines.search import Effort, Search
+from verify.pebbling.engines.scheduling.heuristics import any_schedule
+from verify.pebbling.engines.scheduling.moves import Action, peak_use
+from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL
+from verify.pebbling.engines.searching.search import Effort, Search
+from verify.pebbling.engines.searching.weighted_search import rules_of, search_of
 from verify.pebbling.engines.tuned import SEARCH_SHARE, effort_limit, proof_limit
-from verify.pebbling.engines.weighted_search import rules_of, search_of
+from verify.runtime import ram
 
 
 @dataclass(frozen=True)

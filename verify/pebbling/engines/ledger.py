@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from verify.checker.floors import implies, joined, pareto, plain_floor
-from verify.checker.game import Cost, Game, Step, replay
-from verify.pebbling.engines.moves import Action, with_drops
+from verify.checker.pebbling.floors import implies, joined, pareto, plain_floor
+from verify.checker.pebbling.game import Cost, Game, Step, replay
+from verify.pebbling.engines.scheduling.moves import Action, with_drops
 
 
 def cost_json(cost: Cost) -> dict[str, Any]:

@@ -7,8 +7,8 @@ The search also supplies the proof, and the two must agree.
 from contextlib import suppress
 from itertools import count
 
-from verify.checker.floors import implies, pareto
-from verify.checker.game import Game
+from verify.checker.pebbling.floors import implies, pareto
+from verify.checker.pebbling.game import Game
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.ledger import Floor, Ledger
 

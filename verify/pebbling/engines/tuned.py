@@ -3,18 +3,18 @@
 from collections.abc import Generator, Iterator
 from itertools import count
 
-from verify import ram
-from verify.checker.game import Game
-from verify.checker.regression import MAX_NODES, Regression
-from verify.pebbling.engines.astar import EXHAUSTED, FOUND, FULL, PAUSED
-from verify.pebbling.engines.heuristics import offer_schedules
+from verify.checker.pebbling.game import Game
+from verify.checker.pebbling.regression import MAX_NODES, Regression
+from verify.pebbling.engines.floors.spans import span_floor
+from verify.pebbling.engines.floors.tolls import dead_end, levy
+from verify.pebbling.engines.floors.wavefronts import packed_floor
 from verify.pebbling.engines.ledger import Floor, Ledger
-from verify.pebbling.engines.orders import Orders
-from verify.pebbling.engines.search import MAX_COMPILED_NODES, Effort
-from verify.pebbling.engines.spans import span_floor
-from verify.pebbling.engines.tolls import dead_end, levy
-from verify.pebbling.engines.wavefronts import packed_floor
-from verify.pebbling.engines.weighted_search import rules_of, search_of
+from verify.pebbling.engines.scheduling.heuristics import offer_schedules
+from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL, PAUSED
+from verify.pebbling.engines.searching.search import MAX_COMPILED_NODES, Effort
+from verify.pebbling.engines.searching.weighted_search import rules_of, search_of
+from verify.runtime import ram
 
 SEARCH_SHARE, _HELPER_SHARE = 70, 15  # percent of the memory
 _PROOF_BYTES = 100 << 20  # of labels in a certificate

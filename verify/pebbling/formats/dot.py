@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verify.errors import InputError, quoted
-from verify.names import CONTROL
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
+from verify.reading.names import CONTROL
 
 MAX_DEPTH = 100
 _GAP = r"(?:\s++|//[^\n]*+|/\*(?s:.*?)\*/|(?m:^)\#[^\n]*+|(?<=[ \t])\#[^\n]*+)*+"

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable, Iterator
 
 from verify.errors import InputError, counted, located, quoted
-from verify.footers import refuse_summary, summary_label, without_notes
-from verify.names import as_saved, as_seen
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
-from verify.tables import Row, parse_bare_csv, parse_csv
+from verify.reading.footers import refuse_summary, summary_label, without_notes
+from verify.reading.names import as_saved, as_seen
+from verify.reading.tables import Row, parse_bare_csv, parse_csv
 
 # The headers of the value that is read, and of the one that is computed from it.
 _HEADERS = [

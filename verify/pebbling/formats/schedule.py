@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from verify.checker.game import Step
+from verify.checker.pebbling.game import Step
 from verify.errors import InputError, counted, located, quoted, suggestion
-from verify.files import parse_json, read_text, shown
-from verify.footers import without_notes
-from verify.names import Index
 from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
+from verify.reading.files import parse_json, read_text, shown
+from verify.reading.footers import without_notes
+from verify.reading.names import Index
 
 OPS = ("input", "load", "store", "compute", "evict", "delete", "emit")
 

@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from verify import figures
 from verify.errors import printable
-from verify.files import FileName
 from verify.pebbling.dag import Dag
+from verify.reading.files import FileName
+from verify.rendering import figures
 
 Spot = tuple[float, int]
 

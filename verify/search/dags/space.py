@@ -5,7 +5,7 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from verify.checker.game import Game
+from verify.checker.pebbling.game import Game
 from verify.pebbling.dag import Dag
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.ledger import Ledger

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from verify.files import FileName, json_text, suffix_among, write_file
 from verify.pebbling.dag import Dag
 from verify.pebbling.questions import capacity, frontier
-from verify.report import Block, Grid
+from verify.reading.files import FileName, json_text, suffix_among, write_file
+from verify.rendering.report import Block, Grid
 from verify.search.dags.plot import draw
 from verify.search.dags.space import FLAGS, FRONTIER, NAMES, Dags, dag_of, shape_of
 from verify.search.shards import Find

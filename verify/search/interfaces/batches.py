@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.interfaces.measure import Runs
 from verify.interfaces.model import Interface, numbered
-from verify.jit import compiled
+from verify.runtime.jit import compiled
 from verify.search.evaluation import box_at
 from verify.search.interfaces import kernel
 from verify.search.intervals import INF, End, Interval

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from verify.jit import compiled
+from verify.runtime.jit import compiled
 from verify.search.goals import Goal
 from verify.search.interfaces import kernel
 from verify.search.interfaces.batches import Batch, column

@@ -3,11 +3,11 @@
 from functools import partial
 
 from verify.errors import counted
-from verify.interfaces.formats import to_document
+from verify.interfaces.formats.documents import to_document
 from verify.interfaces.model import label_text
 from verify.interfaces.questions import distance
 from verify.interfaces.reading import write_interface
-from verify.report import Block, Grid
+from verify.rendering.report import Block, Grid
 from verify.search.interfaces.batches import DISTANCES, FLAGS, NAMES, Batch, interface_of
 from verify.search.interfaces.judging import Judge
 from verify.search.interfaces.space import Interfaces

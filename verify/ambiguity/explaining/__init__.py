@@ -1,0 +1,1 @@
+"""From disagreements to their causes, witnesses and conditions."""

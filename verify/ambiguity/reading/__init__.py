@@ -1,0 +1,1 @@
+"""Contracts, builds and arguments, read with none of the user's code."""

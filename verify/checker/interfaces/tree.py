@@ -1,0 +1,74 @@
+"""Lower bounds by branching on entries, with a weighted sum of inequalities closing each case.
+
+The unknowns are h[e] = 1 if the candidate changes entry e, else 0. Twins share the unknown of the first of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+from ..reading import field, integers, require, typed
+from .facts import Question, derive, twins
+
+
+def refute_tree(question: Question, proof: dict[str, Any]) -> None:
+    width, weights = question.width, question.weights
+    cases = open_cases(question, proof, [question.cap] * width, lambda entry: (entry % width, weights[entry // width]))
+    require(next(cases, None) is None, "the proof leaves a case open")
+
+
+def open_cases(
+    question: Question, proof: dict[str, Any], caps: list[int], charge: Callable[[int], tuple[int, int]]
+) -> Iterator[tuple[Any, list[int]]]:
+    """Replay the steps, which list the tree depth first, each kept case before its changed one.
+
+    `charge` gives the budget that pays for changing an entry, and the amount. A candidate whose budgets stay within
+    their `caps` is in one of the cases yielded: what the case says it `reaches`, and the entries that it changes.
+    """
+    alike, scale = cache(partial(twins, question.table)), sum(question.weights)
+
+    def literal(condition: int) -> tuple[int, int]:
+        return alike(max(condition, ~condition))[0], int(condition < 0)
+
+    derived = (derive(question, fact) for fact in field(proof, "facts", list))
+    facts = [(list(map(literal, conditions)), count) for conditions, count in derived]
+    cases: list[dict[int, int]] = [{}]  # the open cases, each as the h that it fixes; the last is current
+    for number, step in enumerate(field(proof, "steps", list), 1):
+        require(cases, "steps follow the end of the proof")
+        fixed = cases[-1]
+        if "split" in typed(step, dict, "a step"):
+            entry = alike(*integers([step["split"]], 0, question.entries, "a split"))[0]
+            cases[-1:] = [fixed | {entry: 1}, fixed | {entry: 0}]
+            continue
+        if "reaches" in step:
+            yield step["reaches"], [twin for entry, value in cases.pop().items() if value for twin in alike(entry)]
+            continue
+
+        # Add up: sum((gains[e] * scale - what the weighted budgets pay for e) * h[e]) >= least.
+        prices = integers(step.get("budgets"), 0, None, "the weights of the budgets")
+        require(len(prices) == len(caps), "a step does not weigh each budget")
+        implied = [*map(literal, integers(step.get("implies", []), -question.entries, question.entries, "'implies'"))]
+        gains = defaultdict(int, dict.fromkeys([*fixed, *dict(implied)], 0))
+        least = -sum(price * cap for price, cap in zip(prices, caps, strict=True))
+        for pair in field(step, "facts", list):
+            require(len(integers(pair, 0, None, "a weighted fact")) == 2 and pair[0] < len(facts), "a fact is unknown")
+            (literals, count), weight = facts[pair[0]], pair[1]
+            least += weight * scale * (count - sum(value for _, value in literals))
+            for entry, value in literals:  # e fails by h[e], and ~e by 1 - h[e]
+                gains[entry] += -weight if value else weight
+        coefficients = {
+            entry: gain * scale - sum(prices[budget] * amount for budget, amount in map(charge, alike(entry)))
+            for entry, gain in gains.items()
+        }
+
+        # The left side is greatest with h = 1 on the free entries of positive coefficient; all those are listed.
+        slack = sum(c * fixed.get(e, c > 0) for e, c in coefficients.items()) - least
+        for entry, value in implied:
+            loss = 0 if entry in fixed else max(0, coefficients[entry] if value else -coefficients[entry])
+            require(slack < loss, f"step {number} does not force what it implies")
+        fixed.update(implied)
+        if "implies" not in step:
+            require(slack < 0, f"step {number} does not close its case")
+            cases.pop()
+    require(not cases, "the proof leaves a case open")

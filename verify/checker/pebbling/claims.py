@@ -1,0 +1,166 @@
+"""The claims of `frontier`, `capacity` and `replay`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from ..reading import Rejected, field, fraction, integers, require, same_items, typed
+from .floors import implies, pareto, plain_floor, proved_floor, read_cost
+from .game import Cost, Game, Step, read_game, read_moves, replay
+
+Prices = tuple[Fraction, Fraction]  # of a call and of a transfer
+
+
+def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
+    problem, proof = certificate["problem"], field(certificate, "proof", dict)
+    game, index = read_game(problem, field(problem, "context", int))
+    points = [read_cost(point) for point in field(certificate, "frontier", list)]
+    for point, cost in zip(certificate["frontier"], points, strict=True):
+        paid = replay(game, read_moves(point.get("moves"), index))
+        require(paid == cost, f"the schedule of {cost} costs {paid}")
+    floor = [read_cost(point) for point in field(certificate, "floor", list)]
+    require(points == pareto(points) and floor == pareto(floor), "the points are out of order, or one beats another")
+    require(implies(points, floor), "a schedule beats the lower bound")
+    status = "bounded" if floor != points else "exact" if points else "infeasible"
+    require(certificate.get("status") == status, "the status does not fit the bounds")
+    lower = certificate.get("lower", "absent")
+    corner = (floor[0][0], floor[-1][1]) if floor else None
+    require((None if lower is None else read_cost(lower)) == corner, "'lower' is not the corner of the floor")
+    _check_cheapest(certificate.get("cheapest"), _read_prices(problem.get("prices")), points, floor)
+
+    complete = _proves(game, proof.get("lower"), floor)
+    for slots in ("context", "memory"):
+        if f"least_{slots}" in certificate:
+            complete &= _check_least(game, index, slots, certificate[f"least_{slots}"], proof.get(f"least_{slots}"))
+    found = "1 schedule replays" if len(points) == 1 else f"{len(points)} schedules replay"
+    if not complete:
+        return False, f"{found}; a lower bound comes with no proof"
+    if status == "bounded":
+        return True, f"{found}, and no game costs less than the floor"
+    return True, f"{found}, and no other game beats or adds to these points" if points else "no game finishes"
+
+
+def check_capacity(certificate: dict[str, Any]) -> tuple[bool, str]:
+    game, index = read_game(certificate["problem"], 0)
+    proof = field(certificate, "proof", dict).get("lower")
+    if certificate.get("status") == "infeasible":
+        claims = [certificate.get(key, "absent") for key in ("lower", "upper", "moves")]
+        require(claims == [None, None, []], "an infeasible game has bounds or moves")
+        return _check_least(game, index, "context", None, proof), "no context is enough"
+    complete = _check_least(game, index, "context", certificate, proof)
+    lower, upper = certificate["lower"], certificate["upper"]
+    enough = "no schedule is claimed" if upper is None else f"a context of {upper} is enough"
+    return (
+        complete,
+        f"{enough}, and one under {lower} is not" if complete else f"{enough}; the lower bound has no proof",
+    )
+
+
+def savings(cost: Cost, points: Sequence[Cost]) -> Cost:
+    """The most calls that a point saves with no more transfers, and the most transfers with no more calls."""
+    cheaper = [(c, t) for c, t in points if c <= cost[0] and t <= cost[1]]
+    require(cheaper, "the schedule beats the frontier that it is compared with")
+    return cost[0] - min(c for c, _ in cheaper), cost[1] - min(t for _, t in cheaper)
+
+
+def better_point(cost: Cost, points: Sequence[Cost], prices: Prices | None) -> Cost | None:
+    """The cheapest point if it is cheaper, or else that with the fewest transfers among those that beat the cost."""
+    if prices:
+        least, cheapest = min((prices[0] * c + prices[1] * t, (c, t)) for c, t in points)
+        if least < prices[0] * cost[0] + prices[1] * cost[1]:
+            return cheapest
+    return max((point for point in points if point != cost and implies([cost], [point])), default=None)
+
+
+def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
+    problem, comparison = certificate["problem"], field(certificate, "comparison", dict)
+    require(field(comparison, "format", int) == 1, "the format is not 1")
+    complete, _ = check_frontier(comparison | {"problem": problem, "proof": certificate.get("proof")})
+    game, index = read_game(problem, problem["context"])
+    moves, cost = read_moves(certificate.get("moves"), index), read_cost(certificate)
+    verdict = [certificate.get(key, "absent") for key in ("legal", "reason", "illegal_move")]
+    same_items([verdict], [[True, None, None]], "the claims of legality")
+    require(replay(game, moves) == cost, "the schedule costs something else")
+    for slots in ("context", "memory"):
+        peak = field(certificate, f"peak_{slots}", int)
+        fitting = [size >= 0 and _is_legal(_resized(game, slots, size), moves) for size in (peak - 1, peak)]
+        require(fitting == [False, True], f"the peak of the {slots} is another")
+
+    points, floor = ([read_cost(point) for point in comparison[key]] for key in ("frontier", "floor"))
+    found, most = savings(cost, points), savings(cost, floor)
+    gap = {key: {"lower": found[k], "upper": most[k]} for k, key in enumerate(("calls", "transfers"))}
+    on_frontier = False if any(found) else None if any(most) else True
+    same_items([[certificate.get(key, "absent") for key in ("gap", "on_frontier")]], [[gap, on_frontier]], "the gaps")
+    better = None
+    if best := better_point(cost, points, _read_prices(problem.get("prices"))):
+        order = [
+            move["node"] for move in comparison["frontier"][points.index(best)]["moves"] if move["op"] == "compute"
+        ]
+        better = {"calls": best[0], "transfers": best[1], "order": order}
+    same_items([certificate.get("better", "absent")], [better], "the claims of a better schedule")
+
+    if (eviction := certificate.get("eviction", "absent")) is not None:
+        lower = field(eviction, "lower", int)
+        require(lower <= field(eviction, "upper", int) == cost[1], "the bounds of the order do not fit the schedule")
+        require(eviction.get("status") == ("exact" if lower == cost[1] else "bounded"), "a status does not fit")
+        if complete and lower > cost[1] - most[1]:  # the floor holds for every order, and this goes past it
+            return False, "the schedule and its gap are right; the least transfers of its order come with no proof"
+    if not complete:
+        return False, "the schedules replay; a lower bound comes with no proof"
+    return True, "the schedule replays, and its gap to the frontier is as claimed"
+
+
+def _is_legal(game: Game, moves: list[Step]) -> bool:
+    try:
+        replay(game, moves)
+    except Rejected:
+        return False
+    return True
+
+
+def _resized(game: Game, slots: str, size: int) -> Game:
+    return replace(game, context=size) if slots == "context" else replace(game, memory=size)
+
+
+def _proves(game: Game, parts: Any, floor: list[Cost]) -> bool:
+    """Whether the floor is proved. A proof may be left out, but one that is given must reach it."""
+    if parts is None:
+        return implies(plain_floor(game), floor)
+    require(implies(proved_floor(game, parts), floor), "the proof does not reach the lower bound")
+    return True
+
+
+def _check_least(game: Game, index: dict[str, int], slots: str, claim: Any, parts: Any) -> bool:
+    """Check bounds on the least context or memory with which the game finishes. None claims that there is none."""
+    resized = partial(_resized, game, slots)
+    if claim is None:
+        require(resized(game.total_size).cramped, f"enough {slots} would do")
+        return True
+    (lower,) = integers([field(claim, "lower", int)], 0, None, f"the least {slots}")
+    if claim.get("upper", "absent") is None:
+        require(claim.get("moves") == [] and not resized(game.total_size).cramped, "bounds are claimed on nothing")
+    else:
+        require(lower <= field(claim, "upper", int), "the lower bound is above the upper")
+        replay(resized(claim["upper"]), read_moves(claim.get("moves"), index))
+    require(claim.get("status") == ("exact" if lower == claim["upper"] else "bounded"), "a status does not fit")
+    return lower == 0 or _proves(resized(lower - 1), parts, [])
+
+
+def _read_prices(prices: Any) -> Prices | None:
+    if prices is None:
+        return None
+    call, transfer = (fraction(typed(prices, dict, "the prices").get(key), "a price") for key in ("call", "transfer"))
+    return call, transfer
+
+
+def _check_cheapest(claim: Any, prices: Prices | None, points: list[Cost], floor: list[Cost]) -> None:
+    if prices is None or not points:
+        require(claim is None, "a cheapest point is claimed with no prices or no points")
+        return
+    call, transfer = prices
+    cost, chosen = min((call * c + transfer * t, (c, t)) for c, t in points)
+    require(read_cost(claim) == chosen and fraction(claim.get("cost"), "a cost") == cost, "another point is cheapest")
+    least = min(call * c + transfer * t for c, t in floor)
+    require(fraction(claim.get("lower"), "a cost") == least, "the least cost is not that of the floor")

@@ -1,0 +1,145 @@
+"""Weighted games played backwards. Positions are those of `regression`, but its steps count slots and do not serve.
+
+Here an arrival may need several values to leave, the choice among them is a knapsack, and the room that a compute
+leaves may be too small for two values to trade places. So each lemma is argued again. Take a game that reaches a
+position. The first four lemmas turn it into one that costs no more and ends with one of the steps of this module.
+
+1. *Trim.* Leaving out a pebble that is never used again, with the move that made it, only lowers the sizes held and
+   the costs. So after the last compute, moves concern the values of the position alone, and a sink is emitted at once.
+2. *Fuse*, where memory could hold all values of the position together. No transfer after the last compute then waits
+   for room in memory. So each store but that of the result can go before the compute, and so can each load for which
+   the compute leaves room. The loads that stay form a minimal set: without any one of them, the compute would not fit.
+   Every such set is tried, since the cheapest now may be the dearest in the end.
+3. *Trade*, where memory could not. If no load follows the last compute, the stores go before it as in 2. Otherwise,
+   of the stores after the last load, all go before it but a minimal set of those that need the room of its blue copy.
+   That load and these stores are one step.
+4. *Force.* Let v be an ancestor of nothing in the position, and let its compute fit with no transfer. If its
+   predecessors are all red, leave out all moves of v, and make it last. If v is only red, and the predecessors that are
+   not are together no larger than v, they can stand in for it from its last compute on: wherever it is held, stored or
+   loaded, they fit and cost no more. A source in memory that is an ancestor of nothing can be loaded last, provided
+   that memory has room for the position and all its ancestors; else its red copy may be what frees memory for a while.
+5. *Toll.* A game that reaches a position has computed each of its nodes and their ancestors. Trimmed to the first
+   compute of one of them, w, it is a game that moves ancestors of w alone. So if labels show that every such game takes
+   some number of transfers, these come on top of the loads and stores that are due of all other values.
+
+A slide holds the predecessors before it, and the result in place of one of them after it. So it saves the smaller of
+those two sizes, and it may pay to slide over a large predecessor and load it again, though a small one is spent.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import lru_cache
+from typing import Any
+
+from ..reading import field, integers, require
+from .game import Cost, Game
+from .regression import Regression, Undoing, bits, check_labels
+
+
+def total(weights: Sequence[int], mask: int) -> int:
+    return sum(weights[v.bit_length() - 1] for v in bits(mask))
+
+
+def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]:
+    """The minimal subsets of the pool whose size is at least what is lacking."""
+    nodes = sorted(bits(pool), key=size) if lacking > 0 else []
+    stack = [(0, len(nodes), lacking, size(pool))]
+    while stack:  # the largest come first, so the one that fills the lack is the smallest of its set
+        chosen, k, lacking, left = stack.pop()
+        if lacking <= 0:
+            yield chosen
+        elif lacking <= left:
+            v, amount = nodes[k - 1], size(nodes[k - 1])
+            stack += [(chosen, k - 1, lacking, left - amount), (chosen | v, k - 1, lacking - amount, left - amount)]
+
+
+class WeightedRegression(Regression):
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.size = lru_cache(1 << 18)(lambda mask: total(game.sizes, mask))
+        self.cost = lru_cache(1 << 18)(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
+        self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
+        self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
+        self.tolls: dict[int, int] = {}  # the transfers that computing a node takes, past one load of each source
+
+    def until(self, v: int) -> "WeightedRegression":
+        """The rules of the game that ends when v is computed, and in which calls are free."""
+        rules = copy(self)
+        rules.end = 1 << v & ~self.emitted, 1 << v & self.emitted | self.stored * (self.memory == self.game.total_size)
+        rules.cost = lru_cache(0)(lambda mask: 0)
+        return rules
+
+    def beyond_loads(self, v: int, transfers: int) -> int:
+        return transfers - self.size(self.ancestors[v] & self.stored)
+
+    def fits(self, red: int) -> bool:
+        return self.size(red) <= self.game.context
+
+    def due(self, red: int, blue: int) -> Cost:
+        used, stores = red | self.above(red | blue), blue & ~self.stored & ~self.emitted
+        tolls = (
+            toll - self.size(stores & self.ancestors[v]) for v, toll in self.tolls.items() if (used | blue) >> v & 1
+        )
+        return self.cost(used | blue), self.size(stores) + self.size(used & self.stored) + max([0, *tolls])
+
+    def forced(self, red: int, blue: int) -> Undoing | None:
+        above = self.above(red | blue)
+        for v in bits((red | blue & ~self.stored) & ~above):
+            if v & self.stored:
+                if self.size((above | red | blue) & ~self.emitted) <= self.memory:
+                    return 0, red ^ v, blue | v, 0, self.size(v)
+                continue
+            parents = self.parents[v.bit_length() - 1]
+            small = self.size(parents & ~red) <= (0 if v & blue else self.size(v))
+            if small and self._excess(red, v, parents) <= 0 and self._in_turn(v, above | red | blue):
+                return v, (red | parents) & ~v, blue & ~v, self.cost(v), self.size(v & blue & ~self.emitted)
+        return None
+
+    def _in_turn(self, v: int, unfinished: int) -> bool:
+        """No later source of the stream is still to be undone."""
+        return not v & self.streamed or unfinished & self.streamed < 2 * v
+
+    def _excess(self, red: int, v: int, parents: int) -> int:
+        """The room that making v lacks. It may slide over the largest predecessor that is not needed afterwards."""
+        spent = max(map(self.size, bits(parents & ~red)), default=0) if self.game.sliding else 0
+        return self.size(red | v | parents) - min(spent, self.size(v)) - self.game.context
+
+    def _loads(self, red: int, v: int, parents: int) -> Iterator[int]:
+        """The sets of loads that may have to wait for the compute of v. One may be of the value that v slides over."""
+        pool, lacking = red & ~v & ~parents, self._excess(red, v, parents)
+        yield from covers(self.size, pool, lacking)
+        for over in bits(parents & red) if self.game.sliding and lacking > 0 else ():
+            if (less := self._excess(red ^ over, v, parents)) < lacking:
+                yield from (loads | over for loads in covers(self.size, pool, less))
+
+    def choices(self, red: int, blue: int) -> Iterator[Undoing]:
+        above, counted = self.above(red | blue), ~self.emitted
+        fused = self.size((red | blue) & counted) <= self.memory
+        for v in () if fused else bits(red):
+            for stores in covers(self.size, blue & counted & ~v, self.size((blue | v) & counted) - self.memory):
+                if self.fits(red | stores):
+                    yield 0, (red | stores) ^ v, blue & ~stores | v, 0, self.size(stores | v)
+        for v in bits((red | blue) & ~self.stored):
+            repeatable = self.game.recompute and not v & self.streamed
+            if (v & above and not repeatable) or not self._in_turn(v, above | red | blue):
+                continue
+            parents = self.parents[v.bit_length() - 1]
+            for loads in self._loads(red, v, parents) if fused or self._excess(red, v, parents) <= 0 else ():
+                # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
+                for older in (0, v) if v & red & blue & above else (0,):
+                    paid = self.size(loads | v & blue & counted & ~older)
+                    yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, self.cost(v), paid
+
+
+def check_weighted_labels(game: Game, part: dict[str, Any], floor: list[Cost]) -> None:
+    """Require each toll to be proved with those before it, and the floor with them all."""
+    rules = WeightedRegression(game)
+    for toll in field(part, "tolls", list):
+        (v,) = integers([field(toll, "node", int)], 0, len(game.parents), "a toll")
+        require(game.parents[v], "a source has a toll")
+        least = None if toll.get("transfers", "absent") is None else field(toll, "transfers", int)
+        check_labels(game, field(toll, "labels", list), [] if least is None else [(0, least)], rules.until(v))
+        if least is None:
+            return  # v cannot be computed, so every floor holds
+        rules.tolls[v] = rules.beyond_loads(v, least)
+    check_labels(game, field(part, "labels", list), floor, rules)

@@ -1,0 +1,1 @@
+"""Evaluating the laws, to any precision."""

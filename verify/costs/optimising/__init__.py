@@ -1,0 +1,1 @@
+"""The cheapest cuts and settings."""

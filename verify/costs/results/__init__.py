@@ -1,0 +1,1 @@
+"""The answers, with their reports and charts."""

@@ -1,0 +1,178 @@
+"""What the results about one policy share."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from verify.costs.chain import Chain
+from verify.costs.numerics.formulas import Law
+from verify.costs.optimising.tuning import Tuned
+from verify.costs.policies import Policy
+from verify.costs.results import charts
+from verify.costs.results.assumptions import assumptions
+from verify.costs.results.simulated import Simulation
+from verify.costs.results.wording import amount, chance, finite, given
+from verify.exact import spelled
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
+
+
+@dataclass(frozen=True)
+class Option:
+    """A policy with its forecast, rounded to floats. If it does not meet the budget, `reason` says why.
+
+    `status` is "exact" for the cheapest of its kind, "infeasible" if none of its kind meets the budget, and
+    "bounded" if one may exist that costs as little as `lower`.
+    """
+
+    policy: Policy
+    expected_cost: float
+    failure_probability: float
+    meets_budget: bool
+    status: str
+    reason: str | None
+    lower: float | None
+
+    @classmethod
+    def _of(cls, tuned: Tuned) -> "Option":
+        lower = None if tuned.lower is None else float(tuned.lower)
+        return cls(
+            tuned.policy, float(tuned.cost), float(tuned.failure), tuned.meets, tuned.status, tuned.reason, lower
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        costs = {"expected_cost": finite(self.expected_cost), "lower": finite(self.lower)}
+        return vars(self) | costs | {"policy": self.policy.to_json()}
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Forecast(Result):
+    """`policy`, `expected_cost` and `failure_probability` are None if the budget cannot be met."""
+
+    simulation: Simulation | None = None
+    _option: Option
+    _chain: Chain
+    _budget: Fraction | None
+    _chosen: bool = field(default=True)  # False if the user set the policy
+
+    @property
+    def status(self) -> str:
+        return self._option.status
+
+    @property
+    def reason(self) -> str | None:
+        """Why the budget cannot be met, or why the answer is only a bound."""
+        return self._option.reason
+
+    @property
+    def policy(self) -> Policy | None:
+        return self._option.policy if self._option.meets_budget else None
+
+    @property
+    def expected_cost(self) -> float | None:
+        return self._option.expected_cost if self.policy else None
+
+    @property
+    def failure_probability(self) -> float | None:
+        return self._option.failure_probability if self.policy else None
+
+    @property
+    def assumptions(self) -> list[str]:
+        return assumptions(self._chain, self._kinds)
+
+    @property
+    def unsettled(self) -> Cause | None:
+        return "reach" if self.status == "bounded" else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "status": self.status,
+            "unsettled": self.unsettled,
+            **self._details(),
+            "policy": self.policy and self.policy.to_json(),
+            "expected_cost": finite(self.expected_cost),
+            "failure_probability": self.failure_probability,
+            "lower": finite(self._option.lower),
+            "reason": self.reason,
+            "simulation": self.simulation and asdict(self.simulation),
+            "laws": [{"text": law.text, "latex": law.latex} for law in self._laws()],
+            "inputs": self._inputs(),
+            "assumptions": self.assumptions,
+        }
+
+    def _inputs(self) -> dict[str, Any]:
+        return self._chain.to_json() | {"failure": None if self._budget is None else spelled(self._budget)}
+
+    def plot(self, path: FileName) -> None:
+        """Draw the cost curve with the optimum marked, as `.svg`, `.png` or `.pdf`."""
+        charts.draw(path, f"{self._chain.steps:,} steps: {self.policy or 'the budget cannot be met'}", self._panels())
+
+    @property
+    def _kinds(self) -> list[str]:
+        return [self._option.policy.kind]
+
+    @abstractmethod
+    def _details(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _laws(self) -> list[Law]: ...
+
+    @abstractmethod
+    def _panels(self) -> list[charts.Panel]: ...
+
+    @abstractmethod
+    def _explanation(self, limit: int | None) -> list[Block]: ...
+
+    def _formulas(self) -> list[str]:
+        return [law.latex for law in self._laws()]
+
+    @property
+    def _exit_code(self) -> int:
+        return 3 if self.status == "bounded" else 0
+
+    def _summary(self) -> dict[str, Cell]:
+        numbers = {"expected_cost": self.expected_cost, "failure_probability": self.failure_probability}
+        return {"status": self.status, "policy": str(self.policy or ""), **numbers}
+
+    def _curves(self) -> dict[str, Fraction | float]:
+        return {} if self.expected_cost is None else {"expected cost": self.expected_cost}
+
+    def _price(self, option: Option) -> str:
+        cost = option.expected_cost
+        return f"{amount(cost)} call{'s' * (cost != 1)} ({amount(cost / self._chain.steps, 4)} n)"
+
+    def _opening(self) -> list[Block]:
+        option, budget = self._option, "" if self._budget is None else given(self._budget)
+        if not option.meets_budget:
+            verdict = "cannot be met" if self.status == "infeasible" else "was not met"
+            nearest = f"With {option.policy}, the chance of failure is {chance(option.failure_probability)}."
+            return [f"A failure budget of {budget} {verdict}: {self.reason}.", nearest]
+        standing = "as given" if not self._chosen else "the exact optimum" if self.status == "exact" else "bounds only"
+        headline = f"{option.policy}: an expected cost of {self._price(option)}; {standing}"
+        risk = f"The result is wrong with chance {chance(option.failure_probability)}"
+        risk += f", within the budget of {budget}." if budget else "."
+        if not budget and self._chosen and option.failure_probability:
+            risk += " The cost alone was minimised; --failure sets a budget."
+        if option.lower is not None:
+            risk += f" The least cost is at least {amount(option.lower, 7)}: {self.reason}."
+        return [headline[0].upper() + headline[1:], risk]
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        option = self._option
+        simulated = self.simulation._blocks(option.expected_cost, option.failure_probability) if self.simulation else []
+        listed = Grid([], [["-", line] for line in self.assumptions])
+        return [*self._opening(), *self._explanation(limit), *simulated, "This assumes:", listed]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Checkable(Forecast):
+    """A forecast that the checker can work out anew."""
+
+    _asked: Mapping[str, str | int | None] = field(compare=False)  # the question, and the checks and interval if given
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm the policy's cost and chance of failure, and that it is the best."""
+        return self.to_json() | {"problem": {**self._asked, "inputs": self._inputs()}, "proof": {}}

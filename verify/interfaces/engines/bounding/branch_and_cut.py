@@ -1,0 +1,207 @@
+"""Branch and cut on a whole table."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from verify.interfaces.engines.bounding.branching import Brancher
+from verify.interfaces.engines.bounding.budgets import Budgets
+from verify.interfaces.engines.bounding.jams import JamSearch
+from verify.interfaces.engines.bounding.refutation import Combination, Refutation, Step, deduce, slack
+from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
+from verify.interfaces.engines.bounding.separation import VIOLATION, Point, Separator
+from verify.interfaces.engines.bounding.tree import Stuck, Tree
+from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.engines.placing.packing import in_order
+
+_ROOT_ROUNDS = 200  # of separation, before a fractional point is split
+_ROUNDS = 3
+_ENOUGH_FACTS = 10  # for one round
+_ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
+
+
+class _Restart(Exception):
+    """The bounds have moved so far that the splits made until now are better forgotten."""
+
+
+class BranchAndCut(Tree):
+    """`pause` is called often, with the effort since its last call, and may improve the ledger.
+
+    `duals` are those of the columns, once the root has been split.
+    """
+
+    def __init__(self, ledger: Ledger, pause: Callable[[int], None]) -> None:
+        super().__init__(Relaxation(Budgets(problem := ledger.problem), ledger.upper))
+        self._ledger, self._pause = ledger, pause
+        self._separator = Separator(problem)
+        self._brancher = Brancher()
+        heavy_first = sorted(filter(problem.weights.__getitem__, range(problem.n)), key=lambda x: -problem.weights[x])
+        self._by_weight = (np.array(heavy_first)[:, None] * problem.width + np.arange(problem.width)).ravel()
+        self._followed: list[int] | None = None
+        self._rounding_credit = 0
+        self.duals: list[float] = []
+
+    @property
+    def _cap(self) -> int:
+        return self._ledger.cap
+
+    def solve(self) -> None:
+        """Settle the ledger, or raise Stuck: some entries can all be kept, and are neither packed nor ruled out."""
+        ledger = self._ledger
+        while not ledger.settled:
+            try:
+                proof = self._refute(root=True).to_proof()
+            except _Restart:
+                self._release(0)
+                if self._out_of_scale():
+                    facts, self._relaxation = self._relaxation.facts, Relaxation(self._budgets, ledger.upper)
+                    self._relaxation.add(facts)
+            else:
+                ledger.prove(ledger.upper, {"kind": "tree", **proof})
+
+    def _out_of_scale(self) -> bool:
+        return 4 * self._ledger.upper < self._relaxation.unit
+
+    def _lead_to_split(self, optimum: Optimum) -> int:
+        h, relaxation = optimum.point, self._relaxation
+        self.duals = self.duals or relaxation.prices()
+        if fractional := [entry for entry in _fractional(h) if entry in relaxation.entries]:
+            return self._brancher.choose(relaxation, optimum, fractional, self._cap)
+        # The point is whole and yet no better: its pieces do not pack, or floats cannot tell it from the cap.
+        problem, changed = self._problem, [entry for entry, value in h.items() if value > 0.5]
+        loads = problem.loads(changed)
+        over = [e for e in changed if problem.twins(e)[0] not in self._fixed and loads[e % problem.width] > self._cap]
+        if not over:
+            raise Stuck
+        return problem.twins(max(over, key=problem.weight))[0]
+
+    def _tighten(self, steps: list[Step], root: bool) -> Step | Optimum:
+        relaxation = self._relaxation
+        rounds = 0
+        while True:
+            self._take_turns()
+            if overload := self._keep_heavy_entries(steps):
+                return overload
+            optimum = relaxation.solve()
+            if optimum is None or optimum.value > 0.999 * (self._cap / relaxation.unit):
+                step = self._deduce()
+                if step and not step.implies:
+                    return step
+            if optimum is None:  # the floats have failed
+                raise Stuck
+            h = optimum.point
+            whole = not _fractional(h)
+            if root:
+                self._publish(steps)
+            rounds += 1
+            if (whole or rounds < (_ROOT_ROUNDS if root else _ROUNDS)) and self._separate(h):
+                if root:
+                    self._round_if_cheap(h)
+                continue
+            if (self._round(h) or self._pack(h)) if whole else self._round_if_cheap(h):
+                continue
+            step = self._deduce()
+            if step is None:
+                return optimum
+            if not step.implies:
+                return step
+            self._apply(step, steps)
+            if whole or any(abs(h.get(max(e, ~e), 0.0) - (e < 0)) > VIOLATION for e in step.implies):
+                continue
+            return optimum
+
+    def _take_turns(self) -> None:
+        upper = self._ledger.upper
+        effort, self._effort = self._effort + self._relaxation.effort + self._separator.effort, 0
+        self._relaxation.effort = self._separator.effort = 0
+        self._rounding_credit += effort // _ROUNDING_SHARE
+        self._pause(effort)
+        if self._ledger.upper < upper or self._ledger.settled or self._out_of_scale():
+            raise _Restart
+
+    def _publish(self, steps: list[Step]) -> None:
+        """Record the lower bound that the root's duals prove, if it is a good step beyond the last one."""
+        ledger, combination = self._ledger, self._relaxation.combination()
+        if not any(combination.budgets):
+            return
+        coefficients, least = combination.inequality(self._budgets, self._fixed)
+        room = slack(coefficients, least, self._fixed)
+        bound = min(-(room // sum(combination.budgets)), self._cap + 1)  # the least cap that leaves slack
+        if 16 * (bound - ledger.lower) > ledger.upper - ledger.lower:
+            last = deduce(combination, coefficients, room + (bound - 1) * sum(combination.budgets), self._fixed)
+            if last:
+                ledger.prove(bound, {"kind": "tree", **Refutation(last.needs, [last]).after(steps).to_proof()})
+
+    def _separate(self, h: Point) -> int:
+        """Add violated facts, and count them."""
+        separator, add = self._separator, self._relaxation.add
+        if self._followed is not self._ledger.changed:
+            self._followed = self._ledger.changed
+            separator.follow(self._followed)
+        # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
+        near = add(separator.cores(h, radius=2) + separator.cliques(h))
+        if near >= _ENOUGH_FACTS:
+            return near
+        return near + add(separator.cores(h)) or add(
+            separator.covers(h, self._cap, self._relaxation.entries) + separator.crowds(h)
+        )
+
+    def _round_if_cheap(self, h: Point) -> bool:
+        return self._rounding_credit > 0 and self._round(h)
+
+    def _round(self, h: Point) -> bool:
+        """Keep entries greedily, the least changed first. Whether that gives a better placement."""
+        problem, offer = self._problem, self._ledger.offer
+        named = sorted((round(value, 4), -problem.weight(e), e) for e, value in h.items() if problem.weight(e))
+        moved = [entry for value, _, entry in named if value > 0]
+        whole = np.concatenate([self._by_weight[~np.isin(self._by_weight, moved)], np.array(moved, np.int64)])
+        attempts = [whole]
+        if problem.cubes is not None:
+            # Keeping more than the point asks for can make the pieces impossible to pack.
+            asked = whole[: len(whole) - sum(h[entry] >= 0.5 for entry in moved)]
+            labels = [
+                ~e if h.get(e, 0.0) >= 0.5 else e for e in self._relaxation.entries if e % problem.width < problem.m
+            ]
+            attempts += [np.concatenate([asked, np.array(labels, np.int64)]), asked]
+        effort = (1 if problem.is_large else 4) * len(whole) * len(attempts)
+        self._effort += effort
+        self._rounding_credit -= effort
+        return any([offer(in_order(problem, attempt)) for attempt in attempts])  # noqa: C419
+
+    def _pack(self, h: Point) -> bool:
+        """Pack the pieces of a whole point exactly. Whether that lowers the cap or cuts the point off."""
+        problem = self._problem
+        changed = [entry for entry, value in h.items() if value > 0.5]
+        weight = max(problem.loads(changed))
+        if problem.cubes is None or weight > self._cap:
+            return False
+        # The conditions that are hardest to give up come first, so that the jam is made of them.
+        kept = sorted(
+            set(problem.charged).difference(changed),
+            key=lambda e: (problem.twins(e)[0] not in self._fixed, -problem.weight(e)),
+        )
+        search = JamSearch(problem)
+        outcome = search.run(kept)
+        self._effort += search.effort
+        if isinstance(outcome, list):
+            return self._ledger.offer(outcome)
+        return self._relaxation.add([outcome] if outcome else []) > 0
+
+    def _keep_heavy_entries(self, steps: list[Step]) -> Step | None:
+        """Fix as kept the entries that no longer fit in their column. Returns the last step if one is overfull."""
+        budgets, rooms = self._budgets, [self._cap - load for load in self._loads]
+        heavy: dict[int, list[int]] = {column: [] for column, room in enumerate(rooms) if room < 0}
+        for lead in () if heavy else self._relaxation.too_heavy(rooms):
+            for column in [column for column, amount in budgets[lead] if amount > rooms[column]][:1]:
+                heavy.setdefault(column, []).append(lead)
+        for column, leads in heavy.items():
+            needs = frozenset(~lead for lead, value in self._fixed.items() if value and column in dict(budgets[lead]))
+            step = Step(Combination((), tuple(int(k == column) for k in range(budgets.count))), needs, tuple(leads))
+            if not leads:
+                return step
+            self._apply(step, steps)
+        return None
+
+
+def _fractional(h: Point) -> list[int]:
+    return [entry for entry, value in h.items() if VIOLATION < value < 1 - VIOLATION]

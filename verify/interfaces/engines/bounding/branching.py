@@ -1,0 +1,50 @@
+"""The choice of the entry to split on: pseudocosts, made reliable by a little strong branching."""
+
+from dataclasses import dataclass
+
+from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
+
+_RELIABLE = 2  # probes of an entry after which its averages are trusted
+_PROBES = 6  # at one split
+
+
+@dataclass
+class _History:
+    """The summed rise of the relaxation's value, for each unit by which the entry was pushed down or up."""
+
+    kept: float = 0.0
+    changed: float = 0.0
+    probes: int = 0
+
+
+class Brancher:
+    def __init__(self) -> None:
+        self._histories: dict[int, _History] = {}
+
+    def choose(self, relaxation: Relaxation, optimum: Optimum, fractional: list[int], cap: int) -> int:
+        """The entry for which both cases promise to raise the value most."""
+        h, budgets, prices = optimum.point, relaxation.budgets, relaxation.prices()
+
+        def promise(entry: int) -> float:
+            shares = ((relaxation.in_units(amount) + 1e-3, prices[budget]) for budget, amount in budgets[entry])
+            return min(h[entry], 1 - h[entry]) * sum(share * (price + 0.3 / budgets.count) for share, price in shares)
+
+        gap = max(cap / relaxation.unit - optimum.value, 1e-9)
+        scores: dict[int, float] = {}
+        probes = 0
+        for entry in sorted(fractional, key=promise, reverse=True):
+            history = self._histories.setdefault(entry, _History())
+            if history.probes < _RELIABLE and probes < _PROBES:
+                probes += 1
+                down, up = (min(max(relaxation.probe(entry, v) - optimum.value, 0.0), 2 * gap) for v in (0, 1))
+                history.kept += down / h[entry]
+                history.changed += up / (1 - h[entry])
+                history.probes += 1
+                if max(down, up) > gap:
+                    return entry
+            elif history.probes:
+                down, up = history.kept / history.probes * h[entry], history.changed / history.probes * (1 - h[entry])
+            else:
+                continue
+            scores[entry] = max(down, gap / 1000) * max(up, gap / 1000)
+        return max(scores, key=scores.__getitem__)

@@ -1,0 +1,217 @@
+"""Finding facts that a fractional point violates.
+
+A point gives each entry the degree h[e] in [0, 1] to which it is changed; entries left out are kept.
+"""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, islice
+
+from verify.interfaces.engines.bounding import facts
+from verify.interfaces.engines.bounding.facts import Fact
+from verify.interfaces.engines.bounding.links import AllLinks, Links
+from verify.interfaces.engines.placing.pieces import minimal_core
+from verify.interfaces.problem import Core, Problem
+
+Point = Mapping[int, float]
+_Node = tuple[int, int]  # a state, and its label's offset from that of the search's source
+
+VIOLATION = 1e-4
+_STEP = 1e-7  # added to each length, so that the shorter of two equally violated cores wins
+_CORES_PER_SOURCE = 4
+
+
+class Separator:
+    """Searches the graph of charged entries for violated cores, cliques, covers and crowds."""
+
+    def __init__(self, problem: Problem, links: Links | None = None) -> None:
+        self._problem = problem
+        self._suspects: list[int] = []
+        self._changed: set[int] = set()
+        self.effort = 0
+        self._links = AllLinks(problem) if links is None else links
+
+    def follow(self, changed: list[int]) -> None:
+        """Start searches at the conditions failed by the candidate that changes these entries: every core holds one."""
+        problem = self._problem
+        self._changed = set(changed)
+        self._suspects = [e for e in changed if problem.weight(e) or (problem.cubes and e % problem.width < problem.m)]
+
+    def cores(self, h: Point, radius: float = math.inf) -> list[Fact]:
+        """Violated cores within so many writes of a source. With no limit, none only if there is none."""
+        problem, lengths = self._problem, dict(h)
+        sources = self._suspects
+        if problem.cubes is not None:
+            flipped = [e for e, value in lengths.items() if value > VIOLATION and e % problem.width < problem.m]
+            lengths.update((~e, 1 - lengths[e]) for e in flipped)
+            sources = sources + [~e for e in flipped if e not in self._changed]
+        found: dict[Core, None] = {}
+        table = dict(lengths)
+        for state in dict.fromkeys(problem.effect(c)[0] for c in sources if lengths.get(c, 0.0) < 1 - VIOLATION):
+            walks = list(islice(self._conflicts(state, table, radius), _CORES_PER_SOURCE))
+            found.update((tuple(sorted(set(walk))), None) for walk in walks)
+            if not walks:  # no violated core touches this state, so later searches need not enter it
+                for condition, *_ in self._links[state]:
+                    table[condition] = 1.0
+        self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2
+        smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
+        return [facts.core(core) for core in smallest]
+
+    def _conflicts(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
+        """Dijkstra's search over (state, offset). Yields cores of length below 1 that pass through `source`.
+
+        A core is two paths from the source that end in different states at one offset, or in
+        pins that give a bit of the source's label both values.
+        """
+        links, limit = self._links, 1 - VIOLATION
+        best: dict[_Node, tuple[float, int, _Node | None]] = {(source, 0): (0.0, 0, None)}
+        holder: dict[int, tuple[float, _Node]] = {}
+        pins: dict[tuple[int, int], tuple[float, int, _Node]] = {}
+
+        def path(node: _Node) -> list[int]:
+            conditions = []
+            _, condition, previous = best[node]
+            while previous is not None:
+                conditions.append(condition)
+                _, condition, previous = best[previous]
+            return conditions
+
+        queue = [(0.0, 0, source, 0)]
+        while queue:
+            distance, hops, state, offset = heapq.heappop(queue)
+            node = state, offset
+            if distance > best[node][0]:
+                continue
+            self.effort += 2 + len(links[state]) // 3
+            rival_distance, rival = holder.setdefault(offset, (distance, node))
+            if rival != node and distance + rival_distance < limit:
+                yield path(node) + path(rival)
+                continue
+            if hops >= radius:
+                continue
+            for condition, other, i, bit in links[state]:
+                reach = distance + lengths.get(condition, condition < 0) + _STEP
+                if reach >= limit:
+                    continue
+                value = bit ^ (offset >> i & 1)
+                opposite = pins.get((i, 1 - value))
+                if opposite and reach + opposite[0] < limit:
+                    yield [condition, *path(node), opposite[1], *path(opposite[2])]
+                    continue
+                pin = pins.get((i, value))
+                if pin is None or reach < pin[0]:
+                    pins[i, value] = reach, condition, node
+                if other != state:
+                    following = other, offset ^ 1 << i
+                    known = best.get(following)
+                    if known is None or reach < known[0]:
+                        best[following] = reach, condition, node
+                        heapq.heappush(queue, (reach, hops + 1, *following))
+
+    def cliques(self, h: Point) -> list[Fact]:
+        """Violated cliques among the conditions on one variable at one state.
+
+        The state has one bit there and one neighbour, so conditions that disagree on either exclude each other.
+        """
+        problem, found = self._problem, []
+        places: dict[tuple[int, int], None] = {}
+        for entry, value in h.items():
+            if VIOLATION < value < 1 - VIOLATION:
+                x, y, i, _ = problem.effect(entry)
+                places[x, i] = places[y, i] = None
+        for state, variable in places:
+            strongest: dict[tuple[int, int], tuple[float, int]] = {}
+            for condition, other, i, bit in self._links[state]:
+                if i == variable:
+                    met = h.get(~condition, 0.0) if condition < 0 else 1 - h.get(condition, 0.0)
+                    strongest[bit, other] = max(strongest.get((bit, other), (-1.0, 0)), (met, condition))
+            sides = []
+            for side in (0, 1):
+                edges = [best for (bit, other), best in strongest.items() if bit == side and other != state]
+                pin = [strongest[side, state]] if (side, state) in strongest else []
+                sides.append(max(edges, pin, key=lambda group: (sum(met for met, _ in group), len(group))))
+            members = sides[0] + sides[1]
+            if len(members) > 2 and sum(met for met, _ in members) > 1 + VIOLATION:
+                found.append(facts.clique(sorted(condition for _, condition in members)))
+        return found
+
+    def covers(self, h: Point, cap: int, leads: Iterable[int]) -> list[Fact]:
+        """Violated covers: entries of one column that are nearly all changed, and together too heavy.
+
+        The `leads` and their twins may join a cover.
+        """
+        problem, found = self._problem, []
+        columns = defaultdict(list)
+        for entry in h:
+            if problem.weight(entry):
+                columns[entry % problem.width].append(entry)
+        for column, entries in columns.items():
+            chosen, load = [], 0
+            for entry in sorted(entries, key=lambda e: (-round(h[e], 6), -problem.weight(e))):
+                if load > cap or h[entry] < VIOLATION:
+                    break
+                chosen.append(entry)
+                load += problem.weight(entry)
+            if load <= cap:
+                continue
+            for entry in sorted(chosen, key=problem.weight):
+                if load - problem.weight(entry) > cap:
+                    chosen.remove(entry)
+                    load -= problem.weight(entry)
+            if facts.cover(chosen, len(chosen) - 1).shortfall(h) < -0.5:
+                continue
+            others = {e for lead in leads for e in problem.twins(lead) if e % problem.width == column}
+            # Another entry may join if the lightest len(chosen) of them all are still too heavy.
+            lightest = [-problem.weight(entry) for entry in chosen]
+            heapq.heapify(lightest)
+            most = len(chosen) - 1
+            for entry in sorted(others - set(chosen), key=lambda e: (-problem.weight(e), e)):
+                saved = max(0, -lightest[0] - problem.weight(entry))
+                if load - saved <= cap:
+                    break
+                load -= saved
+                heapq.heappushpop(lightest, -problem.weight(entry))
+                chosen.append(entry)
+            fact = facts.cover(sorted(chosen), most)
+            if fact.shortfall(h) > 100 * VIOLATION:
+                found.append(fact)
+        return found
+
+    def crowds(self, h: Point) -> list[Fact]:
+        """Violated crowds, on single bits, pairs of bits and whole labels. Only without added states."""
+        problem, found = self._problem, []
+        if problem.cubes is None:
+            return []
+        m, width = problem.m, problem.width
+        doubts: dict[int, list[float]] = {}  # for each state and bit: how far it is from the nearest label
+        labels = list(problem.reads)
+        for entry, value in h.items():
+            x, i = divmod(entry, width)
+            if i < m and value > VIOLATION:
+                labels[x] ^= (value > 0.5) << i
+                doubts.setdefault(x, [0.0] * m)[i] = min(value, 1 - value)
+        masks = {sum(1 << i for i in bits) for size in (1, 2, m) for bits in combinations(range(m), size)}
+        by_label = Counter(labels)
+        for mask in sorted(masks):
+            bits = [i for i in range(m) if mask >> i & 1]
+            mass: defaultdict[int, float] = defaultdict(float)
+            for label, count in by_label.items():
+                mass[label & mask] += count
+            shares = {}
+            for x, doubt in doubts.items():
+                label, share = labels[x] & mask, 1 - sum(doubt[i] for i in bits)
+                shares[x] = {label: share} | {label ^ 1 << i: share + 2 * doubt[i] - 1 for i in bits}
+                mass[label] -= 1
+                for label, share in shares[x].items():
+                    mass[label] += max(share, 0.0)
+            for label, total in mass.items():
+                if total > (problem.n >> len(bits)) + 100 * VIOLATION:
+                    states = [
+                        x
+                        for x in range(problem.n)
+                        if (shares[x].get(label, 0.0) > VIOLATION if x in shares else labels[x] & mask == label)
+                    ]
+                    found.append(facts.crowd(problem, range(problem.n) if len(bits) == 1 else states, mask, label))
+        return found

@@ -1,0 +1,1 @@
+"""Upper bounds: from kept entries to placements, and local search on those."""

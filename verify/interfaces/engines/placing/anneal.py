@@ -1,0 +1,79 @@
+"""Local search on placements. It works in floats; the ledger rescores what it proposes."""
+
+import random
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.engines.placing import anneal_kernel
+from verify.interfaces.problem import Placement, Problem, renumbered
+from verify.runtime.jit import compiled
+
+_MAX_POSITIONS = 1 << 23
+# The price of changed weight, the first temperature for each variable, and the last temperature. A state
+# is held in place by its 2m writes, so it takes more heat to free it as m grows. No one setting suits all tables.
+_SCHEDULES = (
+    (0.1, 0.2, 0.1),
+    (0.3, 0.4, 0.15),
+    (0.03, 0.14, 0.08),
+    (0.1, 0.35, 0.1),
+    (0.1, 0.08, 0.03),
+    (0.3, 0.7, 0.15),
+)
+_FIRST_MOVES = 300_000
+
+
+def runs(ledger: Ledger, seed: int) -> Iterator[int]:
+    """Anneal from the best placement, again and again and ever longer. Yields the effort of each run."""
+    problem = ledger.problem
+    if problem.m > 20:
+        return
+    annealer, rng = _Annealer(problem), random.Random(seed)
+    for run in count():
+        moves = int(_FIRST_MOVES * (1 + run / 2))
+        price, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
+        proposal = annealer.improve(ledger.placement, (price, hot * problem.m, cold), moves, rng)
+        if proposal is None:
+            return
+        if ledger.offer(proposal):
+            ledger.tidy()
+        yield moves * (problem.m + 2) // 12 + 2 * len(problem.bulk.charged)
+
+
+class _Annealer:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        charged = problem.bulk.charged.astype(np.int64)
+        x, y, i, a = problem.bulk.effects(charged).T
+        self._cells = np.stack([x, y, ~(1 << i), a << i, charged % problem.width], 1)
+        cells = np.repeat(np.arange(len(charged)), 2)
+        states, distinct = np.stack([x, y], 1).ravel(), np.stack([np.full(len(x), True), x != y], 1).ravel()
+        order = np.argsort(states[distinct], kind="stable")
+        self._first = np.searchsorted(states[distinct][order], np.arange(problem.n + 1))
+        self._touching = cells[distinct][order]
+
+    def improve(
+        self, placement: Placement, schedule: tuple[float, float, float], moves: int, rng: random.Random
+    ) -> Placement | None:
+        """The best placement of one run, or None if the cubes are too large to lay out."""
+        problem, m = self._problem, self._problem.m
+        start = renumbered(placement, m)
+        cubes = problem.cubes or min(problem.n, 2 * (max(start) >> m) + 10)
+        if cubes << m > _MAX_POSITIONS:
+            return None
+        entries = [entry for entry in problem.changed(placement) if problem.weight(entry)]
+        loads = problem.loads(entries)
+        # Temperatures are in units of a changed entry's weight. Drawing it serves weights of any spread.
+        unit = max(problem.weight(rng.choice(entries)), max(loads) >> 20)
+        weights = np.array([min(weight, 2 * max(loads)) / unit for weight in problem.weights])
+        position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
+        occupant = np.full(cubes << m, -1, dtype=np.int64)
+        occupant[position] = np.arange(problem.n)
+        state = position, occupant, best
+        seed = rng.randrange(1, anneal_kernel.MODULUS)
+        compiled(anneal_kernel).anneal(
+            m, self._cells, weights, self._first, self._touching, *state, schedule, moves, seed
+        )
+        return list(best.tolist())

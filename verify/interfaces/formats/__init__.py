@@ -1,0 +1,1 @@
+"""Interfaces, and questions about them, as text."""

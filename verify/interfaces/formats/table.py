@@ -1,0 +1,188 @@
+"""Interfaces as CSV tables: a row for each state, a column for each reader and setter."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from verify.errors import InputError, counted, located, quoted
+from verify.exact import nonnegative, spelled
+from verify.interfaces.formats.documents import read_bit
+from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
+from verify.interfaces.notation import column_names
+from verify.reading.files import csv_text
+from verify.reading.footers import refuse_summary, summary_label
+from verify.reading.names import Index, as_seen
+from verify.reading.tables import REMARKS, Row, parse_csv
+
+_FLAGS = re.IGNORECASE | re.DOTALL
+_SETTER = re.compile(r"T[_ ]?\{?(\d{1,3})(?:\s*+[,_;.]\s*+|\s++)([01])\}?|(.+?)(?<!\s)\s*+:?=\s*+([01])", _FLAGS)
+_READER = re.compile(r"r[_ ]?\{?(\d{1,3})\}?|read\s+(.+)", _FLAGS)
+_REMARKS = ("laws failing", *REMARKS)
+
+
+@dataclass
+class _Columns:
+    """Where each thing stands in a row."""
+
+    state: int = 0
+    start: int | None = None
+    label: int | None = None  # all readers in one cell
+    readers: dict[str, int] = field(default_factory=dict)
+    setters: dict[tuple[str, int], int] = field(default_factory=dict)
+
+
+def from_csv(text: str) -> Interface:
+    """Build an interface from a table, naming the line of any fault."""
+    rows = parse_csv(text, _is_header)
+    if not rows:
+        raise InputError("not a model: it is not JSON, TOML, or a table with a header such as: state,r1,T1_0,T1_1")
+    (header_line, header), *body = rows
+    header = list(_rejoined(header))
+    with located(f"line {header_line}"):
+        columns, variables = _read_header(header)
+        require_size(len(variables), len(body))
+    body = _without_summary(body, columns)
+    needed = max(columns.state, columns.label or 0, *columns.readers.values(), *columns.setters.values()) + 1
+    names: dict[str, None] = {}
+    for line, cells in body:
+        with located(f"line {line}"):
+            if len(cells) < needed or any(cells[len(header) :]):
+                raise InputError(f"{counted(len(cells), 'cell')} under a header of {len(header)}")
+            if not cells[columns.state]:
+                raise InputError("the state has no name")
+            if cells[columns.state] in names:
+                raise InputError(f"state {quoted(cells[columns.state])} is repeated")
+            names[cells[columns.state]] = None
+    indices = Index(names)
+    setters = [columns.setters[variable, a] for variable in variables for a in (0, 1)]
+    reads, images, start = [], [], []
+    for line, cells in body:
+        column = None
+        try:
+            reads.append(_label(cells, columns, variables))
+            images.append([state_index(cells[(column := k)], indices) for k in setters])
+            if (column := columns.start) is not None:
+                start.append(_mass(cells[column] if column < len(cells) else ""))
+        except InputError as error:
+            place = "" if column is None else f", column {quoted(header[column])}"
+            raise InputError(f"line {line}{place}: {error}") from None
+    masses = tuple(start) or uniform(len(body))
+    return Interface(variables, tuple(indices), tuple(reads), tuple(zip(*images, strict=True)), masses)
+
+
+def _without_summary(body: list[Row], columns: _Columns) -> list[Row]:
+    """A last row such as `Total` is a state if a write leads to it, and is none if its own writes lead nowhere."""
+    if len(body) < 2 or not (label := summary_label(body[-1][1])):
+        return body
+    targets = [{cells[k] for k in columns.setters.values() if k < len(cells)} for _, cells in body]
+    if any(label in row for row in targets):
+        return body
+    if not targets[-1] <= {""}:
+        refuse_summary(*body[-1])
+    return body[:-1]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(cells) > 2 and any(cell.lower() in ("state", "states") for cell in cells)
+
+
+def _rejoined(header: list[str]) -> Iterator[str]:
+    """Mend `T1,0` where it was typed without quotes, and so fell into two cells."""
+    cells = iter(header)
+    for cell in cells:
+        split = re.fullmatch(r"T_?\{?\d+", cell, _FLAGS) and not any(other.startswith(f"{cell}=") for other in header)
+        yield f"{cell},{next(cells, '')}" if split else cell
+
+
+def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
+    columns = _Columns(state=next(k for k, cell in enumerate(header) if cell.lower() in ("state", "states")))
+    spellings: dict[str, str] = {}
+
+    def variable(name: str) -> str:
+        """Headers may differ in case, unless that is all that tells two variables apart."""
+        exact = sum(cell.endswith((f"{name}=0", f"{name}=1")) for cell in header) > 1
+        return name if exact else spellings.setdefault(as_seen(name).casefold(), name)
+
+    others = []
+    for k, cell in enumerate(header):
+        if (match := _SETTER.fullmatch(cell)) and not (cell.lower().startswith("read ") and f"{cell[5:]}=0" in header):
+            name = variable(match[1] or match[3])
+            spellings.setdefault(as_seen(name).casefold(), name)
+            if columns.setters.setdefault((name, int(match[2] or match[4])), k) != k:
+                raise InputError(f"column {quoted(cell)} is repeated")
+        elif cell and k != columns.state:
+            others.append((k, cell))
+    variables = tuple(dict.fromkeys(name for name, _ in columns.setters))
+    for k, cell in others:
+        match = _READER.fullmatch(cell)
+        names = [variable(name) for name in (match and (match[1] or match[2]), cell) if name]
+        if cell.lower() == "start" and columns.start is None:
+            columns.start = k
+        elif name := next((name for name in names if name in variables), ""):
+            if columns.readers.setdefault(name, k) != k:
+                raise InputError(f"column {quoted(cell)} is repeated")
+        elif cell.lower() in ("reads", "label") and columns.label is None:
+            columns.label = k
+        elif cell.lower() not in _REMARKS:
+            raise InputError(
+                f"column {quoted(cell)} is no setter, no reader of a variable with setters, and not 'start'"
+            )
+    if set(variables) == set(numbered(len(variables))):
+        variables = numbered(len(variables))
+    _require_all(columns, variables)
+    if columns.label is not None and variables != numbered(len(variables)):
+        _require_order(columns, variables)
+    return columns, variables
+
+
+def _require_all(columns: _Columns, variables: tuple[str, ...]) -> None:
+    if not variables:
+        raise InputError("no column is a setter, such as T1_0 or debug=0")
+    if columns.label is not None and columns.readers:
+        raise InputError("the readers are given twice: in one column, and in a column each")
+    for name in variables:
+        for a in (0, 1):
+            if (name, a) not in columns.setters:
+                raise InputError(f"no column writes {a} to variable {quoted(name)}")
+        if columns.label is None and name not in columns.readers:
+            raise InputError(f"no column reads variable {quoted(name)}")
+
+
+def _require_order(columns: _Columns, variables: tuple[str, ...]) -> None:
+    """Only the order of the setters says which bit of a label is whose, so it must not have been shuffled."""
+    zeros, ones = ([columns.setters[name, a] for name in variables] for a in (0, 1))
+    if len(variables) > 1 and (ones != sorted(ones) or any(map(int.__gt__, zeros, ones))):
+        raise InputError(
+            "the setters are out of order, so it is unclear which bit of a label is whose; "
+            "give each variable a column that reads it"
+        )
+
+
+def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> int:
+    if columns.label is None:
+        bits = [cells[columns.readers[name]] for name in variables]
+    else:
+        text = cells[columns.label].removesuffix(".0")
+        # A spreadsheet drops all leading zeros, so a short label that still has one was mistyped.
+        bits = list(text.zfill(len(variables)) if text == "0" or text[:1] == "1" else text)
+        if len(bits) != len(variables):
+            raise InputError(f"the label {quoted(text)} is not {counted(len(variables), 'bit')}")
+    return sum(read_bit(bit, name) << i for i, (bit, name) in enumerate(zip(bits, variables, strict=True)))
+
+
+def _mass(cell: str) -> Fraction:
+    """A mass is at most 1, so a comma in it can only be a decimal comma."""
+    return nonnegative(cell.replace(",", ".")) if cell else Fraction(0)
+
+
+def to_csv_text(interface: Interface) -> str:
+    names, m = interface.states, len(interface.variables)
+    for name in (*names, *interface.variables):
+        if name != name.strip() or "\n\ufeff" in name:
+            raise InputError(f"CSV cannot hold the name {quoted(name)}; write JSON or TOML")
+    rows = [["state", *column_names(interface.variables), "start"]]
+    for x, name in enumerate(names):
+        readings = (str(interface.reads[x] >> i & 1) for i in range(m))
+        rows.append([name, *readings, *(names[setter[x]] for setter in interface.setters), spelled(interface.start[x])])
+    return csv_text(rows)

@@ -1,0 +1,1 @@
+"""Turning a kernel into machine code."""

@@ -1,0 +1,48 @@
+"""Lower bounds on the transfers of the classical families, by Hong and Kung's cutting of a game into segments.
+
+A segment with few transfers has few values to start from, and so computes few nodes: at most the family's *span*.
+These bounds hold with recomputation and sliding, but not with weights. The checker does not know them.
+"""
+
+from collections.abc import Callable
+from math import isqrt
+
+from verify.checker.pebbling.game import Game
+from verify.pebbling.engines.ledger import Floor
+
+
+def _lattice(k: int) -> int:
+    """Any j nodes of a level read at least j + 1 of the level below, so each level has one value fewer to pass on."""
+    return k * (k - 1) // 2
+
+
+def _butterfly(k: int) -> int:
+    """Two halves with a and b values, each on a row of its own, feed 2 min(a, b) nodes; by induction, k log2 k."""
+    return int(k**k).bit_length() - 1
+
+
+def _products(k: int) -> int:
+    """With a and b operands and c running sums, a + b + c <= k, Loomis and Whitney allow sqrt(abc) products."""
+    return isqrt(k**3 // 27)
+
+
+_SPANS: dict[str, Callable[[int], int]] = {
+    "grid": _lattice,
+    "pyramid": _lattice,
+    "fft": _butterfly,
+    "matmul": _products,
+}
+
+
+def span_floor(game: Game, family: str | None) -> Floor | None:
+    if family not in _SPANS or game.weights or game.inputs == "free" or game.context > 2000:
+        return None
+    (calls, compulsory), span, context = game.compulsory, _SPANS[family], game.context
+    # A product's segment counts loads and stores, and each sum that it advances is stored or is red at its end.
+    # The others count loads alone. Inputs and emits count as loads and stores, and are then taken off.
+    both, sources, sinks = family == "matmul", len(game.given), len(game.sinks)
+    lengths = {max(1, context * k // 8) for k in range(1, 65)}
+    least = max(length * ((calls - 1) // max(1, span(context * (1 + both) + length))) for length in lengths)
+    streamed = sources + sinks * both
+    least += -streamed if game.inputs == "stream" else sinks * (not both)
+    return Floor("segments", [(calls, least)], None) if calls and least > compulsory else None

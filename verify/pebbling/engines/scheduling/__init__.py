@@ -1,0 +1,1 @@
+"""Schedules from orders of computing."""

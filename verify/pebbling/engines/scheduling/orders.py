@@ -1,0 +1,220 @@
+"""Orders of computing that tend to suit a small context. They are found from the edges, never from the names."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from math import isqrt
+
+from verify.checker.pebbling.game import Game
+
+_MAX_TILED_SINKS = 3000
+_TILE_CANDIDATES = 600
+_NEAR = 12  # recent values, and readers of each, that are looked at
+
+
+def typical_slots(game: Game) -> int:
+    """How many values of the mean size the context holds."""
+    return max(1, game.context * len(game.parents) // game.total_size) if game.weights else game.context
+
+
+class Orders:
+    """Each order holds every node that has predecessors once. `sequence` puts the sources in."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._parents = game, game.parents
+        self.children: list[list[int]] = [[] for _ in game.parents]
+        for v, parents in enumerate(game.parents):
+            for u in parents:
+                self.children[u].append(v)
+        self._sinks = sorted(game.sinks)
+        # Sethi and Ullman's count of the slots that a node takes, which is exact on trees.
+        self._need = [1] * len(game.parents)
+        for v in () if game.weights else game.order:
+            needs = sorted((self._need[u] for u in game.parents[v]), reverse=True)
+            self._need[v] = max([len(needs) + 1, *(need + k for k, need in enumerate(needs))])
+        for v in game.order if game.weights else ():  # with sizes, what counts is the room past that of the result
+            held = peak = 0
+            for u in self.neediest_first(v):
+                held += game.sizes[u]
+                peak = max(peak, held + self._need[u])
+            self._need[v] = max(peak - game.sizes[v], held)
+
+    def neediest_first(self, v: int) -> list[int]:
+        return sorted(self._parents[v], key=lambda u: -self._need[u])
+
+    def plain(self) -> Iterator[list[int]]:
+        yield self._swept
+        yield self._eager()
+        yield self._depth_first(range(len(self._parents)), lambda v: self._parents[v])
+        yield self._depth_first(
+            self._sinks[::-1], lambda v: sorted(self._parents[v], key=lambda u: (-self._need[u], -u))
+        )
+
+    def tiled(self, context: int) -> Iterator[list[int]]:
+        # A square tile of sums fits beside one row of operands, a stencil's strip is about as high as the
+        # context is large, and a butterfly's block is about as wide.
+        side = isqrt(context)
+        shapes = [
+            (a, b) for a in range(max(1, side - 2), side + 1) for b in range(a, a + 4) if a * b + a + 2 <= context
+        ]
+        if 1 < len(self._sinks) <= _MAX_TILED_SINKS:
+            yield from map(self._tiles, sorted({a * b for a, b in shapes} - {1})[:-4:-1])
+        yield self._nearest(context)
+        stages = context.bit_length()
+        heights = {context - 1, context - 2, context - 3, context // 2, stages, stages - 1, stages - 2, 1}
+        yield from (self._bands(height) for height in sorted(heights, reverse=True) if 0 < height < max(self._depth))
+
+    def sequence(self, order: list[int]) -> list[int]:
+        """The order with each source that is not in memory just before its first use, or when the stream forces it."""
+        game = self._game
+        if game.inputs == "memory":
+            return order
+        made, sequence = set(), []
+        stream = game.given[::-1]
+        for v in (*order, *self._sinks):
+            for u in self._parents[v] or [v]:
+                while not self._parents[u] and u not in made:
+                    sequence.append(stream.pop() if stream else u)
+                    made.add(sequence[-1])
+            if v not in made:
+                sequence.append(v)
+                made.add(v)
+        return sequence
+
+    @cached_property
+    def _swept(self) -> list[int]:
+        return self._depth_first(self._sinks, self.neediest_first)
+
+    @cached_property
+    def _depth(self) -> list[int]:
+        """The longest path from each node to a sink."""
+        depth = [0] * len(self._parents)
+        for v in reversed(self._game.order):
+            for u in self._parents[v]:
+                depth[u] = max(depth[u], depth[v] + 1)
+        return depth
+
+    def _depth_first(self, roots: Iterable[int], ranked: Callable[[int], Iterable[int]]) -> list[int]:
+        seen, order = [not parents for parents in self._parents], []
+        stack = [(-1, iter(roots))]
+        while stack:
+            v, rest = stack[-1]
+            for u in rest:
+                if not seen[u]:
+                    seen[u] = True
+                    stack.append((u, iter(ranked(u))))
+                    break
+            else:
+                stack.pop()
+                if stack:  # a node with the same operands follows at once, so that they can go
+                    twins = [u for u in self._twins[tuple(self._parents[v])] if not seen[u]]
+                    order += [v, *twins]
+                    for u in twins:
+                        seen[u] = True
+        return order
+
+    @cached_property
+    def _twins(self) -> dict[tuple[int, ...], list[int]]:
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for v, parents in enumerate(self._parents):
+            groups.setdefault(tuple(parents), []).append(v)
+        return {parents: group if len(group) == 2 and len(parents) > 1 else [] for parents, group in groups.items()}
+
+    def _eager(self) -> list[int]:
+        """Take the sources in their order, and compute whatever becomes possible, the newest first."""
+        missing, order = list(map(len, self._parents)), []
+        ready = [v for v in reversed(range(len(missing))) if not missing[v]]
+        while ready:
+            v = ready.pop()
+            order += [v] if self._parents[v] else []
+            for child in reversed(self.children[v]):
+                missing[child] -= 1
+                ready += [] if missing[child] else [child]
+        return order
+
+    def _bands(self, height: int) -> list[int]:
+        """Cut the levels into bands, and sweep each connected part of a band from one of its ends."""
+        band = [depth // height for depth in self._depth]
+        place: dict[int, int] = {}
+        for first in self._swept:
+            if first not in place:
+                end = self._part(first, band)[-1]
+                place.update((v, len(place)) for v in self._part(end, band))
+        tops = [v for v in self._swept if all(band[child] != band[v] for child in self.children[v])]
+        return self._depth_first(sorted(tops, key=lambda v: (-band[v], place[v])), self.neediest_first)
+
+    def _part(self, first: int, band: list[int]) -> list[int]:
+        """The nodes of a band that edges or shared operands connect to the first, the nearest first."""
+        reached, seen, read = [first], {first}, set()
+        for v in reached:
+            near = [*self.children[v], *(u for u in self._parents[v] if self._parents[u])]
+            for u in self._parents[v]:
+                if u not in read:
+                    read.add(u)
+                    near += self.children[u]
+            for u in near:
+                if band[u] == band[first] and u not in seen:
+                    seen.add(u)
+                    reached.append(u)
+        return reached
+
+    def _nearest(self, context: int) -> list[int]:
+        """Of the nodes that read a recently used value, take the one that lacks the fewest and frees the most."""
+        parents, unread = self._parents, list(map(len, self.children))
+        missing = [sum(bool(parents[u]) for u in operands) for operands in parents]
+        ready: list[dict[int, None]] = [{} for _ in parents]  # the nodes that read each value, and could be made
+        recent: dict[int, None] = {}
+        order, fallback = list[int](), iter(self._swept)
+        for v, operands in enumerate(parents):
+            for u in () if missing[v] else operands:
+                ready[u][v] = None
+
+        def score(v: int) -> int:
+            return sum(3 * (u not in recent) - (unread[u] == 1) for u in parents[v])
+
+        for _ in self._swept:
+            near = [v for u in islice(reversed(recent), _NEAR) for v in islice(ready[u], _NEAR)]
+            v = min(near, key=score) if near else next(v for v in fallback if not missing[v])
+            order.append(v)
+            missing[v] = -1
+            for u in (*parents[v], v):
+                unread[u] -= u != v
+                ready[u].pop(v, None)
+                recent.pop(u, None)
+                recent.update({u: None} if unread[u] else {})
+            while len(recent) >= max(context, 1):
+                del recent[next(iter(recent))]
+            for child in self.children[v]:
+                missing[child] -= 1
+                for u in () if missing[child] else parents[child]:
+                    ready[u][child] = None
+        return order
+
+    def _tiles(self, size: int) -> list[int]:
+        """Group sinks that share sources, and take each group level by level."""
+        rest, tile = [v for v in self._sinks if self._parents[v]], {}
+        for number in range(-(-len(rest) // size)):
+            shared, covered = dict.fromkeys(rest[:_TILE_CANDIDATES], 0), 0
+            for _ in range(min(size, len(shared))):
+                # The fewest new sources, then those least used so far, which keeps a tile square.
+                _, _, v = min(((self._sources[v] & ~covered).bit_count(), uses, v) for v, uses in shared.items())
+                tile[v], covered = number, covered | self._sources[v]
+                shared = {
+                    u: uses + (self._sources[u] & self._sources[v]).bit_count() for u, uses in shared.items() if u != v
+                }
+            rest = [v for v in rest if v not in tile]
+        for v in reversed(self._game.order):
+            if self.children[v]:
+                tile[v] = min(tile.get(child, len(tile)) for child in self.children[v])
+        return sorted(self._swept, key=lambda v: (tile[v], -self._depth[v], v))
+
+    @cached_property
+    def _sources(self) -> list[int]:
+        """A sketch of each node's sources, as a mask of bounded width."""
+        masks, numbered = [0] * len(self._parents), 0
+        for v in self._game.order:
+            for u in self._parents[v]:
+                masks[v] |= masks[u]
+            if not masks[v]:
+                masks[v], numbered = 1 << numbered % 4093, numbered + 1
+        return masks

@@ -1,0 +1,1 @@
+"""The exact search, from the end of a game to its start."""

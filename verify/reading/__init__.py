@@ -1,0 +1,1 @@
+"""The one layer between users' files and names, and the subjects."""

@@ -1,0 +1,95 @@
+"""Short names for inputs: `twist:m=3`, ranges such as `0..8`, and Python objects such as `file.py:name`."""
+
+import importlib
+import importlib.util
+import re
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+from verify.errors import InputError, printable, quoted, suggestion
+from verify.exact import rational
+
+MAX_RANGE = 1000
+_RANGE = re.compile(r"([-+]?[\d./%e]*?\d%?)\.\.([-+]?\d[\d./%e-]*)(?::([\d./%e-]+))?")
+_OBJECT = re.compile(r"(.+\.py|\w+(?:\.\w+)*):([^\W\d]\w*(?:\.\w+)*)")
+
+
+def split_parameters(spec: str) -> tuple[str, dict[str, str]]:
+    """A gallery name and its parameters.
+
+    >>> split_parameters("twisted-rectangle:J=1,copies=2")
+    ('twisted-rectangle', {'J': '1', 'copies': '2'})
+    """
+    name, _, rest = spec.partition(":")
+    parameters: dict[str, str] = {}
+    for part in rest.split(",") if rest else []:
+        key, equals, value = (word.strip() for word in part.partition("="))
+        if not equals:
+            raise InputError(f"write parameters as name=value, not {quoted(part)}")
+        if key in parameters:
+            raise InputError(f"parameter {quoted(key)} is repeated")
+        parameters[key] = value
+    return name, parameters
+
+
+def parse_range(text: object) -> list[Fraction] | None:
+    """The values of `FIRST..LAST` or `FIRST..LAST:STEP`, both ends included; None if the text is no range.
+
+    >>> [str(value) for value in parse_range("0..1:1/2")]
+    ['0', '1/2', '1']
+    """
+    match = _RANGE.fullmatch(text.strip()) if isinstance(text, str) and len(text) < 200 else None
+    if not match:
+        return None
+    first, last, step = rational(match[1]), rational(match[2]), rational(match[3] or 1)
+    if last < first or step <= 0:
+        raise InputError(f"the range {quoted(text)} is empty")
+    if (last - first) / step >= MAX_RANGE:
+        raise InputError(f"the range {quoted(text)} has more than {MAX_RANGE:,} values")
+    return [first + k * step for k in range((last - first) // step + 1)]
+
+
+def names_object(spec: str) -> bool:
+    return _OBJECT.fullmatch(spec) is not None
+
+
+def load_object(spec: str) -> object:
+    """Import `file.py:name` or `package.module:name`. This runs the user's code, as they have asked."""
+    source, _, name = spec.rpartition(":")
+    is_file = source.endswith(".py")
+    if is_file and not Path(source).is_file():
+        raise InputError("no such file")
+    folder = str(Path(source).absolute().parent if is_file else Path.cwd())
+    sys.path.insert(0, folder)
+    try:
+        found: object = run_file(Path(source)) if is_file else importlib.import_module(source)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"importing it raised {type(error).__name__}: {printable(str(error))}") from None
+    finally:
+        sys.path.remove(folder)
+    for attribute in name.split("."):
+        if not hasattr(found, attribute):
+            raise InputError(f"there is no {quoted(attribute)} in it{suggestion(attribute, dir(found))}")
+        found = getattr(found, attribute)
+    return found
+
+
+def run_file(path: Path) -> object:
+    """Import a file under a name that shadows no other module."""
+    spec = importlib.util.spec_from_file_location(f"_verify_user_{path.stem}", path)
+    if spec is None or spec.loader is None:
+        raise ImportError(path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def shipped_folder(name: str) -> Path:
+    """Where `models` or `proofs` is: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def gallery_folder() -> Path:
+    return shipped_folder("models")
