@@ -41,12 +41,12 @@ __all__ = [
 
 _HOMES = {
     "planning": ("plan",),
-    "plans": ("Plan",),
+    "results.plans": ("Plan",),
     "policies": ("Policy",),
     "prompting": ("Traffic", "traffic"),
     "questions": ("checkpoint", "joint", "retry", "vote"),
-    "rollback": ("Checkpoint", "Joint"),
-    "stepwise": ("Retry", "Vote"),
+    "results.rollback": ("Checkpoint", "Joint"),
+    "results.stepwise": ("Retry", "Vote"),
     "traces.accounts": ("trace",),
     "traces.usage": ("Trace",),
     "validation": ("Validation", "validate"),
