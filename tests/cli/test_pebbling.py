@@ -32,7 +32,7 @@ def test_json_holds_the_schedules_and_the_cheapest_point(command):
 def test_a_schedule_as_a_table_and_a_timeline_keeps_names_as_text(command):
     name = "<b>$x$[red]\x1b"
     dag = json.dumps({"edges": [[name, "out"]]})
-    done = command("frontier", "-", "--context", 1, "--sliding", "--schedule", "--timeline", "t.svg", stdin=dag)
+    done = command("frontier", "-", "--context", 1, "--sliding", "--moves", "--timeline", "t.svg", stdin=dag)
     assert "compute out over <b>$x$[red]\\x1b" in done.stdout
     assert {"<b>$x$[red]\\x1b", "in context", "in memory"} <= texts(command.folder / "t.svg")
 
@@ -108,8 +108,8 @@ def test_ctrl_c_gives_bounds(command):
     [
         ("frontier chain:3", "--context: it is required"),
         ("frontier absent.dot --context 3", "absent.dot: no such file"),
-        ("frontier chain:3 --context 2..3 --schedule", "--schedule needs a single question"),
-        ("frontier chain:3 --context 2 --schedule --json", "--json has the moves"),
+        ("frontier chain:3 --context 2..3 --moves", "--moves needs a single question"),
+        ("frontier chain:3 --context 2 --moves --json", "--json has the moves"),
         ("frontier chain:3 --context 2 --export q.txt", "must end in .cnf or .dimacs"),
         ("frontier chain:3 --context 2 --point 2", "past the 1 point found"),
         ("frontier chain:3 --context 2 --weighted --export q.cnf", "cannot be exported"),

@@ -107,7 +107,7 @@ def hostile(tmp_path, monkeypatch):
         "models m.json --as toml",
         "models m.json",
         "models m.json --as csv",
-        "frontier d.json --context 5 --schedule --timeline p.svg",
+        "frontier d.json --context 5 --moves --timeline p.svg",
         "cost trace t.json",
         "cost trace t.json --csv",
         "cost trace t.json --latex",

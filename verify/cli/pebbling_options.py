@@ -57,7 +57,7 @@ solver_flags = together(
     unused_seed,
 )
 schedule_flags = together(
-    click.option("--schedule", "steps", is_flag=True, help="List the schedule step by step."),
+    click.option("--moves", "steps", is_flag=True, help="List the schedule step by step."),
     click.option("--timeline", metavar="FILE", help="Draw what sits in context and memory: .svg, .png or .pdf."),
 )
 
@@ -86,12 +86,12 @@ class ScheduleOutput:
         wanted = cls(flags.pop("steps"), flags.pop("timeline"))
         prepare_file(wanted.timeline, figures.SUFFIXES)
         if wanted.steps and not output.is_report:
-            raise InputError("--schedule adds to the report for people; --json has the moves already")
+            raise InputError("--moves adds to the report for people; --json has the moves already")
         return wanted
 
     @property
     def single(self) -> dict[str, object]:
-        return {"--schedule": self.steps or None, "--timeline": self.timeline}
+        return {"--moves": self.steps or None, "--timeline": self.timeline}
 
     def deliver(self, schedule: Schedule | None) -> None:
         if schedule is None:

@@ -114,7 +114,7 @@ class Capacity(Result):
         blocks: list[Block] = [headline, setting]
         if self.schedule:
             blocks.append(
-                f"One schedule that fits {self.upper:,} takes {self.schedule._cost}; --schedule lists its steps."
+                f"One schedule that fits {self.upper:,} takes {self.schedule._cost}; --moves lists its steps."
             )
         if self._least.lower:
             tight = replace(self._setting, game=resized(self._setting.game, slots, self._least.lower - 1))
