@@ -19,6 +19,7 @@ QUESTIONS = {"distance_added": ("D∞", "--added-states"), "distance": ("D", "--
 def fresh(seed):
     models = {f"random-m2-n{n}": random_table(seed, 2, n) for n in (8, 16, 24)}
     models |= {f"planted-m{m}-n{n}": planted(seed, m, n, n // 20) for m, n in ((3, 64), (3, 256), (4, 1024), (4, 4096))}
+    models["twists-m3-n2048"] = planted(seed, 3, 2048, 120, twists=12)
     models |= {f"planted-m4-n65536-c{count}": planted(seed, 4, 65536, count) for count in (100, 1000)}
     return [{"name": name, "interface": model} | dict.fromkeys(QUESTIONS, True) for name, model in models.items()]
 
