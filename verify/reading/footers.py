@@ -18,7 +18,7 @@ _NOTE = re.compile(
     rf"|(?:{_MADE}) (?:by|on|at|from|with) {_PROSE}|(?:{_MADE}):?[ ,;\t]+{_DATE}"
     rf"|(?:(?:{_SUM}):? )?\(?\d+ {_THINGS}(?:(?:,| and) \d+ {_THINGS})*(?: in total| total| selected| affected)?\)?\.?"
     rf"|page \d+ of \d+|end of (?:file|report|table|list|data)|(?:©|\(c\)|copyright) \d{{4}}\b{_PROSE}"
-    rf"|[-=_*]{{3}}[-=_*+| ]*|# {_PROSE})(?:, ?{_DATE})?",
+    rf"|\+?[-=_*]{{3}}[-=_*+| ]*|# {_PROSE})(?:, ?{_DATE})?",
     re.IGNORECASE,
 )
 _LABEL = re.compile(rf"(?:{_SUM}) ?:?", re.IGNORECASE)

@@ -20,6 +20,7 @@ MAX_LINE = 1 << 26  # characters, in a table that is read as a stream
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 _DELIMITERS = ",;\t|"
 _END = "\ue000"  # a last line of our own, which a quote that is never closed swallows
+_RULE = re.compile(r"(?::?-++:?(?: |$))++|\+?-{3,}+(?:\+-{3,}+)*+\+?")
 _DECIMAL = re.compile(r"[-+]?\d*+([.,])\d++(?:e[-+]?\d++)?\s?%?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\1\d{3})*+(?:(?!\1)([.,])\d++)?")
 
@@ -27,7 +28,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\1\d{3})*+(?:(?!
 def parse_csv(text: str, is_header: Callable[[list[str]], bool]) -> list[Row]:
     """The header and the rows under it, or nothing if no row is a header.
 
-    The delimiter is the one under which a header appears. Titles above the header, notes under
+    The delimiter is the one under which a header appears. Titles above the header, a rule under it, notes under
     the table and empty rows are left out, and cells lose their outer spaces.
     """
     text, failure = without_notes(text), None
@@ -42,10 +43,20 @@ def parse_csv(text: str, is_header: Callable[[list[str]], bool]) -> list[Row]:
                 raise
             failure = failure or error
         if rows:
-            return rows
+            return without_rule(rows)
     if failure:
         raise failure
     return []
+
+
+def without_rule(rows: list[Row]) -> list[Row]:
+    """Markdown and database shells draw a line of dashes under the header, which is the first row."""
+    return [rows[0], *rows[2:]] if len(rows) > 1 and _is_rule(rows[1][1]) else rows
+
+
+def _is_rule(cells: list[str]) -> bool:
+    line = " ".join(filter(None, cells))
+    return "--" in line and bool(_RULE.fullmatch(line))
 
 
 def parse_bare_csv(text: str) -> list[Row]:
@@ -111,7 +122,7 @@ def stream_csv(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -> 
     limit, line = csv.field_size_limit(MAX_LINE), skipped
     try:
         for record in reader:
-            if any(cells := _cells(record)):
+            if any(cells := _cells(record)) and not (line == skipped + 1 and _is_rule(cells)):
                 yield line + 1, cells
             line = skipped + reader.line_num
     except csv.Error as error:

@@ -8,7 +8,7 @@ from verify.errors import InputError, counted, located, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
 from verify.reading.footers import refuse_summary, summary_label, without_notes
 from verify.reading.names import as_saved, as_seen
-from verify.reading.tables import Row, parse_bare_csv, parse_csv
+from verify.reading.tables import Row, parse_bare_csv, parse_csv, without_rule
 
 # The headers of the value that is read, and of the one that is computed from it.
 _HEADERS = [
@@ -57,6 +57,7 @@ def from_edge_list(text: str, is_csv: bool) -> Dag:
                 rows += [(number, words) for words in _edges(line)]
     rows = _untitled(rows, lines, arrows)
     if not arrows:
+        rows = without_rule(rows) if rows and _is_header(rows) else rows
         _refuse_unknown_header(rows, lambda: all(cell.isdigit() for _, cells in rows[1:] for cell in cells[:2]))
     if lines and not re.search("->|→", lines[-1][1]):
         _refuse_footer(rows, text, arrows)

@@ -1,0 +1,37 @@
+"""Files that people write by hand or paste from other tools."""
+
+import pytest
+
+import verify
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " source | target\n--------+--------\n a      | b\n b      | c\n(2 rows)\n",
+        "+------+----+\n| from | to |\n+------+----+\n| a    | b  |\n| b    | c  |\n+------+----+\n",
+        "| source | target |\n|:--|---|\n| a | b |\n| b | c |\n",
+        "source target\n------ ------\na      b\nb      c\n\n2 rows selected.\n",
+    ],
+)
+def test_a_rule_under_the_header_is_no_node(text, file):
+    assert verify.read_dag(file("d.txt", text)).names == ("a", "b", "c")
+
+
+def test_other_tables_may_have_a_rule(file):
+    model = file("m.md", "| state | on | on=0 | on=1 |\n|---|---|---|---|\n| x | 0 | x | y |\n| y | 1 | x | y |\n")
+    assert verify.laws(model).holds
+    assert verify.costs.trace(file("t.csv", "kind | model\n-----+------\nmodel | big\n(1 row)\n")).model_calls == 1
+
+
+def test_names_of_signs_are_no_rule(file):
+    assert verify.read_dag(file("d.csv", "from,to\n---,--+\n--+,-++\n")).names == ("---", "--+", "-++")
