@@ -35,3 +35,8 @@ def test_other_tables_may_have_a_rule(file):
 
 def test_names_of_signs_are_no_rule(file):
     assert verify.read_dag(file("d.csv", "from,to\n---,--+\n--+,-++\n")).names == ("---", "--+", "-++")
+
+
+def test_an_edge_to_a_singular_noun_is_no_count(file):
+    assert verify.read_dag(file("d.edges", "1 2\n2 3\n3 model\n")).edges[-1] == ("3", "model")
+    assert verify.read_dag(file("d.edges", "a b\n1 edge\n")).names == ("a", "b")

@@ -10,13 +10,14 @@ _SUM = (
     r"|summe|gesamt(?:summe|ergebnis)?|ergebnis|mittelwert|somme|total général|moyenne|totale|totaal|suma|summa"
 )
 _MADE = r"exported|generated|created|printed|saved|downloaded|(?:last )?(?:updated|modified)|as of"
-_THINGS = r"(?:row|record|line|item|entry|entrie|edge|node|state|step|call|task|model|move)s?"
+_THING = r"(?:row|record|line|item|entry|entrie|edge|node|state|step|call|task|model|move)"
+_COUNT = rf"(?:1 {_THING}|\d+ {_THING}s)"  # `3 model` is an edge
 _DATE = r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4})(?:[ T]\d\d?:\d\d[\w:.+ ]*)?"
 _PROSE = r"[^,;|\t]*"  # a further cell would make it a row
 _NOTE = re.compile(
-    rf"(?:(?:{_SUM}|{_MADE}|{_THINGS}|source|notes?|date|author|version): {_PROSE}"
+    rf"(?:(?:{_SUM}|{_MADE}|{_THING}s?|source|notes?|date|author|version): {_PROSE}"
     rf"|(?:{_MADE}) (?:by|on|at|from|with) {_PROSE}|(?:{_MADE}):?[ ,;\t]+{_DATE}"
-    rf"|(?:(?:{_SUM}):? )?\(?\d+ {_THINGS}(?:(?:,| and) \d+ {_THINGS})*(?: in total| total| selected| affected)?\)?\.?"
+    rf"|(?:(?:{_SUM}):? )?\(?{_COUNT}(?:(?:,| and) {_COUNT})*(?: in total| total| selected| affected)?\)?\.?"
     rf"|page \d+ of \d+|end of (?:file|report|table|list|data)|(?:©|\(c\)|copyright) \d{{4}}\b{_PROSE}"
     rf"|\+?[-=_*]{{3}}[-=_*+| ]*|# {_PROSE})(?:, ?{_DATE})?",
     re.IGNORECASE,
