@@ -40,3 +40,16 @@ def test_names_of_signs_are_no_rule(file):
 def test_an_edge_to_a_singular_noun_is_no_count(file):
     assert verify.read_dag(file("d.edges", "1 2\n2 3\n3 model\n")).edges[-1] == ("3", "model")
     assert verify.read_dag(file("d.edges", "a b\n1 edge\n")).names == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("app: main.o\nmain.o: main.c\n", "the colon after 'app'"), ("a-b\nb-c\n", "'a-b' is one name")],
+)
+def test_other_notations_for_edges_are_refused(text, cause, file):
+    with pytest.raises(verify.InputError, match=f"line 1: {cause}"):
+        verify.read_dag(file("d.txt", text))
+
+
+def test_two_slashes_start_a_comment_but_may_start_a_name(file):
+    assert verify.read_dag(file("d.edges", "a b\n// libraries\nb //lib:c // why\n")).names == ("a", "b", "//lib:c")

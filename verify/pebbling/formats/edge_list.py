@@ -27,7 +27,7 @@ _HEADERS = [
     ("fromnodeid", "tonodeid"),
 ]
 _WORD = re.compile(r'"((?:[^"]|"")*+)"|(-?->|→|;|(?:(?!-?->)[^\s;→])++)')
-_COMMENT = re.compile(r'("[^"]*+")|(?:^|\s)(?:#|%[%\s]|%$).*')
+_COMMENT = re.compile(r'("[^"]*+")|(?:^|\s)(?:#|%[%\s]|%$|//\s|//$).*')
 _NOTHING = ("", "-", "none", "n/a", "na", "nan", "null")
 _WEIGHT = re.compile(r"[-+]?[\d.]++(,\d++)?(e[-+]?\d++)?", re.IGNORECASE)
 
@@ -56,6 +56,7 @@ def from_edge_list(text: str, is_csv: bool) -> Dag:
             with located(f"line {number}"):
                 rows += [(number, words) for words in _edges(line)]
     rows = _untitled(rows, lines, arrows)
+    _refuse_other_notation(rows)
     if not arrows:
         rows = without_rule(rows) if rows and _is_header(rows) else rows
         _refuse_unknown_header(rows, lambda: all(cell.isdigit() for _, cells in rows[1:] for cell in cells[:2]))
@@ -77,6 +78,18 @@ def _untitled(rows: list[Row], lines: list[tuple[int, str]], arrows: bool) -> li
         if not re.search("->|→", first) and (arrows or gap) and _stands_apart(rows, rows[0][1]):
             raise InputError(f"line {number}: {quoted(first)} may be a title or an edge; put # before a title")
     return rows
+
+
+def _refuse_other_notation(rows: list[Row]) -> None:
+    """Rules such as `b: a`, and edges such as `a-b`, would pass for names that are joined to nothing."""
+    if not rows:
+        return
+    line, first = rows[0]
+    if all(cells[0].endswith(":") for _, cells in rows):
+        cause = "does not say which value is computed from which; write a -> b where b is computed from a"
+        raise InputError(f"line {line}: the colon after {quoted(first[0][:-1])} {cause}")
+    if all(len(cells) == 1 and re.search(r"\w(?:[-:>]|=>)\w", cells[0]) for _, cells in rows):
+        raise InputError(f"line {line}: {quoted(first[0])} is one name, and no line has two; write an edge as a -> b")
 
 
 def _edges(line: str) -> Iterator[list[str]]:
