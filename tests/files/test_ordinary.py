@@ -53,3 +53,20 @@ def test_other_notations_for_edges_are_refused(text, cause, file):
 
 def test_two_slashes_start_a_comment_but_may_start_a_name(file):
     assert verify.read_dag(file("d.edges", "a b\n// libraries\nb //lib:c // why\n")).names == ("a", "b", "//lib:c")
+
+
+@pytest.mark.parametrize("header", ["Task,Dependencies", "step,needs", "task,prerequisites"])
+def test_a_table_of_tasks(header, file):
+    assert verify.read_dag(file("d.csv", f"{header}\na,\nb,a\nc,a; b\n")).edges == [("a", "b"), ("a", "c"), ("b", "c")]
+
+
+@pytest.mark.parametrize("cell", ["a b", "a and b", "a + b"])
+def test_tasks_that_are_not_parted_are_no_new_source(cell, file):
+    with pytest.raises(verify.InputError, match=r"line 4: .* is no task, but its parts are"):
+        verify.read_dag(file("d.csv", f"task,depends on\na,\nb,a\nc,{cell}\nd,c\n"))
+
+
+def test_the_weights_in_a_table_of_tasks(file):
+    tasks = file("d.csv", "task,depends on,size\nfetch,,100\nparse,fetch,20\n")
+    assert "--weights" in verify.capacity(tasks, weighted=True).notes[0]
+    assert verify.capacity(tasks, weights=tasks).value == 120

@@ -66,7 +66,8 @@ class Weighing:
 def _defaults(dag: Dag, sizes: Mapping[int, int], costs: Mapping[int, int]) -> tuple[str, ...]:
     """Beside sizes in the thousands, a size that was forgotten would pass for next to nothing."""
     if not sizes and not costs:
-        return ("No node has a size or a cost, so all are 1; --size-from and --cost-from name other attributes.",)
+        others = "--size-from and --cost-from name other attributes, and --weights reads the columns of a CSV"
+        return (f"No node has a size or a cost, so all are 1; {others}.",)
     bare = [name for v, name in enumerate(dag.names) if v not in sizes] if sizes else []
     others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)
     return (f"No size is given for {quoted(bare[0])}{others}, so it is 1.",) if bare else ()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from verify.errors import InputError, counted, located, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
@@ -10,6 +11,7 @@ from verify.reading.footers import refuse_summary, summary_label, without_notes
 from verify.reading.names import as_saved, as_seen
 from verify.reading.tables import Row, parse_bare_csv, parse_csv, without_rule
 
+_NEEDS = ("dependson", "dependencies", "prerequisites", "predecessors", "needs", "requires")  # these head lists
 # The headers of the value that is read, and of the one that is computed from it.
 _HEADERS = [
     ("source", "target"),
@@ -22,8 +24,8 @@ _HEADERS = [
     ("predecessor", "successor"),
     ("producer", "consumer"),
     ("input", "output"),
-    ("dependson", "task"),
-    ("dependson", "node"),
+    ("upstream", "downstream"),
+    *product(_NEEDS, ("task", "node", "step")),
     ("fromnodeid", "tonodeid"),
 ]
 _WORD = re.compile(r'"((?:[^"]|"")*+)"|(-?->|→|;|(?:(?!-?->)[^\s;→])++)')
@@ -32,8 +34,12 @@ _NOTHING = ("", "-", "none", "n/a", "na", "nan", "null")
 _WEIGHT = re.compile(r"[-+]?[\d.]++(,\d++)?(e[-+]?\d++)?", re.IGNORECASE)
 
 
+def _heading(cell: str) -> str:
+    return re.sub(r"[\s_#-]", "", cell).casefold()
+
+
 def _columns(cells: list[str]) -> tuple[int, int] | None:
-    names = [re.sub(r"[\s_#-]", "", cell).casefold() for cell in cells]
+    names = list(map(_heading, cells))
     return next(((names.index(a), names.index(b)) for a, b in _HEADERS if a in names and b in names), None)
 
 
@@ -123,7 +129,7 @@ def _refuse_unknown_header(rows: list[Row], is_suspect: Callable[[], bool]) -> N
         return
     sizes = [str(len({cell for _, cells in rows[1:] for cell in cells[:2]})), str(len(rows) - 1)]
     if first == sizes or (not all(map(_WEIGHT.fullmatch, first)) and _stands_apart(rows, first) and is_suspect()):
-        cause = "may be a header or an edge; head the two columns source and target"
+        cause = "may be a header or an edge; head the columns source,target or task,depends on"
         raise InputError(f"line {rows[0][0]}: {quoted(', '.join(rows[0][1]))} {cause}")
 
 
@@ -188,7 +194,8 @@ def _from_rows(rows: list[Row]) -> Dag:
     builder, spellings = Builder(), dict[str, str]()
     header = rows[0][1] if rows and _is_header(rows) else None
     tail, head = (header and _columns(header)) or (0, 1)
-    lists = bool(header and "depends" in header[tail].casefold())
+    lists = bool(header and _heading(header[tail]) in _NEEDS)
+    tasks = {cells[head] for _, cells in rows[1:] if head < len(cells)} if lists else set()
     kind = next((k for k, cell in enumerate(header or ()) if cell.casefold() == "type"), None)
     # A number after each edge is its weight. If some lines lack one, the file may be an adjacency list instead.
     weighted = all(len(cells) == 3 and _WEIGHT.fullmatch(cells[2]) for _, cells in rows)
@@ -204,6 +211,7 @@ def _from_rows(rows: list[Row]) -> Dag:
             tails, heads = (["".join(cells[k : k + 1])] for k in (tail, head))
             if lists:
                 tails = [name.strip() for name in re.split("[,;]", tails[0]) if name.strip().casefold() not in _NOTHING]
+                _require_parted(tails, tasks)
             if not (names := list(filter(None, tails + heads))):
                 raise InputError("the row names no node")
             for name in names:
@@ -214,6 +222,13 @@ def _from_rows(rows: list[Row]) -> Dag:
                 builder.link(name, heads[0])
     _require_zeros_kept(list(spellings.values()))
     return builder.dag()
+
+
+def _require_parted(names: list[str], tasks: set[str]) -> None:
+    """`fetch parse` must not pass for a new source where both words are tasks."""
+    for name in names:
+        if name not in tasks and tasks.issuperset(re.split(r" and | ?[&+/|] ?|\s", " ".join(name.split()))):
+            raise InputError(f"{quoted(name)} is no task, but its parts are; put semicolons between them")
 
 
 def _require_one_spelling(name: str, spellings: dict[str, str]) -> None:
