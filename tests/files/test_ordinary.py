@@ -3,6 +3,7 @@
 import pytest
 
 import verify
+from verify.costs.rates import read_rates
 
 
 @pytest.fixture
@@ -70,3 +71,19 @@ def test_the_weights_in_a_table_of_tasks(file):
     tasks = file("d.csv", "task,depends on,size\nfetch,,100\nparse,fetch,20\n")
     assert "--weights" in verify.capacity(tasks, weighted=True).notes[0]
     assert verify.capacity(tasks, weights=tasks).value == 120
+
+
+def test_a_column_of_error_rates(file):
+    assert read_rates(file("r.csv", "Step,Error rate\nfetch,1%\nparse,4%\n")) == ["1%", "4%"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("step,error\n1,0.5\n2,4\n", "line 3: a rate must be"),
+        ("step,error\n1,1%\n2,4%\n1,3%\n", "line 4: step 1 is repeated"),
+    ],
+)
+def test_a_fault_among_rates_has_its_file_and_line(text, cause, file):
+    with pytest.raises(verify.InputError, match=f"r.csv: {cause}"):
+        read_rates(file("r.csv", text))

@@ -3,8 +3,9 @@
 import math
 import re
 from fractions import Fraction
+from itertools import pairwise
 
-from verify.costs.chain import MAX_LISTED_STEPS
+from verify.costs.chain import MAX_LISTED_STEPS, rate
 from verify.errors import InputError, located, quoted
 from verify.exact import rational
 from verify.reading.files import FileName, first_repeat, read_text, shown
@@ -16,7 +17,7 @@ def read_rates(path: FileName) -> list[str]:
     """The rates in a list, or in the column `error` of a table."""
     with located(shown(path)):
         text = without_notes(read_text(path))
-        rows = parse_csv(text, lambda cells: "error" in map(str.casefold, cells))
+        rows = parse_csv(text, lambda cells: "error" in map(_heading, cells))
         found = _column(rows) if rows else _listed(text)
         if not 0 < len(found) <= MAX_LISTED_STEPS:
             raise InputError(f"it must hold 1 to {MAX_LISTED_STEPS:,} rates, not {len(found):,}")
@@ -29,7 +30,14 @@ def read_rates(path: FileName) -> list[str]:
         if unnamed and len(found) > 3 and found[-1][0] > found[-2][0] and _ends_in_sum(values):
             cause = "is the sum of the rates above; remove a total, or number the steps under a header step,error"
             raise InputError(f"line {found[-1][0]}: {quoted(found[-1][1])} {cause}")
+        for (line, _), value in zip(found, values, strict=True):
+            with located(f"line {line}"):
+                rate(value)
         return rates
+
+
+def _heading(cell: str) -> str:
+    return "error" if re.fullmatch(r"error[ _-]?rate", cell, re.IGNORECASE) else cell.casefold()
 
 
 def _ends_in_sum(values: list[Fraction]) -> bool:
@@ -50,7 +58,7 @@ def _listed(text: str) -> list[tuple[int, str]]:
 
 def _column(rows: list[Row]) -> list[tuple[int, str]]:
     (top, header), *body = rows
-    header = [cell.casefold() for cell in header]
+    header = list(map(_heading, header))
     if twice := first_repeat(name for name in header if name in ("error", "step")):
         raise InputError(f"line {top}: column {quoted(twice)} is repeated")
     if header == ["error"]:  # a table of one column has no delimiter, so its decimal commas are not in quotes
@@ -71,4 +79,7 @@ def _column(rows: list[Row]) -> list[tuple[int, str]]:
                 raise InputError(f"line {line}: a row with no {quoted(header[0])} may be a total; remove or name it")
     if all(numbered):  # the table may have been sorted by its rates
         body.sort(key=lambda row: int(row[1][header.index("step")]))
+        for (_, above), (line, cells) in pairwise(body):
+            if int(step := cells[header.index("step")]) == int(above[header.index("step")]):
+                raise InputError(f"line {line}: step {step} is repeated")
     return [(line, cells[header.index("error")]) for line, cells in body]
