@@ -4,6 +4,7 @@ import pytest
 
 import verify
 from verify.costs.rates import read_rates
+from verify.costs.traces.prices import read_prices
 
 
 @pytest.fixture
@@ -87,3 +88,10 @@ def test_a_column_of_error_rates(file):
 def test_a_fault_among_rates_has_its_file_and_line(text, cause, file):
     with pytest.raises(verify.InputError, match=f"r.csv: {cause}"):
         read_rates(file("r.csv", text))
+
+
+def test_prices_with_the_sign_of_one_currency(file):
+    assert read_prices(file("p.csv", "model,input,output\nbig,$2.50,$10\n"))["big"][:2] == (2.5, 10)
+    assert read_prices(file("p.csv", "model;input;output\nbig;2,50 €;10 €\n"))["big"][:2] == (2.5, 10)
+    with pytest.raises(verify.InputError, match="several currencies"):
+        read_prices(file("p.csv", "model,input,output\nbig,$2.50,€10\n"))

@@ -60,6 +60,7 @@ def _from_rows(rows: list[Row], semicolons: bool) -> dict[str, Price]:
     records = [
         {k: cell for k, cell in zip(header, cells, strict=False) if cell and k not in REMARKS} for _, cells in body
     ]
+    _drop_currency(records)
     notation = Notation((record.get(name, "") for record in records for name in Price._fields), semicolons)
     table = {}
     for (line, cells), record in zip(body, records, strict=True):
@@ -68,6 +69,16 @@ def _from_rows(rows: list[Row], semicolons: bool) -> dict[str, Price]:
                 raise InputError("the model is repeated, or the row is longer than the header")
             table[model] = _price(model, {name: notation.plain(cell) for name, cell in record.items()})
     return table
+
+
+def _drop_currency(records: list[dict[str, str]]) -> None:
+    """Spreadsheets save a price with its sign. Prices are added up, so all must have the same one."""
+    prices = [(record, name) for record in records for name in Price._fields if name in record]
+    signs = {sign for record, name in prices for sign in "$€£¥" if sign in record[name]}
+    if len(signs) > 1:
+        raise InputError(f"the prices are in several currencies: {' and '.join(sorted(signs))}")
+    for record, name in prices:
+        record[name] = record[name].strip("".join(signs)).strip()
 
 
 def _price(model: str, given: Any) -> Price:
