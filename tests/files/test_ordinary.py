@@ -95,3 +95,14 @@ def test_prices_with_the_sign_of_one_currency(file):
     assert read_prices(file("p.csv", "model;input;output\nbig;2,50 €;10 €\n"))["big"][:2] == (2.5, 10)
     with pytest.raises(verify.InputError, match="several currencies"):
         read_prices(file("p.csv", "model,input,output\nbig,$2.50,€10\n"))
+
+
+@pytest.mark.parametrize(("name", "cause"), [(":Lamp", r"from_attributes\(Lamp"), ("", "lamp.py:subject")])
+def test_a_class_or_its_file_is_told_how_to_be_a_model(name, cause, file):
+    with pytest.raises(verify.InputError, match=cause):
+        verify.laws(f"{file('lamp.py', 'class Lamp: on = False')}{name}")
+
+
+def test_builds_with_no_contract(file):
+    with pytest.raises(verify.InputError, match="the contract comes before the builds"):
+        verify.diff(file("a.py", ""), [file("b.py", ""), file("c.py", "")])

@@ -60,6 +60,9 @@ def open_model(model: Model) -> Interface | Subject:
             return build(*split_parameters(model), read=read_interface)
         if names_object(model):
             found = load_object(model)
+            if isinstance(found, type):
+                example = f"verify.Subject.from_attributes({found.__name__}, NAME=bool)"
+                raise InputError(f"a class is no model; name a Subject, such as subject = {example}")
             return found if isinstance(found, Interface | Subject) else formats.from_document(found)
         if os.path.lexists(model) or re.search(r"[./\\]", name):
             return _read_file(model)
@@ -71,6 +74,8 @@ def _read_file(path: FileName) -> Interface:
     text, suffix = read_text(path), Path(path).suffix.lower()
     if not text.strip():
         raise InputError("not a model: it is empty")
+    if suffix == ".py":
+        raise InputError(f"name the object in it, as in {shown(path)}:subject")
     if suffix == ".json" or text.lstrip().startswith("{"):
         return formats.from_document(parse_json(text))
     if suffix == ".toml" or re.search(r"""^[ \t]*["']?variables["']?[ \t]*=""", text, re.MULTILINE):

@@ -57,7 +57,9 @@ def read_contract(path: FileName) -> Contract:
     folder = Path(path)
     with located(shown(path)):
         if not folder.is_dir():
-            raise InputError("is not a folder" if folder.exists() else "no such folder")
+            raise InputError(
+                "is not a folder; the contract comes before the builds" if folder.exists() else "no such folder"
+            )
         for name in (MANIFEST, "schema.py"):
             if not (folder / name).is_file():
                 raise InputError(f"is no contract: it has no {name}")
