@@ -120,3 +120,8 @@ def test_bad_input_gets_one_line(command, arguments, message):
     done = command(*arguments.split())
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
+
+
+def test_models_prints_a_dag_file_as_json(command, tmp_path):
+    (path := tmp_path / "flow.dot").write_text("digraph { a -> b }")
+    assert json.loads(command("models", str(path)).stdout)["edges"] == [["a", "b"]]

@@ -10,7 +10,7 @@ from verify.interfaces.formats.documents import to_document
 from verify.interfaces.reading import WRITERS
 from verify.pebbling.families import FAMILIES
 from verify.pebbling.formats.dot import to_dot
-from verify.pebbling.reading import EXAMPLES
+from verify.pebbling.reading import DAG_SUFFIXES, EXAMPLES
 from verify.reading.files import json_text, write_file
 from verify.reading.specs import gallery_folder
 from verify.rendering.report import FORMAT
@@ -29,7 +29,7 @@ def command(model: str | None, form: str, folder: str | None, as_json: bool) -> 
         return Output(as_json=as_json).deliver(verify.gallery())
     if any(listing.name == model and listing.kind in ("contract", "program") for listing in verify.gallery().models):
         raise InputError(f"{model}: only an interface or a DAG is one file; --copy DIR gives the gallery's files")
-    if form == "dot" or model.partition(":")[0] in (*FAMILIES, *EXAMPLES):
+    if form == "dot" or model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES:
         if form not in ("json", "dot"):
             raise InputError("a DAG is printed as json or dot")
         dag = verify.read_dag(model)

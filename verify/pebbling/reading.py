@@ -40,6 +40,8 @@ _FORMATS: list[tuple[tuple[str, ...], Callable[[str], object], Callable[[str], D
     ((".kthlist", ".kth"), numbered.is_kthlist, numbered.from_kthlist),
     ((".hdag",), numbered.is_hyperdag, numbered.from_hyperdag),
 ]
+# Those that no interface's file has.
+DAG_SUFFIXES = {".edges", ".edgelist", *(suffix for suffixes, _, _ in _FORMATS for suffix in suffixes)} - {".json"}
 # GML, Mermaid, Pajek and the like would pass for edge lists.
 _FOREIGN_SUFFIXES = (".gml", ".gexf", ".adjlist", ".mmd", ".net", ".yaml", ".yml", ".toml", ".tgf")
 _FOREIGN = re.compile(r"\s*+(graph\s*+\[|(graph|flowchart) (TD|TB|BT|LR|RL) *+[;\n](?!\s*+\{)|\*[Vv]ertices|```)")
