@@ -106,3 +106,8 @@ def test_a_class_or_its_file_is_told_how_to_be_a_model(name, cause, file):
 def test_builds_with_no_contract(file):
     with pytest.raises(verify.InputError, match="the contract comes before the builds"):
         verify.diff(file("a.py", ""), [file("b.py", ""), file("c.py", "")])
+
+
+def test_names_with_spaces_stay_apart_in_a_schedule(file):
+    graph = file("d.dot", 'digraph { "sales data" -> total; costs -> total }')
+    assert "sales data, costs" in str(verify.frontier(graph, 3).points[0])

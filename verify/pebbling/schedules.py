@@ -71,10 +71,11 @@ class Schedule(Result):
         names, game = self._setting.dag.names, self._setting.game
         red: dict[int, None] = {}
         blue = dict.fromkeys(game.given if game.inputs == "memory" else ())
+        between = ", " if any(" " in name for name in names) else " "
 
         def listed(pebbles: dict[int, None]) -> str:
             rest = [f"and {len(pebbles) - _MAX_NAMES:,} more"] if len(pebbles) > _MAX_NAMES else []
-            return " ".join([*(names[v] for v in islice(pebbles, _MAX_NAMES)), *rest])
+            return between.join([*(names[v] for v in islice(pebbles, _MAX_NAMES)), *rest])
 
         number, sizes = 0, [0, game.size(blue)]
         for op, v, over in self._steps:
