@@ -21,6 +21,7 @@ def test_the_reference_cases(shared):
     [
         ("checkpoint --steps 97 --error 1% --check-cost 3 --derive --simulate", "1 segment of 17 and 5 of 16"),
         ("checkpoint --error 1%,1%,1%,40%,1% --check-cost 1", "Check after steps 3, 5."),
+        ("checkpoint --error 1%,2% --check-cost 1", "Check after step 2."),
         (f"retry {WITNESS} --failure 1% --runs 50", "2 checks a step: an expected cost of 1,665.5 calls (1.633 n)"),
         (f"retry {WITNESS} --failure 1% --missed 1%", "cannot be met: the errors that every check misses"),
         (f"joint {WITNESS} --segment-check-cost 2 --hazard 1% 10%", "20 segments of 51"),

@@ -64,3 +64,9 @@ def test_an_example_makes_the_files_that_it_needs(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for part in dict(commands())[path].epilog.split("\n")[0].split(" && "):
         assert invoke(part.removeprefix("verify ")).return_value == 0, part
+
+
+def test_a_formula_holds_only_where_it_has_a_value(command):
+    said = command("search", "formula", "sqrt(x - 1) <= 0", "--var", "x in [0, 1]").stdout
+    assert said.startswith("Holds wherever it has a value.")
+    assert "write 5% as 0.05" in command("search", "formula", "x <= 5%", "--var", "x in [0, 1]").stderr

@@ -58,6 +58,7 @@ def _parsed(text: str, names: Collection[str], flags: Collection[str]) -> Node:
             tree = ast.parse(text, mode="eval")
     except SyntaxError as error:
         hint = "; write == for equality" if " = " in text else "; write products with *" * ("decimal" in error.msg)
+        hint = hint or "; % is the remainder here, so write 5% as 0.05" * ("%" in text)
         raise InputError(f"column {error.offset or len(text)}: cannot be read{hint}") from None
     except (RecursionError, MemoryError, ValueError):
         raise InputError("it cannot be read, or is nested too deeply") from None

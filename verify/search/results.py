@@ -132,6 +132,8 @@ class Search(_Searched):
         if self._witness is None:
             reach = f" for n up to {self.sizes[-1].size}" if self.sizes else ""
             skipped = f" {self.skipped:,} of {self.searched:,} were skipped, as a value that it uses is undefined."
+            if self.skipped and not self.sizes:  # one skipped box may be most of the range
+                reach = " wherever it has a value"
             return (
                 f"Holds{reach}.{skipped * bool(self.skipped and self.sizes)}"
                 if self.verdict == "holds"

@@ -88,7 +88,7 @@ class _Segmented(Checkable):
 def placed(segments: tuple[Segments, ...], limit: int | None) -> list[Block]:
     ends = [str(span.stop) for span in spans(segments)]
     shown = ends if limit is None or len(ends) <= 5 * limit else [*ends[: 5 * limit], "... (--all lists them)"]
-    return [f"Check after steps {', '.join(shown)}."] if ends else []
+    return [f"Check after step{'s' * (len(ends) > 1)} {', '.join(shown)}."] if ends else []
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
