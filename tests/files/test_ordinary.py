@@ -1,5 +1,7 @@
 """Files that people write by hand or paste from other tools."""
 
+from argparse import Namespace
+
 import pytest
 
 import verify
@@ -111,3 +113,10 @@ def test_builds_with_no_contract(file):
 def test_names_with_spaces_stay_apart_in_a_schedule(file):
     graph = file("d.dot", 'digraph { "sales data" -> total; costs -> total }')
     assert "sales data, costs" in str(verify.frontier(graph, 3).points[0])
+
+
+def test_a_class_and_an_object_in_the_wrong_places():
+    with pytest.raises(verify.InputError, match="a class is no model"):
+        verify.laws(Namespace)
+    with pytest.raises(verify.InputError, match="a function that makes a fresh object"):
+        verify.Subject.from_attributes(Namespace(on=False), on=bool)

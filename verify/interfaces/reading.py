@@ -48,10 +48,8 @@ def named(model: object) -> AbstractContextManager[None]:
 
 
 def open_model(model: Model) -> Interface | Subject:
-    if isinstance(model, Interface | Subject):
-        return model
     if not isinstance(model, str | os.PathLike):
-        return formats.from_document(model)
+        return _from_object(model)
     with located(shown(model)):
         if not isinstance(model, str) or model == "-" or os.path.isfile(model):  # noqa: PTH113 (never raises)
             return _read_file(model)
@@ -59,14 +57,17 @@ def open_model(model: Model) -> Interface | Subject:
         if name in EXHIBITS:
             return build(*split_parameters(model), read=read_interface)
         if names_object(model):
-            found = load_object(model)
-            if isinstance(found, type):
-                example = f"verify.Subject.from_attributes({found.__name__}, NAME=bool)"
-                raise InputError(f"a class is no model; name a Subject, such as subject = {example}")
-            return found if isinstance(found, Interface | Subject) else formats.from_document(found)
+            return _from_object(load_object(model))
         if os.path.lexists(model) or re.search(r"[./\\]", name):
             return _read_file(model)
         raise InputError(f"no such file or gallery model{suggestion(name, EXHIBITS) or '; `verify models` lists them'}")
+
+
+def _from_object(found: object) -> Interface | Subject:
+    if isinstance(found, type):
+        example = f"verify.Subject.from_attributes({found.__name__}, NAME=bool)"
+        raise InputError(f"a class is no model; give a Subject, such as {example}")
+    return found if isinstance(found, Interface | Subject) else formats.from_document(found)
 
 
 def _read_file(path: FileName) -> Interface:

@@ -54,7 +54,7 @@ class Subject:
         patience: Number | None = 5,
         max_states: Number = 10_000,
     ) -> None:
-        weighted = dict(new) if isinstance(new, Mapping) else {new: 1}
+        weighted = dict(new) if isinstance(new, Mapping) else {new: 1} if callable(new) else {}
         with located("new"):
             self._makers, weights = list(weighted), list(map(nonnegative, weighted.values()))
             if not all(map(callable, weighted)) or not any(weights):
