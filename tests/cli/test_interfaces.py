@@ -163,3 +163,12 @@ def _solver_at_work(parent):
     (solver,) = _wait_for(children)
     _wait_for(lambda: "highspy" in _read(f"/proc/{solver}/maps"))
     return solver
+
+
+def test_a_certificate_does_not_replace_the_model(command, tmp_path):
+    (tmp_path / "m.json").write_text(model := command("models", "twist").stdout)
+    done = command("distance", "m.json", "--certificate", "./m.json")
+    assert (done.returncode, (tmp_path / "m.json").read_text()) == (2, model)
+    for _ in range(2):
+        assert command("distance", "m.json", "--certificate", "c.json").returncode == 0
+    assert command("complete", "m.json", "-o", "m.json").returncode == 0

@@ -72,8 +72,20 @@ def test_tasks_that_are_not_parted_are_no_new_source(cell, file):
 
 def test_the_weights_in_a_table_of_tasks(file):
     tasks = file("d.csv", "task,depends on,size\nfetch,,100\nparse,fetch,20\n")
-    assert "--weights" in verify.capacity(tasks, weighted=True).notes[0]
-    assert verify.capacity(tasks, weights=tasks).value == 120
+    assert "--weighted" in verify.capacity(tasks).notes[0]
+    assert verify.capacity(tasks, weighted=True).value == verify.capacity(tasks, weights=tasks).value == 120
+    german = file("e.csv", "Task;Depends on;Size;Tokens\nfetch;;1.200,0;7\nparse;fetch;20;8\n")
+    assert [verify.capacity(german, size_from=key).value for key in ("size", "Tokens")] == [1220, 15]
+    for rows, cause in (("a;;1.200\nb;a;2\n", "doubtful"), ("c;a;1\nc;b;2\n", "more than one")):
+        doubtful = file("f.csv", f"task;depends on;size\n{rows}")
+        assert verify.capacity(doubtful).status == "exact"
+        with pytest.raises(verify.InputError, match=cause):
+            verify.capacity(doubtful, weighted=True)
+
+
+def test_a_title_of_two_words_is_not_taken_for_an_edge(file):
+    with pytest.raises(verify.InputError, match=r"line 1: .* may be a title"):
+        verify.read_dag(file("d.edges", "Nightly build\nfetch parse\nparse report\n"))
 
 
 def test_a_column_of_error_rates(file):

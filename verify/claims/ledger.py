@@ -116,7 +116,9 @@ class Ledger(Result):
     def _footing(self) -> list[Block]:
         twins = [(twin, claim) for claim in self.claims for twin in claim.twins or ()]
         told = sum({twin.verdict, claim.verdict} == {"holds", "refuted"} for twin, claim in twins)
-        notes: list[Block] = [f"{told:,} of {counted(len(twins), 'twin')} got the other verdict."] * bool(twins)
+        notes: list[Block] = [
+            f"{told:,} of {counted(len(twins), 'twin')} got the other verdict, as each should."
+        ] * bool(twins)
         return notes + ["Nothing differs from the baseline."] * (self.changes == ())
 
 

@@ -22,7 +22,7 @@ _HELP = f"""Write the nearest lawful record as a model: to FILE, or else to the 
 @output_flags
 def command(path: str | None, **flags: Any) -> int:
     path = None if path == "-" else path
-    prepare_file(path, list(WRITERS))
+    prepare_file(path, list(WRITERS), in_place=True)
     output = Output.taken_from(flags)
     solving = Solving(flags)
     result = solving.ask(verify.complete, {"complete": True})

@@ -1,11 +1,13 @@
 """Flags that several commands share, and the way from a question to its output and exit code."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -13,7 +15,7 @@ from click.shell_completion import CompletionItem
 
 import verify
 from verify.errors import InputError, Interrupted
-from verify.reading.files import json_text, require_writable, suffix_among, write_file
+from verify.reading.files import json_text, require_writable, shown, suffix_among, write_file
 from verify.rendering import figures
 from verify.rendering.report import ROWS, Block, Result, show
 from verify.sweeps import Sweep, ranges_in, sweep
@@ -129,12 +131,24 @@ class Output:
         return int(result._exit_code)
 
 
-def prepare_file(path: str | None, suffixes: Sequence[str] = ()) -> None:
-    """Refuse an output file that could not be written."""
+def prepare_file(path: str | None, suffixes: Sequence[str] = (), in_place: bool = False) -> None:
+    """Refuse an output file that could not be written, or that the command also reads, unless it works `in_place`."""
     if path is not None:
         if suffixes:
             suffix_among(path, suffixes)
         require_writable(path)
+        if not in_place and sum(_names_file(value, path) for value in click.get_current_context().params.values()) > 1:
+            raise InputError(f"{shown(path)}: the command names this file twice, and would write over it")
+
+
+def _names_file(value: object, path: str) -> bool:
+    if isinstance(value, tuple):
+        return any(_names_file(item, path) for item in value)
+    with suppress(OSError, ValueError):
+        return (
+            isinstance(value, str) and Path(re.sub(r"(?<=\.py):.*", "", value)).samefile(path) and Path(path).is_file()
+        )
+    return False
 
 
 def print_blocks(blocks: Sequence[Block], gap: bool = False) -> None:

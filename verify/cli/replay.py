@@ -67,7 +67,7 @@ def command(dag: str, order: str | None, **flags: Any) -> int:
     steps = ScheduleOutput.taken_from(flags, output)
     if order == "-":
         raise InputError("-o needs a file, as the report takes stdout; --json has the order too")
-    prepare_file(order)
+    prepare_file(order, in_place=True)
     single = {"--certificate": output.certificate, "--output": order} | steps.single
     single["stdin"] = "-" if "-" in (dag, flags["schedule"]) else None  # each row reads its files again
     with status_line() as update:

@@ -66,7 +66,7 @@ class Weighing:
 def _defaults(dag: Dag, sizes: Mapping[int, int], costs: Mapping[int, int]) -> tuple[str, ...]:
     """Beside sizes in the thousands, a size that was forgotten would pass for next to nothing."""
     if not sizes and not costs:
-        others = "--size-from and --cost-from name other attributes, and --weights reads the columns of a CSV"
+        others = "--size-from and --cost-from name other attributes, and --weights reads a table of them"
         return (f"No node has a size or a cost, so all are 1; {others}.",)
     bare = [name for v, name in enumerate(dag.names) if v not in sizes] if sizes else []
     others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)

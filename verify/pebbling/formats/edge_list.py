@@ -9,7 +9,7 @@ from verify.errors import InputError, counted, located, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
 from verify.reading.footers import refuse_summary, summary_label, without_notes
 from verify.reading.names import as_saved, as_seen
-from verify.reading.tables import Row, parse_bare_csv, parse_csv, without_rule
+from verify.reading.tables import Notation, Row, has_semicolons, parse_bare_csv, parse_csv, without_rule
 
 _NEEDS = ("dependson", "dependencies", "prerequisites", "predecessors", "needs", "requires")  # these head lists
 # The headers of the value that is read, and of the one that is computed from it.
@@ -81,7 +81,8 @@ def _untitled(rows: list[Row], lines: list[tuple[int, str]], arrows: bool) -> li
     if len(rows) > 2 and len(lines) > 2 and len(rows[0][1]) == 2 and not _is_header(rows):
         (number, first), (second, _), (last, _) = lines[0], lines[1], lines[-1]
         gap = second > number + 1 and last - second == len(lines) - 2
-        if not re.search("->|→", first) and (arrows or gap) and _stands_apart(rows, rows[0][1]):
+        capital = first[0].isupper() and not any(name[:1].isupper() for _, cells in rows[1:] for name in cells)
+        if not re.search("->|→", first) and (arrows or gap or capital) and _stands_apart(rows, rows[0][1]):
             raise InputError(f"line {number}: {quoted(first)} may be a title or an edge; put # before a title")
     return rows
 
@@ -138,7 +139,7 @@ def _from_csv(text: str) -> Dag:
     rows = parse_csv(text, lambda cells: _columns(cells) is not None)
     if rows and _is_header(rows):
         _refuse_footer(rows, text)
-        return _from_rows(rows)
+        return _from_rows(rows, has_semicolons(text, rows))
     rows = parse_bare_csv(text)
     if not any(len(cells) > 1 for _, cells in rows):
         raise InputError("not a DAG: no row has two cells")
@@ -190,7 +191,7 @@ def _is_header(rows: list[Row]) -> bool:
     return names[0].casefold() in ("source", "from") or (len(rows) > 1 and _stands_apart(rows, names))
 
 
-def _from_rows(rows: list[Row]) -> Dag:
+def _from_rows(rows: list[Row], semicolons: bool = False) -> Dag:
     builder, spellings = Builder(), dict[str, str]()
     header = rows[0][1] if rows and _is_header(rows) else None
     tail, head = (header and _columns(header)) or (0, 1)
@@ -221,7 +222,27 @@ def _from_rows(rows: list[Row]) -> Dag:
             for name in filter(None, tails) if heads[0] else ():
                 builder.link(name, heads[0])
     _require_zeros_kept(list(spellings.values()))
+    if lists:
+        _describe_tasks(builder, rows, (tail, head), semicolons)
     return builder.dag()
+
+
+def _describe_tasks(builder: Builder, rows: list[Row], ends: tuple[int, int], semicolons: bool) -> None:
+    """In a table of tasks, further columns are the tasks' attributes. They are judged only if they serve as weights."""
+    (_, header), *body = rows
+    for k, heading in enumerate(header):
+        key = heading.casefold() if heading.casefold() in ("size", "cost") else heading
+        given = [(cells[ends[1]], cells[k]) for _, cells in body if max(k, ends[1]) < len(cells) and cells[k]]
+        notation, first = Notation((cell for _, cell in given), semicolons), dict[str, str]()
+        for task, cell in given if heading and k not in ends else ():
+            try:
+                value = notation.plain(cell, whole=True)
+            except InputError:
+                value = f"{cell} (with a doubtful separator)"
+            if first.setdefault(task, value) != value:
+                value = first[task] = "more than one value"
+            if task:
+                builder.describe(task, {key: value})
 
 
 def _require_parted(names: list[str], tasks: set[str]) -> None:
