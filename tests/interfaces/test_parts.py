@@ -1,6 +1,7 @@
 """Independent parts: the engine alone against SAT, and its proofs against enumeration."""
 
 import random
+import tracemalloc
 from itertools import product
 
 import pytest
@@ -14,6 +15,8 @@ from verify.checker.reading import Rejected
 from verify.interfaces.engines.bounding import parts
 from verify.interfaces.engines.ledger import Ledger, Lower, question
 from verify.interfaces.engines.placing.packing import greedy
+
+HUGE = 1 << 20_000
 
 
 def by_parts(problem, duals):
@@ -52,6 +55,30 @@ def test_no_altered_proof_by_parts_proves_a_false_bound():
     for proof in [true, doubled, higher, unlisted, *(other for path in paths for other in alterations(true, path))]:
         with pytest.raises(Rejected):
             check_lower_bound(too_far, proof)
+
+
+def rejection(asked, proof):
+    """Why a proof is rejected, which must take little memory."""
+    tracemalloc.start()
+    try:
+        with pytest.raises(Rejected) as caught:
+            check_lower_bound(asked, proof)
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("cap", "price", "load", "reason"),
+    [(5, 1, HUGE, "fit under the cap"), (5, HUGE, 1, "prices"), (HUGE << 400_000, 1, 1, "too many loads")],
+    ids=["load", "price", "cap"],
+)
+def test_one_long_number_does_not_make_all_loads_long(cap, price, load, reason):
+    loads = [[0] * 6, [load] * 6, *[[1] * 6] * 2000]
+    part = {"states": [], "limit": 6 * cap * price, "loads": loads, "facts": [], "steps": [{"reaches": 0}]}
+    asked = question(problem_of(planted(0, m=2, n=8, corruptions=0), True), cap)
+    assert reason in rejection(asked, {"kind": "parts", "prices": [price] * 6, "parts": [part]})
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -14,13 +14,15 @@ from ..reading import field, integers, require
 from .facts import Question
 from .tree import open_cases
 
-MAX_SUMS = 10_000_000
+MAX_SUMS = 10_000_000  # where one counts again for each `_SUM_BITS` of its length
+_SUM_BITS = 512
+_MAX_PRICE = 1 << 64
 
 Load = Sequence[int]
 
 
 def refute_by_parts(question: Question, proof: dict[str, Any]) -> None:
-    prices = integers(proof.get("prices"), 0, None, "the prices")
+    prices = integers(proof.get("prices"), 0, _MAX_PRICE, "the list of prices")
     require(len(prices) == question.width, "a column has no price")
     parts = field(proof, "parts", list)
     states = [x for part in parts for x in integers(field(part, "states", list), 0, question.table.n, "a part")]
@@ -63,13 +65,17 @@ class Sums:
     """
 
     def __init__(self, prices: Load, fronts: Sequence[Sequence[Load]], cap: int) -> None:
-        priced = [[[*load, sum(map(mul, prices, load))] for load in front] for front in fronts]
+        # Any excess over the cap is as bad as the least, which keeps the fields short.
+        clipped = [[[min(value, cap + 1) for value in load] for load in front] for front in fronts]
+        priced = [[[*load, sum(map(mul, prices, load))] for load in front] for front in clipped]
         leasts = [list(map(min, zip(*front, strict=True))) for front in priced]
         caps = [cap] * len(prices) + [cap * sum(prices)]
         room = [most - sum(least[k] for least in leasts) for k, most in enumerate(caps)]
         bits = max([*caps, *(value for front in priced for load in front for value in load)]).bit_length()
 
         self._shifts = range(0, len(caps) * (bits + 1), bits + 1)
+        self._allowed = MAX_SUMS // (1 + self._shifts.stop // _SUM_BITS)
+        require(sum(map(len, fronts)) <= self._allowed, "the parts have too many loads to try")
         self._guards = self._packed([1 << bits] * len(caps))
         self._first = {self._packed(room)} if min(room) >= 0 else set()
         self.extras = [
@@ -89,7 +95,7 @@ class Sums:
         yield rooms
         for extras in map(sorted, self.extras):
             work += sum(bisect(extras, room) for room in rooms)
-            require(work <= MAX_SUMS, "the parts have too many sums to try")
+            require(work <= self._allowed, "the parts have too many sums to try")
             rooms = {
                 room - extra
                 for room in rooms

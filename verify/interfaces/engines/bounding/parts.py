@@ -59,9 +59,9 @@ class _Parts:
         fronts = yield from self._listed(cap)
         cap = min(cap, self._ledger.cap)
         if all(front.loads for front in fronts):
-            sums = Sums(self._prices, [list(front.loads) for front in fronts], cap)
             rooms = []
             try:
+                sums = Sums(self._prices, [list(front.loads) for front in fronts], cap)
                 for layer in sums.rooms():
                     rooms.append(layer)
                     yield len(layer) // 2
