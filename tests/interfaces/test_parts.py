@@ -10,7 +10,9 @@ from tests.benchmarks.instances import planted
 from tests.checker.tampering import alterations, places
 from tests.interfaces.test_engines import by_sat, problem_of
 from verify.checker.interfaces.claims import check_lower_bound
+from verify.checker.interfaces.facts import twins
 from verify.checker.interfaces.parts import Sums
+from verify.checker.interfaces.tree import open_cases
 from verify.checker.reading import Rejected
 from verify.interfaces.engines.bounding import parts
 from verify.interfaces.engines.ledger import Ledger, Lower, question
@@ -79,6 +81,29 @@ def test_one_long_number_does_not_make_all_loads_long(cap, price, load, reason):
     part = {"states": [], "limit": 6 * cap * price, "loads": loads, "facts": [], "steps": [{"reaches": 0}]}
     asked = question(problem_of(planted(0, m=2, n=8, corruptions=0), True), cap)
     assert reason in rejection(asked, {"kind": "parts", "prices": [price] * 6, "parts": [part]})
+
+
+def test_a_tree_is_rejected_in_little_memory():
+    problem = problem_of(planted(0, m=2, n=400, corruptions=0), True)
+    splits = [{"split": lead} for lead in {problem.twins(entry)[0] for entry in range(2400)}]
+    for steps, reason in [
+        (splits, "leaves a case open"),
+        (splits * 2, "that is fixed"),
+        ([*splits, {"facts": [], "budgets": [HUGE] * 6}], "budgets"),
+        ([{"facts": [[0, HUGE]], "budgets": [0] * 6}], "weighted fact"),
+    ]:
+        assert reason in rejection(question(problem, 5), {"kind": "tree", "facts": [{"core": [0, ~0]}], "steps": steps})
+
+
+def test_what_an_empty_case_implies_does_not_reach_the_next():
+    # Changing the second entry is over the cap, so that case implies anything, even that the first is changed.
+    asked = question(problem_of(planted(0, m=2, n=4, corruptions=0), True), 0)
+    first, second, third = sorted({twins(asked.table, entry)[0] for entry in range(asked.entries)})[:3]
+    anything = {"facts": [], "budgets": [1], "implies": [~first]}
+    steps = [{"split": first}, {"split": second}, {"reaches": 0}, {"split": third}, anything]
+    steps += [{"reaches": k} for k in (1, 2, 3)]
+    cases = dict(open_cases(asked, {"facts": [], "steps": steps}, [0], lambda entry: (0, 1)))
+    assert [first in cases[k] for k in (0, 2, 3)] == [False, False, True]
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -6,10 +6,13 @@ The unknowns are h[e] = 1 if the candidate changes entry e, else 0. Twins share 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from ..reading import field, integers, require, typed
 from .facts import Question, derive, twins
+
+_FINENESS = 256  # the bits by which a step's weights may be longer than the measure's
 
 
 def refute_tree(question: Question, proof: dict[str, Any]) -> None:
@@ -27,32 +30,42 @@ def open_cases(
     their `caps` is in one of the cases yielded: what the case says it `reaches`, and the entries that it changes.
     """
     alike, scale = cache(partial(twins, question.table)), sum(question.weights)
+    too_long = scale << _FINENESS
 
     def literal(condition: int) -> tuple[int, int]:
         return alike(max(condition, ~condition))[0], int(condition < 0)
 
     derived = (derive(question, fact) for fact in field(proof, "facts", list))
     facts = [(list(map(literal, conditions)), count) for conditions, count in derived]
-    cases: list[dict[int, int]] = [{}]  # the open cases, each as the h that it fixes; the last is current
+    fixed: dict[int, int] = {}  # the h of the current case, in the order of fixing
+    cases: list[tuple[int, dict[int, int]]] = [(0, {})]  # the others: how many of those they share, and what they add
+    closed = True
     for number, step in enumerate(field(proof, "steps", list), 1):
-        require(cases, "steps follow the end of the proof")
-        fixed = cases[-1]
+        if closed:
+            require(cases, "steps follow the end of the proof")
+            shared, added = cases.pop()
+            fixed = dict(islice(fixed.items(), shared)) | added
+        closed = False
         if "split" in typed(step, dict, "a step"):
             entry = alike(*integers([step["split"]], 0, question.entries, "a split"))[0]
-            cases[-1:] = [fixed | {entry: 1}, fixed | {entry: 0}]
+            require(entry not in fixed, f"step {number} splits on an entry that is fixed")
+            cases.append((len(fixed), {entry: 1}))
+            fixed[entry] = 0
             continue
         if "reaches" in step:
-            yield step["reaches"], [twin for entry, value in cases.pop().items() if value for twin in alike(entry)]
+            yield step["reaches"], [twin for entry, value in fixed.items() if value for twin in alike(entry)]
+            closed = True
             continue
 
         # Add up: sum((gains[e] * scale - what the weighted budgets pay for e) * h[e]) >= least.
-        prices = integers(step.get("budgets"), 0, None, "the weights of the budgets")
+        prices = integers(step.get("budgets"), 0, too_long, "the weights of the budgets")
         require(len(prices) == len(caps), "a step does not weigh each budget")
         implied = [*map(literal, integers(step.get("implies", []), -question.entries, question.entries, "'implies'"))]
         gains = defaultdict(int, dict.fromkeys([*fixed, *dict(implied)], 0))
         least = -sum(price * cap for price, cap in zip(prices, caps, strict=True))
         for pair in field(step, "facts", list):
-            require(len(integers(pair, 0, None, "a weighted fact")) == 2 and pair[0] < len(facts), "a fact is unknown")
+            integers(pair, 0, too_long, "a weighted fact")
+            require(len(pair) == 2 and pair[0] < len(facts), "a fact is unknown")
             (literals, count), weight = facts[pair[0]], pair[1]
             least += weight * scale * (count - sum(value for _, value in literals))
             for entry, value in literals:  # e fails by h[e], and ~e by 1 - h[e]
@@ -67,8 +80,9 @@ def open_cases(
         for entry, value in implied:
             loss = 0 if entry in fixed else max(0, coefficients[entry] if value else -coefficients[entry])
             require(slack < loss, f"step {number} does not force what it implies")
-        fixed.update(implied)
+        for entry, value in implied:
+            fixed.setdefault(entry, value)  # later cases share what was fixed before
         if "implies" not in step:
             require(slack < 0, f"step {number} does not close its case")
-            cases.pop()
-    require(not cases, "the proof leaves a case open")
+            closed = True
+    require(closed and not cases, "the proof leaves a case open")
