@@ -103,6 +103,27 @@ def test_a_true_price_is_not_passed_off_as_the_best(result, freed, reason):
     assert reason in checker.check(altered(document, ("problem", freed), None)).reason
 
 
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({}, "laws, and none is cheaper;"),
+        ({"failure": "1%"}, "none within the budget is cheaper"),
+        ({"checks": 0}, "none with these checks is cheaper"),
+        ({"interval": 3}, "none with these segments is cheaper"),
+        ({"checks": 0, "interval": 3}, "laws; other"),
+    ],
+)
+def test_the_verdict_names_the_rivals_that_were_tried(options, said):
+    assert said in checker.check(costs.joint(100, "5%", 0.2, 2, **FAULTS, **options).certificate()).reason
+
+
+def test_a_lower_bound_above_the_policy_is_rejected():
+    document = costs.joint(100, "5%", 0, 2, false_accept="50%").certificate()
+    assert (document["status"], checker.check(document).accepted) == ("bounded", True)
+    for lower in (document["expected_cost"] + 1, "x"):
+        assert not checker.check(document | {"lower": lower}).accepted
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_the_planners_and_the_checker_agree(seed):
     rng = random.Random(seed)

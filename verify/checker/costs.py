@@ -23,6 +23,7 @@ from .reading import field, fraction, require, same_items, typed
 Cut = list[tuple[int, int]]  # so many segments of each length: the length, and their number
 
 _RATES = "false_accept", "false_reject", "missed", "segment_false_accept", "segment_false_reject", "segment_missed"
+_TOLERANCE = 1e-12  # of a rounded figure
 _WORK = 1 << 40  # in squares of the bits of the numbers made
 _LEAST_WORK = 1 << 22  # which any number counts for
 
@@ -133,18 +134,24 @@ def check_cost(certificate: dict[str, Any]) -> tuple[bool, str]:
         _require_rounded(certificate, "expected_cost", cost)
         _require_rounded(certificate, "failure_probability", failure)
         require(chain.budget is None or failure <= chain.budget, "the policy is over the budget")
+        if (lower := certificate.get("lower", "absent")) is not None:
+            require(certificate["status"] != "exact", "an exact answer has a lower bound")
+            require(_figure(lower, "lower") <= _rounded(cost) * (1 + _TOLERANCE), "the lower bound is above the cost")
         said = "the policy's cost and chance of failure are those of the laws"
         if certificate["status"] != "exact" or (cut and not given_cut and (chain.fa or len(chain.errors) > 1)):
             return False, f"{said}; that no policy is cheaper comes with no proof"
-        require(certificate.get("lower", "absent") is None, "an exact answer has a lower bound")
         if cut:
             _require_cheapest(chain, cost, t if given_checks else None, cut if given_cut else None)
         elif not given_checks:
             require(not any(chain.meets(fewer, []) for fewer in range(t)), "fewer checks meet the budget")
     except _TooLong:
         return False, f"{said}, and the exact numbers are too long to go further"
-    best = ", and none is cheaper" if cut else ", and no fewer checks meet the budget"
-    return True, f"{said}{best * (not given_checks or bool(cut and not given_cut))}; other figures are not checked"
+    if not cut:
+        said += "" if given_checks else ", and no fewer checks meet the budget"
+    elif not (given_checks and given_cut):
+        rivals = " with these segments" if given_cut else " with these checks" * given_checks
+        said += f", and none{rivals}{' within the budget' * (chain.budget is not None)} is cheaper"
+    return True, f"{said}; other figures are not checked"
 
 
 def _read_policy(certificate: dict[str, Any], chain: _Chain) -> tuple[int, Cut, bool, bool]:
@@ -170,16 +177,22 @@ def _read_policy(certificate: dict[str, Any], chain: _Chain) -> tuple[int, Cut, 
     return t, cut, checks is not None, k is not None
 
 
-def _require_rounded(certificate: dict[str, Any], key: str, exact: Fraction) -> None:
+def _figure(claimed: Any, key: str) -> float:
     """A figure is a float, which is null if it overflows."""
-    claimed = certificate.get(key, "absent")
     require(claimed is None or type(claimed) in (int, float, Decimal), f"{key!r} is no number")
+    return inf if claimed is None else float(Decimal(claimed))
+
+
+def _rounded(exact: Fraction) -> float:
     try:
-        due = float(exact)
+        return float(exact)
     except OverflowError:
-        due = inf
-    is_near = isclose(inf if claimed is None else float(Decimal(claimed)), due, rel_tol=1e-12, abs_tol=1e-300)
-    require(is_near, f"the {key.replace('_', ' ')} is {due!r}")
+        return inf
+
+
+def _require_rounded(certificate: dict[str, Any], key: str, exact: Fraction) -> None:
+    claimed, due = _figure(certificate.get(key, "absent"), key), _rounded(exact)
+    require(isclose(claimed, due, rel_tol=_TOLERANCE, abs_tol=1e-300), f"the {key.replace('_', ' ')} is {due!r}")
 
 
 def _require_cheapest(chain: _Chain, cost: Fraction, checks: int | None, cut: Cut | None) -> None:
