@@ -11,9 +11,10 @@ from functools import cache
 from pathlib import Path
 
 import verify
-from tests.checker import test_interfaces, test_pebbling
+from tests.checker import test_answers, test_interfaces, test_pebbling
 from tests.checker.tampering import places
 from tests.files.samples import SAMPLES
+from tests.interfaces import test_parts
 from verify import checker
 from verify.reading.files import json_text
 from verify.search import expressions
@@ -110,6 +111,8 @@ def certificates():
     found = [source.true(name) for source in (test_interfaces, test_pebbling) for name in source.QUESTIONS]
     found.append(verify.replay("pyramid:2", ["p1_0", "p1_1", "p2_0"], 3).certificate())
     found.append(verify.frontier("fft:4", 3, recompute=False).certificate())
+    found.append(test_parts.certificate())
+    found += [question().certificate() for question, _, _ in test_answers.ANSWERS.values()]
     return found
 
 

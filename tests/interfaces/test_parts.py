@@ -5,9 +5,11 @@ import tracemalloc
 from itertools import product
 
 import pytest
+from jsonschema import Draft202012Validator
 
+import verify
 from tests.benchmarks.instances import planted
-from tests.checker.tampering import alterations, places
+from tests.checker.tampering import REMOVE, alterations, altered, places
 from tests.interfaces.test_engines import by_sat, problem_of
 from verify.checker.interfaces.claims import check_lower_bound
 from verify.checker.interfaces.facts import twins
@@ -26,6 +28,21 @@ def by_parts(problem, duals):
     ledger = Ledger(problem, greedy(problem), reports.append)
     list(parts.slices(ledger, duals))
     return ledger, [report for report in reports if isinstance(report, Lower)]
+
+
+def certificate():
+    """A small one whose proof is by parts. The default engine turns to them only on larger tables."""
+    model = planted(1, m=2, n=24, corruptions=1, twists=3)
+    _, bounds = by_parts(problem_of(model, True), [0, 0, 1, 1, 1, 1])
+    return altered(verify.distance(model, added_states=True).certificate(), ("proof", "lower"), bounds[-1].proof)
+
+
+def test_the_schema_knows_a_proof_by_parts():
+    document, validator = certificate(), Draft202012Validator(verify.schema("certificate"))
+    assert verify.check(document).complete
+    validator.validate(document)
+    for path in [("prices",), *(("parts", 0, key) for key in ("states", "limit", "loads", "facts", "steps"))]:
+        assert not validator.is_valid(altered(document, ("proof", "lower", *path), REMOVE))
 
 
 def test_parts_alone_agree_with_sat():
