@@ -1,4 +1,32 @@
-from verify.cli import main
+"""The start of the command: what must come before the command line is loaded."""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+# What a command's solver needs. Loading it is most of the time of a small question.
+_SOLVERS = {
+    **dict.fromkeys(["distance", "complete"], ("verify.interfaces.tasks", "verify.interfaces.engines.tuned")),
+    **dict.fromkeys(["frontier", "capacity"], ("verify.pebbling.tasks",)),
+}
+
+
+def main() -> NoReturn:
+    gc.set_threshold(100_000)  # tables, pools and certificates are many small objects that all stay
+    for number, name in ((1, "stdout"), (2, "stderr")):
+        if getattr(sys, name) is None:  # closed by the caller; a solver's process needs it too
+            os.dup2(os.open(os.devnull, os.O_WRONLY), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "w"))
+    if len(sys.argv) > 2 and sys.argv[1] in _SOLVERS and not {"-h", "--help"} & set(sys.argv):
+        from verify.runtime import spawning
+
+        spawning.prepare(*_SOLVERS[sys.argv[1]])
+    from verify import cli
+
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

@@ -1,6 +1,5 @@
 """The command line. Each command is a module that parses, calls the library and renders."""
 
-import gc
 import importlib
 import os
 import signal
@@ -33,11 +32,6 @@ _COMMANDS = {
     "models": "List the gallery.",
     "schema": "Print the JSON Schema of a model, a result or a certificate.",
 }
-# What a command's solver needs. Loading it is most of the time of a small question, so that starts first.
-_SOLVERS = {
-    **dict.fromkeys(["distance", "complete"], ("verify.interfaces.tasks", "verify.interfaces.engines.tuned")),
-    **dict.fromkeys(["frontier", "capacity"], ("verify.pebbling.tasks",)),
-}
 
 
 class _Commands(Group):
@@ -57,10 +51,6 @@ class _Commands(Group):
             for name in ("cost", "search"):
                 if args[0] in getattr(self.get_command(ctx, name), "commands", ()):
                     raise InputError(f"no command '{args[0]}' (did you mean '{name} {args[0]}'?)")
-        if args[0] in _SOLVERS and not ctx.resilient_parsing and not set(args) & set(ctx.help_option_names):
-            from verify.runtime import anytime
-
-            anytime.prepare(*_SOLVERS[args[0]])
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -95,12 +85,6 @@ def _interrupt(number: int, frame: object) -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGINT, _interrupt)
-    gc.set_threshold(100_000)  # tables, pools and certificates are many small objects that all stay
-    for number, name in ((1, "stdout"), (2, "stderr")):
-        if getattr(sys, name) is None:  # closed by the caller; a solver's process needs it too
-            os.dup2(os.open(os.devnull, os.O_WRONLY), number)
-            os.set_inheritable(number, True)
-            setattr(sys, name, os.fdopen(number, "w"))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -12,17 +12,15 @@ import os
 import pickle
 import queue
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any, cast
 
 from verify.exact import Number, seconds
-from verify.runtime import ram
+from verify.runtime import ram, spawning
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
 _POLL = 0.02  # in which a process can fill some tens of megabytes
@@ -103,25 +101,9 @@ def run(
             child.kill()
 
 
-def prepare(*modules: str) -> None:
-    """Start a child now, so that it loads these modules while this process loads its own."""
-    _idle.append(Child(modules))
-
-
 class Child:
-    def __init__(self, modules: tuple[str, ...] = ()) -> None:
-        # In a group of its own, the child does not get the terminal's Ctrl-C.
-        apart: dict[str, Any] = {"creationflags": 0x200} if sys.platform == "win32" else {"process_group": 0}
-        start = f"import sys; sys.path[:] = sys.argv[1:]; from verify.runtime.worker import serve; serve({modules!r})"
-        home = str(Path(__file__).parents[2])
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", start, *filter(None, map(str, sys.path)), home],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            **apart,
-        )
+    def __init__(self) -> None:
+        self._process = spawning.worker()
         self._input, self._output = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         self._owner = os.getpid()
         self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
