@@ -92,7 +92,7 @@ def timed_baseline(case):
 
 def timed(options, *words):
     """A whole command, and its cells: seconds, CPU seconds and MB."""
-    for path in (ROOT / "verify/pebbling/engines/__pycache__").glob("*.bin") if options.cold else ():
+    for path in (ROOT / "verify/pebbling").rglob("*.bin") if options.cold else ():
         path.unlink()
     before = sum(os.times()[2:4])
     run = run_module("verify", *words, limit=300)
