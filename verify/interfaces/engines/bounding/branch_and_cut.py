@@ -31,9 +31,9 @@ class BranchAndCut(Tree):
     """
 
     def __init__(self, ledger: Ledger, pause: Callable[[int], None]) -> None:
-        super().__init__(Relaxation(Budgets(problem := ledger.problem), ledger.upper))
+        problem = ledger.problem
+        super().__init__(Relaxation(Budgets(problem), ledger.upper), Separator(problem))
         self._ledger, self._pause = ledger, pause
-        self._separator = Separator(problem)
         self._brancher = Brancher()
         heavy_first = sorted(filter(problem.weights.__getitem__, range(problem.n)), key=lambda x: -problem.weights[x])
         self._by_weight = (np.array(heavy_first)[:, None] * problem.width + np.arange(problem.width)).ravel()
@@ -111,9 +111,7 @@ class BranchAndCut(Tree):
             return optimum
 
     def _take_turns(self) -> None:
-        upper = self._ledger.upper
-        effort, self._effort = self._effort + self._relaxation.effort + self._separator.effort, 0
-        self._relaxation.effort = self._separator.effort = 0
+        upper, effort = self._ledger.upper, self.spent()
         self._rounding_credit += effort // _ROUNDING_SHARE
         self._pause(effort)
         if self._ledger.upper < upper or self._ledger.settled or self._out_of_scale():

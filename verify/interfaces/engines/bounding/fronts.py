@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil, gcd
-from operator import ge, mul
+from operator import ge
 from typing import Any
 
+from verify.checker.interfaces.parts import floor
 from verify.interfaces.engines.bounding.budgets import PartBudget
 from verify.interfaces.engines.bounding.links import links_of
 from verify.interfaces.engines.bounding.refutation import Combination, Step
@@ -28,11 +29,9 @@ class Front(Tree):
         self._weights, self._prices = {x: problem.weights[x] for x in states}, prices
         budget = PartBudget(problem, self._weights, prices)
         unit = sum(prices[entry % problem.width] * problem.weight(entry) for entry in suspects)
-        super().__init__(Relaxation(budget, unit))
         columns = [column for column, price in enumerate(prices) if price]
-        self._separator = Separator(
-            problem, links_of(problem, (x * problem.width + c for x in states for c in columns))
-        )
+        links = links_of(problem, (x * problem.width + column for x in states for column in columns))
+        super().__init__(Relaxation(budget, unit), Separator(problem, links))
         self._separator.follow(suspects)
         self.loads: dict[tuple[int, ...], list[int]] = {}
         self.limit, self.proof = -1, dict[str, Any]()
@@ -50,16 +49,6 @@ class Front(Tree):
     def _cap(self) -> int:
         return self.limit
 
-    def spent(self) -> int:
-        """The effort since the last call."""
-        effort = self._spending
-        self._effort = self._relaxation.effort = self._separator.effort = 0
-        return effort
-
-    @property
-    def _spending(self) -> int:
-        return self._effort + self._relaxation.effort + self._separator.effort
-
     def list_up_to(self, limit: int) -> None:
         """Raises Stuck if the loads are too many, after which the front is of no use."""
         if limit <= self.limit:
@@ -67,7 +56,7 @@ class Front(Tree):
         self.limit = limit
         proof = self._refute(root=True).to_proof()
         self.proof = {"states": list(self._weights), "limit": limit, "loads": list(map(list, self.loads)), **proof}
-        self.least = min([limit + 1, *(sum(map(mul, self._prices, load)) for load in self.loads)])
+        self.least = floor(self._prices, list(self.loads), limit)
 
     def _separate(self, optimum: Optimum) -> int:
         return self._relaxation.add(self._separator.cores(optimum.point) + self._separator.cliques(optimum.point))

@@ -71,9 +71,7 @@ class _Parts:
                 yield self._join(self._chosen(fronts, sums, rooms), cap)
                 return
         parts = [front.proof for front in fronts]
-        self._ledger.prove(
-            min(cap + 1, self._ledger.upper), {"kind": "parts", "prices": self._prices[:], "parts": parts}
-        )
+        self._ledger.prove(cap + 1, {"kind": "parts", "prices": self._prices[:], "parts": parts})
 
     def _listed(self, cap: int) -> Generator[int, None, list[Front]]:
         """The fronts of the parts with a fault, each listed as far as the others leave room."""

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 
 from verify.interfaces.engines.bounding.refutation import Refutation, Step, deduce, slack
 from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
+from verify.interfaces.engines.bounding.separation import Separator
 
 
 class Stuck(Exception):
@@ -15,7 +16,8 @@ class Stuck(Exception):
 
 
 class Tree(ABC):
-    def __init__(self, relaxation: Relaxation) -> None:
+    def __init__(self, relaxation: Relaxation, separator: Separator) -> None:
+        self._separator = separator
         self._relaxation, self._budgets, self._problem = relaxation, relaxation.budgets, relaxation.problem
         self._fixed: dict[int, int] = {}  # lead -> h, in the order of fixing
         self._loads = [0] * self._budgets.count  # of the leads that are fixed as changed
@@ -32,6 +34,16 @@ class Tree(ABC):
 
     @abstractmethod
     def _lead_to_split(self, optimum: Optimum) -> int: ...
+
+    def spent(self) -> int:
+        """The effort since the last call."""
+        effort = self._spending
+        self._effort = self._relaxation.effort = self._separator.effort = 0
+        return effort
+
+    @property
+    def _spending(self) -> int:
+        return self._effort + self._relaxation.effort + self._separator.effort
 
     def _refute(self, root: bool = False) -> Refutation:
         """Go through all candidates within the cap that agree with the fixed entries."""
