@@ -16,7 +16,6 @@ from verify.errors import InputError, Interrupted, printable, quoted, suggestion
 from verify.exact import Number, count_of, seconds
 from verify.reading.files import FileName, first_repeat
 from verify.reading.specs import shipped_folder
-from verify.rendering.report import cause_of
 from verify.runtime.anytime import Deadline, Ending
 from verify.runtime.pool import Done, Pool, worker_count
 
@@ -164,4 +163,4 @@ def _outcome(heading: Heading, future: Future[Done], twins: bool, interrupted: b
     if ending is Ending.FINISHED:
         crashed = any(str(reason).startswith("it crashed") for reason in (trial.reason, *(t.reason for t in found)))
         return replace(outcome, _cause="failure" if crashed else "reach")
-    return replace(outcome, _cause="interrupt" if interrupted and not died else cause_of(ending))
+    return replace(outcome, _cause="interrupt" if interrupted and not died else ending.cause)

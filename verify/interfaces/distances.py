@@ -17,7 +17,7 @@ from verify.interfaces.model import Interface, label_text, require_size, written
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
 from verify.interfaces.problem import Core, Placement, Problem
 from verify.reading.files import FileName
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
 from verify.runtime.anytime import Ending
 
 
@@ -88,7 +88,7 @@ class Distance(Result):
 
     @property
     def unsettled(self) -> Cause | None:
-        return cause_of(self._ending) if self.status == "bounded" else None
+        return self._ending.cause if self.status == "bounded" else None
 
     def to_json(self) -> dict[str, Any]:
         return {

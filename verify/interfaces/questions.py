@@ -18,7 +18,6 @@ from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.interfaces.reading import Model, named, open_model, tabulated
 from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
-from verify.rendering.report import cause_of
 from verify.runtime import anytime, ram
 
 Progress = Callable[[Fraction, Fraction], None]
@@ -48,9 +47,7 @@ def laws(
     reports: list[Measured] = []
     ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
     measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
-    result = Laws(
-        not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure), cause_of(ending)
-    )
+    result = Laws(not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure), ending.cause)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

@@ -10,7 +10,7 @@ from verify.pebbling.engines.ledger import proof_json
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result
 from verify.runtime.anytime import Ending
 
 
@@ -58,7 +58,7 @@ class Capacity(Result):
 
     @property
     def unsettled(self) -> Cause | None:
-        return cause_of(self._ending) if self.status == "bounded" else None
+        return self._ending.cause if self.status == "bounded" else None
 
     def to_json(self) -> dict[str, Any]:
         why = {"unsettled": self.unsettled, "reason": self.reason, "notes": list(self.notes)}

@@ -14,7 +14,7 @@ from verify.pebbling.plot import Curve, draw
 from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of, shortened
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
 from verify.runtime.anytime import Ending
 
 _SOURCES = {
@@ -78,7 +78,7 @@ class Frontier(Result):
 
     @property
     def unsettled(self) -> Cause | None:
-        return cause_of(self._ending) if self.status == "bounded" else None
+        return self._ending.cause if self.status == "bounded" else None
 
     def to_json(self) -> dict[str, Any]:
         document = {

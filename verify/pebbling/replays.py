@@ -17,7 +17,7 @@ from verify.pebbling.schedules import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName, write_file
 from verify.reading.names import CONTROL
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, cause_of
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result
 from verify.runtime.anytime import Ending
 
 _RULES = {"belady": "evicting what is needed last", "lru": "evicting what was used longest ago"}
@@ -130,7 +130,7 @@ class Replay(Result):
     @property
     def unsettled(self) -> Cause | None:
         if self._exit_code == 3:
-            return cause_of(self._ending)
+            return self._ending.cause
         return self.comparison.unsettled if self.comparison else None
 
     def to_json(self) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
 from fractions import Fraction
 from typing import IO, Any, Literal, TypeAlias
 
@@ -20,12 +19,6 @@ from verify.reading.files import FileName
 FORMAT = 1  # of every JSON document that we write
 Cell: TypeAlias = str | int | float | Fraction | None
 Cause: TypeAlias = Literal["timeout", "interrupt", "memory", "limit", "failure", "reach"]
-_CAUSES: dict[str, Cause] = {"TIMEOUT": "timeout", "INTERRUPTED": "interrupt", "MEMORY": "memory", "DIED": "failure"}
-
-
-def cause_of(ending: Enum) -> Cause:
-    """Why an answer is unsettled, given the `anytime.Ending` of its task."""
-    return _CAUSES.get(ending.name, "reach")
 
 
 @dataclass(frozen=True)

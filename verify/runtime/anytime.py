@@ -17,10 +17,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from verify.exact import Number, seconds
 from verify.runtime import ram, spawning
+
+if TYPE_CHECKING:
+    from verify.rendering.report import Cause
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
 _POLL = 0.02  # in which a process can fill some tens of megabytes
@@ -34,6 +37,18 @@ class Ending(enum.Enum):
     INTERRUPTED = "the search was interrupted"
     MEMORY = "the solver reached its memory limit"
     DIED = "the solver's process died, perhaps for lack of memory"
+
+    @property
+    def cause(self) -> "Cause":
+        """The same for a program, as a result's `unsettled`."""
+        causes: dict[Ending, Cause] = {
+            Ending.FINISHED: "reach",
+            Ending.TIMEOUT: "timeout",
+            Ending.INTERRUPTED: "interrupt",
+            Ending.MEMORY: "memory",
+            Ending.DIED: "failure",
+        }
+        return causes[self]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Any
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, count_of, whole
 from verify.reading.files import FileName
-from verify.rendering.report import cause_of
 from verify.runtime import anytime
 from verify.runtime.anytime import Deadline, Ending
 from verify.search.driver import Driver, Level, Progress
@@ -182,7 +181,7 @@ def _result(
         "sizes": tuple(sizes),
         "methods": tuple(dict.fromkeys(method for size in sizes for method in size.methods)),
         "reason": _reason(sizes, driver.ending),
-        "_cause": cause_of(driver.ending),
+        "_cause": driver.ending.cause,
         "_question": _question(space.goal),
         "_scope": scope,
         "_table": (",".join(columns) + "\n", tables) if space.settings()["table"] else None,
@@ -254,7 +253,7 @@ def search_formula(
         "skipped": found.skipped,
         "sizes": (),
         "methods": found.methods,
-        "_cause": cause_of(ending),
+        "_cause": ending.cause,
     }
     common |= {"reason": None if found.verdict != "undecided" else found.reason or ending.value, "_witness": witness}
     common |= {"_question": _question(goal), "_scope": f"for {described(box)}" if box else "with no variables"}

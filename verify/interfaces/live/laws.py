@@ -16,7 +16,7 @@ from verify.interfaces.live.exploration import Explored
 from verify.interfaces.measure import Measure, Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.tasks import bare_measure_task
-from verify.rendering.report import Block, cause_of, shortened
+from verify.rendering.report import Block, shortened
 from verify.runtime import anytime
 
 Instance = tuple[str, Word, Word | None, int | None, int, int]  # as in Failure, with numbers for names
@@ -148,7 +148,7 @@ def live_laws(found: Explored, start: Start | None, runs: Runs, deadline: anytim
         ending = anytime.run(bare_measure_task, (setters, table.start, runs), deadline, measures.append, lambda: False)
     measure = measures[0] if measures else None
     rate = Fraction(sum(measure.weights[x] for x in unlawful), measure.scale) if measure else None
-    result = LiveLaws(not unlawful and not found.faults, rate, Sampling(table, runs, measure), cause_of(ending), found)
+    result = LiveLaws(not unlawful and not found.faults, rate, Sampling(table, runs, measure), ending.cause, found)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result
