@@ -243,6 +243,7 @@ def test_inputs_that_crash_a_validator_are_counted(bench):
     assert result.pool.inputs == 3
     assert result.to_json()["validator_crashes"] == {"inputs": 2, "detail": detail, "example": {"n": 0}}
     assert "a validator crashed on 2 inputs" in str(result)
+    assert (result.status, result._exit_code, result.to_json().get("exact")) == ("partial", 3, None)
     with pytest.raises(verify.InputError, match=f"accepts; a validator crashed on 1 input, as with {detail}"):
         bench.on([3], builds)
 

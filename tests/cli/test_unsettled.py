@@ -3,7 +3,6 @@
 import pytest
 
 import verify
-from verify.rendering.report import cause_of
 from verify.runtime import anytime
 from verify.runtime.anytime import Ending
 
@@ -25,13 +24,13 @@ def test_each_ending_of_a_solver_is_named(name, ending, monkeypatch):
         result = QUESTIONS[name]()
     except verify.Interrupted as stop:
         result = stop.result
-    assert result.to_json()["unsettled"] == result.unsettled == cause_of(ending)
+    assert result.to_json()["unsettled"] == result.unsettled == ending.cause
     if hasattr(result, "certificate") and name != "formula":
         assert verify.check(result.certificate()).accepted
 
 
 def test_the_causes_that_are_no_solvers():
-    assert [cause_of(ending) for ending in Ending] == ["reach", "timeout", "interrupt", "memory", "failure"]
+    assert [ending.cause for ending in Ending] == ["reach", "timeout", "interrupt", "memory", "failure"]
     test = {"epsilon": "1/4", "delta": "1%"}
     results = [
         (verify.distance("twist"), None),

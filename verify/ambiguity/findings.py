@@ -105,7 +105,7 @@ def _doubt(request: Request, evidence: Evidence) -> str | None:
     for entry in evidence.unlisted:
         if request.scale.disagrees(evidence.table.verdicts[entry.request]):
             return f"it is not exact, as builds disagree on {entry.origin}, which Input accepts outside its schema"
-    return None
+    return "it is not exact, as inputs on which a validator crashed are left out" if evidence.crashes else None
 
 
 def _tiers(verdicts: Mapping[Verdict, int]) -> Mapping[str, int]:
