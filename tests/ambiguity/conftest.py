@@ -56,4 +56,4 @@ def unexplained(monkeypatch):
 @pytest.fixture
 def unrepeated(monkeypatch):
     """Ask steady builds once, which saves a process for each."""
-    monkeypatch.setattr("verify.ambiguity.table.Table.repeat", lambda *arguments: None)
+    monkeypatch.setattr("verify.ambiguity.repeats.Repeats.run", lambda *arguments: None)

@@ -180,8 +180,7 @@ def test_two_causes_that_meet_in_one_answer_make_no_third(bench, unrepeated):
     assert [overlap.witness for split in result.splits for overlap in split.overlaps] == [{"n": 4, "k": 7}]
 
 
-def test_an_unsteady_build_makes_nothing_exact(bench, monkeypatch):
-    monkeypatch.setattr("verify.ambiguity.table._QUIET_ROUNDS", 1)
+def test_an_unsteady_build_makes_nothing_exact(bench):
     bench.contract("n: int = Field(ge=0, le=9)")
     result = bench.diff(bench.builds("n", "n or hash('a')"), exact=True)
     assert (result.status, result._exit_code, troubles(result)) == ("partial", 3, {("b", "unsteady"): 1})
@@ -192,7 +191,7 @@ def test_a_hang_that_does_not_recur_makes_nothing_exact(bench):
     bench.contract("n: int = Field(ge=0, le=2)")
     tired = bench.python("b", before="import time; calls = []", first="calls.append(n); calls[2:] and time.sleep(60)")
     result = bench.diff([bench.python("a"), tired], exact=True, call_timeout="1/2")
-    assert (result.status, troubles(result)) == ("partial", {("b", "unsteady"): 1})
+    assert (result.status, troubles(result)) == ("partial", {("b", "hang"): 1, ("b", "unsteady"): 2})
 
 
 def test_a_short_timeout_turns_no_slow_call_into_a_hang_of_an_exact_run(bench, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 
 import verify
 from tests.ambiguity.bench import is_gone, needs_posix, troubles
-from verify.ambiguity import estimates
+from verify.ambiguity import intervals
 from verify.ambiguity.outcomes import Outcome, difference
 
 EXAMPLE = {"input": {"n": 1}, "output": {"v": 1}}
@@ -79,12 +79,11 @@ def test_06_a_missing_program_crashes_and_a_subclass_agrees(bench, unexplained, 
     assert (result.distances["a", "b"], result.tiers, troubles(result)) == (0, {"crash": 2}, {("c", "load"): 1})
 
 
-def test_07_a_random_build_is_named_and_costs_only_its_random_inputs(bench, unexplained, monkeypatch):
-    monkeypatch.setattr("verify.ambiguity.table._QUIET_ROUNDS", 2)
+def test_07_a_random_build_is_named_and_costs_only_its_random_inputs(bench, unexplained):
     path = bench.python("coin", "random.random() if n < 3 else n", "import random")
     result = bench.on(range(10), {"x": path, "y": path, "steady": bench.python("steady")})
     assert troubles(result) == {("x", "unsteady"): 3, ("y", "unsteady"): 3}
-    assert (result.distances["x", "y"], result.distances["x", "steady"]) == (0, Fraction(3, 10))
+    assert result.distances["x", "y"] == result.distances["x", "steady"] == Fraction(3, 10)
 
 
 @needs_posix
@@ -174,7 +173,7 @@ def test_14_the_order_of_arguments_changes_no_figure(bench, unrepeated):
 
 def test_15_the_bootstrap_draws_no_index_in_python(bench, unexplained, monkeypatch, unrepeated):
     """Its speed is for the benchmark to measure."""
-    monkeypatch.delattr(estimates.random.Random, "randrange")
+    monkeypatch.delattr(intervals.random.Random, "randrange")
     low, high = bench.on(range(2000), bench.builds("n", "n + (n % 4 == 0)")).pool.interval
     assert 0.22 < low < 0.25 < high < 0.28
 

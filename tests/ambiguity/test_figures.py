@@ -60,8 +60,8 @@ def test_with_equal_weights_the_floor_is_half_the_ambiguity():
     assert found.floor == found.ambiguity / 2 == Fraction(51, 120)
 
 
-@pytest.mark.parametrize(("size", "seed"), [(1, 0), (7, 1), (64, -5), (129, 2**70)])
-def test_the_interval_is_that_of_the_plain_bootstrap(size, seed):
+@pytest.mark.parametrize(("size", "seed"), [(200, 0), (255, 1), (256, -5), (513, 2**70)])
+def test_with_enough_spread_the_interval_is_that_of_the_plain_bootstrap(size, seed):
     rng, scale = random.Random(size), scale_of([1, 2, 3])
     verdicts = [verdict_of(rng.choices(OUTCOMES[7:11], k=3)) for _ in range(size)]
     costs, draw = [int(110 * scale.cost(verdict)) for verdict in verdicts], random.Random(seed).randrange

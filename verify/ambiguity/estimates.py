@@ -1,20 +1,17 @@
 """The figures: distances, the ambiguity with its interval and error floor, and the count of behaviours."""
 
 import math
-import random
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 from types import MappingProxyType
 
+from verify.ambiguity.intervals import Interval, interval_of_mean
 from verify.ambiguity.outcomes import grouped
 from verify.ambiguity.table import Pair, Verdict
-
-RESAMPLES = 200
-_BOUNDS = 4, 194  # among the sorted resamples
 
 
 @dataclass(frozen=True)
@@ -63,12 +60,14 @@ class Estimate:
     distances: Mapping[tuple[str, str], Fraction]
     to_reference: Mapping[str, Fraction] | None
     ambiguity: Fraction | None
-    interval: tuple[Fraction, Fraction] | None
+    interval: Interval | None
     floor: Fraction | None
 
 
-def estimate(verdicts: Sequence[Verdict], hows: Iterable[str], scale: Scale, seed: int | None) -> Estimate:
-    """The figures over some inputs. A seed asks for the bootstrap; a whole domain has no sampling error."""
+def estimate(
+    verdicts: Sequence[Verdict], hows: Iterable[str], scale: Scale, seed: int | None, unsure: Collection[int] = ()
+) -> Estimate:
+    """The figures over some inputs. A seed asks for an interval; a whole domain has no sampling error."""
     counts, size = Counter(verdicts), len(verdicts)
 
     def distance(a: int, b: int) -> Fraction:
@@ -82,14 +81,15 @@ def estimate(verdicts: Sequence[Verdict], hows: Iterable[str], scale: Scale, see
     if scale.pair_weights:
         costs = {verdict: scale.cost(verdict) for verdict in counts}
         ambiguity = sum((count * costs[verdict] for verdict, count in counts.items()), Fraction(0)) / size
-        interval = (ambiguity, ambiguity) if seed is None else _bootstrap(verdicts, costs, seed)
-        floor = error_floor(counts, scale)
+        most = max(scale.severity.values()) or Fraction(1)
+        interval = (ambiguity, ambiguity) if seed is None else interval_of_mean(verdicts, counts, costs, most, seed)
+        floor = error_floor(counts, scale, unsure)
     disagreeing = sum(count for verdict, count in counts.items() if scale.disagrees(verdict))
     by_how = MappingProxyType(dict(Counter(hows)))
     return Estimate(size, by_how, disagreeing, MappingProxyType(distances), to_reference, ambiguity, interval, floor)
 
 
-def error_floor(counts: Mapping[Verdict, int], scale: Scale) -> Fraction:
+def error_floor(counts: Mapping[Verdict, int], scale: Scale, unsure: Collection[int] = ()) -> Fraction:
     """A lower bound on the expected distance from a build, drawn by weight, to the intended behaviour.
 
     Let p be the normalised weights and e the builds' errors. If d(a, b) <= e(a) + e(b) for every pair, then
@@ -98,6 +98,8 @@ def error_floor(counts: Mapping[Verdict, int], scale: Scale) -> Fraction:
 
     The left side is half the mean over all ordered pairs. With equal weights the bound is half the ambiguity.
     For the premise, a pair is charged no more than its way through any third outcome.
+    The argument also takes a build's answer to an input to be known. Of the builds in `unsure` we have only one draw,
+    or a guess, so their pairs are left out of the sum, which can only lower it.
     """
     crash, value, form = (scale.severity[tier] for tier in ("crash", "value", "format"))
     charge = {"crash": crash, "value": min(value, 2 * crash), "format": min(form, value, 2 * crash)}
@@ -106,33 +108,9 @@ def error_floor(counts: Mapping[Verdict, int], scale: Scale) -> Fraction:
     spread = Fraction(0)
     for verdict, count in counts.items():
         for (a, b), found in verdict.differences.items():
-            if found.sure and a in chance and b in chance:
+            if found.sure and a in chance and b in chance and a not in unsure and b not in unsure:
                 spread += count * chance[a] * chance[b] * min(charge[found.tier], charge[found.sure])
     return spread / sum(counts.values()) / (1 - min(chance.values()))
-
-
-def _bootstrap(verdicts: Sequence[Verdict], costs: Mapping[Verdict, Fraction], seed: int) -> tuple[Fraction, Fraction]:
-    """The 95% interval, from the very indices that `random.Random(seed).randrange(n)` draws one at a time.
-
-    That takes the top bits of a 32-bit word, and rejects what is too large. numpy has the same generator.
-    """
-    levels = {cost: level for level, cost in enumerate(set(costs.values()))}
-    if len(levels) == 1:
-        return costs[verdicts[0]], costs[verdicts[0]]
-    import numpy as np
-
-    level_of = {verdict: levels[cost] for verdict, cost in costs.items()}
-    twister, (*key, position), size = np.random.MT19937(), random.Random(seed).getstate()[1], len(verdicts)
-    twister.state = {"bit_generator": "MT19937", "state": {"key": np.array(key, np.uint32), "pos": position}}
-    column, drawn, means = np.array([level_of[verdict] for verdict in verdicts]), np.empty(0, np.int64), []
-    for _ in range(RESAMPLES):
-        while len(drawn) < size:
-            words = twister.random_raw(size).view(np.int64) >> (32 - size.bit_length())
-            drawn = np.concatenate([drawn, words.compress(words < size)])
-        tally, drawn = np.bincount(column.take(drawn[:size]), minlength=len(levels)).tolist(), drawn[size:]
-        means.append(sum((cost * tally[level] for cost, level in levels.items()), Fraction(0)) / size)
-    means.sort()
-    return means[_BOUNDS[0]], means[_BOUNDS[1]]
 
 
 @dataclass(frozen=True)

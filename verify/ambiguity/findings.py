@@ -9,18 +9,18 @@ from typing import Literal
 
 from verify.ambiguity.estimates import Estimate, behaviours, estimate
 from verify.ambiguity.explaining.causes import Cause
+from verify.ambiguity.gate import Gate, Measurement, judge
 from verify.ambiguity.inputs.pool import Entry, Intake
 from verify.ambiguity.outcomes import TIERS, Outcome
 from verify.ambiguity.reading.builds import compare_readings
 from verify.ambiguity.reading.request import Request
-from verify.ambiguity.results import Diff, Gate, Overlap, Problem, Split
+from verify.ambiguity.repeats import Repeats
+from verify.ambiguity.results import Diff, Overlap, Problem, Split
 from verify.ambiguity.running.host import Crashes
 from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.table import Table, Verdict
-from verify.errors import InputError, counted, printable
-from verify.exact import approximately
+from verify.errors import InputError, printable
 
-_NEVER_MEANT = frozenset({"ImportError", "NameError"})  # builds that share these are broken alike, and do not agree
 _STOPS = {"timeout": "time ran out", "interrupt": "it was interrupted"}
 
 
@@ -28,11 +28,13 @@ _STOPS = {"timeout": "time ran out", "interrupt": "it was interrupted"}
 class Evidence:
     table: Table
     runners: Sequence[Runner]
+    repeats: Repeats
     entries: Sequence[Entry]  # of the pool, as far as they were run
     realistic: Sequence[Entry]
     intake: Intake
     causes: Sequence[Cause]
     domain: int | None
+    covered: bool  # whether the pool holds all of the domain
     enumerated: int | None  # the valid inputs of the domain, if they were listed
     unlisted: Sequence[Entry]  # valid examples outside that list
     stop: Literal["timeout", "interrupt"] | None  # why the run ended early
@@ -55,10 +57,13 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
     verdicts = Counter(table.verdicts[entry.request] for entry in entries)
     reason = _STOPS[evidence.stop] if evidence.stop else _doubt(request, evidence) if request.exact else None
     status = "partial" if reason else "exact" if request.exact else "estimate"
+    unsure = table.unsteady | {build for build, runner in enumerate(evidence.runners) if runner.given_up}
+    if any(validator.model == "Output" for validator in evidence.repeats.validators):
+        unsure = set(scale.order)
 
     def figures(some: Sequence[Entry], whole: bool = False) -> Estimate:
         found = [table.verdicts[entry.request] for entry in some]
-        return estimate(found, (entry.how for entry in some), scale, None if whole else request.seed)
+        return estimate(found, (entry.how for entry in some), scale, None if whole else request.seed, unsure)
 
     pool = figures(entries, status == "exact")
     unsought = [entry for entry in entries if entry.how != "search"]
@@ -89,6 +94,8 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
         statuses=MappingProxyType({each.id: each.status for each in request.contract.obligations}),
         readings=compare_readings(builds, reference),
         problems=tuple(problem for build in scale.order for problem in _problems(build, evidence)),
+        unsteadiness=MappingProxyType({scale.names[b]: evidence.repeats.unsteadiness(b) for b in scale.order}),
+        unsteady_validators=tuple(evidence.repeats.validators),
         gate=_gate(request, evidence, pool, bounds, reason),
         validator_crashes=evidence.crashes,
         _cause=evidence.stop or "reach",
@@ -102,6 +109,8 @@ def _doubt(request: Request, evidence: Evidence) -> str | None:
             return f"it is not exact, as {runner.build.name} answers differently on repeat"
         if runner.given_up:
             return f"it is not exact, as {runner.build.name} was given up on"
+    for validator in evidence.repeats.validators:
+        return f"it is not exact, as the contract's {validator.model} answers differently on repeat"
     for entry in evidence.unlisted:
         if request.scale.disagrees(evidence.table.verdicts[entry.request]):
             return f"it is not exact, as builds disagree on {entry.origin}, which Input accepts outside its schema"
@@ -129,6 +138,7 @@ def _splits(request: Request, evidence: Evidence, pool: Estimate) -> tuple[Split
             cause.condition,
             table.rows[cause.witness.request],
         )
+        changed = {b for e in cause.entries for b in table.changes.get(e.request, ())} if cause.by_chance else set()
         checks = {each.check for each in [cause, *cause.combines]}
         return Split(
             groups=groups,
@@ -140,6 +150,7 @@ def _splits(request: Request, evidence: Evidence, pool: Estimate) -> tuple[Split
             origin=cause.witness.origin,
             outcomes=tuple(row[scale.names.index(min(group))] for group in groups),
             shrunk=cause.shrunk,
+            unsteady=tuple(scale.names[build] for build in scale.order if build in changed),
             condition=condition.text if condition and condition.sufficient else None,
             only_when=condition.text if condition and not condition.sufficient else None,
             check=cause.check,
@@ -163,28 +174,38 @@ def _problems(build: int, evidence: Evidence) -> Iterable[Problem]:
     for kind, entries in crashes.items():
         shortest = entries[min(entries, key=len)]
         yield Problem(runner.build.name, kind, rows[shortest.request][build].value, len(entries), shortest.value)
+    if build in evidence.table.unsteady:
+        yield _unsteady(build, evidence)
     yield from (Problem(runner.build.name, kind, detail) for kind, detail in sorted(runner.notes.items()))
+
+
+def _unsteady(build: int, evidence: Evidence) -> Problem:
+    table = evidence.table
+    changed = {
+        e.request: e for e in (*evidence.entries, *evidence.realistic) if build in table.changes.get(e.request, ())
+    }
+    shortest = changed[min(changed, key=len)]
+    first, later = table.rows[shortest.request][build], table.changes[shortest.request][build]
+    detail = f"answered differently on repeat, as with {first} and then {later}"
+    return Problem(evidence.runners[build].build.name, "unsteady", detail, len(changed), shortest.value)
 
 
 def _gate(
     request: Request, evidence: Evidence, pool: Estimate, bounds: tuple[Fraction, Fraction] | None, reason: str | None
 ) -> Gate | None:
-    """It passes on agreement that was seen: not on a run cut short, and not because builds failed together."""
-    limit, ambiguity, scale = request.limit, pool.ambiguity, request.scale
-    if limit is None or ambiguity is None:
+    if request.limit is None or pool.ambiguity is None or pool.interval is None:
         return None
-    flag = f"--max-ambiguity {approximately(limit, 6)[2:]}"
-    if (bounds[0] if bounds else 0 if evidence.stop else ambiguity) > limit:
-        return Gate(limit, "exceeded", f"the ambiguity is above {flag}")
-    if reason:
-        return Gate(limit, "undecided", f"{flag} is undecided: {reason}")
+    scale, table = request.scale, evidence.table
     ensemble = [build for build, weight in scale.weights.items() if weight]
-    rows = [[evidence.table.rows[entry.request][build] for build in ensemble] for entry in evidence.entries]
-    expected = request.contract.errors
-    if not any(each.kind == "output" or expected & {*each.lineage} for row in rows for each in row):
-        raise InputError(f"{flag} cannot be judged: no build gave an output, or an error that the examples expect")
-    broken = _NEVER_MEANT - expected
-    unseen = sum(all(each.kind == "crash" or not broken.isdisjoint(each.lineage) for each in row) for row in rows)
-    if ambiguity + max(scale.severity.values()) * Fraction(unseen, len(rows)) > limit:
-        return Gate(limit, "undecided", f"{flag} is undecided: every build crashed on {counted(unseen, 'input')}")
-    return Gate(limit, "passed", f"the ambiguity is within {flag}")
+    unsteady = [scale.names[build] for build in ensemble if build in table.unsteady]
+    unsteady += [f"the contract's {validator.model}" for validator in evidence.repeats.validators]
+    seen = Measurement(
+        ambiguity=pool.ambiguity,
+        interval=pool.interval,
+        rows=[[table.rows[entry.request][build] for build in ensemble] for entry in evidence.entries],
+        at_least=bounds[0] if bounds else Fraction(0) if evidence.stop else pool.ambiguity,
+        partial=reason,
+        complete=evidence.covered or request.pool_only,
+        unsteady=next(iter(unsteady), None),
+    )
+    return judge(request, request.limit, seen)

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from verify.ambiguity.values import ABSENT, Json, at, identity, is_number, parts
+from verify.ambiguity.values import ABSENT, Json, at, identity, is_number, parts, readable
 
 Item = TypeVar("Item")
 
@@ -24,8 +24,20 @@ class Outcome:
     family: str = ""  # the nearest of those that the examples name, or else that is built in
     trouble: str = ""  # a crash's kind
 
+    @property
+    def takes_a_wait(self) -> bool:
+        """Whether it may show only when a deadline has passed."""
+        return self.trouble in ("hang", "reply", "load")
+
+    @property
+    def costs_a_process(self) -> bool:
+        return self.trouble in ("hang", "death", "reply")
+
     def to_json(self) -> dict[str, Json]:
         return {self.kind: self.value}
+
+    def __str__(self) -> str:
+        return readable(self.value) if self.kind == "output" else f"{self.kind}: {self.value}"
 
 
 def raised(lineage: Sequence[str], expected: frozenset[str]) -> Outcome:

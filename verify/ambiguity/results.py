@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from verify.ambiguity.estimates import Behaviours, Estimate
+from verify.ambiguity.gate import Gate
 from verify.ambiguity.inputs.domains import HUGE
 from verify.ambiguity.inputs.pool import Intake
 from verify.ambiguity.outcomes import Outcome
 from verify.ambiguity.reading.builds import Build, Readings
+from verify.ambiguity.repeats import Unsteadiness, UnsteadyValidator
 from verify.ambiguity.running.host import Crashes
 from verify.ambiguity.values import Json, strict
 from verify.exact import spelled
@@ -41,6 +43,7 @@ class Split:
     origin: str  # of the input that the witness was shrunk from
     outcomes: tuple[Outcome, ...]  # of each group on the witness
     shrunk: bool
+    unsteady: tuple[str, ...]  # if the split is due to chance, the builds that strayed from their usual answers
     condition: str | None  # holds on the split's inputs, and on no input tried where the split is absent
     only_when: str | None  # failing that, one that at least holds on the split's inputs
     check: str | None  # the example or property nearest to the witness
@@ -60,6 +63,7 @@ class Split:
             "obligations": dict.fromkeys(self.obligations[:_LISTED], self.inputs),
             "witness": strict({"input": self.witness, "origin": self.origin, "outcomes": outcomes}),
             "shrunk": self.shrunk,
+            "unsteady": list(self.unsteady),
             "condition": self.condition,
             "only_when": self.only_when,
             "check": self.check,
@@ -80,15 +84,6 @@ class Problem:
     detail: str
     inputs: int = 0
     example: Json = None
-
-
-@dataclass(frozen=True)
-class Gate:
-    """The threshold on the ambiguity, and how it came out."""
-
-    limit: Fraction
-    verdict: str  # passed, exceeded or undecided
-    reason: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,6 +110,8 @@ class Diff(Result):
     statuses: Mapping[str, str]  # of the obligations
     readings: Readings
     problems: tuple[Problem, ...]
+    unsteadiness: Mapping[str, Unsteadiness]
+    unsteady_validators: tuple[UnsteadyValidator, ...]
     gate: Gate | None
     validator_crashes: Crashes | None
     _cause: Cause = "reach"
@@ -171,6 +168,8 @@ class Diff(Result):
             "ambiguity_map": self._map(),
             "readings": {key: getattr(self.readings, key) for key in ("points", "shared", "probes")},
             "problems": [strict(vars(problem)) for problem in self.problems],
+            "unsteadiness": {name: _unsteadiness(found) for name, found in self.unsteadiness.items()},
+            "unsteady_validators": [strict(validator._asdict()) for validator in self.unsteady_validators],
             "validator_crashes": self.validator_crashes and strict(self.validator_crashes._asdict()),
             "gate": self.gate and vars(self.gate) | {"limit": _exact(self.gate.limit)},
         }
@@ -223,6 +222,10 @@ def _figures(found: Estimate) -> dict[str, Any]:
             "to_reference": errors and {name: spelled(distance) for name, distance in errors.items()},
         },
     }
+
+
+def _unsteadiness(found: Unsteadiness) -> dict[str, Any]:
+    return vars(found) | {"rate": _rounded(found.rate), "interval95": [float(end) for end in found.interval]}
 
 
 def _behaviours(found: Behaviours) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from verify.ambiguity.inputs.pool import Entry, Pool, property_inputs
 from verify.ambiguity.inputs.schemas import Schema
 from verify.ambiguity.inputs.search import search
 from verify.ambiguity.reading.request import Request
+from verify.ambiguity.repeats import Repeats
 from verify.ambiguity.results import Diff
 from verify.ambiguity.running.host import Host
 from verify.ambiguity.running.processes import Clock, Stopped
@@ -32,7 +33,6 @@ from verify.errors import InputError, Interrupted, located, printable
 from verify.runtime.anytime import Deadline
 
 _WHOLE = 10  # a domain is run whole if it has at most this many times the schema's cases
-_REPEATED = {"function": 2000, "cli": 100}  # inputs on which builds agree, and which are asked again all the same
 
 
 def carry_out(request: Request, deadline: Deadline, progress: Callable[[str], None]) -> Diff:
@@ -101,7 +101,8 @@ class _Study:
         self._pool, self._realistic = Pool(request.contract, host), Pool(request.contract, host)
         examples = request.contract.examples.items()
         self._checks = {name: Check([value], name in request.contract.raises) for name, value in examples}
-        self._listed = False  # whether the pool is the whole domain
+        self._covered = False  # whether the pool holds the whole domain
+        self._listed = False  # whether it holds nothing else
         self._unlisted: list[Entry] = []  # the valid examples that it lacks all the same
 
     @cached_property
@@ -113,10 +114,11 @@ class _Study:
 
     def run(self) -> Evidence:
         request, table, domain, finished = self._request, self._table, self._domain(), False
+        repeats = Repeats(request, table, self._host, self._clock)
         with suppress(Stopped):
             self._gather(domain)
             self._progress("repeating calls")
-            self._repeat()
+            repeats.run(list(dict.fromkeys(e.request for e in [*self._pool.entries, *self._realistic.entries])))
             finished = True
         entries, realistic = (
             [e for e in pool.entries if e.request in table.rows] for pool in (self._pool, self._realistic)
@@ -130,11 +132,20 @@ class _Study:
         explainer = Explainer(trials, Schema(self._host.schema), self._generator, request.scale, self._checks)
         causes = explainer.explain(entries, table.verdicts, fold=not (request.exact or request.pool_only))
         stop: Any = None if finished else "interrupt" if self._clock.interrupted else "timeout"
-        enumerated = len(self._pool.entries) if self._listed else None
-        size = domain.size if domain else None
-        intake, unlisted = self._pool.intake, [entry for entry in self._unlisted if entry.request in table.rows]
         return Evidence(
-            table, self._runners, entries, realistic, intake, causes, size, enumerated, unlisted, stop, crashes
+            table=table,
+            runners=self._runners,
+            repeats=repeats,
+            entries=entries,
+            realistic=realistic,
+            intake=self._pool.intake,
+            causes=causes,
+            domain=domain.size if domain else None,
+            covered=self._covered,
+            enumerated=len(self._pool.entries) if self._listed else None,
+            unlisted=[entry for entry in self._unlisted if entry.request in table.rows],
+            stop=stop,
+            crashes=crashes,
         )
 
     def _domain(self) -> Domain | None:
@@ -190,6 +201,7 @@ class _Study:
         while chunk := list(islice(values, 10_000)):
             self._clock.check()
             self._pool.add("schema", ((value, "schema") for value in chunk))
+        self._covered = True
 
     def _generate(self) -> None:
         examples = self._request.contract.examples
@@ -213,12 +225,3 @@ class _Study:
     def _run(self, entries: Iterable[Entry]) -> None:
         requests = (entry.request for entry in entries)
         self._table.run(requests, lambda done, total: self._progress(f"{done:,} of {total:,} inputs run"))
-
-    def _repeat(self) -> None:
-        """Ask again wherever builds disagree, and on a sample of the rest; for an exact answer, everywhere."""
-        requests = list(dict.fromkeys(entry.request for entry in [*self._pool.entries, *self._realistic.entries]))
-        stride = 1 if self._request.exact else len(requests) // _REPEATED[self._request.contract.driver] + 1
-        verdicts = self._table.verdicts
-        self._table.repeat(requests, [r for n, r in enumerate(requests) if not n % stride or verdicts[r].differences])
-        if self._request.exact:
-            self._table.repeat_failures(requests)

@@ -1,7 +1,7 @@
 """What every build does on every input that has been run, and how they compare."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import combinations
@@ -19,9 +19,6 @@ Pair: TypeAlias = tuple[int, int]  # builds are numbered in the order of their n
 Partition: TypeAlias = tuple[tuple[int, ...], ...]
 
 _CHUNK = 5000
-_QUIET_ROUNDS = 12  # of repeats that show nothing new, before an unsteady build's other answers are believed
-_RECHECKED = {"hang": 2, "death": 10, "reply": 10}  # inputs of each build, for an exact answer
-_UNSTEADY = Outcome("crash", "answered differently on repeat", trouble="unsteady")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,7 @@ class Verdict:
 
 
 class Table:
-    """Rows are kept by the text of the request. No input is run twice, except to see whether the answer stays."""
+    """A row holds each build's first answer to a request. Asking again never alters it."""
 
     def __init__(self, contract: Contract, host: Host, runners: Sequence[Runner]) -> None:
         self._contract, self._host, self._runners = contract, host, runners
@@ -44,7 +41,8 @@ class Table:
         self._interned: dict[object, Verdict] = {}
         self.rows: dict[str, tuple[Outcome, ...]] = {}
         self.verdicts: dict[str, Verdict] = {}
-        self.unsteady: set[int] = set()
+        self.changes: dict[str, dict[int, Outcome]] = {}  # by request and build: another answer, given on repeat
+        self.unsteady: set[int] = set()  # the builds among those
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -130,54 +128,39 @@ class Table:
 
     def is_slow(self, request: str) -> bool:
         """Whether an input costs a build its process, so that others like it should be tried sparingly."""
-        return any(outcome.trouble in ("hang", "death", "reply") for outcome in self.rows[request])
+        return any(outcome.costs_a_process for outcome in self.rows[request])
 
-    def repeat(self, requests: Sequence[str], sample: Sequence[str]) -> None:
-        """Ask every build again about the sample, in a new process and backwards. A changed answer becomes a crash.
+    def forget(self, requests: Iterable[str]) -> None:
+        """Drop some rows, so that `run` asks for them anew. Those that took a wait are kept."""
+        for request in requests:
+            if request in self.rows and not any(outcome.takes_a_wait for outcome in self.rows[request]):
+                del self.rows[request], self.verdicts[request]
 
-        A build that changes one is asked about all the requests, again and again: chance may repeat an answer too.
-        """
-        suspects = self._repeat(range(len(self._runners)), sample[::-1], afresh=True)
-        quiet = 0
-        for number in range(10 * _QUIET_ROUNDS if suspects else 0):
-            changed = self._repeat(sorted(suspects), requests[:: -1 if number % 2 else 1], afresh=True)
-            if (quiet := 0 if changed else quiet + 1) == _QUIET_ROUNDS:
-                break
+    def ask_again(self, asked: Mapping[int, Sequence[str]], afresh: bool = False) -> Iterator[tuple[int, str, bool]]:
+        """Repeat each build's requests, in a new process if `afresh`, and yield whether each answer changed."""
+        asked = {build: requests for build, requests in asked.items() if requests}
+        replies = self._ask([self._runners[build] for build in asked], list(asked.values()), afresh) if asked else []
+        for (build, requests), lines in zip(asked.items(), replies, strict=True):
+            answered = requests[: len(lines)]
+            for request, outcome in zip(answered, self._outcomes(answered, [lines])[0], strict=True):
+                first = self.rows[request][build]
+                if changed := outcome is not first and bool(difference(outcome, first, self._contract.tolerance)):
+                    self.changes.setdefault(request, {}).setdefault(build, outcome)
+                    self.unsteady.add(build)
+                yield build, request, changed
+        if sum(map(len, replies)) < sum(map(len, asked.values())):
+            raise Stopped
 
-    def confirm(self, requests: Sequence[str]) -> None:
-        """Make sure of late inputs' rows, where a build is known to be unsteady."""
-        for _ in range(_QUIET_ROUNDS if self.unsteady else 0):
-            self._repeat(sorted(self.unsteady), requests, afresh=False)
+    def raw_outputs(self) -> list[bytes]:
+        """The distinct replies that `Output` has validated."""
+        return [reply for reply in self._by_reply if reply.startswith(OUTPUT)]
 
-    def repeat_failures(self, requests: Sequence[str]) -> None:
-        """See that the first few inputs that cost a build its process do so again: a hang may have been chance."""
-        asked: dict[int, list[str]] = {}
-        for request in (request for request in requests if "crash" in self.verdicts[request].kinds):
-            for build, outcome in enumerate(self.rows[request]):
-                if outcome.trouble in _RECHECKED:
-                    texts = asked.setdefault(build, [])
-                    alike = sum(self.rows[text][build].trouble == outcome.trouble for text in texts)
-                    texts += [request] * (alike < _RECHECKED[outcome.trouble])
-        if asked:
-            self._ask_again(list(asked), list(asked.values()), afresh=True)
-
-    def _repeat(self, builds: Sequence[int], requests: Sequence[str], afresh: bool) -> set[int]:
-        """Inputs that cost a process are left out: that is too slow."""
-        asked = [[r for r in requests if self.rows[r][build].trouble in ("", "output", "exit")] for build in builds]
-        return self._ask_again(builds, asked, afresh)
-
-    def _ask_again(self, builds: Sequence[int], asked: Sequence[Sequence[str]], afresh: bool) -> set[int]:
-        """The builds that changed an answer."""
-        runners = [self._runners[build] for build in builds]
-        replies = self._ask(runners, asked, afresh)
-        changed = set()
-        for build, texts, lines in zip(builds, asked, replies, strict=True):
-            if len(lines) < len(texts):
-                raise Stopped
-            for request, outcome in zip(texts, self._outcomes(texts, [lines])[0], strict=True):
-                row = self.rows[request]
-                if outcome is not row[build] and difference(outcome, row[build], self._contract.tolerance):
-                    self._store(request, (*row[:build], _UNSTEADY, *row[build + 1 :]))
-                    changed.add(build)
-        self.unsteady |= changed
-        return changed
+    def validated_otherwise(self, replies: Sequence[bytes]) -> set[str]:
+        """Validate some of those again, and give the outputs of which the contract makes something else."""
+        texts = [reply[1:].decode() for reply in replies]
+        return {
+            text.partition("\n")[0]
+            for reply, text, dump in zip(replies, texts, self._host.outputs(texts), strict=True)
+            if self._by_dump.get(dump) is not (first := self._by_reply[reply])
+            and difference(self._outcome(dump), first, self._contract.tolerance)
+        }

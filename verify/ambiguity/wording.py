@@ -1,10 +1,12 @@
 """What a `Diff` says to people."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from verify.ambiguity.estimates import Behaviours, Estimate
+from verify.ambiguity.estimates import Estimate
+from verify.ambiguity.intervals import Interval
 from verify.ambiguity.values import readable
 from verify.errors import counted
 from verify.exact import brief, with_decimal
@@ -23,7 +25,7 @@ def blocks(result: "Diff", top: int | None) -> list[Block]:
     if result.gate:
         shown.append(f"{result.gate.reason[0].upper()}{result.gate.reason[1:]}.")
     if result.problems:
-        shown += ["Builds in trouble:", Grid([], [[problem.build, _trouble(problem)] for problem in result.problems])]
+        shown += ["Builds in trouble:", Grid([], [[each.build, _trouble(each)] for each in result.problems])]
     for rank, split in enumerate(result.splits[:top], 1):
         shown += _split(rank, split, result)
     if rest := len(result.splits) - len(result.splits[:top]):
@@ -32,7 +34,7 @@ def blocks(result: "Diff", top: int | None) -> list[Block]:
         rows = [[each.point, "; ".join(f"{name}: {text}" for name, text in each.chosen.items())] for each in conflicts]
         recorded = counted(result.readings.points, "point")
         shown += [f"Of {recorded} in readings.toml, builds chose differently on {len(conflicts)}:", Grid([], rows)]
-    shown += [_behaviours(result.behaviours), _ensemble(result), "Distances:", _distances(result)]
+    shown += [_behaviours(result), _ensemble(result), "Distances:", _distances(result)]
     if result.status == "estimate" and result.domain is not None and result.domain <= _SMALL_DOMAIN:
         size = counted(result.domain, "input")
         shown.append(f"The schema allows no more than {size}: --exact runs them all, and gives the exact ambiguity.")
@@ -56,8 +58,12 @@ def _headline(result: "Diff") -> str:
 def _estimate(found: Estimate) -> str:
     if found.ambiguity is None or found.interval is None:
         return f"none on {counted(found.inputs, 'input')}"
-    interval = " to ".join(map(_decimal, found.interval))
-    return f"{_decimal(found.ambiguity)} (estimate on {counted(found.inputs, 'input')}; 95% interval {interval})"
+    return f"{_decimal(found.ambiguity)} (estimate on {counted(found.inputs, 'input')}; {_interval(found.interval)})"
+
+
+def _interval(interval: Interval) -> str:
+    """Rounded outwards, so that the two ends never print alike."""
+    return f"95% interval {_decimal(_rounded(interval[0], math.floor))} to {_decimal(_rounded(interval[1], math.ceil))}"
 
 
 def _facts(result: "Diff") -> list[list[str]]:
@@ -68,10 +74,20 @@ def _facts(result: "Diff") -> list[list[str]]:
         rows.append(["realistic pool", _estimate(result.realistic)])
     if pool.floor:
         # Rounded down, so that what is printed is still a bound.
-        floor = brief(pool.floor) if result.status == "exact" else _decimal(_rounded_down(pool.floor))
-        rows.append(["error floor", f"a build's expected error on these inputs is at least {floor}"])
+        floor = brief(pool.floor) if result.status == "exact" else _decimal(_rounded(pool.floor, math.floor))
+        rows.append(["lower bound", f"a build's expected error on these inputs is at least {floor}"])
     sources = ", ".join(f"{count:,} {how}" for how, count in pool.by_how.items())
     rows.append(["inputs", f"{sources}; builds disagree on {pool.disagreeing:,}"])
+    for name, found in result.unsteadiness.items():
+        if not found.steady and found.rate is not None:
+            count = f"{found.changed:,} of {counted(found.repeated, 'input')} asked twice"
+            rate = f"{_decimal(found.rate)} ({count}; {_interval(found.interval)})"
+            rows.append(["unsteady", f"two calls of {name} disagree at a rate of {rate}"])
+    for model, values, example in result.unsteady_validators:
+        again = f"{counted(values, 'value')} differently on repeat, such as {readable(example, 80)}"
+        rows.append(["unsteady", f"the contract's {model} judged {again}"])
+    if not any(found.repeated for found in result.unsteadiness.values()):
+        rows.append(["repeats", "none, so these figures hold only if the builds keep to their answers"])
     if intake.duplicates or intake.rejected:
         dropped = f"{intake.duplicates:,} already in the pool, {intake.rejected:,} refused by Input or for a fixture"
         rows.append(["pool files", f"{counted(intake.lines, 'line')}: {dropped}"])
@@ -80,14 +96,17 @@ def _facts(result: "Diff") -> list[list[str]]:
     return rows
 
 
-def _rounded_down(value: Fraction) -> Fraction:
+def _rounded(value: Fraction, direction: Callable[[Fraction], int]) -> Fraction:
+    """To the digits that `_decimal` prints."""
     scale = 10**4
-    while value < Fraction(1, 1000) and value * scale < 10:
+    while 0 < value * scale < 10:
         scale *= 10
-    return Fraction(int(value * scale), scale)
+    return Fraction(direction(value * scale), scale)
 
 
 def _trouble(problem: "Problem") -> str:
+    if problem.kind == "unsteady":
+        return f"{problem.detail} on {readable(problem.example, 80)}"
     if problem.kind == "load" or not problem.inputs:
         return problem.detail + ("; it counts as crashing on every input" if problem.kind == "load" else "")
     return f"{problem.detail} ({counted(problem.inputs, 'input')}, such as {readable(problem.example, 80)})"
@@ -97,6 +116,8 @@ def _split(rank: int, split: "Split", result: "Diff") -> list[Block]:
     share = "" if split.share is None else f"{float(100 * split.share):.3g}% of the ambiguity, "
     groups = [", ".join(group) for group in split.groups]
     rows = []
+    if split.unsteady:
+        rows.append(["cause", f"chance: {' and '.join(split.unsteady)} gave other answers on repeat"])
     if split.combines:
         rows.append(["cause", f"splits {' and '.join(map(str, split.combines))} at once"])
     if split.condition or split.only_when:
@@ -104,10 +125,13 @@ def _split(rank: int, split: "Split", result: "Diff") -> list[Block]:
         rows.append(["when" if split.condition else "only when", f"{split.condition or split.only_when}{evidence}"])
     if split.shrunk and not split.combines and result.statuses:
         rows.append(["traces to", _trace(split, result.statuses)])
-    rows.append(["witness" if split.shrunk else "witness (not shrunk)", readable(split.witness, 400)])
-    for group, outcome in zip(groups, split.outcomes, strict=True):
-        text = readable(outcome.value) if outcome.kind == "output" else f"{outcome.kind}: {outcome.value}"
-        rows.append([group, text])
+    rows.append(
+        [
+            "witness" if split.shrunk else "example" if split.unsteady else "witness (not shrunk)",
+            readable(split.witness, 400),
+        ]
+    )
+    rows += [[group, str(outcome)] for group, outcome in zip(groups, split.outcomes, strict=True)]
     tiers = " and ".join(split.tiers)
     return [f"Split {rank}: {' | '.join(groups)} ({share}{counted(split.inputs, 'input')}, {tiers})", Grid([], rows)]
 
@@ -119,8 +143,11 @@ def _trace(split: "Split", statuses: Mapping[str, str]) -> str:
     return f"{named or 'no obligation'}; the nearest check is {split.check}"
 
 
-def _behaviours(found: Behaviours) -> str:
+def _behaviours(result: "Diff") -> str:
+    found = result.behaviours
     seen = f"{counted(len(found.classes), 'behaviour')} among {counted(found.builds, 'build')}"
+    if not all(result.unsteadiness[name].steady for name in result.weights):
+        return f"{seen}; an unsteady build has no one behaviour, so there is no telling how many more there are."
     if found.singletons == found.builds:
         return f"{seen}; until two builds behave alike, there is no telling how many more there are."
     guess = f"{seen}; Chao's estimate of all behaviours is {float(found.chao):.1f}"

@@ -35,7 +35,7 @@ verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-amb
 @click.option("--mutations", metavar="N", help="Attempts to edit an example or a case. [default: 500]")
 @click.option("--schema-cases", metavar="N", help="Inputs from the schema. [default: 500, or 100 for a cli]")
 @click.option("--search", metavar="N", help="Attempts to find more disagreements. [default: 300]")
-@click.option("--seed", metavar="N", help="Seed of the inputs and of the bootstrap. [default: 0]")
+@click.option("--seed", metavar="N", help="Seed of the inputs and of the intervals. [default: 0]")
 @click.option("--weight", multiple=True, metavar="NAME=W", help="A build's weight. [default: 1]")
 @click.option("--severity", multiple=True, metavar="TIER=W", help="[default: crash=1, value=1, format=0.1]")
 @click.option("--max-ambiguity", metavar="X", help="Exit 1 if the ambiguity is above this.")

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -38,8 +39,10 @@ def serve_command(folder: str, *words: str) -> None:
     for requests in channel.messages():
         for request in requests:
             reply = command and command.ask(request)
-            if not reply:
-                # A death counts against an input only in a new process: an old one may have been dying already.
+            if command and not reply and command.has_read_all():
+                reply = crash("death", command.cause())
+            elif not reply:
+                # A process that never took the request was dying already, so a new one gets it.
                 dead = command and not command.spent and command.cause()
                 patience = command.patience if command else patience
                 channel.send(tagged(NOTE, ["start", ""]))
@@ -72,6 +75,7 @@ class _Command:
         self._input, self._output = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         self._errors, self._settled = b"", threading.Event()
         self.spent = False  # it takes no more requests, and we know why
+        self._delivered = False  # whether the last request got into the pipe
         self._drain = in_background(self._keep_errors)
         in_background(self._watch)
 
@@ -95,10 +99,12 @@ class _Command:
             return None
         stray, timer, asked = None, None, time.monotonic()
         self._settled.clear()
+        self._delivered = False
         try:
             with suppress(OSError):
                 self._input.write(request.encode() + b"\n")
                 self._input.flush()
+                self._delivered = True
             while line := self._output.readline(MAX_REPLY):
                 if len(line) == MAX_REPLY:
                     self.cause()
@@ -124,6 +130,15 @@ class _Command:
             if timer:
                 timer.cancel()
                 timer.join()
+
+    def has_read_all(self) -> bool:
+        """Whether it is known to have taken the last request out of the pipe. Only Linux tells that to the writer."""
+        if sys.platform == "linux" and self._delivered and not self.spent:
+            import fcntl
+            import termios
+
+            return not any(fcntl.ioctl(self._input, termios.FIONREAD, bytes(4)))
+        return False
 
     def _hang_up(self) -> None:
         self.spent = True

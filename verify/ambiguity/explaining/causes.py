@@ -37,6 +37,7 @@ class Cause:
     entries: list[Entry]
     witness: Entry
     shrunk: bool = False
+    by_chance: bool = False  # an unsteady build strayed on its inputs, so there is nothing in them to explain
     absorbed: set[Symptom] = field(default_factory=set)  # its other symptoms
     simpler: set[Symptom] = field(default_factory=set)  # of the witness with a part taken out
     combines: list["Cause"] = field(default_factory=list)  # the causes that meet in it, if it is none of its own

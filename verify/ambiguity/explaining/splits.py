@@ -23,6 +23,7 @@ from verify.ambiguity.values import Json, Place, at, is_finite, replaced, writte
 MAX_WITNESSES = 50
 _TRIES = 600  # for one witness
 _PROBES = 150  # for one look around a witness
+_WITNESS_REPEATS = 24  # of an unsteady build, before a split is taken for more than chance
 _SUPPORT = 5  # inputs at a lone value, for it to be taken for a cause of its own
 
 
@@ -43,7 +44,11 @@ class Explainer:
         for entry in entries:
             if symptom := self._symptom(verdicts[entry.request]):
                 by_symptom.setdefault(symptom, []).append(entry)
-        self._causes = [Cause(symptom, members, self._start(members)) for symptom, members in by_symptom.items()]
+        self._causes, strays = [], []
+        for rank, (symptom, members) in enumerate(sorted(by_symptom.items(), key=lambda item: -len(item[1]))):
+            usual, others = self._usual_and_stray(members, rank < MAX_WITNESSES)
+            self._causes += [Cause(symptom, usual, self._start(usual))] if usual else []
+            strays += [Cause(symptom, others, self._start(others), by_chance=True)] if others else []
         self._causes.sort(key=lambda cause: (-len(cause.entries), cause.witness.request))
         with suppress(Stopped):
             for cause in self._causes[:MAX_WITNESSES]:
@@ -59,7 +64,20 @@ class Explainer:
             if cause.combines:
                 host = max(cause.combines, key=lambda part: self._scale.cost(verdicts[part.witness.request]))
                 host.overlaps.append(cause)
-        return [cause for cause in self._causes if not (fold and cause.combines)]
+        return [cause for cause in self._causes if not (fold and cause.combines)] + strays
+
+    def _usual_and_stray(self, entries: list[Entry], thorough: bool) -> tuple[list[Entry], list[Entry]]:
+        """The inputs on which the builds usually split like this, and those on which they did so by chance."""
+        if not self._trials.has_unsteady_builds:
+            return entries, []
+        strays = self._trials.by_chance([entry.request for entry in entries])
+        usual = [entry for entry in entries if entry.request not in strays]
+        # A build that often strays will repeat some of its stray answers too.
+        if usual and thorough and self._trials.by_chance([self._start(usual).request], _WITNESS_REPEATS):
+            usual = []
+        others = [entry for entry in entries if not usual or entry.request in strays]
+        self._trials.set_aside(others)
+        return usual, others
 
     def _start(self, entries: Sequence[Entry]) -> Entry:
         """The input to shrink. On a whole domain it is the simplest of all, which leaves nothing to shrink."""

@@ -18,7 +18,9 @@ _STARTS = 2000  # of the pool's inputs, among which bisections start
 def search(pool: Pool, table: Table, host: Host, generator: Generator, scale: Scale, attempts: int) -> None:
     """Spend up to a third of the attempts on edges, and the rest on two rounds of mutations."""
     bisections = _bisections(pool.entries, table, host, generator, attempts // 3)
-    table.run(entry.request for entry in pool.add_made("search", _edges(bisections, table, host)))
+    edges = [entry.request for entry in pool.add_made("search", _edges(bisections, table, host))]
+    table.forget(edges)  # a bisection homes in on an answer that strayed by chance, so that answer must not count
+    table.run(edges)
     attempts -= len(bisections)
     for share in (attempts - attempts // 2, attempts // 2):
         splits: dict[Partition, list[Entry]] = {}

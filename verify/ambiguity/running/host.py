@@ -12,6 +12,7 @@ from verify.ambiguity.values import Json, parsed, readable
 from verify.errors import InputError, counted, printable, quoted
 
 _GRACE = 0.7  # seconds past the run's deadline in which the answers so far are still validated
+_ACCEPTED = OUTPUT + b"true"
 
 
 class Crashes(NamedTuple):
@@ -39,6 +40,7 @@ class Host:
         self.accepted: Json = {}  # of Input, as validated
         self.fields: frozenset[str] = frozenset()  # of Output
         self.crashes: dict[str, str] = {}  # the inputs on which a validator of Input crashed, with its error
+        self.refused: list[str] = []  # those, and the inputs that Input refused
 
     def load(self) -> None:
         description = parsed(self._line("schema.py", "being imported")[1:].decode())
@@ -73,13 +75,19 @@ class Host:
 
     def accepts(self, texts: Sequence[str]) -> list[bool]:
         lines = self._ask("accepts", texts)
-        verdicts = [line == OUTPUT + b"true" for line in lines]
+        verdicts = [line == _ACCEPTED for line in lines]
+        self.refused += [text for text, verdict in zip(texts, verdicts, strict=True) if not verdict]
         self.crashes |= {
             t: parsed(line[1:].decode()) for t, line in zip(texts, lines, strict=True) if line[1:2] == b'"'
         }
         if self._contract.driver == "cli":
             return [verdict and _can_be_run(parsed(text)) for text, verdict in zip(texts, verdicts, strict=True)]
         return verdicts
+
+    def judged_otherwise(self, verdicts: Sequence[tuple[str, bool]]) -> set[str]:
+        """Validate inputs again, and give those on which Input goes back on its verdict."""
+        lines = self._ask("accepts", [text for text, _ in verdicts])
+        return {text for (text, valid), line in zip(verdicts, lines, strict=True) if valid != (line == _ACCEPTED)}
 
     def validator_crashes(self) -> Crashes | None:
         if (shortest := min(self.crashes, key=len, default=None)) is None:

@@ -127,6 +127,10 @@ class Child:
         """The first line that user code printed."""
         return self._printed.decode(errors="replace").strip().partition("\n")[0][:100]
 
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
     def send(self, message: object) -> None:
         """Send a message to a child that has answered the last one."""
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)

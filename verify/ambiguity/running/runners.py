@@ -18,6 +18,7 @@ _BATCH = 5000
 _HANGS = 2  # at the full deadline, before it may be shortened
 _FAILURES = 20  # with no answer yet, before a few calls decide whether the build works at all
 _HANG = 7  # failures, for which a hang counts
+_RELOADS = 3  # failures in a row to load a build that has answered before, at which it is taken for broken
 
 
 class Runner:
@@ -28,7 +29,7 @@ class Runner:
         self._seconds, self._adapt = seconds, adapt
         self._child: Child | None = None
         self._ready = self._used = self._answered = self._announced = False
-        self._salt = self._hangs = self._failures = 0
+        self._salt = self._hangs = self._failures = self._failed_loads = 0
         self._slowest, self._startup, self._asked = 0.0, _LOADING / 2, 0.0
         self._call_folder: str | None = None
         self._retried: str | None = None  # how the last process died on the request at hand
@@ -50,7 +51,7 @@ class Runner:
 
     def announce(self, requests: Sequence[str]) -> None:
         """Let a process that is ready start on the requests with which `ask` is called next."""
-        if self._child and self._ready and requests and not self.broken:
+        if self._child and self._ready and requests and not self.broken and self._child.is_running:
             self._child.send(requests)
             self._announced = True
 
@@ -60,6 +61,7 @@ class Runner:
         if afresh:
             self.close(0.5)
             self._salt += 1
+            self.broken = self.broken if self.given_up else None  # an import may have failed by chance
         with suppress(Stopped):
             while len(replies) < len(requests) and not self.broken:
                 self._clock.check()
@@ -73,8 +75,10 @@ class Runner:
     def _exchange(self, requests: Sequence[str], replies: list[bytes]) -> None:
         """Get some more replies, from one process."""
         child = self.start()
-        if not self._ready and not self._load(child):
+        if not self._ready and not self._load(child, replies):
             return
+        # A function dies in the call at hand, unless it was dead before. Of a command, `programs` tells the two apart.
+        in_call = not self.build.command and (self._announced or child.is_running)
         batch = requests[len(replies) : len(replies) + (_BATCH if self._answered else 1)]
         child.awaited = len(batch)
         if not self._announced:
@@ -99,7 +103,9 @@ class Runner:
             self._hangs, self._failures = self._hangs + 1, self._failures + _HANG - 1
             self._startup /= 1 if self._answered else 2
         except Died as death:
-            if self._used:  # it may have been dying of an earlier input, so a new process gets this one again
+            if (
+                self._used and not in_call
+            ):  # it may have been dying of an earlier input, so a new process gets this one again
                 self._retried = str(death)
                 self.close(0)
                 return
@@ -108,13 +114,18 @@ class Runner:
         self._failures += 1
         self.close(0)
 
-    def _load(self, child: Child) -> bool:
+    def _load(self, child: Child, replies: list[bytes]) -> bool:
         try:
             line = child.line(self._seconds + _LOADING, self._clock)
         except (Hung, Died) as error:
             line = crash("load", f"{str(error) or f'took over {self._seconds + _LOADING:g} s'} while being imported")
         self._ready = line == OUTPUT
-        self.broken = None if self._ready else line
+        self._failed_loads = 0 if self._ready else self._failed_loads + 1
+        if not self._ready and self._answered and self._failed_loads < _RELOADS:
+            replies.append(crash("death", f"{parsed(line[1:].decode())[1]}, when started again"))
+            self.close(0)
+        elif not self._ready:
+            self.broken = line
         return self._ready
 
     def _deadline(self) -> float:
