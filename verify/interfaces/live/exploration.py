@@ -19,6 +19,10 @@ class TooManyStates(InputError):
     pass
 
 
+class TimeRanOut(InputError):
+    pass
+
+
 @dataclass
 class Explored:
     """`moves[x]` holds the writes that succeed at state x. After a hang or an unstable answer, some are untried."""
@@ -78,7 +82,7 @@ def explore(subject: Subject, deadline: Deadline, limit: int | None = None) -> E
     except Fault as fault:
         explorer.found.faults.append((explorer.at, fault))
     except OutOfTime:
-        raise InputError(
+        raise TimeRanOut(
             f"time ran out with {len(explorer.found.labels):,} states found; `certify` needs no table"
         ) from None
     return explorer.found

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from math import floor, log10
 from typing import Any
 
-from verify.exact import Number, brief, count_of, spelled
+from verify.errors import counted, located
+from verify.exact import Number, brief, count_of, spelled, whole
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import (
     ASTRONOMICAL,
@@ -12,10 +14,12 @@ from verify.interfaces.testers.theorems import (
     Goal,
     Test,
     certifying,
+    cheapest_ball,
     count_text,
     fraction_of_one,
+    lack_of_lower_bound,
     least_audit_depth,
-    least_possible,
+    lower_bound,
     setup_of,
 )
 from verify.reading.files import FileName
@@ -28,9 +32,24 @@ _COLOURS = {None: "#ffffff", "audit": "#9ccbe8", "laws": "#f3c58a", "ball": "#9f
 
 @dataclass(frozen=True, repr=False)
 class Budget(Result):
-    """Each of `tests` has a `tester`, `samples`, `setter_calls`, `depth`, and a `theorem` or else what it would `lack`.
+    """The result of `budget`. It prints as the command's table, and `to_json` gives what `--json` does.
 
-    `lower_bound` is the samples and setter calls that every tester needs, where Proposition 18 applies.
+    Attributes
+    ----------
+    tests : tuple of Test
+        Each has a `tester`, its `samples`, its most `setter_calls` on a record, and its `depth`. Its `theorem` is
+        the statement under which a pass certifies; if that is None, `lack` says which hypothesis is not met.
+    cheapest : Test or None
+        Of the tests that certify, the one with the fewest writes, counting those that make its samples.
+    lower_bound : (float, float) or None
+        The samples and setter calls that every tester needs, on average, on some record (Proposition 18). It is
+        None where that does not apply: for ε > 1/16, δ > 1/3, one start state, or a small support.
+
+    Examples
+    --------
+    >>> result = budget(8, epsilon="5%", delta="1%", single_start=True)
+    >>> result.cheapest.tester, result.cheapest.setter_calls, result.lower_bound
+    ('support', 16, None)
     """
 
     tests: tuple[Test, ...]
@@ -56,13 +75,13 @@ class Budget(Result):
         return {"format": FORMAT, "testers": tests, "lower_bound": lower}
 
     def plot(self, path: FileName) -> None:
-        """Draw which tester is cheapest at each depth and run mean, and how many writes it takes."""
-        from math import log10
-
+        """Draw which tester is cheapest at each depth and run mean, and its writes, as `.svg`, `.png` or `.pdf`."""
         from matplotlib.colors import ListedColormap
         from matplotlib.patches import Patch
 
         goal, kinds = self._goal, list(_COLOURS)
+        if (goal.support or 0) < 1 << goal.m:  # every mean drawn is above 0, where no record keeps such a bound
+            goal = replace(goal, support=None)
         means = [Fraction(0.25 * (64 * goal.m) ** (k / 47)) for k in range(48)]
         depths = sorted({1, 2, least_audit_depth(goal), *(1 + (goal.m + 1) * k // 24 for k in range(25))})
         cells = [
@@ -106,6 +125,21 @@ class Budget(Result):
         goal = self._goal
         return f"m = {goal.m}, {'D∞' if goal.added_states else 'D'} < {brief(goal.epsilon)}, δ = {brief(goal.delta)}"
 
+    @property
+    def _hypotheses(self) -> str:
+        goal = self._goal
+        text = (
+            f"This is for {self._setting}, with {'one start state' if goal.single_start else 'any start distribution'}"
+        )
+        text += f" and samples among at most {counted(goal.support, 'state')}." if goal.support else "."
+        if goal.support and goal.runs.mean and goal.support < 1 << goal.m:
+            text += " No record keeps to that: with a mean above 0, its samples can be any of the 2^m states of a cube."
+        if not goal.added_states:
+            text += " D exists only if 2^m divides the number of states."
+        if lack := lack_of_lower_bound(goal):
+            return f"{text} The lower bound of Proposition 18 {lack}."
+        return f"{text} The last row is what every tester needs, on average, on some record."
+
     def _summary(self) -> dict[str, Cell]:
         best = self.cheapest
         return (
@@ -123,7 +157,7 @@ class Budget(Result):
         return {"setter calls": best.setter_calls} if (best := self.cheapest) else {}
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        best, goal = self.cheapest, self._goal
+        best = self.cheapest
         headline = "No tester certifies at this depth"
         if best:
             samples, calls = count_text(best.samples), count_text(best.setter_calls)
@@ -135,15 +169,11 @@ class Budget(Result):
             for t in self.tests
         ]
         if self.lower_bound:
-            rows.append(["any, at least", *map(count_text, self.lower_bound), "", "", "Proposition 18"])
-        setting = (
-            f"This is for {self._setting}, with {'one start state' if goal.single_start else 'any start distribution'}."
-        )
-        setting += "" if self.lower_bound else " The lower bound of Proposition 18 needs ε ≤ 1/16 and δ ≤ 1/3."
+            rows.append(["any, at least", *(count_text(floor(n)) for n in self.lower_bound), "", "", "Proposition 18"])
         table = Grid(["tester", "samples", "setter calls", "depth", "run mean", "theorem"], rows)
         return [
             headline,
-            setting,
+            self._hypotheses,
             table,
             'The statements are those of "How Far Must a Test Explore?", arXiv 2611.11899.',
         ]
@@ -160,28 +190,61 @@ def budget(
     support: Number | None = None,
     added_states: bool = True,
 ) -> Budget:
-    """What each tester needs to certify a distance below `epsilon`, within `depth` if that is given.
+    """Compare what each tester needs to certify a distance below `epsilon`, without running any.
 
+    Parameters
+    ----------
+    variables : int
+        The number of two-valued variables, from 1 to 2,000.
+    epsilon : number
+        The distance to stay below, between 0 and 1. A number may be text, such as "1/20" or "5%".
+    delta : number
+        The greatest chance of certifying a model at distance `epsilon` or more, between 0 and 1.
+    run_mean : number
+        Samples are the ends of runs of random writes, of geometric length with this mean.
+    single_start : bool
+        Whether all runs are known to start from one state.
+    depth : int, optional
+        The most writes that a check may go from a sample.
+    support : int, optional
+        A known bound on the number of states that a sample can be.
+    added_states : bool
+        Whether the record may have more states (D∞) or not (D).
+
+    Returns
+    -------
+    Budget
+        The testers with their costs and theorems, and a lower bound for all testers where one is known.
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of its range.
+
+    Examples
+    --------
     >>> best = budget(64, epsilon="1%", delta="1e-6").cheapest
     >>> best.tester, best.samples
     ('audit', 1382)
     """
-    m, cap = count_of("variables", variables, 1, MAX_VARIABLES), count_of("depth", depth, 1, 10**6)
-    size, runs = count_of("support", support, 1), Runs.of(run_mean, None)
-    size = size or (1 if single_start and not runs.mean else None)
+    with located("variables"):
+        m = whole(variables, 1, MAX_VARIABLES)
+    cap = count_of("depth", depth, 1, 10**6)
     goal = Goal(
-        m or 1,
+        m,
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
-        runs,
+        Runs.of(run_mean, None),
         added_states,
         single_start,
-        size,
+        count_of("support", support, 1),
     )
     tests = [setup_of(goal, tester, cap) for tester in (TESTERS if cap != 1 else TESTERS[3:])]
     if cap != 1:
-        shallowest = setup_of(goal, "audit", least_audit_depth(goal))
-        longer = setup_of(goal, "laws", lengthen=True)
-        tests[2:2] = [longer] * (longer.runs != runs)
-        tests[1:1] = [shallowest] * (shallowest.depth < tests[0].depth)
-    return Budget(tuple(tests), least_possible(goal), goal, cap)
+        audit, laws, ball = tests[:3]
+        shallow_audit = setup_of(goal, "audit", least_audit_depth(goal))
+        long_laws, small_ball = setup_of(goal, "laws", lengthen=True), cheapest_ball(goal, cap or m)
+        tests[3:3] = [small_ball] * (bool(small_ball.theorem) and small_ball.work < ball.work)
+        tests[2:2] = [long_laws] * (long_laws.runs != laws.runs)
+        tests[1:1] = [shallow_audit] * (shallow_audit.depth < audit.depth)
+    return Budget(tuple(tests), lower_bound(goal), goal, cap)

@@ -1,7 +1,7 @@
 """The result of `certify`."""
 
-import math
 from dataclasses import dataclass, field
+from decimal import ROUND_UP, Context
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -10,26 +10,45 @@ from verify.exact import brief, spelled
 from verify.interfaces.distances import Distance
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
-from verify.interfaces.testers.theorems import Goal, Test
+from verify.interfaces.testers.theorems import TESTER_NAMES, Goal, Test, edit_bound
 from verify.interfaces.testers.witnesses import Witness
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Code, Result
 
 NO_CERTIFICATE = "the checker cannot run a live object; the report of a rejection has a script that repeats it"
-TESTER_NAMES = {
-    "audit": "the audit",
-    "laws": "law checks",
-    "ball": "law checks in a ball",
-    "exactness": "the local exactness check",
-    "support": "the small-support tester",
-}
 
 
 @dataclass(frozen=True, repr=False)
 class Certification(Result):
-    """A tester's verdict. If it is "passed", `reason` says why that is no certificate, and what would be one.
+    """The result of `certify`. It prints as the command's report, and `to_json` gives what `--json` does.
 
-    `setter_calls` leaves out the writes that make a sample or rebuild a state. For a table, `distance` is the true
-    one, and `rejection_probability` the exact chance that a sample rejects (for `support`, the whole run).
+    Attributes
+    ----------
+    verdict : {"certified", "passed", "rejected"}
+        "passed" means that the tester saw no fault, and that no theorem makes this a certificate.
+    witness : Witness or None
+        For a rejection, the writes that show the fault. Its `message` says it in words, and its `script` in Python.
+    reason : str or None
+        Why a pass certifies nothing, and what would. For a rejection it is None, unless the samples showed no
+        fault and the whole table did.
+    tester : str
+        The tester that was run.
+    theorem : str or None
+        The statement that certifies, if one does.
+    samples, setter_calls, depth : int
+        What the tester used. The writes that make a sample or rebuild a state are not counted.
+    edit_bound : float or None
+        For a certificate, a bound on the chance that further random writes show a difference from a record.
+    distance : Distance or None
+        For a table, its true distance, or bounds on it if that takes over five seconds.
+    rejection_probability : Fraction or None
+        For a table, the exact chance that one sample rejects; for the "support" tester, that the whole run does.
+
+    Examples
+    --------
+    >>> import verify
+    >>> result = verify.certify("split-corner", epsilon="1/4", delta="1%")
+    >>> result.verdict, result.witness.kind, result.distance.value
+    ('rejected', 'state', Fraction(1, 2))
     """
 
     verdict: Literal["certified", "passed", "rejected"]
@@ -57,12 +76,8 @@ class Certification(Result):
 
     @property
     def edit_bound(self) -> float | None:
-        """By Corollary 10, the chance that further random edits from a sample leave the path of one record."""
-        mean = self._goal.runs.mean
-        if not self.theorem or not mean:
-            return None
-        growth = min(self._edits * math.log1p(min(1 / mean, Fraction(10**300))), 700)
-        return min(1.0, float(mean * self._goal.epsilon) * math.expm1(growth)) if growth < 700 else 1.0
+        """If the certificate is right, the most chance that further random writes leave the path of one record."""
+        return edit_bound(self._goal, self._edits) if self.theorem else None
 
     @property
     def unsettled(self) -> Cause | None:
@@ -90,7 +105,7 @@ class Certification(Result):
         }
 
     def certificate(self) -> dict[str, Any]:
-        """What `verify.check` needs to confirm a table's witness and its distance."""
+        """What `verify.check` needs to confirm a table's witness and distance. For a live object, an InputError."""
         if self._table is None:
             raise InputError(NO_CERTIFICATE)
         answer, evidence = self.to_json(), Sampling(self._table, self._goal.runs, None).evidence("certify")
@@ -116,6 +131,8 @@ class Certification(Result):
         counts = f"{counted(self.samples, 'sample')} and {counted(self.setter_calls, 'setter call')}"
         spent = f"This took {name} {counts}, to depth {self.depth}{longer}."
         if self.witness:
+            if self.reason:
+                spent = f"The {counts} of {name} showed no fault, as happens by chance. The whole table overrules them."
             blocks: list[Block] = [f"Rejected: {self.witness.message}.", spent, "To see it:", Code(self.witness.script)]
         elif self.theorem:
             symbol, which = ("D∞", "with added states") if goal.added_states else ("D", "on the same states")
@@ -133,19 +150,25 @@ class Certification(Result):
         return blocks + self._truth()
 
     def _further_edits(self) -> str:
+        goal = self._goal
         if self.edit_bound is None:
-            return (
-                "This says nothing of the states that further edits reach (Proposition 43); a --run-mean above 0 would."
-            )
+            example = "" if goal.runs.length else " (Proposition 43)"
+            return f"This says nothing of the states that further edits reach{example}; a --run-mean above 0 would."
         edits = counted(self._edits, "further random edit")
-        bound = f"with chance at most {self.edit_bound:.3g} (Corollary 10)"
-        return f"From a sample, {edits} then leave the path of one fixed record {bound}."
+        chance = Context(prec=3, rounding=ROUND_UP).create_decimal(f"{self.edit_bound:.12g}")
+        source = "by the proof of Corollary 10" if goal.added_states else "Corollary 10"
+        bound = f"is then at most {chance:g} ({source})"
+        return f"The chance of leaving the path of one fixed record, in {edits} from a sample, {bound}."
 
     def _truth(self) -> list[Block]:
         if self.distance is None:
             return []
         text, chance = f"From the whole table, {self.distance._headline(brief)}", self.rejection_probability
         if chance is None:
-            return [f"{text}. The tester's exact chance to reject is too much work to find."]
-        shown = f"1 - {brief(1 - chance).lstrip('≈ ')}" if 0 < 1 - chance < Fraction(1, 1000) else brief(chance)
-        return [f"{text}, and {'a run' if self.tester == 'support' else 'each sample'} rejects with chance {shown}."]
+            text += ". The tester's exact chance to reject is too much work to find."
+        else:
+            shown = f"1 - {brief(1 - chance).lstrip('≈ ')}" if 0 < 1 - chance < Fraction(1, 1000) else brief(chance)
+            text += f", and {'a run' if self.tester == 'support' else 'each sample'} rejects with chance {shown}."
+        if self.theorem and self.distance.upper >= self._goal.epsilon:
+            text += " These bounds do not tell whether the distance is below ε, so the verdict rests on the samples."
+        return [text]

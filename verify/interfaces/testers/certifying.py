@@ -1,31 +1,25 @@
-"""Choosing a tester, running it, and saying what its verdict is worth."""
+"""`certify`: choose a tester, confirm the hypotheses of its theorem, run it, and say what the verdict is worth."""
 
 import os
-import random
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 from verify.errors import InputError, Interrupted, counted, located, quoted
-from verify.exact import Number, count_of, whole
-from verify.interfaces.live.driver import Driver, Fault, OutOfTime
-from verify.interfaces.live.exploration import TooManyStates, explore
+from verify.exact import Number, brief, count_of, whole
+from verify.interfaces.distances import Distance
+from verify.interfaces.live.exploration import Explored, TimeRanOut, TooManyStates, explore
+from verify.interfaces.live.laws import failing
 from verify.interfaces.live.subject import Subject
-from verify.interfaces.measure import Runs
 from verify.interfaces.model import Interface, Start
-from verify.interfaces.questions import distance, runs_for
+from verify.interfaces.questions import runs_for
 from verify.interfaces.reading import Model, open_model
-from verify.interfaces.testers import rounds, witnesses
-from verify.interfaces.testers.certification import TESTER_NAMES, Certification
-from verify.interfaces.testers.probe import Handle, Mismatch, Probe
-from verify.interfaces.testers.theorems import TESTERS, Goal, Test, certifying, count_text, fraction_of_one, setup_of
-from verify.interfaces.testers.witnesses import Finding
-from verify.rendering.report import Cause
-from verify.runtime import anytime
-
-_EXACT_SECONDS = 5  # for each of the two exact figures beside a table's verdict
+from verify.interfaces.testers import choosing, whole_table
+from verify.interfaces.testers.certification import Certification
+from verify.interfaces.testers.running import Run
+from verify.interfaces.testers.theorems import Goal, Test, fraction_of_one
+from verify.interfaces.testers.witnesses import witness_of
+from verify.runtime.anytime import Deadline
 
 
 def certify(
@@ -50,61 +44,113 @@ def certify(
 ) -> Certification:
     """Test at random whether a model's distance from a record is below `epsilon`, with error chance `delta`.
 
-    With no `tester`, the cheapest that certifies within `depth` is taken. `lengthen` lets law checks use longer runs.
-    `samples` replaces the theorem's number. A test of more than `max_calls` writes is refused before it starts.
-    `progress` is called with the samples done and their total. The other arguments are as for `distance`.
+    The testers are those of "How Far Must a Test Explore?", arXiv 2611.11899. None of them ever rejects a record.
+    A table's distance is also computed, and a table that is proved to be `epsilon` or more away is never certified.
 
+    Parameters
+    ----------
+    model : Subject, Interface, dict, str or path
+        Whatever `read_interface` takes. Each variable must have two values.
+    epsilon : number
+        The distance to stay below, between 0 and 1. A number may be text, such as "1/20" or "5%".
+    delta : number
+        The greatest chance of certifying a model at distance `epsilon` or more, between 0 and 1.
+    tester : {"audit", "laws", "ball", "exactness", "support"}, optional
+        By default, the one that certifies with the fewest writes.
+    depth : int, optional
+        The most writes that a check may go from a sample.
+    support : int, optional
+        A bound on the number of states that a sample can be. It is confirmed before anything rests on it.
+    lengthen : bool
+        Whether the "laws" tester may draw its samples from longer runs, where that takes fewer writes.
+    start : str, list of str or dict, optional
+        For a table, the states where runs start, or their weights.
+    run_mean : number, optional
+        Samples are the ends of runs of random writes, of geometric length with this mean. The default is 0 for a
+        table, and twice the number of variables for a `Subject`.
+    run_length : int, optional
+        In place of `run_mean`: each run has exactly this many writes.
+    added_states : bool, optional
+        Whether the record may have more states (D∞) or not (D). The default is D for a table whose states can
+        fill whole cubes, and else D∞.
+    samples : int, optional
+        Draw this many samples. With fewer than the theorem asks for, nothing is certified.
+    max_calls : int
+        A test that may take more writes is refused before it starts.
+    edits : int, optional
+        The number of further random writes that the result's `edit_bound` speaks of. By default, the run mean.
+    timeout : number, optional
+        Seconds after which the test stops. A test that is cut short certifies nothing.
+    seed : int
+        The seed of the samples.
+    progress : callable, optional
+        Called now and then with the number of samples done and their total.
+
+    Returns
+    -------
+    Certification
+        Its `verdict` is "certified", "rejected" with a `witness`, or "passed" if no theorem applies.
+
+    Raises
+    ------
+    InputError
+        If the model or an argument is bad, or the test would take more than `max_calls` writes.
+    Interrupted
+        On Ctrl-C. Its `result` holds the verdict so far.
+
+    Examples
+    --------
+    >>> certify("record:m=3", epsilon="1%", delta="1e-6").verdict
+    'certified'
     >>> [certify("split-corner", epsilon="1/4", delta="1%", tester=name).verdict for name in ("laws", "audit")]
     ['passed', 'rejected']
     """
-    deadline, opened = anytime.Deadline.after(timeout), open_model(model)
-    if isinstance(opened, Subject) and start is not None:
-        raise InputError("start: a live object starts from what its subject makes")
-    subject = (
-        opened
-        if isinstance(opened, Subject)
-        else Subject.from_table(opened if start is None else opened.with_start(start))
-    )
-    subject._require_two_values("testers")
-    numbers = {"depth": depth, "support": support, "samples": samples, "max_calls": max_calls, "edits": edits}
-    cap, size, count, allowed, further = (count_of(name.replace("_", " "), value, 1) for name, value in numbers.items())
+    deadline, opened = Deadline.after(timeout), open_model(model)
+    subject = _subject_of(opened, start)
+    numbers = {"depth": depth, "support": support, "samples": samples, "edits": edits}
+    cap, size, count, further = (count_of(name, value, 1) for name, value in numbers.items())
+    with located("max calls"):
+        allowed = whole(max_calls, 1, 10**18)
     with located("seed"):
-        rng = random.Random(whole(seed, 0, (1 << 64) - 1))
-    runs, m, starts = runs_for(opened, run_mean, run_length), len(subject._variables), sum(map(bool, subject._weights))
-    added = _distance_meant(subject, added_states)
-    goal = Goal(m, fraction_of_one("epsilon", epsilon), fraction_of_one("delta", delta), runs, added, starts == 1)
-    goal = replace(goal, support=size or _known_support(subject, runs))
-    test = _chosen(goal, tester, cap, lengthen)
-    if count is not None:
-        test = _resized(test, count)
-    _require_affordable(goal, test, allowed or 0)
-    if test.theorem and (lack := _unmet_hypothesis(subject, goal, test, deadline)):
-        test = replace(test, theorem=None, lack=lack)
-
-    run = _Run(subject, goal, test, rng, deadline)
-    run.go(progress)
-    source = os.fspath(model) if isinstance(model, os.PathLike) else model
-    witness = witnesses.witness_of(subject, run.finding, source) if run.finding else None
-    reason = None if witness else run.stopped or (test.lack and f"{test.lack}. {_advice(goal, test)}")
-    counts = run.probe.samples, run.probe.setter_calls, run.probe.depth
-    verdict: Any = "rejected" if witness else "passed" if reason else "certified"
-    cause: Cause = "interrupt" if run.interrupted else "timeout" if run.stopped else "reach"
-    result = Certification(
-        verdict, *counts, witness, reason, goal, test, further or max(1, int(runs.mean)), cause, subject._table
+        first = whole(seed, 0, (1 << 64) - 1)
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress: give a function of two numbers, not {quoted(progress)}")
+    runs = runs_for(opened, run_mean, run_length)
+    goal = Goal(
+        len(subject._variables),
+        fraction_of_one("epsilon", epsilon),
+        fraction_of_one("delta", delta),
+        runs,
+        _distance_meant(subject._table, added_states),
+        single_start=sum(map(bool, subject._weights)) == 1,
+        support=size or choosing.known_support(subject, runs),
     )
-    try:
-        if subject._table and not run.interrupted:
-            return _with_exact_figures(result, subject._table, deadline)
-    except KeyboardInterrupt:
-        run.interrupted = True
-    if run.interrupted:
+    test = choosing.chosen(goal, tester, cap, lengthen)
+    if count is not None:
+        test = choosing.resized(test, count)
+    choosing.require_affordable(subject, goal, test, allowed)
+
+    trial = _Trial(subject, goal, test, deadline)
+    trial.go(first, progress)
+    source = os.fspath(model) if isinstance(model, os.PathLike) else model
+    result = trial.result(source, further or max(1, int(runs.mean)))
+    if trial.run.interrupted:
         raise Interrupted(result)
     return result
 
 
-def _distance_meant(subject: Subject, added_states: bool | None) -> bool:
-    """A live object's states are not counted, so D∞, which always exists, is its default."""
-    if (table := subject._table) is None or len(table.states) % (1 << len(table.variables)):
+def _subject_of(opened: Interface | Subject, start: Start | None) -> Subject:
+    if isinstance(opened, Interface):
+        return Subject.from_table(opened if start is None else opened.with_start(start))
+    if start is not None:
+        raise InputError("start: a live object starts from what its subject makes")
+    opened._require_two_values("testers")
+    return opened
+
+
+def _distance_meant(table: Interface | None, added_states: bool | None) -> bool:
+    """Whether states may be added. For a live object the default is D∞, which exists whatever their number."""
+    if table is None or len(table.states) % (1 << len(table.variables)):
         if table and added_states is False:
             cause = f"{counted(len(table.states), 'state')} cannot fill cubes of {1 << len(table.variables):,}"
             raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
@@ -112,169 +158,117 @@ def _distance_meant(subject: Subject, added_states: bool | None) -> bool:
     return bool(added_states)
 
 
-def _known_support(subject: Subject, runs: Runs) -> int | None:
-    """At least as many states as a sample can be."""
-    if not runs.mean and not runs.length:
-        return sum(map(bool, subject._weights))
-    if (table := subject._table) is None:
-        return None
-    reached = {x for x, mass in enumerate(table.start) if mass}
-    layer, steps = set(reached), runs.length or len(table.states)
-    while layer and steps:
-        layer, steps = {setter[x] for x in layer for setter in table.setters} - reached, steps - 1
-        reached |= layer
-    return len(reached)
+class _Trial:
+    """All that is learnt about a subject on the way to a verdict."""
 
+    run: Run
 
-def _chosen(goal: Goal, tester: str | None, cap: int | None, lengthen: bool) -> Test:
-    if tester is not None and tester not in TESTERS:
-        raise InputError(f"tester: {quoted(tester)} is none of {', '.join(TESTERS)}")
-    if tester is None:
-        return next(iter(certifying(goal, cap)), None) or setup_of(goal, "exactness" if cap == 1 else "audit", cap)
-    if cap == 1 and tester not in ("support", "exactness"):
-        raise InputError(f"depth: {TESTER_NAMES[tester]} cannot keep to a depth under 2")
-    if tester == "support" and goal.support is None:
-        raise InputError("support: give a bound on the number of states that a sample can be")
-    return setup_of(goal, tester, cap, lengthen)
+    def __init__(self, subject: Subject, goal: Goal, test: Test, deadline: Deadline) -> None:
+        self._subject, self._goal, self._test, self._deadline = subject, goal, test, deadline
+        self._explored: Explored | None = None  # a live object's states, if a hypothesis needed them counted
+        self._out_of_time = self._overruled = False
+        self._distance: Distance | None = None
+        self._chance: Fraction | None = None
 
+    def go(self, seed: int, progress: Callable[[int, int], None] | None) -> None:
+        goal = self._goal
+        if self._test.theorem:
+            self._withdraw_theorem(self._unmet_hypothesis())
+        self.run = Run(self._subject, self._test, goal.added_states, seed, self._deadline)
+        self.run.sample(progress)
+        if self._test.theorem and goal.support and len(self.run.drawn) > goal.support:  # fresh objects differ
+            self._withdraw_theorem(f"the samples were more than the {counted(goal.support, 'state')} expected")
+        if not self.run.interrupted:
+            self._consult_table()
 
-def _resized(test: Test, samples: int) -> Test:
-    calls = test.setter_calls if test.tester == "support" else test.setter_calls // test.samples * samples
-    if test.theorem and samples < test.samples:
-        test = replace(test, theorem=None, lack=f"{test.theorem} asks for {count_text(test.samples)} samples")
-    return replace(test, samples=samples, setter_calls=calls)
+    def _withdraw_theorem(self, lack: str | None) -> None:
+        if lack:
+            self._test = replace(self._test, theorem=None, lack=lack)
 
-
-def _advice(goal: Goal, test: Test) -> str:
-    same_states = "same states" in (test.lack or "")
-    support = None if test.tester == "support" else goal.support
-    best = certifying(replace(goal, support=support, added_states=goal.added_states or same_states), None)[0]
-    flags = f"--tester {best.tester}{' --lengthen' * (best.runs != goal.runs)}{' --added-states' * same_states}"
-    return f"{flags} would certify, from {count_text(best.samples)} samples at depth {best.depth}"
-
-
-def _require_affordable(goal: Goal, test: Test, allowed: int) -> None:
-    if test.work > allowed:
-        need = f"{count_text(test.samples)} samples and up to {count_text(test.work)} writes"
-        cheaper = f"{_advice(goal, test)}. " if certifying(goal, None)[0].work <= allowed else ""
-        remedy = f"{cheaper}Raise --max-calls or ε, or take fewer --samples, which certify nothing"
-        raise InputError(
-            f"{TESTER_NAMES[test.tester]} would take {need}, over the limit of {count_text(allowed)}. {remedy}"
-        )
-
-
-def _unmet_hypothesis(subject: Subject, goal: Goal, test: Test, deadline: anytime.Deadline) -> str | None:
-    """A bound on the support, and that the states fill whole cubes, are confirmed and never taken on trust."""
-
-    def reachable(limit: int | None) -> int | None:
-        with suppress(TooManyStates):
-            found = explore(subject, deadline, limit)
-            return len(found.labels) if found.is_whole else None  # a hang or an unstable answer cuts the count short
+    def _unmet_hypothesis(self) -> str | None:
+        """A bound on the support, and that the states fill whole cubes, are confirmed and never taken on trust."""
+        subject, goal = self._subject, self._goal
+        if self._test.tester == "support":
+            known = choosing.known_support(subject, goal.runs) or self._count_states(goal.support)
+            if known is None or known > (goal.support or 0):
+                return f"runs may reach more than the {counted(goal.support or 0, 'state')} that --support allows"
+        if not goal.added_states and subject._table is None:
+            states = self._count_states(None)
+            if states is None or states % (1 << goal.m):
+                found = "not all counted" if states is None else f"{states:,}"
+                return f"the distance on the same states needs whole cubes, and the object's states are {found}"
         return None
 
-    if test.tester == "support":
-        known = _known_support(subject, goal.runs) or reachable(goal.support)
-        if known is None or known > (goal.support or 0):
-            return f"runs may reach more than the {counted(goal.support or 0, 'state')} that --support allows"
-    if not goal.added_states and subject._table is None:
-        states = reachable(None)
-        if states is None or states % (1 << goal.m):
-            found = "not all counted" if states is None else f"{states:,}"
-            return f"the distance on the same states needs whole cubes, and the object's states are {found}"
-    return None
-
-
-def _with_exact_figures(result: Certification, table: Interface, deadline: anytime.Deadline) -> Certification:
-    from verify.interfaces.testers.rejection import rejection_task
-
-    goal, chances = result._goal, list[Fraction]()
-    if deadline.remaining() <= 0:
-        return result
-    soon = anytime.Deadline.after(max(0, min(_EXACT_SECONDS, deadline.remaining() / 2)))
-    arguments = table, result._test, goal.added_states
-    if anytime.run(rejection_task, arguments, soon, chances.append, lambda: True) is anytime.Ending.INTERRUPTED:
-        raise KeyboardInterrupt
-    measure: dict[str, Any] = (
-        {"run_mean": goal.runs.mean} if goal.runs.length is None else {"run_length": goal.runs.length}
-    )
-    exact = distance(
-        table, added_states=goal.added_states, timeout=max(0, min(_EXACT_SECONDS, deadline.remaining())), **measure
-    )
-    return replace(result, distance=exact, rejection_probability=chances[0] if chances else None)
-
-
-class _Run:
-    def __init__(
-        self, subject: Subject, goal: Goal, test: Test, rng: random.Random, deadline: anytime.Deadline
-    ) -> None:
-        self._driver, self._goal, self._test, self._deadline = Driver(subject), goal, test, deadline
-        self.probe = Probe(self._driver, test.runs, rng)
-        self.finding: Finding | None = None
-        self.stopped: str | None = None
-        self.interrupted = False
-
-    def go(self, progress: Callable[[int, int], None] | None) -> None:
+    def _count_states(self, limit: int | None) -> int | None:
         try:
-            with self._driver.watched(self._deadline):
-                try:
-                    self._sample(progress)
-                except (Mismatch, Fault) as failure:
-                    self._explain(failure)
-        except Fault as fault:
-            self.finding = Finding(fault.kind, fault.start, fault.word, fault.detail)
-        except (OutOfTime, KeyboardInterrupt) as stop:
-            self.interrupted = isinstance(stop, KeyboardInterrupt)
-            self.stopped = f"it was stopped at sample {self.probe.samples:,} of {count_text(self._test.samples)}"
+            found = explore(self._subject, self._deadline, limit)
+        except (TooManyStates, TimeRanOut) as error:
+            self._out_of_time = isinstance(error, TimeRanOut)
+            return None
+        if not found.is_whole:  # a hang or an unstable answer has cut the count short
+            return None
+        self._explored = found
+        return len(found.labels)
 
-    def _sample(self, progress: Callable[[int, int], None] | None) -> None:
-        probe, test = self.probe, self._test
-        drawn: dict[Handle, None] = {}
+    @property
+    def _would_certify(self) -> bool:
+        return bool(self._test.theorem) and not self.run.finding and not self.run.stopped
 
-        def label() -> bytes:
-            return bytes(probe.rng.getrandbits(1) for _ in range(probe.m))
+    @property
+    def _is_far(self) -> bool:
+        return self._distance is not None and self._distance.lower >= self._goal.epsilon
 
-        for done in range(test.samples):
-            if self._deadline.remaining() < 0 and done:
-                raise OutOfTime
-            if progress and not done % (1 + test.samples // 2000):
-                progress(done, test.samples)
-            x = probe.sample(keep=test.tester == "support")
-            if test.tester == "support":
-                drawn[x] = None
-            elif test.tester == "audit":
-                rounds.audit(probe, x, label(), test.depth, None if self._goal.added_states else label())
-            else:
-                (rounds.exactness if test.tester == "exactness" else rounds.ball)(probe, x, test.depth)
-        rounds.support(probe, drawn)
+    def _consult_table(self) -> None:
+        """Where the whole table is known, it has the last word on a certificate."""
+        if table := self._subject._table:
+            self._measure(table)
+            if self._would_certify and self._is_far:
+                self._overruled = True
+                self.run.expose(*whole_table.nearest_failure(table))
+        elif (found := self._explored) and self._would_certify:
+            unlawful = [x for x, _ in found.faults] or [x for x in range(len(found.labels)) if any(failing(found, x))]
+            has_distance = not found.faults and not found.unlisted
+            if unlawful and has_distance:
+                self._measure(found.table("distances"))
+            if unlawful and (self._is_far or not has_distance):
+                self._overruled = True
+                self.run.expose(*found.origins[unlawful[0]])
 
-    def _explain(self, failure: Mismatch | Fault) -> None:
-        """The tester's own walk is tried first, and then all that the object had been through."""
-        driver = self._driver
-        walks = [*failure.walks] if isinstance(failure, Mismatch) else [(failure.start, failure.word)]
-        walks.append((driver.start, tuple(driver.history)))
-        unstable = isinstance(failure, Fault) and failure.kind == "unstable"
-        detail = failure.detail if isinstance(failure, Fault) else "it failed once, and then did not"
-        self.finding = Finding("unstable", *walks[0], detail)
-        if not self._repeats(Finding("state", walks[0][0], ())):
-            self.finding = Finding("unstable", walks[0][0], (), "two of them already differ")
+    def _measure(self, table: Interface) -> None:
+        if self._deadline.remaining() <= 0:
             return
-        found = next(filter(None, (witnesses.first_fault(driver, *walk) for walk in walks)), None)
-        if found is None:
-            return
-        self.finding = found
-        for self.finding in witnesses.shrinking(driver, found):
-            if self._deadline.remaining() < 0:
-                break
-        self.finding = witnesses.confirmed(driver, self.finding)
-        if unstable or not self._repeats(self.finding):
-            self.finding = replace(
-                self.finding, kind="unstable", detail=detail if unstable else "it ends in different states"
-            )
+        try:
+            self._chance = whole_table.exact_chance(table, self._goal, self._test, self._deadline)
+            self._distance = whole_table.exact_distance(table, self._goal, self._deadline)
+        except KeyboardInterrupt as stop:
+            self.run.interrupted = True
+            if isinstance(stop, Interrupted):
+                self._distance = stop.result
 
-    def _repeats(self, finding: Finding) -> bool:
-        """Whether a walk that ends in a wrong state at least always ends in the same one."""
-        states = set()
-        for _ in range(3 if finding.kind in ("state", "reads") else 0):
-            self._driver.replay(finding.start, finding.word)
-            states.add(self._driver.checked_state())
-        return len(states) <= 1
+    def _reason(self) -> str | None:
+        if self.run.finding:
+            return "the samples showed no fault, but the whole table does" if self._overruled else None
+        if self.run.stopped or not (lack := self._test.lack):
+            return self.run.stopped
+        if self._is_far:
+            return f"{lack}. The whole table shows that the distance is not below ε = {brief(self._goal.epsilon)}"
+        return f"{lack}. {choosing.advice(self._subject, self._goal)}"
+
+    def result(self, source: object, edits: int) -> Certification:
+        """`source` is what the user named the model by."""
+        run, reason = self.run, self._reason()
+        return Certification(
+            "rejected" if run.finding else "passed" if reason else "certified",
+            run.probe.samples,
+            run.probe.setter_calls,
+            run.probe.depth,
+            witness_of(self._subject, run.finding, source) if run.finding else None,
+            reason,
+            self._goal,
+            self._test,
+            edits,
+            "interrupt" if run.interrupted else "timeout" if run.stopped or self._out_of_time else "reach",
+            self._subject._table,
+            self._distance,
+            self._chance,
+        )

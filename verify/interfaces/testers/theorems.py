@@ -1,10 +1,22 @@
-"""How many samples each tester needs, and under which statement of the paper that certifies."""
+"""How many samples each tester needs, and under which statement of the paper a pass certifies.
+
+The source is "How Far Must a Test Explore?", arXiv 2611.11899. Most of its statements have one shape: the distance is
+at most K times the chance that one sample rejects. A model at distance ε or more then passes n samples with chance at
+most exp(-nε/K), so n = K log(1/δ)/ε samples certify. Each function here gives its tester's K where the hypotheses
+hold, and else says which one is lacking. Counts are rounded up in interval arithmetic.
+
+For the audit K is 1 (Theorem 4(a)), so ε = 1/100 and δ = 1/1000 take 100 log 1000 = 690.8 samples:
+
+>>> goal = Goal(8, Fraction(1, 100), Fraction(1, 1000), Runs(), added_states=True, single_start=False)
+>>> setup_of(goal, "audit").samples, setup_of(goal, "laws").lack
+(691, "this tester's theorem needs geometric runs of a mean above 0, or --lengthen")
+"""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import accumulate
-from math import ceil
+from math import ceil, inf, nextafter
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -13,7 +25,14 @@ from verify.errors import InputError, located
 from verify.exact import Number, brief, rational
 from verify.interfaces.measure import Runs
 
-TESTERS = ("audit", "laws", "ball", "exactness", "support")
+TESTER_NAMES = {
+    "audit": "the audit",
+    "laws": "law checks",
+    "ball": "law checks in a ball",
+    "exactness": "the local exactness check",
+    "support": "the small-support tester",
+}
+TESTERS = tuple(TESTER_NAMES)
 ASTRONOMICAL = 10**300  # stands for any larger count too
 
 
@@ -166,6 +185,11 @@ def _ball(goal: Goal, depth: int) -> Test:
     return _each("ball", _samples(goal, coefficient), calls, depth, goal.runs, "Theorem 35, behind Theorem 5(b)")
 
 
+def cheapest_ball(goal: Goal, cap: int) -> Test:
+    with ctx.workprec(128):
+        return min((_ball(goal, depth) for depth in _ball_depths(min(cap, goal.m))), key=lambda test: test.work)
+
+
 @cache
 def _harmonic(j: int) -> Fraction:
     value = fmpq.harmonic(j)
@@ -173,10 +197,11 @@ def _harmonic(j: int) -> Fraction:
 
 
 def _support(goal: Goal) -> Test:
+    only_the_start = goal.single_start and not goal.runs.mean and not goal.runs.length
     size = goal.support or 1
     samples = _samples(goal, size, goal.delta / size)
     lack = None if goal.added_states else "Proposition 45 speaks of the distance with added states only"
-    lack = lack if goal.support else "it needs a bound on the number of states that samples can be"
+    lack = lack if goal.support or only_the_start else "it needs a bound on the number of states that samples can be"
     return Test("support", samples, 2 * goal.m * size, 1, goal.runs, None if lack else "Proposition 45", lack)
 
 
@@ -188,11 +213,10 @@ def setup_of(goal: Goal, tester: str, depth: int | None = None, lengthen: bool =
         if tester == "laws":
             return _laws(goal, lengthen)
         if tester == "ball":
-            depths = [depth] if depth else _ball_depths(goal.m)
-            return min((_ball(goal, d) for d in depths), key=lambda test: test.work)
+            return _ball(goal, depth) if depth else cheapest_ball(goal, goal.m)
         if tester == "support":
             return _support(goal)
-        lack = "Theorem 39 bounds the distance only up to a constant a_d that nobody knows"
+        lack = "Theorem 39 bounds only D∞, and only up to a constant a_d that nobody knows"
         return _each(
             "exactness", _samples(goal), _ball_calls(goal.m, (depth or 2) - 1), depth or 2, goal.runs, None, lack
         )
@@ -203,16 +227,49 @@ def certifying(goal: Goal, cap: int | None, lengthen: bool = True) -> list[Test]
     tests = [setup_of(goal, "support")]
     if cap is None or cap >= 2:
         tests += [setup_of(goal, "audit", cap), setup_of(goal, "laws", lengthen=lengthen)]
-        tests += [setup_of(goal, "ball", d) for d in _ball_depths(min(cap or goal.m, goal.m))]
+        tests.append(cheapest_ball(goal, cap or goal.m))
     return sorted((test for test in tests if test.theorem), key=lambda test: test.work)
 
 
-def least_possible(goal: Goal) -> tuple[float, float] | None:
-    """The samples and setter calls that every tester needs on some record, by Proposition 18."""
+def lack_of_lower_bound(goal: Goal) -> str | None:
+    """The hypothesis of Proposition 18 that the goal does not meet, if there is one.
+
+    The proposition is about testers that must cope with samples which are uniform on N cubes, where
+    N = ⌈log(1/δ)/(2ε)⌉ + 2. No run changes that distribution, so the mean does not matter, and on its examples the
+    two distances are equal. A tester that is promised one start state, or a smaller support, may need less.
+    """
     if goal.epsilon > Fraction(1, 16) or goal.delta > Fraction(1, 3):
+        return "needs ε ≤ 1/16 and δ ≤ 1/3"
+    if goal.single_start:
+        return "does not apply to one start state"
+    with ctx.workprec(128):
+        states = _samples(goal, arb(1) / 2) + 2 << goal.m
+    if goal.support is not None and goal.support < states:
+        return f"needs a support of {count_text(states)} states or more"
+    return None
+
+
+def lower_bound(goal: Goal) -> tuple[float, float] | None:
+    """The samples and setter calls that every tester needs on average on some record, where Proposition 18 applies."""
+    if lack_of_lower_bound(goal):
         return None
-    samples = min(float(_real(1 / goal.delta).log() / _real(48 * goal.epsilon)), 1e300)
-    return samples, goal.m * samples
+    with ctx.workprec(128):
+        samples = _real(1 / goal.delta).log() / _real(48 * goal.epsilon)
+        least = [min(nextafter(float(count.lower()), 0), 1e300) for count in (samples, goal.m * samples)]
+    return least[0], least[1]
+
+
+def edit_bound(goal: Goal, edits: int) -> float | None:
+    """If the distance is below ε, the most chance that further random writes leave the nearest record's path.
+
+    This is ℓ((1 + 1/ℓ)^k - 1)ε for k writes, by Corollary 10, which needs geometric runs of a mean ℓ above 0.
+    The corollary is stated for D. Its proof looks only at the first write that differs, and so holds for D∞ too.
+    """
+    if not (mean := goal.runs.mean):
+        return None
+    with ctx.workprec(128):
+        bound = (_real(mean * goal.epsilon) * (edits * _real(1 / mean).log1p()).expm1()).upper()
+        return nextafter(float(bound), inf) if bound < 1 else 1.0
 
 
 def count_text(count: float) -> str:
