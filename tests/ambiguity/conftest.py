@@ -15,7 +15,7 @@ from tests.ambiguity.warm import Forked, Nursery
 def compiled():
     """Children write no bytecode, so in a checkout each of some hundreds would compile its modules anew."""
     package = Path(verify.__file__).parent
-    for folder in (package, package / "ambiguity", package / "ambiguity" / "children"):
+    for folder in (package, package / "runtime", package / "ambiguity", package / "ambiguity" / "children"):
         compileall.compile_dir(folder, maxlevels=0, quiet=2)
 
 
@@ -33,7 +33,7 @@ def cold():
 @pytest.fixture(autouse=True)
 def warm(request, monkeypatch):
     def start(words, **options):
-        if words[5:7] == ["contracts", "serve"]:
+        if "children.contracts import serve" in str(words[-2]):
             return Forked(nursery, words[-1], options["cwd"])
         return popen(words, **options)
 

@@ -18,8 +18,8 @@ from typing import NamedTuple, TypeVar
 
 from verify.ambiguity.intervals import Interval, hoeffding
 from verify.ambiguity.reading.request import Request
+from verify.ambiguity.running.clock import Clock
 from verify.ambiguity.running.host import Host
-from verify.ambiguity.running.processes import Clock
 from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, parsed
 

@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from verify.ambiguity.children.channel import GRACE
 from verify.ambiguity.explaining.splits import Explainer
 from verify.ambiguity.explaining.tracing import Check
 from verify.ambiguity.explaining.trials import Trials
@@ -24,13 +23,14 @@ from verify.ambiguity.inputs.search import search
 from verify.ambiguity.reading.request import Request
 from verify.ambiguity.repeats import Repeats
 from verify.ambiguity.results import Diff
+from verify.ambiguity.running.clock import Clock, Stopped
 from verify.ambiguity.running.host import Host
-from verify.ambiguity.running.processes import Clock, Stopped
 from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json
 from verify.errors import InputError, Interrupted, located, printable
 from verify.runtime.anytime import Deadline
+from verify.runtime.channel import GRACE
 
 _WHOLE = 10  # a domain is run whole if it has at most this many times the schema's cases
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeAlias
 
-from verify.ambiguity.children.channel import CRASH, ERROR, OUTPUT
+from verify.ambiguity.children.replies import CRASH, ERROR, OUTPUT
 from verify.ambiguity.outcomes import Difference, Outcome, difference, grouped, raised
 from verify.ambiguity.reading.contract import Contract
+from verify.ambiguity.running.clock import Stopped
 from verify.ambiguity.running.host import Host
-from verify.ambiguity.running.processes import Stopped
 from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.values import parsed, written
 

@@ -8,25 +8,23 @@ A child that finishes its task is kept for the next one.
 import atexit
 import contextlib
 import enum
-import os
 import pickle
-import queue
-import signal
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from verify.exact import Number, seconds
 from verify.runtime import ram, spawning
+from verify.runtime.processes import Died, Process
 
 if TYPE_CHECKING:
     from verify.rendering.report import Cause
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
 _POLL = 0.02  # in which a process can fill some tens of megabytes
+
+Worker: TypeAlias = Process[tuple[str, Any]]  # each reply is a kind and its content
 
 
 class Ending(enum.Enum):
@@ -72,7 +70,7 @@ def run(
     deadline: Deadline,
     receive: Callable[[Any], None],
     answered: Callable[[], bool],
-    idle: "list[Child] | None" = None,
+    idle: list[Worker] | None = None,
     max_memory: int | None = None,
 ) -> Ending:
     """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
@@ -83,30 +81,31 @@ def run(
     A task that stops by itself for lack of memory says so with a MemoryError.
     """
     idle, allowed = _idle if idle is None else idle, max_memory or ram.most()
-    child, ending = Child.among(idle, allowed), Ending.DIED
+    child, ending = _reused_or_new(idle, allowed), Ending.DIED
     try:
         child.send((task, arguments, max_memory))
         look = time.monotonic() + _POLL
         while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
             if time.monotonic() >= look:
-                if child.is_near(allowed):
+                if ram.is_near(child.pid, allowed):
                     child.kill()
-                    for report in child.last_reports():
+                    for report in _last_reports(child):
                         receive(report)
                     return Ending.MEMORY
                 look = time.monotonic() + _POLL
-            try:
-                kind, content = child.messages.get(timeout=min(left, _POLL))
-            except queue.Empty:
+            if (reply := child.receive(min(left, _POLL))) is None:
                 continue
+            kind, content = reply
             if kind == "report":
                 receive(content)
             elif kind == "error" and not isinstance(content, MemoryError):
                 raise content
             else:
-                ending = {"done": Ending.FINISHED, "error": Ending.MEMORY}.get(kind, Ending.DIED)
+                ending = Ending.FINISHED if kind == "done" else Ending.MEMORY
                 return ending
         return Ending.TIMEOUT
+    except Died:
+        return Ending.DIED
     except KeyboardInterrupt:
         return Ending.INTERRUPTED
     finally:
@@ -116,57 +115,31 @@ def run(
             child.kill()
 
 
-class Child:
-    def __init__(self) -> None:
-        self._process = spawning.worker()
-        self._input, self._output = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
-        self._owner = os.getpid()
-        self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    @staticmethod
-    def among(idle: "list[Child]", allowed: int) -> "Child":
-        with contextlib.suppress(IndexError):
-            while True:
-                child = idle.pop()
-                if child._owner == os.getpid() and child._process.poll() is None:  # not so after a fork
-                    if allowed >= ram.limit() or not child.is_near(allowed // 2):
-                        return child
-                    child.kill()  # what earlier tasks have left in it would count against a small limit
-        return Child()
-
-    def is_near(self, allowed: int) -> bool:
-        return ram.is_near(self._process.pid, allowed)
-
-    def last_reports(self) -> Iterator[Any]:
-        """What a child that has been killed sent before."""
-        with contextlib.suppress(queue.Empty):
-            while (message := self.messages.get(timeout=_GRACE))[0] == "report":
-                yield message[1]
-
-    def send(self, message: object) -> None:
-        with contextlib.suppress(OSError):  # the listener reports the death
-            pickle.dump(message, self._input, pickle.HIGHEST_PROTOCOL)
-            self._input.flush()
-
-    def _listen(self) -> None:
-        with self._output, contextlib.suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                self.messages.put(pickle.load(self._output))
-        self.messages.put(("died", None))
-
-    def kill(self) -> None:
-        if self._owner == os.getpid():
-            if sys.platform != "win32" and self._process.returncode is None:
-                with contextlib.suppress(OSError):  # with whatever a user's code has started
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-            self._process.wait()
-            with contextlib.suppress(OSError):
-                self._input.close()
+def _reused_or_new(idle: list[Worker], allowed: int) -> Worker:
+    with contextlib.suppress(IndexError):
+        while True:
+            child = idle.pop()
+            # What earlier tasks have left in it would count against a small limit.
+            if child.is_running and (allowed >= ram.limit() or not ram.is_near(child.pid, allowed // 2)):
+                return child
+            child.kill()
+    return Process(spawning.worker(), _unpickled)
 
 
-_idle: list[Child] = []
+def _unpickled(pipe: IO[bytes]) -> Iterator[Any]:
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(pipe)
+
+
+def _last_reports(child: Worker) -> Iterator[Any]:
+    """What a child that has been killed sent before."""
+    with contextlib.suppress(Died):
+        while (reply := child.receive(_GRACE)) and reply[0] == "report":
+            yield reply[1]
+
+
+_idle: list[Worker] = []
 
 
 @atexit.register

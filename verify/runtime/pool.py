@@ -36,7 +36,7 @@ def worker_count(given: Number | None) -> int:
 class Pool:
     def __init__(self, workers: int, deadline: Deadline) -> None:
         self.workers, self._deadline, self._closed = workers, deadline, threading.Event()
-        self._threads, self._idle = ThreadPoolExecutor(workers), list[anytime.Child]()
+        self._threads, self._idle = ThreadPoolExecutor(workers), list[anytime.Worker]()
 
     def submit(
         self, task: Callable[..., object], *arguments: Any, patience: float = float("inf"), fresh: bool = False
@@ -48,7 +48,7 @@ class Pool:
 
         def work() -> Done:
             moment = min(self._deadline.moment, Deadline.after(min(patience, 10**9)).moment)
-            deadline, reports, own = _Revocable(moment, self._closed), list[Any](), list[anytime.Child]()
+            deadline, reports, own = _Revocable(moment, self._closed), list[Any](), list[anytime.Worker]()
             if deadline.remaining() <= 0:
                 return Done(reports, Ending.TIMEOUT)
             ending = anytime.run(task, arguments, deadline, reports.append, lambda: True, own if fresh else self._idle)

@@ -11,13 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verify.ambiguity.children.channel import NOTE, OUTPUT, Channel, crash, leave, tagged
 from verify.ambiguity.children.functions import DECODER, load
+from verify.ambiguity.children.replies import NOTE, OUTPUT, Replies, crash, tagged
 from verify.errors import error_text
+from verify.runtime.channel import leave
 
 
 def serve(folder: str) -> None:
-    channel = Channel()
+    channel = Replies()
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(Path.cwd() / "hypothesis")
     sys.path.insert(0, folder)
     try:
@@ -37,7 +38,7 @@ class _Unusable(Exception):
 class _Host:
     """A message names a method and brings a list of arguments. Each argument gets one line in reply."""
 
-    def __init__(self, channel: Channel, folder: Path) -> None:
+    def __init__(self, channel: Replies, folder: Path) -> None:
         self._channel, self._folder = channel, folder
         self._input, self._output = self._load("schema", "Input", "Output")
         for name, model in (("Input", self._input), ("Output", self._output)):

@@ -7,12 +7,13 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from verify.ambiguity.children.channel import ERROR, OUTPUT, Channel, crash, leave, lineage, tagged
+from verify.ambiguity.children.replies import ERROR, OUTPUT, Replies, crash, lineage, tagged
 from verify.errors import error_text
+from verify.runtime.channel import leave
 
 
 def serve(path: str, function: str, contract: str) -> None:
-    channel = Channel()
+    channel = Replies()
     sys.path[:0] = [os.path.dirname(path), contract]  # noqa: PTH120  a build may import the contract's schema
     sys.argv[:] = [path]
     try:

@@ -1,4 +1,7 @@
-"""Calling a build that is a program: a long-lived command, or one run for each input under the `cli` driver."""
+"""Calling a build that is a program: a long-lived command, or one run for each input under the `cli` driver.
+
+The programs stay in this child's process group, so the parent's deadlines and its kill cover them too.
+"""
 
 import builtins
 import json
@@ -13,20 +16,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
-from verify.ambiguity.children.channel import (
-    ERROR,
-    MAX_REPLY,
-    NOTE,
-    OUTPUT,
-    TOO_LONG,
-    Channel,
-    crash,
-    ending,
-    in_background,
-    leave,
-    lineage,
-    tagged,
-)
+from verify.ambiguity.children.replies import ERROR, MAX_REPLY, NOTE, OUTPUT, TOO_LONG, Replies, crash, lineage, tagged
+from verify.runtime.channel import chunks, in_background, leave
+from verify.runtime.spawning import how_it_ended
 
 _REPLY_START = re.compile(r'\{\s*"(?:output|error)"')
 _PATIENCE = 0.5  # seconds for a reply to follow a line that is none
@@ -34,7 +26,7 @@ _FOLDERS = ("HOME", "TMPDIR", *("USERPROFILE", "TEMP", "TMP") * (os.name == "nt"
 
 
 def serve_command(folder: str, *words: str) -> None:
-    channel, command, patience = Channel(), None, _PATIENCE
+    channel, command, patience = Replies(), None, _PATIENCE
     channel.send(OUTPUT)
     for requests in channel.messages():
         for request in requests:
@@ -80,9 +72,8 @@ class _Command:
         in_background(self._watch)
 
     def _keep_errors(self) -> None:
-        with cast(IO[bytes], self._process.stderr) as errors:
-            while chunk := os.read(errors.fileno(), 1 << 16):
-                self._errors = (self._errors + chunk)[-4000:]
+        for chunk in chunks(cast(IO[bytes], self._process.stderr)):
+            self._errors = (self._errors + chunk)[-4000:]
 
     def _watch(self) -> None:
         """If the command dies while a child of its own holds the pipe, no end of file comes. Leave in its place."""
@@ -156,7 +147,7 @@ class _Command:
         self._drain.join(0.2)
         lines = [line.strip() for line in self._errors.decode(errors="replace").splitlines() if line.strip()]
         telling = [line for line in lines if re.match(r"[\w.]*(Error|Exception)\b|panic|fatal", line)] or lines
-        return ending(code) + (f": {telling[-1][:200]}" if telling else "")
+        return how_it_ended(code) + (f": {telling[-1][:200]}" if telling else "")
 
     def finish(self) -> None:
         self._hang_up()
@@ -188,7 +179,7 @@ def _error(error: Any) -> bytes:
 
 
 def serve_cli(*words: str) -> None:
-    channel = Channel()
+    channel = Replies()
     channel.send(OUTPUT)
     for requests in channel.messages():
         for request in requests:
@@ -222,8 +213,10 @@ def _run(words: tuple[str, ...], request: dict[str, Any], scratch: Path) -> byte
 
     def collect(stream: IO[bytes], into: bytearray) -> None:
         with stream:
-            while len(into) <= MAX_REPLY and (chunk := os.read(stream.fileno(), 1 << 16)):
+            for chunk in chunks(stream):
                 into += chunk
+                if len(into) > MAX_REPLY:
+                    break
 
     output, errors = bytearray(), bytearray()
     readers = in_background(collect, process.stdout, output), in_background(collect, process.stderr, errors)

@@ -16,7 +16,7 @@ from verify.ambiguity.explaining.trials import Trials
 from verify.ambiguity.inputs.generation import Generator
 from verify.ambiguity.inputs.pool import Entry
 from verify.ambiguity.inputs.schemas import Schema
-from verify.ambiguity.running.processes import Stopped
+from verify.ambiguity.running.clock import Stopped
 from verify.ambiguity.table import Verdict
 from verify.ambiguity.values import Json, Place, at, is_finite, replaced, written
 

@@ -7,8 +7,8 @@ from itertools import islice
 from verify.ambiguity.explaining.shrinking import Spent
 from verify.ambiguity.inputs.pool import Entry, is_tame
 from verify.ambiguity.reading.contract import Contract
+from verify.ambiguity.running.clock import Clock, Stopped
 from verify.ambiguity.running.host import Host
-from verify.ambiguity.running.processes import Clock, Stopped
 from verify.ambiguity.table import Table, Verdict
 from verify.ambiguity.values import Json, identity, written
 

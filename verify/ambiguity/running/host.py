@@ -5,11 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verify.ambiguity.children.channel import LOAD_FAILURE, NOTE, OUTPUT
+from verify.ambiguity.children.replies import LOAD_FAILURE, NOTE, OUTPUT
 from verify.ambiguity.reading.contract import Contract, escapes
-from verify.ambiguity.running.processes import Child, Clock, Died, Hung, Stopped
+from verify.ambiguity.running.clock import Clock, Stopped
+from verify.ambiguity.running.lines import Child, Hung
 from verify.ambiguity.values import Json, parsed, readable
 from verify.errors import InputError, counted, printable, quoted
+from verify.runtime.processes import Died
 
 _GRACE = 0.7  # seconds past the run's deadline in which the answers so far are still validated
 _ACCEPTED = OUTPUT + b"true"
@@ -33,7 +35,7 @@ class Host:
 
     def __init__(self, contract: Contract, clock: Clock, scratch: Path, seconds: float) -> None:
         self._contract, self._clock, self._seconds = contract, clock, seconds + 20
-        self._child = Child("contracts", "serve", [contract.folder], scratch)
+        self._child = Child("contracts:serve", [contract.folder], scratch)
         self._stopped = False
         self.observes = contract.driver == "cli" and (contract.folder / "observe.py").is_file()
         self.schema: Json = {}  # of Input, as published: a source of hints

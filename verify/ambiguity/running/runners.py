@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from verify.ambiguity.children.channel import ERROR, LOAD_FAILURE, NOTE, OUTPUT, crash
+from verify.ambiguity.children.replies import ERROR, LOAD_FAILURE, NOTE, OUTPUT, crash
 from verify.ambiguity.reading.builds import Build
 from verify.ambiguity.reading.contract import Contract
-from verify.ambiguity.running.processes import Child, Clock, Died, Hung, Stopped
+from verify.ambiguity.running.clock import Clock, Stopped
+from verify.ambiguity.running.lines import Child, Hung
 from verify.ambiguity.values import parsed, written
+from verify.runtime.processes import Died
 
 _LOADING = 10.0  # seconds for a process to start, beyond those for a call
 _SHORTEST = 0.25  # deadline, in seconds
@@ -29,7 +31,7 @@ class Runner:
         self._seconds, self._adapt = seconds, adapt
         self._child: Child | None = None
         self._ready = self._used = self._answered = self._announced = False
-        self._salt = self._hangs = self._failures = self._failed_loads = 0
+        self._hash_seed = self._hangs = self._failures = self._failed_loads = 0
         self._slowest, self._startup, self._asked = 0.0, _LOADING / 2, 0.0
         self._call_folder: str | None = None
         self._retried: str | None = None  # how the last process died on the request at hand
@@ -41,12 +43,12 @@ class Runner:
         if self._child is None:
             build, contract = self.build, self._contract
             if contract.driver == "cli":
-                job: tuple[str, str, Sequence[object]] = "programs", "serve_cli", build.command
+                job: tuple[str, Sequence[object]] = "programs:serve_cli", build.command
             elif build.command:
-                job = "programs", "serve_command", [build.folder, *build.command]
+                job = "programs:serve_command", [build.folder, *build.command]
             else:
-                job = "functions", "serve", [build.entrypoint, contract.function, contract.folder]
-            self._child, self._ready, self._used = Child(*job, self._scratch, self._salt), False, False
+                job = "functions:serve", [build.entrypoint, contract.function, contract.folder]
+            self._child, self._ready, self._used = Child(*job, self._scratch, self._hash_seed), False, False
         return self._child
 
     def announce(self, requests: Sequence[str]) -> None:
@@ -60,7 +62,7 @@ class Runner:
         replies: list[bytes] = []
         if afresh:
             self.close(0.5)
-            self._salt += 1
+            self._hash_seed += 1
             self.broken = self.broken if self.given_up else None  # an import may have failed by chance
         with suppress(Stopped):
             while len(replies) < len(requests) and not self.broken:
