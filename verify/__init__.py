@@ -28,14 +28,14 @@ if TYPE_CHECKING:
     from verify.interfaces.testers.certifying import certify
     from verify.machine.running import run
     from verify.machine.runs import Run
-    from verify.pebbling.capacities import Capacity
     from verify.pebbling.dag import Dag
-    from verify.pebbling.frontiers import Frontier
     from verify.pebbling.questions import capacity, frontier
     from verify.pebbling.reading import read_dag
-    from verify.pebbling.replaying import replay
-    from verify.pebbling.replays import Replay
-    from verify.pebbling.schedules import Schedule
+    from verify.pebbling.results.capacity import Capacity
+    from verify.pebbling.results.frontier import Frontier
+    from verify.pebbling.results.replay import Replay
+    from verify.pebbling.results.schedule import Schedule
+    from verify.pebbling.scoring import replay
     from verify.schemas import schema
     from verify.search.questions import search_dags, search_formula, search_interfaces
     from verify.search.results import Maximum, Search
@@ -116,14 +116,14 @@ _HOMES = {
     "machine.running": ("run",),
     "machine.runs": ("Run",),
     "testing": (),
-    "pebbling.capacities": ("Capacity",),
+    "pebbling.results.capacity": ("Capacity",),
     "pebbling.dag": ("Dag",),
-    "pebbling.frontiers": ("Frontier",),
+    "pebbling.results.frontier": ("Frontier",),
     "pebbling.questions": ("capacity", "frontier"),
     "pebbling.reading": ("read_dag",),
-    "pebbling.replaying": ("replay",),
-    "pebbling.replays": ("Replay",),
-    "pebbling.schedules": ("Schedule",),
+    "pebbling.scoring": ("replay",),
+    "pebbling.results.replay": ("Replay",),
+    "pebbling.results.schedule": ("Schedule",),
     "search.questions": ("search_dags", "search_formula", "search_interfaces"),
     "search.results": ("Maximum", "Search"),
     "schemas": ("schema",),

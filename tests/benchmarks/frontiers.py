@@ -25,7 +25,7 @@ from tests.pebbling.games import inner, of_family
 from tests.pebbling.weighted_shapes import games as weighted_games
 from verify import checker
 from verify.pebbling.engines import tuned
-from verify.pebbling.engines.ledger import Ledger
+from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.searching import astar
 
 NAMED = (
@@ -74,15 +74,15 @@ def apart(function, *arguments, limit=None):
 
 def expanded_labels(case):
     """Those of all the searches for one answer, the beams included."""
-    searches, search_of = [], tuned.search_of
+    searches, search_of = [], tuned.Search
 
     def recorded(*arguments, **options):
         searches.append(search_of(*arguments, **options))
         return searches[-1]
 
-    with mock.patch.object(tuned, "search_of", recorded):
-        tuned.solve(Ledger(inner(case)), None)
-    return sum(search._labels.tally[astar.EXPANDED] for search in searches)
+    with mock.patch.object(tuned, "Search", recorded):
+        tuned.solve(Bounds(inner(case)), None)
+    return sum(search._storage.labels.counters[astar.EXPANDED] for search in searches)
 
 
 def timed_baseline(case):
@@ -92,7 +92,7 @@ def timed_baseline(case):
 
 def timed(options, *words):
     """A whole command, and its cells: seconds, CPU seconds and MB."""
-    for path in (ROOT / "verify/pebbling").rglob("*.bin") if options.cold else ():
+    for path in (ROOT / "verify/runtime").rglob("*.bin") if options.cold else ():
         path.unlink()
     before = sum(os.times()[2:4])
     run = run_module("verify", *words, limit=300)

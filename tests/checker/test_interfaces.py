@@ -16,7 +16,7 @@ from tests.checker.tampering import REMOVE, alterations, altered, places
 from tests.interfaces import brute
 from verify import checker
 from verify.checker.interfaces.clauses import refute_clauses
-from verify.checker.interfaces.facts import Question, derive
+from verify.checker.interfaces.cuts import Question, derive
 from verify.checker.interfaces.table import read_table
 from verify.checker.reading import Rejected
 

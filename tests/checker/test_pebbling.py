@@ -10,14 +10,13 @@ import pytest
 import verify
 from tests.checker.tampering import REMOVE, alterations, altered, places
 from tests.pebbling import brute, weighted_brute
-from tests.pebbling.games import SEEDS, frontier, inner, of_family, solved
+from tests.pebbling.games import SEEDS, frontier, inner, of_family, solved, trusted
 from verify import checker
-from verify.checker.pebbling.floors import wavefront_floor
 from verify.checker.pebbling.game import replay
+from verify.checker.pebbling.lower_bounds import wavefront_bound
 from verify.checker.pebbling.reduced import check_reduced_labels
 from verify.checker.reading import Rejected
-from verify.pebbling.engines.floors.wavefronts import widest
-from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.lower_bounds.wavefronts import widest
 
 WEIGHTED = {
     "edges": [["a", "b"], ["b", "c"], ["c", "d"], ["a", "d"]],
@@ -164,30 +163,30 @@ def test_each_label_of_a_refutation_is_needed():
 def test_labels_that_refute_one_game_do_not_refute_a_feasible_neighbour():
     tried = 0
     for game, points in map(solved, SEEDS):
-        if not points and not inner(game).cramped:
+        if not points and not trusted(game).trivially_infeasible:
             result = frontier(game)
             (part,) = result.certificate()["proof"]["lower"]
             for slots, least in (("context", result.least_context), ("memory", result.least_memory)):
                 tried += 1
                 with pytest.raises(Rejected):
-                    check_reduced_labels(replace(inner(game), **{slots: least.value}), part, [])
+                    check_reduced_labels(replace(trusted(game), **{slots: least.value}), part, [])
     assert tried > 10
 
 
 def test_no_altered_wavefront_is_wider():
-    game = inner(of_family("grid:4", 3, inputs="free", recompute=False))
-    front = widest(game, Orders(game).children)
-    (floor,) = wavefront_floor(game, [front])
+    game = trusted(dictionary := of_family("grid:4", 3, inputs="free", recompute=False))
+    front = widest(inner(dictionary))
+    (floor,) = wavefront_bound(game, [front])
     assert floor[1] == 2 * (len(front["paths"]) - 3) > 0
     rng = random.Random(0)
     extra = [[rng.randrange(24) for _ in range(rng.randint(0, 3))] for _ in range(300)] + front["paths"]
     for fronts in [[front, front], *([front | {"paths": [*front["paths"], path]}] for path in extra)]:
         with pytest.raises(Rejected):
-            wavefront_floor(game, fronts)
+            wavefront_bound(game, fronts)
     for side in ("above", "below"):
         for stranger in set(range(24)) - set(front[side]):
             with pytest.raises(Rejected, match=f"{side} a wavefront"):
-                wavefront_floor(game, [front | {side: [*front[side], stranger]}])
+                wavefront_bound(game, [front | {side: [*front[side], stranger]}])
 
 
 @pytest.mark.parametrize(
@@ -210,4 +209,4 @@ def test_no_altered_wavefront_is_wider():
 def test_illegal_games_are_rejected(rules, moves):
     steps = [(op, int(v), int(over[0]) if over else None) for op, v, *over in map(str.split, moves.split(", "))]
     with pytest.raises(Rejected):
-        replay(inner(of_family("tree:1", 3) | rules), steps)
+        replay(trusted(of_family("tree:1", 3) | rules), steps)

@@ -13,15 +13,16 @@ from pysat.solvers import Solver
 import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces import brute
-from verify.checker.interfaces.facts import derive, is_core, twins
-from verify.interfaces.engines import sat, smt
+from tests.interfaces.solving import bounds_of, question
+from verify.checker.interfaces import encoding as trusted_encoding
+from verify.checker.interfaces.cuts import derive, equivalents, is_core
+from verify.interfaces.engines import encoding, sat, smt
 from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
-from verify.interfaces.engines.bounding.facts import Fact
-from verify.interfaces.engines.bounding.jams import JamSearch
+from verify.interfaces.engines.bounding.cuts import Cut
+from verify.interfaces.engines.bounding.packing_conflicts import PackingSearch
 from verify.interfaces.engines.bounding.separation import Separator
-from verify.interfaces.engines.ledger import Ledger, question
+from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing import anneal
-from verify.interfaces.engines.placing.packing import greedy
 from verify.interfaces.engines.placing.pieces import Pieces, compatible, grown
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.problem import Problem
@@ -32,22 +33,18 @@ def problem_of(model, added_states, run_mean=None, run_length=None):
     return Problem.of(interface, sample_measure(interface, Runs.of(run_mean, run_length)).weights, added_states)
 
 
-def ledger_of(problem):
-    return Ledger(problem, greedy(problem), lambda report: None)
-
-
 def by_tree(problem):
-    ledger = ledger_of(problem)
-    BranchAndCut(ledger, lambda effort: None).solve()
-    assert ledger.settled
-    return ledger.upper
+    bounds = bounds_of(problem)
+    BranchAndCut(bounds, lambda effort: None).solve()
+    assert bounds.settled
+    return bounds.upper
 
 
 def by_sat(problem):
-    ledger = ledger_of(problem)
-    list(sat.slices(ledger, 0))
-    assert ledger.settled
-    return ledger.upper
+    bounds = bounds_of(problem)
+    list(sat.slices(bounds, 0))
+    assert bounds.settled
+    return bounds.upper
 
 
 @settings(max_examples=40)
@@ -61,7 +58,7 @@ def test_the_tree_and_sat_agree(model, runs, added):
 @given(model=brute.models([(1, 6), (2, 4), (2, 8)]), runs=brute.runs, added=st.booleans())
 def test_z3_and_sat_agree(model, runs, added):
     problem = problem_of(model, added, **runs)
-    assert smt.minimise(ledger_of(problem), 0) == by_sat(problem)
+    assert smt.minimise(bounds_of(problem), 0) == by_sat(problem)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -73,15 +70,15 @@ def test_the_tree_alone_finds_where_added_states_help(seed):
 
 def test_annealing_alone_reaches_the_optimum():
     problem = problem_of(random_table(0, m=2, n=12), added_states=False)
-    ledger, optimum = ledger_of(problem), by_sat(problem)
-    assert ledger.upper > optimum
-    next(anneal.runs(ledger, 0))
-    assert ledger.upper == optimum
+    bounds, optimum = bounds_of(problem), by_sat(problem)
+    assert bounds.upper > optimum
+    next(anneal.runs(bounds, 0))
+    assert bounds.upper == optimum
 
 
-def test_the_ledger_refuses_a_placement_that_shares_a_position():
+def test_the_bounds_refuse_a_placement_that_shares_a_position():
     with pytest.raises(RuntimeError, match="impossible placement"):
-        Ledger(problem_of("twist", False), [0] * 8, lambda report: None)
+        Bounds(problem_of("twist", False), [0] * 8, lambda report: None)
 
 
 def met_sets(model, added_states):
@@ -111,15 +108,15 @@ def test_cores_are_what_no_candidate_meets(model, rng):
 
 @given(model=brute.models([(1, 4), (1, 6), (2, 4)]), rng=st.randoms(use_true_random=True))
 @settings(max_examples=25)
-def test_jams_are_what_no_candidate_on_the_same_states_meets(model, rng):
+def test_packing_conflicts_are_what_no_candidate_on_the_same_states_meets(model, rng):
     problem, candidates = problem_of(model, False), list(met_sets(model, False))
     for _ in range(20):
         conditions = list(filter(Pieces(problem).add, some_conditions(problem, rng)))
-        outcome = JamSearch(problem).run(conditions)
+        outcome = PackingSearch(problem).run(conditions)
         assert isinstance(outcome, list) == any(met.issuperset(conditions) for met in candidates)
-        if isinstance(outcome, Fact):
-            jam, _ = derive(question(problem, 0), outcome.reason)
-            assert not any(met.issuperset(jam) for met in candidates)
+        if isinstance(outcome, Cut):
+            conflict, _ = derive(question(problem, 0), outcome.reason)
+            assert not any(met.issuperset(conflict) for met in candidates)
         else:
             changed = set(problem.changed(outcome))
             assert all(~c in changed if c < 0 else c not in changed for c in conditions)
@@ -127,17 +124,17 @@ def test_jams_are_what_no_candidate_on_the_same_states_meets(model, rng):
 
 @given(model=brute.models([(1, 6), (2, 4)]), rng=st.randoms(use_true_random=True))
 @settings(max_examples=25)
-def test_every_separated_fact_holds_of_every_candidate_within_the_cap(model, rng):
+def test_every_separated_cut_holds_of_every_candidate_within_the_cap(model, rng):
     problem = problem_of(model, False)
     separator, cap = Separator(problem), problem.scale * 3 // 4
-    separator.follow(ledger_of(problem).changed)
+    separator.follow(bounds_of(problem).changed)
     h = {entry: rng.choice([0.0, 0.3, 0.5, 0.9, 1.0]) for entry in range(problem.n * problem.width)}
-    facts = separator.cores(h) + separator.cliques(h) + separator.covers(h, cap, h) + separator.crowds(h)
-    within = [met for met in met_sets(model, False) if max(problem.loads(~c for c in met if c < 0)) <= cap]
-    for fact, met in product(facts, within):
-        conditions, failing = derive(question(problem, cap), fact.reason)
+    cuts = separator.cores(h) + separator.cliques(h) + separator.covers(h, cap, h) + separator.cardinalities(h)
+    within = [met for met in met_sets(model, False) if max(problem.column_weights(~c for c in met if c < 0)) <= cap]
+    for cut, met in product(cuts, within):
+        conditions, failing = derive(question(problem, cap), cut.reason)
         assert sum(condition not in met for condition in conditions) >= failing
-        assert fact.shortfall({~c: 1 for c in met if c < 0}) <= 0
+        assert cut.shortfall({~c: 1 for c in met if c < 0}) <= 0
 
 
 @pytest.mark.parametrize("added", [False, True])
@@ -179,14 +176,28 @@ def test_compiled_pieces_are_the_plain_ones(seed):
 
 @given(brute.models([(1, 4), (2, 3)]))
 @settings(max_examples=15)
-def test_twins_are_kept_together(model):
+def test_equivalent_entries_are_kept_together(model):
     table = verify.read_interface(model)
     problem = Problem.of(table, [1] * len(table.states), True)
     columns = [
         {table.index(x) * problem.width + c for x, c in brute.changed(model, p)} for p in brute.placements(model, True)
     ]
     for entry in problem.charged:
-        alike = twins(question(problem, 0).table, entry)
+        alike = equivalents(question(problem, 0).table, entry)
         assert entry in alike
-        assert tuple(alike) == problem.twins(entry) == problem.twins(alike[0])
-        assert all(len({twin in changed for twin in alike}) == 1 for changed in columns)
+        assert tuple(alike) == problem.equivalents(entry) == problem.equivalents(alike[0])
+        assert all(len({other in changed for other in alike}) == 1 for changed in columns)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_solver_and_the_checker_write_the_same_formula(seed):
+    rng = random.Random(seed)
+    m, cubes, added = rng.randint(1, 3), rng.randint(1, 3), rng.random() < 0.5
+    table = verify.read_interface(random_table(seed, m=m, n=cubes << m))
+    problem = Problem.of(table, [rng.choice([0, 1, 2, rng.randrange(300)]) for _ in table.states], added)
+    cap, shift = rng.randint(0, problem.scale), rng.choice([0, 0, 1, 3])
+    anchors, label = [] if added else rng.sample(range(problem.n), cubes), rng.randrange(1 << m)
+    ours, theirs = encoding.Formula(problem, cap, shift), trusted_encoding.Formula(question(problem, cap), shift)
+    ours.add_anchors(anchors, label)
+    theirs.anchor(anchors, label)
+    assert (ours.variables, ours.clauses) == (theirs.variables, theirs.clauses)

@@ -6,13 +6,12 @@ from fractions import Fraction
 import pytest
 
 import verify
+from tests.interfaces.solving import bounds_of, question
 from verify.checker.interfaces.claims import check_lower_bound
 from verify.checker.reading import Rejected
 from verify.exact import over_common_denominator
 from verify.interfaces.engines.bounding import quotient
 from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
-from verify.interfaces.engines.ledger import Ledger, Lower, question
-from verify.interfaces.engines.placing.packing import greedy
 from verify.interfaces.problem import Problem
 
 
@@ -32,7 +31,7 @@ def twisted(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_bounds_over_orbits_enclose_the_distance(seed):
     problem = twisted(seed)
-    symmetric, exact = (Ledger(problem, greedy(problem), lambda event: None) for _ in range(2))
+    symmetric, exact = (bounds_of(problem) for _ in range(2))
     quotient.bound(symmetric)
     BranchAndCut(exact, lambda effort: None).solve()
     assert symmetric.lower <= exact.upper <= symmetric.upper
@@ -42,8 +41,8 @@ def test_bounds_over_orbits_enclose_the_distance(seed):
 def test_an_orbit_proof_shows_no_more_than_it_says():
     table, events = verify.read_interface("twisted-rectangle"), []
     problem = Problem.of(table, over_common_denominator(table.start)[0], True)
-    quotient.bound(Ledger(problem, greedy(problem), events.append))
-    (lower,) = (event for event in events if isinstance(event, Lower))
+    quotient.bound(bounds_of(problem, events))
+    (lower,) = events
     assert Fraction(lower.weight, problem.scale) == Fraction(3, 64)
     with pytest.raises(Rejected, match="do not outweigh"):
         check_lower_bound(question(problem, lower.weight), lower.proof)

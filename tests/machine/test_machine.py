@@ -5,7 +5,7 @@ import pytest
 
 import verify
 from tests.pebbling.games import SEEDS, frontier, solved
-from verify.checker.pebbling.floors import implies
+from verify.checker.pebbling.lower_bounds import implies
 from verify.machine import Block, Machine, MachineError, Meter, fifo_frontier, run_program, to_pebbling
 from verify.machine.programs.catalogue import PROGRAMS
 from verify.machine.programs.measured import Bound, mixing

@@ -5,9 +5,12 @@ from heapq import heappop, heappush
 
 import verify
 from tests.pebbling import brute
-from verify.checker.pebbling.floors import pareto
+from verify.checker.pebbling.game import Game as CheckedGame
 from verify.checker.pebbling.game import read_game
+from verify.checker.pebbling.lower_bounds import pareto
 from verify.checker.pebbling.weighted import total
+from verify.pebbling.game import Game, Weights
+from verify.pebbling.rules import Rules
 
 SEEDS = range(400)
 
@@ -27,7 +30,16 @@ def of_family(name, context, memory=None, inputs="memory", recompute=True, slidi
 
 
 def inner(game):
-    return read_game(game | {"dag": game}, game["context"])[0]
+    """The game as the solvers have it."""
+    read = trusted(game)
+    return Game(read.parents, Rules(*(game[rule] for rule in brute.RULES)), read.weights and Weights(*read.weights))
+
+
+def trusted(game):
+    """The game as the checker has it, from its dictionary or from the solvers' form."""
+    if isinstance(game, dict):
+        return read_game(game | {"dag": game}, game["context"])[0]
+    return CheckedGame(game.parents, **game.rules.to_json(), weights=game.weights)
 
 
 def frontier(game, **options):

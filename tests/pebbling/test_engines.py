@@ -6,20 +6,21 @@ from unittest import mock
 import pytest
 
 from tests.pebbling import brute
-from tests.pebbling.games import SEEDS, inner, of_family, regress, solved
-from verify.checker.pebbling.floors import implies, proved_floor
+from tests.pebbling.games import SEEDS, inner, of_family, regress, solved, trusted
+from verify.checker.pebbling.backward import BackwardSteps
 from verify.checker.pebbling.game import replay
-from verify.checker.pebbling.regression import Regression
+from verify.checker.pebbling.lower_bounds import implies, proved_bound
 from verify.pebbling.engines import sat, tuned
-from verify.pebbling.engines.floors import wavefronts
-from verify.pebbling.engines.floors.spans import _SPANS, span_floor
-from verify.pebbling.engines.ledger import Floor, Ledger, proof_json
-from verify.pebbling.engines.scheduling.belady import scheduled
-from verify.pebbling.engines.scheduling.heuristics import offer_schedules
-from verify.pebbling.engines.scheduling.moves import with_drops
+from verify.pebbling.engines.bounds import Bounds
+from verify.pebbling.engines.lower_bounds import wavefronts
+from verify.pebbling.engines.lower_bounds.segments import _SPANS, segment_bound
+from verify.pebbling.engines.proofs import LowerBound, proof_json
+from verify.pebbling.engines.scheduling.heuristics import offer_schedules, scheduled
+from verify.pebbling.engines.scheduling.moves import actions_of, with_drops
 from verify.pebbling.engines.scheduling.orders import Orders
-from verify.pebbling.engines.scheduling.recomputing import squeezed
+from verify.pebbling.engines.scheduling.recomputing import with_recomputation
 from verify.pebbling.engines.searching import astar
+from verify.pebbling.engines.searching.backward import Backward
 from verify.pebbling.engines.searching.search import Effort, Search
 
 
@@ -28,23 +29,23 @@ def roomy_games():
         (game, points)
         for seed in SEEDS
         for dictionary, points in [solved(seed)]
-        if not (game := inner(dictionary)).cramped
+        if not (game := inner(dictionary)).is_trivially_infeasible
     ]
 
 
-def search_alone(game, compile_after=None, mirrored=False, **options):
+def search_alone(game, compile_after=None, symmetric=False, **options):
     """The frontier with no heuristic's help, and its proof. Each game found is replayed."""
-    search, points = Search(Regression(game), Effort(), 1 << 28, **options), []
-    if mirrored:
-        search.use_symmetries()
+    search, points = Search(Backward.of(game), Effort(), 1 << 28, **options), []
+    if symmetric:
+        search.use_symmetry()
     while (outcome := search.advance(40, points)) != astar.EXHAUSTED:
         if outcome == astar.FOUND:
-            points.append(replay(game, with_drops(game, search.found())))
+            points.append(replay(trusted(game), with_drops(game, search.found())))
             if not options.get("priced", True):
                 break
         if compile_after is not None and search.spent >= compile_after:
             compile_after = search.compile()
-    return points, Floor("search", points, search.closed_labels(10**6)).to_json()
+    return points, LowerBound("search", points, search.proof(10**6)).to_json()
 
 
 @pytest.fixture
@@ -54,7 +55,10 @@ def plain_kernel(monkeypatch):
 
 
 def test_the_seeded_games_are_of_every_kind():
-    kinds = {(g.inputs, g.sliding, g.memory is None, g.recompute, bool(points)) for g, points in roomy_games()}
+    kinds = {
+        (g.rules.inputs, g.rules.sliding, g.rules.memory is None, g.rules.recompute, bool(points))
+        for g, points in roomy_games()
+    }
     assert len(kinds) >= 30
     assert sum(len(points) > 1 for _, points in roomy_games()) >= 10
 
@@ -64,25 +68,25 @@ def test_the_search_finds_the_frontier_and_closes_its_labels():
     for game, points in roomy_games():
         found, proof = search_alone(game)
         assert found == points, game
-        assert proved_floor(game, [proof]) == points
+        assert proved_bound(trusted(game), [proof]) == points
         assert bool(search_alone(game, priced=False)[0]) == bool(points), game
 
 
-@pytest.mark.parametrize(("fusing", "forcing"), [(False, False), (True, False), (False, True), (True, True)])
-def test_each_lemma_keeps_the_frontier(fusing, forcing):
+@pytest.mark.parametrize(("lazy", "forcing"), [(False, False), (True, False), (False, True), (True, True)])
+def test_each_lemma_keeps_the_frontier(lazy, forcing):
     for game, points in roomy_games():
         if len(game.parents) <= 7:
-            rules = Regression(game)
-            rules.fused &= fusing
+            rules = BackwardSteps(trusted(game))
+            rules.lazy &= lazy
             assert regress(rules, forcing) == points, game
 
 
-def test_fusing_is_wrong_where_a_slide_fills_the_board():
+def test_lazy_transfers_are_wrong_where_a_slide_fills_the_board():
     edges = [["a", "c"], ["b", "c"], ["a", "d"], ["b", "d"], ["c", "e"], ["d", "e"]]
     game = of_family({"edges": edges}, 2, 1, "free", sliding=True)
-    rules = Regression(inner(game))
+    rules = BackwardSteps(trusted(game))
     assert regress(rules, True) == brute.frontier(game)
-    rules.fused = True
+    rules.lazy = True
     assert regress(rules, True) != brute.frontier(game)
 
 
@@ -98,7 +102,7 @@ def test_the_compiled_kernel_takes_the_same_steps():
 def test_a_search_stays_plain_where_nothing_can_be_compiled(monkeypatch, failure):
     game = inner(of_family("bitrev:8", 3, 1, "stream"))
     expected, compiled = search_alone(game), mock.Mock(side_effect=failure)
-    monkeypatch.setattr("verify.pebbling.engines.compiler.native.compiled", compiled)
+    monkeypatch.setattr("verify.runtime.compiler.native.compiled", compiled)
     monkeypatch.setattr("verify.pebbling.engines.searching.search._loaded", {})
     monkeypatch.setattr("verify.pebbling.engines.searching.search._PLAIN_EFFORT", 100)
     assert search_alone(game) == expected
@@ -107,10 +111,10 @@ def test_a_search_stays_plain_where_nothing_can_be_compiled(monkeypatch, failure
 
 def test_sat_finds_the_same_frontier_by_itself():
     for game, points in roomy_games():
-        ledger = Ledger(game)
+        bounds = Bounds(game)
         for calls in range(game.compulsory[0], max([game.compulsory, *points])[0] + 2):
-            sat.improve(ledger, calls, any_game=False)
-        assert ledger.points == points, game
+            sat.improve(bounds, calls, any_game=False)
+        assert bounds.points == points, game
 
 
 @pytest.mark.parametrize(
@@ -118,45 +122,49 @@ def test_sat_finds_the_same_frontier_by_itself():
     [of_family("bitrev:8", 3, 2, "stream"), of_family("pyramid:4", 3), of_family("fft:4", 2, 5, "free", sliding=True)],
 )
 def test_sat_and_the_search_agree_past_brute_force(game):
-    by_sat, by_search = Ledger(inner(game)), Ledger(inner(game))
+    by_sat, by_search = Bounds(inner(game)), Bounds(inner(game))
     sat.solve(by_sat)
     tuned.solve(by_search, None)
     assert by_sat.settled
     assert by_sat.points == by_search.points
-    assert proved_floor(by_sat.game, proof_json(by_sat.sources())) == by_sat.points
+    assert proved_bound(trusted(by_sat.game), proof_json(by_sat.parts())) == by_sat.points
 
 
 def test_every_floor_on_the_way_is_true_and_proved():
     game, events = inner(of_family("bitrev:16", 3, 1, "stream")), []
-    ledger = Ledger(game, events.append)
-    tuned.solve(ledger, None)
-    floors = [event for event in events if hasattr(event, "source")]
+    bounds = Bounds(game, events.append)
+    tuned.solve(bounds, None)
+    floors = [event for event in events if hasattr(event, "method")]
     assert len(floors) > 2
     for floor in floors:
-        assert implies(ledger.points, proved_floor(game, [floor.to_json()]))
+        assert implies(bounds.points, proved_bound(trusted(game), [floor.to_json()]))
 
 
 def test_a_search_that_runs_out_of_memory_gives_bounds(monkeypatch):
     monkeypatch.setattr(tuned.ram, "share", lambda percent: 20_000)
-    ledger = Ledger(inner(of_family("fft:8", 4, recompute=False)))
+    bounds = Bounds(inner(of_family("fft:8", 4, recompute=False)))
     with pytest.raises(MemoryError):
-        tuned.solve(ledger, None)
-    assert ledger.floor[0] < (24, 31) <= ledger.points[0]
-    assert proved_floor(ledger.game, proof_json(ledger.sources())) == ledger.floor
+        tuned.solve(bounds, None)
+    assert bounds.lower[0] < (24, 31) <= bounds.points[0]
+    assert proved_bound(trusted(bounds.game), proof_json(bounds.parts())) == bounds.lower
 
 
 def test_heuristic_schedules_are_legal_and_wavefronts_are_true():
     raised = 0
     for game, points in roomy_games():
         orders = Orders(game)
-        for order in [*orders.plain(), *orders.tiled(game.context + 3)]:
+        for order in [*orders.plain(), *orders.tiled(game.rules.context + 3)]:
             sequence = orders.sequence(order)
-            slots = game.context + (game.memory or 0)
-            for made in [sequence, game.recompute and squeezed(game, sequence, slots, orders.neediest_first, 99)]:
-                if made and (actions := scheduled(game, made)) is not None:
-                    assert implies([replay(game, with_drops(game, actions))], points), game
-            assert game.memory is not None or scheduled(game, sequence) is not None
-        floor = wavefronts.packed_floor(game, orders.children).points
+            slots = game.rules.context + (game.rules.memory or 0)
+            for made in [
+                sequence,
+                game.rules.recompute and with_recomputation(game, sequence, slots, orders.neediest_first, 99),
+            ]:
+                if made and (board := scheduled(game, made)):
+                    assert replay(trusted(game), board.moves) == board.cost
+                    assert implies([replay(trusted(game), with_drops(game, actions_of(board.moves)))], points), game
+            assert game.rules.memory is not None or scheduled(game, sequence) is not None
+        floor = wavefronts.packed(game).points
         assert implies(points, floor), game
         raised += floor != [game.compulsory]
     assert raised
@@ -166,11 +174,11 @@ def test_heuristic_schedules_are_legal_and_wavefronts_are_true():
 @pytest.mark.parametrize(("name", "context"), [("grid:30", 3), ("pyramid:40", 4), ("fft:256", 3), ("matmul:9", 4)])
 def test_tiling_comes_within_a_constant_of_the_proved_floor(name, context, inputs):
     game = inner(of_family(name, context, None, inputs, recompute=False))
-    ledger, orders = Ledger(game), Orders(game)
-    ledger.take(span_floor(game, name.partition(":")[0]))
-    ledger.take(wavefronts.packed_floor(game, orders.children))
-    offer_schedules(ledger, orders)
-    assert game.compulsory[1] < ledger.floor[0][1] <= ledger.points[0][1] <= 16 * ledger.floor[0][1]
+    bounds, orders = Bounds(game), Orders(game)
+    bounds.take(segment_bound(game, name.partition(":")[0]))
+    bounds.take(wavefronts.packed(game))
+    offer_schedules(bounds, orders)
+    assert game.compulsory[1] < bounds.lower[0][1] <= bounds.points[0][1] <= 16 * bounds.lower[0][1]
 
 
 @pytest.mark.parametrize("name", ["grid:4", "pyramid:5", "fft:8"])

@@ -6,15 +6,17 @@ from heapq import heappop, heappush
 from itertools import count, product
 
 from tests.pebbling import brute, weighted_brute
-from tests.pebbling.games import inner, regress
-from tests.pebbling.test_reductions import mirrored_game
+from tests.pebbling.games import regress, trusted
+from tests.pebbling.test_reductions import symmetric_game
 from verify.checker.pebbling import reduced
-from verify.checker.pebbling.floors import implies, proved_floor, shares, take
-from verify.checker.pebbling.regression import Regression
-from verify.checker.pebbling.weighted import WeightedRegression
+from verify.checker.pebbling.backward import BackwardSteps
+from verify.checker.pebbling.lower_bounds import implies, proved_bound, shares, take
+from verify.checker.pebbling.weighted import WeightedBackwardSteps
 from verify.checker.reading import Rejected
-from verify.pebbling.engines.ledger import cost_json
-from verify.pebbling.engines.searching.symmetries import symmetries
+from verify.pebbling.engines.proofs import cost_json
+from verify.pebbling.engines.searching.automorphisms import automorphisms
+from verify.pebbling.game import Game
+from verify.pebbling.rules import Rules
 
 SEEDS, NODES = range(1000, 1096), 5
 
@@ -31,7 +33,7 @@ def lines(labels):
 
 def accepts(game, part, floor):
     with suppress(Rejected):
-        proved_floor(game, [part | {"floor": list(map(cost_json, floor))}])
+        proved_bound(game, [part | {"floor": list(map(cost_json, floor))}])
         return True
     return False
 
@@ -44,16 +46,19 @@ def assert_only_the_truth(game, points, forge):
 
 def most_labels(game, floor):
     """Every label that the checker admits, each raised until its steps are covered. Circles of labels survive."""
-    rules, group = Regression(game), [list(symmetry) for symmetry in symmetries(game)]
+    rules, group = (
+        BackwardSteps(game),
+        [list(symmetry) for symmetry in automorphisms(Game(game.parents, Rules(game.context, inputs=game.inputs)))],
+    )
     turns, labels = [[1 << v for v in symmetry] for symmetry in group], []
     most_calls, most_transfers = (max((point[k] for point in floor), default=0) for k in (0, 1))
     for red, blue in product(range(1 << len(game.parents)), repeat=2):
         with suppress(Rejected):
             reduced.read_reduced_label(rules, *lines([(red, blue, 0, 0)]))
-            labels += [(red, blue, c, 0) for c in range(max(0, most_calls - rules.due(red, blue)[0]) + 1)]
+            labels += [(red, blue, c, 0) for c in range(max(0, most_calls - rules.heuristic(red, blue)[0]) + 1)]
     steps = {label[:2]: list(rules.steps(*label[:2])) for label in labels}
     while True:
-        known, kept = reduced._Labels(Regression(game), turns, floor), []
+        known, kept = reduced._Labels(BackwardSteps(game), turns, floor), []
         for label in labels:
             known.add(*label)
         for red, blue, c, least in labels:
@@ -70,8 +75,8 @@ def most_labels(game, floor):
 
 def test_no_set_of_reduced_labels_proves_too_much():
     for seed in SEEDS:
-        dictionary = mirrored_game(seed, NODES) if seed % 8 == 0 else brute.random_game(seed, (NODES - 2, NODES - 1))
-        if not (game := inner(dictionary)).cramped:
+        dictionary = symmetric_game(seed, NODES) if seed % 8 == 0 else brute.random_game(seed, (NODES - 2, NODES - 1))
+        if not (game := trusted(dictionary)).trivially_infeasible:
             assert_only_the_truth(game, brute.frontier(dictionary), lambda floor, game=game: most_labels(game, floor))
 
 
@@ -80,7 +85,7 @@ def closure(rules, floor):
     labels, best, queue = [], {}, [(0, 0, rules.end)]
     while queue:
         c, t, position = heappop(queue)
-        calls, transfers = rules.due(*position)
+        calls, transfers = rules.heuristic(*position)
         if best.get(position, t + 1) > t and not implies([(c + calls, t + transfers)], floor):
             if rules.is_start(*position):
                 return lines(labels), False
@@ -99,7 +104,7 @@ def highest_tolls(rules, order):
             return [*tolls, {"node": v, "transfers": None, "labels": labels}]
         least = next(t for t in count() if not closure(rules.until(v), [(0, t + 1)])[1])
         tolls.append({"node": v, "transfers": least, "labels": closure(rules.until(v), [(0, least)])[0]})
-        rules.tolls[v] = rules.beyond_loads(v, least)
+        rules.node_bounds[v] = rules.beyond_loads(v, least)
     return tolls
 
 
@@ -107,20 +112,20 @@ def test_no_tolls_prove_too_much():
     """Games that pay tolls are too large for single moves, so the steps back give the truth, without any."""
     for seed in SEEDS:
         dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))
-        if not (game := inner(dictionary)).cramped:
-            rules = WeightedRegression(game)
+        if not (game := trusted(dictionary)).trivially_infeasible:
+            rules = WeightedBackwardSteps(game)
             order = random.Random(seed).sample(game.order, len(game.order))
             part = {"kind": "weighted-labels", "tolls": highest_tolls(rules, order * 2)}
             assert_only_the_truth(
                 game,
-                regress(WeightedRegression(game), True),
+                regress(WeightedBackwardSteps(game), True),
                 lambda floor, part=part, rules=rules: part | {"labels": closure(rules, floor)[0]},
             )
 
 
 def random_wavefronts(game, rng):
     """At random nodes, with random paths until no more fit."""
-    rules, left, fronts = Regression(game), shares(game), []
+    rules, left, fronts = BackwardSteps(game), shares(game), []
     paths = [[v] for v in game.order]
     for path in paths:
         paths += [[u, *path] for u in game.parents[path[0]]]
@@ -137,9 +142,9 @@ def test_no_wavefronts_prove_too_much():
     raised = 0
     for seed in SEEDS:
         dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))
-        if not (game := inner(dictionary)).cramped:
-            rng, points = random.Random(seed), regress(WeightedRegression(game), True)
-            floors = [proved_floor(game, random_wavefronts(game, rng)) for _ in range(8)]
+        if not (game := trusted(dictionary)).trivially_infeasible:
+            rng, points = random.Random(seed), regress(WeightedBackwardSteps(game), True)
+            floors = [proved_bound(game, random_wavefronts(game, rng)) for _ in range(8)]
             assert all(implies(points, floor) for floor in floors), game
             raised += any(floor != [game.compulsory] for floor in floors)
     assert raised >= 10

@@ -1,4 +1,4 @@
-"""Mirror, Settle and Dominate against the search over single moves, and against labels that use none of them."""
+"""Symmetry, forced loads and dominance against single moves, and against labels that use none of them."""
 
 import random
 from dataclasses import replace
@@ -8,17 +8,16 @@ from itertools import product
 import pytest
 
 from tests.pebbling import brute
-from tests.pebbling.games import inner, of_family, regress
+from tests.pebbling.games import inner, of_family, regress, trusted
 from tests.pebbling.test_engines import plain_kernel, roomy_games, search_alone  # noqa: F401
-from verify.checker.pebbling.floors import proved_floor
-from verify.checker.pebbling.reduced import twins
-from verify.checker.pebbling.regression import Regression
+from verify.checker.pebbling.backward import BackwardSteps
+from verify.checker.pebbling.lower_bounds import proved_bound
 from verify.checker.reading import Rejected
-from verify.pebbling.engines.ledger import cost_json
-from verify.pebbling.engines.searching.symmetries import MOST, symmetries
+from verify.pebbling.engines.proofs import cost_json
+from verify.pebbling.engines.searching.automorphisms import MOST, automorphisms, interchangeable
 
 
-def mirrored_game(seed, most):
+def symmetric_game(seed, most):
     """Copies of one random block around shared nodes, with one node doubled, under random rules."""
     rng = random.Random(seed)
     while True:
@@ -27,7 +26,7 @@ def mirrored_game(seed, most):
         links = [(u, v, rng.randrange(2)) for v in range(1, len(shared)) for u in rng.sample(range(v), min(v, 2))]
         edges = {(names[u][k], names[v][k - turn]) for u, v, turn in links if rng.random() < 0.8 for k in range(copies)}
         doubled = rng.choice(rng.choice(names))
-        edges |= {tuple("twin" if name == doubled else name for name in edge) for edge in edges if seed % 2}
+        edges |= {tuple("double" if name == doubled else name for name in edge) for edge in edges if seed % 2}
         nodes = sorted({name for edge in edges for name in edge})
         if 4 <= len(nodes) <= most:
             break
@@ -40,49 +39,49 @@ def mirrored_game(seed, most):
 
 
 def assert_only_the_truth_is_proved(game, points):
-    found, proof = search_alone(game, mirrored=True)
-    assert found == points == proved_floor(game, [proof]), game
+    found, proof = search_alone(game, symmetric=True)
+    assert found == points == proved_bound(trusted(game), [proof]), game
     for k, (calls, transfers) in enumerate(points):
         higher = [*points[:k], (calls + 1, transfers), (calls, transfers + 1), *points[k + 1 :]]
         for false in (higher, []):
             with pytest.raises(Rejected):
-                proved_floor(game, [proof | {"floor": list(map(cost_json, false))}])
-    some, refutation = search_alone(game, mirrored=True, priced=False)
+                proved_bound(trusted(game), [proof | {"floor": list(map(cost_json, false))}])
+    some, refutation = search_alone(game, symmetric=True, priced=False)
     assert bool(some) == bool(points), game
-    assert points or proved_floor(game, [refutation]) == []
+    assert points or proved_bound(trusted(game), [refutation]) == []
 
 
 @pytest.mark.usefixtures("plain_kernel")
 def test_symmetric_games_have_the_frontier_of_single_moves():
-    games = [mirrored_game(seed, 6) for seed in range(120)]
-    assert sum(bool(symmetries(inner(game))) for game in games) > 10
-    assert sum(bool(twins(inner(game))) for game in games) > 30
+    games = [symmetric_game(seed, 6) for seed in range(120)]
+    assert sum(bool(automorphisms(inner(game))) for game in games) > 10
+    assert sum(bool(interchangeable(inner(game))) for game in games) > 30
     for game in games:
         assert_only_the_truth_is_proved(inner(game), brute.frontier(game))
 
 
 def test_larger_ones_have_that_of_the_plain_steps():
     for seed in range(60):
-        game = inner(mirrored_game(seed, 10))
-        assert_only_the_truth_is_proved(game, regress(Regression(game), True))
+        game = inner(symmetric_game(seed, 10))
+        assert_only_the_truth_is_proved(game, regress(BackwardSteps(trusted(game)), True))
 
 
 @pytest.mark.usefixtures("plain_kernel")
-def test_the_compiled_kernel_mirrors_alike():
-    for game in [inner(mirrored_game(seed, 10)) for seed in range(30)] + [inner(of_family("fft:4", 3))]:
-        assert search_alone(game, compile_after=0, mirrored=True) == search_alone(game, mirrored=True), game
+def test_the_compiled_kernel_finds_the_same_images():
+    for game in [inner(symmetric_game(seed, 10)) for seed in range(30)] + [inner(of_family("fft:4", 3))]:
+        assert search_alone(game, compile_after=0, symmetric=True) == search_alone(game, symmetric=True), game
 
 
 def test_no_position_is_cheaper_to_reach_than_dominance_allows():
     """For all that a label may hold, also where no search would lead: a certificate can come from anyone."""
     pairs = 0
     for game, _ in roomy_games():
-        rules = Regression(game)
-        if len(game.parents) > 4 or not rules.fused:
+        rules = BackwardSteps(trusted(game))
+        if len(game.parents) > 4 or not rules.lazy:
             continue
         frontiers = {}
         for red, blue in product(range(1 << len(game.parents)), repeat=2):
-            fits = red.bit_count() + (not game.sliding) <= game.context and not red & rules.emitted
+            fits = red.bit_count() + (not game.rules.sliding) <= game.rules.context and not red & rules.emitted
             if fits and (blue & ~rules.emitted).bit_count() <= rules.memory:
                 rules.end = red, blue
                 frontiers.setdefault(red | blue, {})[red, blue] = regress(rules, True)
@@ -96,22 +95,22 @@ def test_no_position_is_cheaper_to_reach_than_dominance_allows():
 
 @pytest.mark.parametrize(("name", "size"), [("pyramid:5", 2), ("grid:4", 2), ("matmul:3", 72), ("bitrev:8", 1)])
 def test_the_groups_of_the_families_are_found(name, size):
-    assert len(symmetries(inner(of_family(name, 4)))) + 1 == size
+    assert len(automorphisms(inner(of_family(name, 4)))) + 1 == size
 
 
 def test_a_large_group_is_cut_to_a_subgroup_and_a_stream_is_left_in_order():
-    found = set(symmetries(inner(of_family("tree:5", 4)))) | {tuple(range(63))}
+    found = set(automorphisms(inner(of_family("tree:5", 4)))) | {tuple(range(63))}
     assert 8 < len(found) <= MOST
     assert all(tuple(one[v] for v in other) in found for one in found for other in found)
     streamed = inner(of_family("tree:3", 4, inputs="stream"))
-    assert (symmetries(streamed), twins(streamed)) == ([], [])
+    assert (automorphisms(streamed), interchangeable(streamed)) == ([], [])
 
 
 def test_a_false_symmetry_is_rejected():
     game = inner(of_family("pyramid:4", 3))
-    points, proof = search_alone(game, mirrored=True)
+    points, proof = search_alone(game, symmetric=True)
     (flip,) = proof["symmetries"]
-    assert proved_floor(game, [proof]) == points
+    assert proved_bound(trusted(game), [proof]) == points
     for false, cause in [
         ([], "not closed"),
         ([[flip[1], flip[0], *flip[2:]]], "keep the edges"),
@@ -120,9 +119,9 @@ def test_a_false_symmetry_is_rejected():
         ([flip] * 1001, "too many"),
     ]:
         with pytest.raises(Rejected, match=cause):
-            proved_floor(game, [proof | {"symmetries": false}])
+            proved_bound(trusted(game), [proof | {"symmetries": false}])
     with pytest.raises(Rejected, match="reorders the stream"):
-        proved_floor(replace(game, inputs="stream"), [proof])
+        proved_bound(replace(trusted(game), inputs="stream"), [proof])
 
 
 @pytest.mark.parametrize(
@@ -137,12 +136,12 @@ def test_a_false_symmetry_is_rejected():
 def test_a_label_outside_the_lemmas_is_rejected(rules, label, cause):
     part = {"kind": "reduced-labels", "floor": [], "symmetries": [], "labels": [label]}
     with pytest.raises(Rejected, match=cause):
-        proved_floor(inner(of_family("tree:2", *rules)), [part])
+        proved_bound(trusted(of_family("tree:2", *rules)), [part])
 
 
 def test_plain_labels_are_still_accepted():
     game = inner(of_family("pyramid:3", 3, recompute=False))
-    rules, best = Regression(game), {}
+    rules, best = BackwardSteps(trusted(game)), {}
     queue = [(0, 0, rules.end)]
     while queue:
         transfers, calls, position = heappop(queue)
@@ -152,6 +151,6 @@ def test_plain_labels_are_still_accepted():
                 heappush(queue, (transfers + t, calls + c, (red, blue)))
     ((calls, transfers),) = points = regress(rules, True)
     part = {"kind": "labels", "labels": [f"{red:x} {blue:x} {c} {t}" for (red, blue), (c, t) in best.items()]}
-    assert proved_floor(game, [part | {"floor": [cost_json(points[0])]}]) == points
+    assert proved_bound(trusted(game), [part | {"floor": [cost_json(points[0])]}]) == points
     with pytest.raises(Rejected, match="not closed"):
-        proved_floor(game, [part | {"floor": [cost_json((calls, transfers + 1))]}])
+        proved_bound(trusted(game), [part | {"floor": [cost_json((calls, transfers + 1))]}])

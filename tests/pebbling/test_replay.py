@@ -10,15 +10,15 @@ import pytest
 import verify
 from tests.pebbling import weighted_brute as brute
 from tests.pebbling.brute import RULES
-from tests.pebbling.games import inner
+from tests.pebbling.games import inner, trusted
 from verify.checker.pebbling.game import replay
 from verify.checker.reading import Rejected
-from verify.pebbling.engines.scheduling import completion
-from verify.pebbling.engines.scheduling.evicting import NoRoom, evicted
-from verify.pebbling.engines.scheduling.timetable import Timetable
+from verify.pebbling.engines.scheduling import optimal_eviction
+from verify.pebbling.engines.scheduling.greedy_eviction import GaveUp, evicted
+from verify.pebbling.engines.scheduling.liveness import Liveness
 from verify.pebbling.formats.schedule import OPS, Written
-from verify.pebbling.referee import first_fault
 from verify.pebbling.setting import Setting
+from verify.pebbling.validator import first_fault
 from verify.reading.specs import gallery_folder
 
 OWNER = gallery_folder() / "runs" / "incident.txt"
@@ -33,13 +33,13 @@ def orders():
         game, rng = inner(dictionary := brute.random_game(seed, (5, 6))), random.Random(seed)
         done, order = set(game.given), []
         while len(done) < len(game.parents):
-            again = game.recompute and rng.random() < 0.25
+            again = game.rules.recompute and rng.random() < 0.25
             ready = [v for v, parents in enumerate(game.parents) if done.issuperset(parents) and v not in game.given]
             order.append(rng.choice([v for v in ready if again or v not in done]))
             done.add(order[-1])
-        if not game.cramped:
+        if not game.is_trivially_infeasible:
             points = brute.frontier(dictionary, [dictionary["nodes"][v] for v in order])
-            found.append((dictionary, Timetable(game, order), points[0][1] if points else None))
+            found.append((dictionary, Liveness(game, order), points[0][1] if points else None))
     return found
 
 
@@ -49,8 +49,8 @@ def computes(moves):
 
 def test_the_search_finds_the_fewest_transfers_of_an_order_and_no_bound_passes_them():
     for dictionary, table, least in orders():
-        reports = [completion.Completion(0, None)]
-        completion.completion_task(table, reports[0], reports.append)
+        reports = [optimal_eviction.OrderBounds(0, None)]
+        optimal_eviction.eviction_task(table, reports[0], reports.append)
         assert (reports[-1].settled, reports[-1].lower) == (True, least), dictionary
         if least is not None:
             assert computes(reports[-1].best.moves) == table.order
@@ -58,15 +58,15 @@ def test_the_search_finds_the_fewest_transfers_of_an_order_and_no_bound_passes_t
     assert sum(least is None for _, _, least in orders()) >= 3
 
 
-@pytest.mark.parametrize("rule", ["belady", "lru", "thrifty"])
+@pytest.mark.parametrize("rule", ["belady", "lru", "write-aware"])
 def test_each_rule_keeps_the_order_and_none_is_optimal(rule):
     worse = 0
     for dictionary, table, least in orders():
-        if isinstance(moves := evicted(table.game, table.sequence(), rule), NoRoom):
-            assert table.game.memory is not None, dictionary
+        if isinstance(board := evicted(table.game, table.sequence(), rule), GaveUp):
+            assert table.game.rules.memory is not None, dictionary
         else:
-            assert computes(moves) == table.order
-            transfers = replay(table.game, moves)[1]
+            assert computes(board.moves) == table.order
+            transfers = replay(trusted(table.game), board.moves)[1]
             assert transfers >= least, dictionary
             worse += transfers > least
     assert worse
@@ -79,18 +79,18 @@ def test_the_rules_evict_what_their_names_say():
         assert next(move.node for move in moves if move.op == "store") == victim
 
 
-def test_the_referee_stops_where_the_checker_does():
+def test_the_validator_stops_where_the_checker_does():
     rng, causes = random.Random(0), set()
     for dictionary, table, _ in orders():
         game, n = table.game, len(dictionary["nodes"])
         setting, good = Setting(verify.read_dag(dictionary), game), evicted(game, table.sequence(), "belady")
-        for _ in range(0 if isinstance(good, NoRoom) else 12):
-            moves, place = list(good), rng.randint(0, len(good))
+        for _ in range(0 if isinstance(good, GaveUp) else 12):
+            moves, place = list(good.moves), rng.randint(0, len(good.moves))
             stray = rng.choice(OPS), rng.randrange(n), rng.choice([None] * 5 + [rng.randrange(n)])
             moves[place : place + rng.randint(0, 1)] = [stray] * rng.randint(0, 1)
             fault = first_fault(setting, Written(moves, False))
             try:
-                replay(game, moves)
+                replay(trusted(game), moves)
                 verdict = None
             except Rejected as rejection:
                 verdict = str(rejection).split()[1] if str(rejection).startswith("move") else "None"
@@ -107,7 +107,7 @@ def test_an_order_is_scored_against_the_true_frontier():
         if result.legal:
             fewest = min(t for c, t in brute.frontier(game) if c <= result.calls)
             assert (result.transfers, result.gap.transfers) == (least, (least - fewest,) * 2), game
-            assert verify.check(json.loads(json.dumps(result.certificate()))).accepted, game
+            assert verify.check(json.loads(json.dumps(result.certificate()))).complete, game
 
 
 def test_the_gallery_goes_from_its_owners_order_to_a_better_one(tmp_path):

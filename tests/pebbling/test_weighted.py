@@ -1,28 +1,28 @@
 """Weighted games: the search, each of its lemmas, the heuristics and the floors, against single moves."""
 
 import json
-from dataclasses import replace
 from functools import cache
 
 import pytest
 
 import verify
 from tests.pebbling import weighted_brute as brute
-from tests.pebbling.games import capacity, frontier, inner, of_family, regress
-from verify.checker.pebbling.floors import implies, proved_floor
+from tests.pebbling.games import capacity, frontier, inner, of_family, regress, trusted
+from verify.checker.pebbling.backward import bits, check_labels
 from verify.checker.pebbling.game import replay
-from verify.checker.pebbling.regression import bits, check_labels
-from verify.checker.pebbling.weighted import WeightedRegression
+from verify.checker.pebbling.lower_bounds import implies, proved_bound
+from verify.checker.pebbling.weighted import WeightedBackwardSteps
 from verify.pebbling.engines import tuned
-from verify.pebbling.engines.floors import wavefronts
-from verify.pebbling.engines.floors.tolls import levy
-from verify.pebbling.engines.ledger import Ledger, proof_json
+from verify.pebbling.engines.bounds import Bounds
+from verify.pebbling.engines.lower_bounds import wavefronts
+from verify.pebbling.engines.lower_bounds.node_io import node_bounds
+from verify.pebbling.engines.proofs import proof_json
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules
 from verify.pebbling.engines.scheduling.moves import with_drops
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.searching import astar
-from verify.pebbling.engines.searching.search import Effort
-from verify.pebbling.engines.searching.weighted_search import WeightedSearch
+from verify.pebbling.engines.searching.backward import Backward
+from verify.pebbling.engines.searching.search import Effort, Search
 
 
 @cache
@@ -32,7 +32,9 @@ def solved():
 
 
 def roomy_games():
-    return [(game, points) for dictionary, points in solved() if not (game := inner(dictionary)).cramped]
+    return [
+        (game, points) for dictionary, points in solved() if not (game := inner(dictionary)).is_trivially_infeasible
+    ]
 
 
 def weighted(game, size=1, cost=1):
@@ -41,14 +43,14 @@ def weighted(game, size=1, cost=1):
 
 
 def search_alone(game, compiled=False):
-    """The frontier with no heuristic's help and no tolls, and the closed labels. Each game found is replayed."""
-    search, points = WeightedSearch(WeightedRegression(game), Effort(), 1 << 28), []
+    """The frontier by the search alone, and the closed labels. Each game found is replayed."""
+    search, points = Search(Backward.of(game), Effort(), 1 << 28), []
     if compiled:
         search.compile()
     while (outcome := search.advance(400, points)) != astar.EXHAUSTED:
         if outcome == astar.FOUND:
-            points.append(replay(game, with_drops(game, search.found())))
-    return points, search.closed_labels(10**6).lines()
+            points.append(replay(trusted(game), with_drops(game, search.found())))
+    return points, search.proof(10**6).lines()
 
 
 @pytest.fixture
@@ -57,10 +59,19 @@ def plain_kernel(monkeypatch):
 
 
 def test_the_seeded_games_have_all_rules_and_all_outcomes():
-    assert len({(g.inputs, g.sliding, g.memory is None, g.recompute) for g, points in roomy_games() if points}) == 24
+    assert (
+        len(
+            {
+                (g.rules.inputs, g.rules.sliding, g.rules.memory is None, g.rules.recompute)
+                for g, points in roomy_games()
+                if points
+            }
+        )
+        == 24
+    )
     assert sum(len(points) > 1 for _, points in roomy_games()) >= 4
     assert sum(not points for _, points in roomy_games()) >= 2
-    assert not any(points for game, points in solved() if inner(game).cramped)
+    assert not any(points for game, points in solved() if inner(game).is_trivially_infeasible)
 
 
 @pytest.mark.usefixtures("plain_kernel")
@@ -68,7 +79,7 @@ def test_the_search_finds_the_frontier_and_closes_its_labels():
     for game, points in roomy_games():
         found, labels = search_alone(game)
         assert found == points, game
-        check_labels(game, labels, points, WeightedRegression(game))
+        check_labels(trusted(game), labels, points, WeightedBackwardSteps(trusted(game)))
 
 
 @pytest.mark.usefixtures("plain_kernel")
@@ -78,7 +89,7 @@ def test_the_compiled_kernel_takes_the_same_steps():
 
 
 def single_steps(rules, red, blue):
-    """Trim alone: each load, store and compute is a step."""
+    """With no lemma but that on dead pebbles: each load, store and compute is a step."""
     game, counted = rules.game, ~rules.emitted
     unfinished = rules.above(red | blue) | red | blue
     for v in bits(red & counted):
@@ -95,58 +106,58 @@ def single_steps(rules, red, blue):
                 yield v, (red | parents) ^ v, blue, rules.cost(v), 0
 
 
-@pytest.mark.parametrize(("fusing", "forcing"), [(False, False), (True, False), (False, True), (True, True)])
-def test_each_lemma_keeps_the_frontier(fusing, forcing):
+@pytest.mark.parametrize(("lazy", "forcing"), [(False, False), (True, False), (False, True), (True, True)])
+def test_each_lemma_keeps_the_frontier(lazy, forcing):
     for game, points in roomy_games():
-        assert regress(WeightedRegression(game), forcing, None if fusing else single_steps) == points, game
+        assert regress(WeightedBackwardSteps(trusted(game)), forcing, None if lazy else single_steps) == points, game
 
 
-def by_trim(dictionary):
-    return regress(WeightedRegression(inner(dictionary)), False, single_steps)
+def by_single_steps(dictionary):
+    return regress(WeightedBackwardSteps(trusted(dictionary)), False, single_steps)
 
 
 @cache
 def larger_games():
-    """Past brute force, trim alone is the reference. These have trades, slides and tolls far more often."""
+    """Past brute force, single steps back are the reference. These use the rarer lemmas far more often."""
     games = (brute.random_game(seed, (7, 8)) for seed in range(240))
-    return [(game, by_trim(game)) for game in games if not inner(game).cramped]
+    return [(game, by_single_steps(game)) for game in games if not inner(game).is_trivially_infeasible]
 
 
 @pytest.mark.usefixtures("plain_kernel")
 def test_all_lemmas_together_keep_the_frontier_of_larger_games():
     for dictionary, points in larger_games():
-        ledger = Ledger(game := inner(dictionary))
-        for _ in tuned.searching(ledger):
+        bounds = Bounds(game := inner(dictionary))
+        for _ in tuned.searching(bounds):
             pass
-        assert ledger.points == points == proved_floor(game, proof_json(ledger.sources())), game
+        assert bounds.points == points == proved_bound(trusted(game), proof_json(bounds.parts())), game
     assert sum(len(points) > 1 for _, points in larger_games()) >= 20
 
 
 @pytest.mark.usefixtures("plain_kernel")
-def test_a_toll_is_the_least_that_computing_its_node_takes():
-    tolls = 0
+def test_a_node_bound_is_the_least_that_computing_its_node_takes():
+    found = 0
     for game, _ in larger_games():
-        rules = WeightedRegression(inner(game))
-        for toll in levy(rules, Effort()) if game["inputs"] != "memory" else ():
-            cone = [v for k, v in enumerate(game["nodes"]) if k == toll.node or rules.ancestors[toll.node] >> k & 1]
+        rules = WeightedBackwardSteps(trusted(game))
+        for bound in node_bounds(Backward.of(inner(game)), Effort())[1] if game["inputs"] != "memory" else ():
+            cone = [v for k, v in enumerate(game["nodes"]) if k == bound.node or rules.ancestors[bound.node] >> k & 1]
             part = {key: {v: game[key][v] for v in cone} for key in ("sizes", "costs")}
-            points = by_trim(game | part | {"nodes": cone, "edges": [e for e in game["edges"] if e[1] in cone]})
-            assert toll.transfers == (points[-1][1] if points else None), game
-            tolls += 1
-    assert tolls >= 20
+            points = by_single_steps(game | part | {"nodes": cone, "edges": [e for e in game["edges"] if e[1] in cone]})
+            assert bound.transfers == (points[-1][1] if points else None), game
+            found += 1
+    assert found >= 20
 
 
 def test_heuristics_are_legal_and_wavefronts_are_true():
     raised = 0
     for dictionary, points in larger_games():
         game = inner(dictionary)
-        ledger, orders = Ledger(game), Orders(game)
-        offer_schedules(ledger, orders)
-        assert implies(ledger.points, points), game
-        assert ledger.points or game.memory is not None, game
-        floor = proved_floor(game, [{"kind": "wavefronts", "wavefronts": [wavefronts.widest(game, orders.children)]}])
+        bounds, orders = Bounds(game), Orders(game)
+        offer_schedules(bounds, orders)
+        assert implies(bounds.points, points), game
+        assert bounds.points or game.rules.memory is not None, game
+        floor = proved_bound(trusted(game), [{"kind": "wavefronts", "wavefronts": [wavefronts.widest(game)]}])
         assert implies(points, floor), game
-        assert implies(points, wavefronts.packed_floor(game, orders.children).points), game
+        assert implies(points, wavefronts.packed(game).points), game
         raised += floor != [game.compulsory]
     assert raised >= 10
 
@@ -192,7 +203,7 @@ def test_no_unit_floor_reaches_a_weighted_game():
     sizes = {name: {"size": 1 if name != "g30_30" else 1000} for name in verify.read_dag("grid:30").names}
     result = verify.frontier("grid:30", 1002, weights=sizes, timeout=5)
     assert result.costs == [(900, 1060)]
-    assert tuned.span_floor(replace(result._setting.game, context=3), "grid") is None
+    assert tuned.segment_bound(result._setting.game.resized("context", 3), "grid") is None
 
 
 def test_what_counts_slots_is_refused(tmp_path):

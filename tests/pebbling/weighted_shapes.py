@@ -6,8 +6,7 @@ from itertools import product
 import verify
 from tests.pebbling.games import inner
 from tests.pebbling.weighted_brute import least_room
-from verify.pebbling.engines.scheduling.evicting import evicted
-from verify.pebbling.engines.scheduling.moves import peak_use
+from verify.pebbling.engines.scheduling.greedy_eviction import evicted
 from verify.pebbling.engines.scheduling.orders import Orders
 
 SIZES = {"few": lambda rng: rng.randint(1, 4), "tokens": lambda rng: int(50 * 80 ** rng.random())}
@@ -33,7 +32,7 @@ def _edges(shape, n, rng):
 def _memory_of_a_plain_schedule(dictionary):
     game = inner(dictionary | {"memory": None})
     orders = Orders(game)
-    return peak_use(game, evicted(game, orders.sequence(next(orders.plain())), "belady"))[1]
+    return evicted(game, orders.sequence(next(orders.plain())), "belady").peak_memory
 
 
 def games(n, seed):

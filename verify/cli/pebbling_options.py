@@ -11,8 +11,8 @@ import click
 from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together, unused_seed
 from verify.cli.usage import Choice
 from verify.errors import InputError, counted, printable
-from verify.pebbling.schedules import Schedule
-from verify.pebbling.setting import INPUTS
+from verify.pebbling.results.schedule import Schedule
+from verify.pebbling.rules import INPUTS
 from verify.pebbling.tasks import ENGINES
 from verify.rendering import figures
 from verify.sweeps import Sweep
@@ -70,8 +70,8 @@ def print_notes(result: Any, output: Output) -> None:
             click.echo(f"verify: {printable(note)}", err=True)
 
 
-def bounds_status(floor: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:
-    doubtful = [corner for corner in floor if corner not in points]
+def bounds_status(lower: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:
+    doubtful = [corner for corner in lower if corner not in points]
     found = f"{counted(len(points), 'point')}, the last {points[-1]}" if points else "no schedule yet"
     return f"{found}; still open from {doubtful[0]}" if doubtful else found
 

@@ -27,7 +27,7 @@ from verify.cli.pebbling_options import (
 )
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError, printable
-from verify.pebbling.replaying import EVICTIONS
+from verify.pebbling.scoring import EVICTIONS
 
 _HELP = f"""Score your own schedule: its first illegal move, or its cost and how far that lies from the frontier.
 

@@ -10,7 +10,7 @@ from verify.errors import InputError, counted, located
 from verify.exact import Number, brief, nonnegative, spelled, with_decimal
 from verify.interfaces import explanation
 from verify.interfaces.constructions import fresh_names
-from verify.interfaces.engines.ledger import Proof
+from verify.interfaces.engines.bounds import Proof
 from verify.interfaces.formats.documents import to_document
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface, label_text, require_size, written
@@ -207,9 +207,11 @@ class Distance(Result):
         text += f", and changes {counted(len(self._changed), 'entry', 'entries')}"
         if free := len(self._changed) - charged:
             text += f", {free:,} of them at states of mass 0"
-        loads = problem.loads(self._changed)
+        totals = problem.column_weights(self._changed)
         if heaviest := [
-            name for name, load in zip(column_names(interface.variables), loads, strict=True) if load == max(loads) > 0
+            name
+            for name, total in zip(column_names(interface.variables), totals, strict=True)
+            if total == max(totals) > 0
         ]:
             others = f" (as in {counted(len(heaviest) - 1, 'other column')})" if len(heaviest) > 1 else ""
             text += f". The changed mass is greatest in column {heaviest[0]}{others}"

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from verify.errors import counted
-from verify.interfaces.engines.ledger import Proof
+from verify.interfaces.engines.bounds import Proof
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, entry_at
 from verify.interfaces.problem import Core, Problem

@@ -3,10 +3,9 @@
 import math
 from fractions import Fraction
 
-from verify.checker.interfaces.encoding import MAX_SIZE, Formula
 from verify.errors import InputError, counted
 from verify.exact import spelled
-from verify.interfaces.engines.ledger import question
+from verify.interfaces.engines.encoding import Formula, can_encode
 from verify.interfaces.formats import smtlib
 from verify.interfaces.problem import Problem
 from verify.reading.files import FileName, suffix_among, write_file
@@ -40,8 +39,8 @@ def _dimacs(problem: Problem, cap: int) -> list[str]:
     if cap < 0:
         return ["p cnf 1 2", "1 0", "-1 0"]
     sums = problem.width * max(problem.weights).bit_length() * sum(map(bool, problem.weights)) ** 2
-    if problem.n**2 * problem.m > MAX_SIZE or sums > _MAX_SUM_SIZE:
+    if not can_encode(problem.n, problem.m) or sums > _MAX_SUM_SIZE:
         raise InputError(f"the DIMACS formula for these {counted(problem.n, 'state')} is too large; export .smt2")
-    formula = Formula(question(problem, cap))
+    formula = Formula(problem, cap)
     clauses = [" ".join(map(str, [*clause, 0])) for clause in formula.clauses]
     return [f"p cnf {formula.variables} {len(clauses)}", *clauses]

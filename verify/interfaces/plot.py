@@ -63,7 +63,7 @@ def draw(
 
 
 def _column_bars(axes: Axes, interface: Interface, problem: Problem, charged: list[int]) -> None:
-    loads = problem.loads(charged)
+    loads = problem.column_weights(charged)
     colours = [VERMILION if load == max(loads) else GREY for load in loads]
     axes.barh(range(len(loads)), [load / max(problem.scale, 1) for load in loads], color=colours, height=0.6)
     axes.set_yticks(range(len(loads)), [_clipped(name, 18) for name in column_names(interface.variables)], fontsize=8)

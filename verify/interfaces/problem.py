@@ -1,12 +1,24 @@
-"""The distance question in integers, and the numbering of entries that engines and proofs share.
+"""The distance question in integers, and the words and numbering that engines and proofs share.
 
-Entry `x * 3m + k` is the cell of state x in column k. The m readers come first, then the
-setters in the order of `Interface.setters`.
+A table has a row for each state and 3m *columns*: the m readers, then the setters in the order of `Interface.setters`.
+*Entry* `x * 3m + k` is the cell of state x in column k. It weighs as much as its state, and is *charged* if that is not
+0.
 
-A *condition* is something that a candidate may meet: `e` says that it keeps entry e, and `~e`,
-for a reader's entry alone, that it changes e and so reads the other bit.
+A lawful record is a union of *cubes*, each with a state for every *label* of m bits. A *position* is
+`cube << m | label`. A *placement*, or *candidate*, gives each state a position of its own. It *keeps* an entry if the
+record there does the same as the table, and else *changes* it. The distance is the least weight, over all placements,
+of the heaviest column of changed entries. A search for a better placement has a *cap*: one less than the best weight so
+far.
 
-A *position* is `cube << m | label`, and a *placement* lists a different position for each state.
+A *condition* is something that a candidate may meet: `e` says that it keeps entry e, and `~e`, for a reader's entry
+alone, that it changes e and so reads the other bit. A *core* is a set of conditions that no candidate meets together.
+
+The engines' examples use a switch that cannot be turned on. State 0 reads 0 and state 1 reads 1, and writing 1 at state
+0 (entry 2) wrongly stays there. The obvious placement changes that entry alone:
+
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> switch.changed([0, 1]), switch.column_weights([2])
+([2], [0, 0, 1])
 """
 
 from collections.abc import Iterable, Sequence
@@ -95,10 +107,10 @@ class Problem:
         column -= self.m
         return x, self.setters[column][x], column >> 1, column & 1
 
-    def twins(self, entry: int) -> tuple[int, ...]:
-        """The entry and any charged *twin*, which is kept exactly if it is. The first is their *lead*.
+    def equivalents(self, entry: int) -> tuple[int, ...]:
+        """The entry, and any charged one that is kept exactly if it is. The first is their *representative*.
 
-        A write's twin is its undo, and a reader's the idle write of what it reads.
+        A write is equivalent to the write that undoes it, and a reader to the idle write of what it reads.
         """
         x, y, i, a = self.effect(entry)
         if x != y:
@@ -126,7 +138,7 @@ class Problem:
             ]
         return sorted(entries)
 
-    def loads(self, entries: Iterable[int]) -> list[int]:
+    def column_weights(self, entries: Iterable[int]) -> list[int]:
         """The total weight of these entries in each column."""
         totals = [0] * self.width
         for entry in entries:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
-from verify.checker.interfaces.encoding import MAX_SIZE
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, whole
 from verify.interfaces.distances import Completion, Distance
-from verify.interfaces.engines.ledger import Lower, Upper
+from verify.interfaces.engines.bounds import Lower, Upper
+from verify.interfaces.engines.encoding import can_encode
 from verify.interfaces.law_checks import Laws, unlawful_states
 from verify.interfaces.live.exploration import explore
 from verify.interfaces.live.laws import live_laws
@@ -188,7 +188,7 @@ def _solve(
         raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
     if engine not in ENGINES:
         raise InputError(f"engine: {quoted(engine)} is none of {', '.join(ENGINES)}")
-    if engine in ("sat", "z3") and n * n * m > MAX_SIZE:
+    if engine in ("sat", "z3") and not can_encode(n, m):
         raise InputError(f"engine: {counted(n, 'state')} are too many for {engine}; leave the choice to auto")
     with located("seed"):
         arguments = interface, runs, added, engine, whole(seed, 0, (1 << 64) - 1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from verify.interfaces.engines.ledger import Ledger, Lower, Upper
+from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import greedy
 from verify.interfaces.law_checks import unlawful_states
 from verify.interfaces.measure import Measure, Runs, measure_of, sample_measure
@@ -43,28 +43,27 @@ def distance_task(
     report: Callable[[Measured | Upper | Lower], None],
 ) -> None:
     problem = Problem.of(interface, measure_task(interface, runs, report).weights, added_states)
-    ledger = Ledger(problem, greedy(problem), report)
-    if not ledger.settled:
-        solve(ledger, engine, seed)
-    ledger.tidy()
+    bounds = Bounds(problem, greedy(problem), report)
+    if not bounds.settled:
+        solve(bounds, engine, seed)
+    bounds.tidy()
 
 
-def solve(ledger: Ledger, engine: str, seed: int) -> None:
+def solve(bounds: Bounds, engine: str, seed: int) -> None:
     """Run an engine. Each is imported only when it is chosen, as their libraries are slow to load."""
     if engine == "sat":
         from verify.interfaces.engines import sat
 
-        for _ in sat.slices(ledger, seed):
-            pass
+        bounds.effort += sum(sat.slices(bounds, seed))
         return
     optimum = None
     if engine == "z3":
         from verify.interfaces.engines import smt
 
-        optimum = smt.minimise(ledger, seed)
+        optimum = smt.minimise(bounds, seed)
     # Z3 leaves no proof that the checker can read, so its optimum is proved here like any other.
     from verify.interfaces.engines import tuned
 
-    tuned.solve(ledger, seed)
-    if optimum not in (None, ledger.upper):
+    tuned.solve(bounds, seed)
+    if optimum not in (None, bounds.upper):
         raise RuntimeError("Z3's optimum has been beaten: the engines disagree")

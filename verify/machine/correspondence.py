@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
-from verify.checker.pebbling.game import Step, replay
 from verify.errors import InputError, quoted
 from verify.machine.blocks import Block, Event, Origin
 from verify.machine.core import Machine
+from verify.pebbling.board import finished
 from verify.pebbling.dag import Dag
+from verify.pebbling.game import Step
 from verify.pebbling.reading import Graph, read_dag
-from verify.pebbling.schedules import Schedule
+from verify.pebbling.results.schedule import Schedule
+from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 
 Compute = Callable[[Hashable, list[Block], Block | None], Block]
@@ -55,21 +57,23 @@ def to_pebbling(dag: Graph, machine: Machine) -> Schedule:
     if machine.events is None:
         raise InputError("the run was not traced; make the machine with trace=True")
     graph = read_dag(dag)
-    board = _Board(graph)
+    copies = _Copies(graph)
     for event in machine.events:
-        board.follow(event)
-    sliding = any(over is not None for _, _, over in board.steps)
-    setting = Setting.of(graph, machine._slots, machine._cells, "memory", True, sliding)
-    if board.stored != Counter(setting.game.given):
+        copies.follow(event)
+    sliding = any(over is not None for _, _, over in copies.steps)
+    setting = Setting.of(graph, Rules(machine._slots, machine._cells, sliding=sliding))
+    if copies.stored != Counter(setting.game.given):
         raise InputError("the run did not start with exactly the sources in memory")
-    if missing := [v for v in sorted(setting.game.sinks) if not board.blue[v]]:
+    if missing := [v for v in sorted(setting.game.sinks) if not copies.blue[v]]:
         raise InputError(
             f"sink {quoted(graph.names[missing[0]])} is not in memory at the end; emitting it stores nothing"
         )
-    return Schedule(*replay(setting.game, board.steps), setting, board.steps)
+    return Schedule(*finished(setting.game, copies.steps).cost, setting, copies.steps)
 
 
-class _Board:
+class _Copies:
+    """Counts the blocks that hold each node. The first copy places a pebble, and the last one to go takes it away."""
+
     def __init__(self, dag: Dag) -> None:
         self._dag, self._places = dag, {node: v for v, node in enumerate(dag.nodes)}
         self.red, self.blue, self.stored = Counter[int](), Counter[int](), Counter[int]()

@@ -8,7 +8,7 @@ from verify.errors import InputError, counted, quoted
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.journal import digest
-from verify.machine.payments import Halt
+from verify.machine.metered_calls import Halt
 from verify.pebbling.dag import Dag
 from verify.reading.files import FileName
 from verify.rendering.report import Result

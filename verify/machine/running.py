@@ -7,7 +7,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from verify.checker.pebbling.game import Step
 from verify.errors import InputError, Interrupted, located, quoted, suggestion
 from verify.exact import Number, whole
 from verify.machine import guarding
@@ -15,13 +14,15 @@ from verify.machine.blocks import Block, MachineError
 from verify.machine.core import Machine
 from verify.machine.correspondence import play
 from verify.machine.journal import Journal, digest
-from verify.machine.payments import Halt, Payments
+from verify.machine.metered_calls import Halt, MeteredCalls
 from verify.machine.runs import Run
 from verify.machine.weighted import WeightedMachine
 from verify.pebbling.formats.schedule import read_schedule
+from verify.pebbling.game import Step
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
-from verify.pebbling.replaying import judged
+from verify.pebbling.rules import Rules
+from verify.pebbling.scoring import judged
 from verify.pebbling.setting import Setting
 from verify.pebbling.weights import Table, Weighing
 from verify.reading.files import FileName, parse_json, read_text, shown
@@ -68,7 +69,7 @@ def run(
     {'t1_0': 7}
     """
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding, weighing)
+    setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
     given = {"oracle": oracle, "check": check, "segment check": segment_check}
     functions = {role: _function(role, function) for role, function in given.items() if function is not None}
     with located("max attempts"):
@@ -91,11 +92,11 @@ def run(
         raise InputError("check: a slide overwrites an operand that a retry would need; leave sliding out")
 
     book = None if journal is None else Journal(journal)
-    payments = Payments(functions, book, most)
-    execution = _Execution(setting, sources, replace(guard, paid=lambda: payments.paid), payments, allow_divergence)
+    calls = MeteredCalls(functions, book, most)
+    execution = _Execution(setting, sources, replace(guard, paid=lambda: calls.paid), calls, allow_divergence)
     halt, interrupted = None, False
     try:
-        with closing(payments):
+        with closing(calls):
             execution.go(steps)
     except Halt as stop:
         halt = stop
@@ -158,10 +159,10 @@ def _require_means(setting: Setting, guard: guarding.Guard, functions: Mapping[s
     for role, needed in (("check", guard.checks), ("segment check", guard.segments)):
         if bool(needed) != (role in functions):
             raise InputError(f"policy: it {'needs a' if needed else 'has no use for the'} {role}")
-    cells = (game.inputs == "memory" or bool(guard.segments)) + (guard.votes > 1)
-    if schedule is not None or game.inputs == "free":
+    cells = (game.rules.inputs == "memory" or bool(guard.segments)) + (guard.votes > 1)
+    if schedule is not None or game.rules.inputs == "free":
         raise InputError("policy: it takes the place of a schedule, and needs its source from memory or a stream")
-    if game.context < 2 or (game.memory is not None and game.memory < cells):
+    if game.rules.context < 2 or (game.rules.memory is not None and game.rules.memory < cells):
         raise InputError(f"policy: it needs a context of 2 and a memory of {cells}")
 
 
@@ -196,28 +197,30 @@ def _saved_steps(setting: Setting, saved: Any, timeout: Number | None, notes: li
 
 class _Execution:
     def __init__(
-        self, setting: Setting, sources: dict[Hashable, Any], guard: guarding.Guard, payments: Payments, lenient: bool
+        self, setting: Setting, sources: dict[Hashable, Any], guard: guarding.Guard, calls: MeteredCalls, lenient: bool
     ) -> None:
         dag, game = setting.dag, setting.game
-        self._setting, self._guard, self._payments, self._lenient = setting, guard, payments, lenient
+        self._setting, self._guard, self._calls, self._lenient = setting, guard, calls, lenient
         self._parents = {
             node: [dag.nodes[u] for u in parents] for node, parents in zip(dag.nodes, dag.parents, strict=True)
         }
         self._digests: dict[int, str] = {}
         self._diverged: dict[Hashable, None] = {}
         self._outputs = {dag.nodes[v]: sources[dag.nodes[v]] for v in game.sinks.intersection(game.given)}
-        placed: dict[str, Any] = {"stored": sources} if game.inputs == "memory" else {"stream": sources.values()}
+        placed: dict[str, Any] = {"stored": sources} if game.rules.inputs == "memory" else {"stream": sources.values()}
         placed |= {"model": self._model, "verifier": self._verifier, "on_output": lambda value: None}
         self._machine = (
-            WeightedMachine(setting, **placed) if game.weights else Machine(game.context, game.memory, **placed)
+            WeightedMachine(setting, **placed)
+            if game.weights
+            else Machine(game.rules.context, game.rules.memory, **placed)
         )
 
     def _model(self, node: Hashable, *values: Any) -> Any:
-        return self._payments.ask("oracle", node, dict(zip(self._parents[node], values, strict=True)))
+        return self._calls.ask("oracle", node, dict(zip(self._parents[node], values, strict=True)))
 
     def _verifier(self, opcode: tuple[Any, ...], *values: Any) -> Any:
         role, node, *first = opcode
-        return self._payments.ask(role, node, dict(zip(first or self._parents[node], values, strict=False)), values[-1])
+        return self._calls.ask(role, node, dict(zip(first or self._parents[node], values, strict=False)), values[-1])
 
     def go(self, steps: Sequence[Step] | None) -> None:
         machine, dag, guard = self._machine, self._setting.dag, self._guard
@@ -230,7 +233,7 @@ class _Execution:
                 self._made,
             )
             return
-        chain, in_memory = guarding.chain_of(dag), self._setting.game.inputs == "memory"
+        chain, in_memory = guarding.chain_of(dag), self._setting.game.rules.inputs == "memory"
         end = guarding.follow(machine, guard, chain, machine.load(chain[0]) if in_memory else machine.input())
         self._outputs[chain[-1]] = machine._content(end)[0]
         if in_memory:
@@ -250,12 +253,12 @@ class _Execution:
             self._outputs[node] = value
 
     def result(self, halt: Halt | None) -> Run:
-        payments, outputs = (
-            self._payments,
+        calls, outputs = (
+            self._calls,
             {node: self._outputs[node] for node in self._setting.dag.nodes if node in self._outputs},
         )
         status, reason, error = (halt.status, halt.reason, halt.__cause__) if halt else ("finished", None, None)
-        counts = self._machine.meter, payments.paid, payments.recalled
+        counts = self._machine.meter, calls.paid, calls.recalled
         return Run(
             status,
             reason,
@@ -264,7 +267,7 @@ class _Execution:
             tuple(self._diverged),
             None,
             (),
-            tuple(payments.rows),
+            tuple(calls.rows),
             error,
             halt.cause if halt else None,
         )

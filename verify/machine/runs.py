@@ -6,9 +6,9 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from verify.checker.pebbling.game import Step
 from verify.errors import InputError, counted, printable, quoted
 from verify.machine.blocks import Meter
+from verify.pebbling.game import Step
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName, csv_text, json_text, write_file
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened

@@ -18,8 +18,8 @@ class WeightedMachine(Machine):
         super().__init__(len(nodes) + 1, **options)  # slots never run out before room does
         self._sizes = dict(zip(nodes, game.sizes, strict=True))
         self._costs = dict(zip(nodes, game.costs, strict=True))
-        self._arrivals = [nodes[v] for v in game.given] if game.inputs == "stream" else []
-        self._limits = {"context": game.context, "memory": game.memory}
+        self._arrivals = [nodes[v] for v in game.given] if game.rules.inputs == "stream" else []
+        self._limits = {"context": game.rules.context, "memory": game.rules.memory}
         self._held = {"context": 0, "memory": sum(map(self._sizes.__getitem__, self._memory))}
         self._peaks = dict(self._held)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from verify.checker.pebbling.game import Cost, Game
 from verify.errors import InputError, counted, located
 from verify.exact import Number, whole
 from verify.pebbling.engines.sat import can_encode
+from verify.pebbling.game import Cost, Game
 from verify.reading.files import FileName, suffix_among, write_file
 
 SUFFIXES = (".cnf", ".dimacs")

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from verify.checker.pebbling.game import Game
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, nonnegative
-from verify.pebbling.capacities import Capacity
-from verify.pebbling.engines.least import Least
-from verify.pebbling.engines.ledger import Floor, Ledger, Played
+from verify.pebbling.engines.bounds import Bounds, Solution
+from verify.pebbling.engines.capacity import CapacityBounds
+from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
-from verify.pebbling.frontiers import Cost, Frontier
+from verify.pebbling.game import Game
 from verify.pebbling.reading import Graph, read_dag
-from verify.pebbling.schedules import Schedule
+from verify.pebbling.results.capacity import Capacity
+from verify.pebbling.results.frontier import Cost, Frontier
+from verify.pebbling.results.schedule import Schedule
+from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
 from verify.pebbling.weights import Table, Weighing
@@ -41,7 +43,7 @@ def frontier(
     """All the best trade-offs between calls and transfers, each with a schedule: exact, or bounds if stopped early.
 
     `dag` is whatever `read_dag` takes, such as a NetworkX graph. `memory` None is unbounded. `inputs` is "memory",
-    "stream" or "free". If one price is given, the other is 1. `progress` is called with the floor and the
+    "stream" or "free". If one price is given, the other is 1. `progress` is called with the lower bound and the
     points whenever either improves. `max_memory` limits the solver's RAM, in bytes or as "4G"; by default to half
     of the machine's.
 
@@ -55,7 +57,7 @@ def frontier(
     """
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), context, memory, inputs, recompute, sliding, weighing)
+    setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
     result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory)
     if result._ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
@@ -68,35 +70,35 @@ def frontier_of(
     prices: tuple[Fraction, Fraction] | None,
     engine: str = "auto",
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
-    known: Sequence[Played] = (),
+    known: Sequence[Solution] = (),
     max_memory: Number | None = None,
 ) -> Frontier:
     """`known` are games that have been played already. Ctrl-C ends the search, and is left to the caller to raise."""
     _require_engine(engine, setting.game)
-    ledger, remedies = Ledger(setting.game), dict[str, Least]()
-    for played in known:
-        ledger.take(played)
+    bounds, remedies = Bounds(setting.game), dict[str, CapacityBounds]()
+    for solution in known:
+        bounds.take(solution)
 
-    def receive(event: Played | Floor | Least) -> None:
-        if isinstance(event, Least):
-            remedies[event.slots] = event
+    def receive(event: Solution | LowerBound | CapacityBounds) -> None:
+        if isinstance(event, CapacityBounds):
+            remedies[event.capacity] = event
             return
-        ledger.take(event)
+        bounds.take(event)
         if progress:
-            progress(ledger.floor, ledger.points)
+            progress(bounds.lower, bounds.points)
 
     arguments = setting.game, setting.dag._family, engine
     allowed = ram.limit(max_memory)
     ending = anytime.run(
-        frontier_task, arguments, deadline, receive, lambda: bool(ledger.schedules or remedies), max_memory=allowed
+        frontier_task, arguments, deadline, receive, lambda: bool(bounds.schedules or remedies), max_memory=allowed
     )
-    points = tuple(Schedule(*cost, setting, moves) for cost, moves in ledger.schedules.items())
+    points = tuple(Schedule(*cost, setting, moves) for cost, moves in bounds.schedules.items())
     least_context, least_memory = (
-        Capacity._of(setting, remedies.get(least.slots, least), ending) if least else None
-        for least in ([None, None] if ledger.floor else first_remedies(ledger))
+        Capacity._of(setting, remedies.get(least.capacity, least), ending) if least else None
+        for least in ([None, None] if bounds.lower else first_remedies(bounds))
     )
-    floor = tuple(Cost(*point) for point in ledger.floor)
-    return Frontier(points, floor, least_context, least_memory, prices, setting, ledger.sources(), ending)
+    floor = tuple(Cost(*point) for point in bounds.lower)
+    return Frontier(points, floor, least_context, least_memory, prices, setting, bounds.parts(), ending)
 
 
 def capacity(
@@ -124,13 +126,13 @@ def capacity(
     """
     deadline, allowed = anytime.Deadline.after(timeout), ram.limit(max_memory)
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), 0, memory, inputs, recompute, sliding, weighing)
+    setting = Setting.of(read_dag(dag), Rules.read(0, memory, inputs, recompute, sliding), weighing)
     _require_engine(engine, setting.game)
-    if (known := Least.plain(setting.game, "context")) is None:
+    if (known := CapacityBounds.trivial(setting.game, "context")) is None:
         return Capacity._of(setting, None, anytime.Ending.FINISHED)
     reports = [known]
 
-    def receive(least: Least) -> None:
+    def receive(least: CapacityBounds) -> None:
         reports[0] = least
         if progress:
             progress(least.lower, least.upper)
@@ -140,7 +142,7 @@ def capacity(
         (setting.game, known, engine),
         deadline,
         receive,
-        lambda: bool(reports[0].played),
+        lambda: bool(reports[0].solution),
         max_memory=allowed,
     )
     result = Capacity._of(setting, reports[0], ending)

@@ -2,53 +2,54 @@
 
 from collections.abc import Callable
 
-from verify.checker.pebbling.game import Game
 from verify.pebbling.engines import sat, tuned
-from verify.pebbling.engines.least import Least, Narrowing
-from verify.pebbling.engines.ledger import Floor, Ledger, Played
+from verify.pebbling.engines.bounds import Bounds, Solution
+from verify.pebbling.engines.capacity import CapacityBounds, CapacitySearch
+from verify.pebbling.engines.proofs import LowerBound
+from verify.pebbling.game import Game
 
 ENGINES = ("auto", "tuned", "sat")
 _REMEDY_EFFORT = 10_000_000  # a second or so: what would do instead is only a side question
 
 
 def frontier_task(
-    game: Game, family: str | None, engine: str, report: Callable[[Played | Floor | Least], None]
+    game: Game, family: str | None, engine: str, report: Callable[[Solution | LowerBound | CapacityBounds], None]
 ) -> None:
-    ledger = Ledger(game, report)
-    if not ledger.settled and engine == "sat":
-        sat.solve(ledger)
-    elif not ledger.settled:
-        tuned.solve(ledger, family)
-    if not ledger.floor:
-        remedies = [Narrowing(game, known, report) for known in first_remedies(ledger) if known]
-        for narrowing in remedies:
-            narrowing.estimate()
-        for narrowing in remedies:
-            narrowing.search(_REMEDY_EFFORT)
+    bounds = Bounds(game, report)
+    if not bounds.settled and engine == "sat":
+        sat.solve(bounds)
+    elif not bounds.settled:
+        tuned.solve(bounds, family)
+    if not bounds.lower:
+        remedies = [CapacitySearch(game, known, report) for known in first_remedies(bounds) if known]
+        for search in remedies:
+            search.estimate()
+        for search in remedies:
+            search.search(_REMEDY_EFFORT)
 
 
-def first_remedies(ledger: Ledger) -> list[Least | None]:
+def first_remedies(bounds: Bounds) -> list[CapacityBounds | None]:
     """What the failure of a game says of the least context, and of the least memory, that would do."""
-    game, remedies = ledger.game, []
-    for slots, failed in (("context", game.context), ("memory", game.memory)):
-        known = Least.plain(game, slots)
+    game, remedies = bounds.game, []
+    for capacity, failed in (("context", game.rules.context), ("memory", game.rules.memory)):
+        known = CapacityBounds.trivial(game, capacity)
         if known and failed is not None and failed >= known.lower:
-            known = Least(slots, failed + 1, ledger.sources())
+            known = CapacityBounds(capacity, failed + 1, bounds.parts())
         remedies.append(known)
     return remedies
 
 
-def capacity_task(game: Game, known: Least, engine: str, report: Callable[[Least], None]) -> None:
-    narrowing = Narrowing(game, known, report)
+def capacity_task(game: Game, known: CapacityBounds, engine: str, report: Callable[[CapacityBounds], None]) -> None:
+    search = CapacitySearch(game, known, report)
     if engine != "sat":
-        narrowing.estimate()
-        narrowing.search(float("inf"))
-    while engine == "sat" and not narrowing.settled:
-        ledger = Ledger(narrowing.at(size := narrowing.known.lower))
-        sat.solve(ledger, any_game=True)
-        if ledger.points:
-            narrowing.take(size, ledger)
-        elif ledger.settled:
-            narrowing.too_small(size, *ledger.sources())
+        search.estimate()
+        search.search(float("inf"))
+    while engine == "sat" and not search.settled:
+        bounds = Bounds(search.at(size := search.known.lower))
+        sat.solve(bounds, any_game=True)
+        if bounds.points:
+            search.take(size, bounds)
+        elif bounds.settled:
+            search.too_small(size, *bounds.parts())
         else:
             return

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from verify.checker.pebbling.game import Weights
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import rational
 from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
+from verify.pebbling.game import Weights
 from verify.reading.files import FileName, first_repeat, read_text, shown
 from verify.reading.footers import summary_label
 from verify.reading.names import Index

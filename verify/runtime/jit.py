@@ -8,28 +8,28 @@ Kernels = TypeVar("Kernels", bound=ModuleType)
 
 
 def compiled(kernels: Kernels) -> Kernels:
-    """A twin of the module whose functions are compiled on first call and cached on disk where that is possible.
+    """A copy of the module whose functions are compiled on first call and cached on disk where that is possible.
 
     If the module has an `__all__`, Python may call only those functions, which saves much of the compiler's time.
     """
-    return cast(Kernels, _twin(kernels))
+    return cast(Kernels, _compiled_copy(kernels))
 
 
 @cache
-def _twin(kernels: ModuleType) -> ModuleType:
+def _compiled_copy(kernels: ModuleType) -> ModuleType:
     import numba
 
-    twin = ModuleType(kernels.__name__)
-    vars(twin).update(vars(kernels))
+    module = ModuleType(kernels.__name__)
+    vars(module).update(vars(kernels))
     entries = getattr(kernels, "__all__", None)
     for name, value in vars(kernels).items():
         if isinstance(value, FunctionType) and value.__module__ == kernels.__name__:
-            # The copy looks its callees up in the twin, so compiled code calls compiled code.
-            function = FunctionType(value.__code__, vars(twin), name, value.__defaults__)
+            # The copy looks its callees up in the new module, so compiled code calls compiled code.
+            function = FunctionType(value.__code__, vars(module), name, value.__defaults__)
             inner = entries is not None and name not in entries
             options = {"nogil": True, "no_cpython_wrapper": inner, "no_cfunc_wrapper": True}
             try:
-                setattr(twin, name, numba.njit(function, cache=True, **options))
+                setattr(module, name, numba.njit(function, cache=True, **options))
             except RuntimeError:  # no folder for the cache can be written
-                setattr(twin, name, numba.njit(function, **options))
-    return twin
+                setattr(module, name, numba.njit(function, **options))
+    return module

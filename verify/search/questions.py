@@ -103,7 +103,7 @@ def search_dags(
     >>> [str(best.value) for best in search_dags("min_transfers", context=3, max_nodes=4, maximize=True).best]
     ['0', '2', '3', '4']
     """
-    from verify.pebbling.setting import Setting
+    from verify.pebbling.rules import Rules
     from verify.search.dags import space as dags
     from verify.search.dags import witness
 
@@ -112,14 +112,14 @@ def search_dags(
         raise InputError(f"context: {needed[0]} needs one")
     if context is None and (memory, inputs, recompute, sliding) != (None, "memory", True, False):
         raise InputError("context: the other rules mean nothing without one")
-    setting = Setting.of(dags.dag_of((0,)), context or 0, memory, inputs, recompute, sliding)
+    rules = Rules.read(context or 0, memory, inputs, recompute, sliding)
     with located("max nodes"):
-        space = dags.Dags(goal, whole(max_nodes, 1, MAX_NODES), None if context is None else setting.game, bool(table))
+        space = dags.Dags(goal, whole(max_nodes, 1, MAX_NODES), None if context is None else rules, bool(table))
     driver = _driven(space, table, workers, scheduler, state, deadline, progress)
     for level in driver.levels:
         if level.settled:
             level.add(space.unbuilt(level.size, level.tally.searched))
-    scope = f"among DAGs of up to {counted(space.max_nodes, 'node')}" + f" with {setting.rules()}" * bool(space.rules)
+    scope = f"among DAGs of up to {counted(space.max_nodes, 'node')}" + f" with {rules.in_words()}" * bool(space.rules)
     return _result(space, driver, scope, lambda find: witness.confirmed(space, find), dags.COLUMNS)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..reading import field, fraction, require, same_items, short, typed
 from .clauses import refute_clauses
+from .cuts import Question, is_core
 from .encoding import formula_of_proof
-from .facts import Question, is_core
 from .orbits import refute_by_orbits
 from .parts import refute_by_parts
 from .table import Table, mass, read_label, read_measure, read_table

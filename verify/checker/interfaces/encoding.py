@@ -10,7 +10,7 @@ from itertools import combinations, product
 from typing import Any
 
 from ..reading import field, integers, require
-from .facts import Question, derive, reads_as
+from .cuts import Question, derive, reads_as
 from .table import read_label
 
 MAX_SIZE = 1 << 22  # of states squared times variables; the clauses are a small multiple of that
@@ -154,13 +154,13 @@ class Formula:
 
 
 def formula_of_proof(question: Question, proof: dict[str, Any]) -> list[list[int]]:
-    """The clauses that a clausal proof refutes: the encoding, its anchors, and a clause for each fact."""
+    """The clauses that a clausal proof refutes: the encoding, its anchors, and a clause for each cut."""
     (shift,) = integers([proof.get("shift")], 0, sum(question.weights).bit_length() + 1, "'shift'")
     formula = Formula(question, shift)
     anchors = integers(proof.get("anchors"), 0, question.table.n, "'anchors'")
     formula.anchor(anchors, read_label(proof.get("anchor_label"), question.table.m))
-    for fact in field(proof, "facts", list):
-        conditions, failing = derive(question, fact)
-        require(failing > 0, "a fact rules nothing out")
+    for cut in field(proof, "facts", list):
+        conditions, failing = derive(question, cut)
+        require(failing > 0, "a cut rules nothing out")
         formula.clauses.append([-holds(condition) for condition in conditions])
     return formula.clauses

@@ -3,13 +3,16 @@
 A symmetry takes a candidate to one that is just as near. So the mean h of a candidate's images is constant on each
 orbit of entries, sums to 1 or more over each core, and keeps each column within the cap. Weights on cores that no
 orbit's weighted mass falls short of then bound the cap from below.
+
+Say a ring of 8 writes of weight 1 is a core, and the symmetries make one orbit of them, spread over 2 columns. The mean
+h is then at least 1/8 on each, so each column has a changed weight of at least 1/2, and a cap of 0 is refuted.
 """
 
 from collections import Counter
 from typing import Any
 
 from ..reading import field, integers, require
-from .facts import Question, is_core
+from .cuts import Question, is_core
 
 Symmetry = tuple[list[int], list[int]]  # where each state goes, and each column
 
@@ -32,12 +35,12 @@ def _read_symmetry(question: Question, given: Any) -> Symmetry:
 
 def refute_by_orbits(question: Question, proof: dict[str, Any]) -> None:
     symmetries = [_read_symmetry(question, given) for given in field(proof, "symmetries", list)]
-    prices = integers(proof.get("columns"), 0, None, "the weights of the columns")
-    facts, weights = field(proof, "facts", list), integers(proof.get("weights"), 0, None, "the weights of the cores")
-    require(len(prices) == question.width and len(weights) == len(facts), "a weight is missing")
+    multipliers = integers(proof.get("columns"), 0, None, "the weights of the columns")
+    cuts, weights = field(proof, "facts", list), integers(proof.get("weights"), 0, None, "the weights of the cores")
+    require(len(multipliers) == question.width and len(weights) == len(cuts), "a weight is missing")
     demands = Counter[int]()
-    for fact, weight in zip(facts, weights, strict=True):
-        core = integers(field(fact, "core", list), 0, question.entries, "a core")
+    for cut, weight in zip(cuts, weights, strict=True):
+        core = integers(field(cut, "core", list), 0, question.entries, "a core")
         require(is_core(question.table, core), "some candidate keeps all of a core")
         demands.update(dict.fromkeys(core, weight))
     seen, width = bytearray(question.entries), question.width
@@ -46,10 +49,10 @@ def refute_by_orbits(question: Question, proof: dict[str, Any]) -> None:
         seen[first] = True
         for entry in orbit:
             x, column = divmod(entry, width)
-            spare += prices[column] * question.weights[x] - demands.get(entry, 0)
+            spare += multipliers[column] * question.weights[x] - demands.get(entry, 0)
             for states, columns in symmetries:
                 if not seen[image := states[x] * width + columns[column]]:
                     seen[image] = True
                     orbit.append(image)
         require(spare >= 0, "the cores ask more of an orbit than it weighs")
-    require(sum(weights) > question.cap * sum(prices), "the cores do not outweigh the cap")
+    require(sum(weights) > question.cap * sum(multipliers), "the cores do not outweigh the cap")

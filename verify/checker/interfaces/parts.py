@@ -1,8 +1,19 @@
 """Lower bounds from parts of the table, each taken alone.
 
-Parts have no state in common, so their *loads*, the changed weight in each column that has a price, add up. A tree for
-each part shows that its load is at least one of a list, or else that the load's price is over the part's `limit`.
-The second leaves too little for the other parts, and no choice from the lists keeps every column within the cap.
+The question is whether some candidate keeps the changed weight of every column within the cap. A *part* is a set of
+states, and no two parts share one. A candidate's *resource vector* on a part lists the weight that it changes there,
+column by column. The vectors of the parts add up to no more than its totals.
+
+For each part, the proof lists some vectors ("loads"), and a tree as in `tree` shows that every candidate's vector is at
+least one of them in every column. The checker then tries each way to take one listed vector from each part. If every
+sum passes the cap in some column, no candidate is within it. For example, let three parts each list (2, 0) and (0, 2),
+with a cap of 3. The sums are (6, 0), (4, 2), (2, 4) and (0, 6), and none fits.
+
+The lists need not hold very dear vectors. Each column has a Lagrange multiplier ("prices"), and a vector's *cost* is
+its sum weighted by those. Within the cap, the costs of all parts total at most cap times the sum of the multipliers. So
+one part can cost at most that, less the least costs of the others. Its tree need only cover the vectors that cost up to
+its "limit", and the checker confirms that the limit is that high. In the example, with multipliers of 1, the total is 6
+and each part costs at least 2, so a limit of 6 - 2 - 2 = 2 is enough.
 """
 
 from bisect import bisect
@@ -11,83 +22,80 @@ from operator import mul
 from typing import Any
 
 from ..reading import field, integers, require
-from .facts import Question
+from .cuts import Question
 from .tree import open_cases
 
 MAX_SUMS = 10_000_000  # where one counts again for each `_SUM_BITS` of its length
 _SUM_BITS = 512
-_MAX_PRICE = 1 << 64
+_MAX_MULTIPLIER = 1 << 64
 
-Load = Sequence[int]
+Vector = Sequence[int]
 
 
 def refute_by_parts(question: Question, proof: dict[str, Any]) -> None:
-    prices = integers(proof.get("prices"), 0, _MAX_PRICE, "the list of prices")
-    require(len(prices) == question.width, "a column has no price")
+    multipliers = integers(proof.get("prices"), 0, _MAX_MULTIPLIER, "the list of prices")
+    require(len(multipliers) == question.width, "a column has no multiplier")
     parts = field(proof, "parts", list)
     states = [x for part in parts for x in integers(field(part, "states", list), 0, question.table.n, "a part")]
     require(len(set(states)) == len(states), "two parts share a state")
-    fronts, limits = [_front(question, prices, part) for part in parts], [part["limit"] for part in parts]
-    floors = [floor(prices, front, limit) for front, limit in zip(fronts, limits, strict=True)]
-    spare = question.cap * sum(prices) - sum(floors)
-    require(all(least + spare <= limit for least, limit in zip(floors, limits, strict=True)), "a limit is too low")
-    if all(fronts):
-        require(not all(Sums(prices, fronts, question.cap).rooms()), "some loads of the parts fit under the cap")
+    lists, limits = [_listed(question, multipliers, part) for part in parts], [part["limit"] for part in parts]
+    least_costs = [least_cost(multipliers, listed, limit) for listed, limit in zip(lists, limits, strict=True)]
+    spare = question.cap * sum(multipliers) - sum(least_costs)
+    require(all(least + spare <= limit for least, limit in zip(least_costs, limits, strict=True)), "a limit is too low")
+    if all(lists):
+        require(not all(Sums(multipliers, lists, question.cap).rooms()), "some vectors of the parts fit under the cap")
 
 
-def floor(prices: Load, front: Sequence[Load], limit: int) -> int:
-    """The least price that a part's load can have."""
-    return min([limit + 1, *(sum(map(mul, prices, load)) for load in front)])
+def least_cost(multipliers: Vector, listed: Sequence[Vector], limit: int) -> int:
+    """The least cost that a part's vector can have."""
+    return min([limit + 1, *(sum(map(mul, multipliers, vector)) for vector in listed)])
 
 
-def _front(question: Question, prices: list[int], part: dict[str, Any]) -> list[list[int]]:
-    """The part's list of loads, once its tree is replayed."""
+def _listed(question: Question, multipliers: list[int], part: dict[str, Any]) -> list[list[int]]:
+    """The part's list of vectors, once its tree is replayed."""
     width, weights = question.width, {x: question.weights[x] for x in part["states"]}
-    front = [integers(load, 0, None, "a load") for load in field(part, "loads", list)]
-    require(all(len(load) == width for load in front), "a load does not weigh each column")
+    listed = [integers(vector, 0, None, "a vector") for vector in field(part, "loads", list)]
+    require(all(len(vector) == width for vector in listed), "a vector does not weigh each column")
 
     def charge(entry: int) -> tuple[int, int]:
-        return 0, prices[entry % width] * weights.get(entry // width, 0)
+        return 0, multipliers[entry % width] * weights.get(entry // width, 0)
 
     for index, changed in open_cases(question, part, [field(part, "limit", int)], charge):
-        short = list(front[integers([index], 0, len(front), "'reaches'")[0]])
+        short = list(listed[integers([index], 0, len(listed), "'reaches'")[0]])
         for entry in changed:
             short[entry % width] -= weights.get(entry // width, 0)
-        require(max(short) <= 0, "a case does not reach its load")
-    return front
+        require(max(short) <= 0, "a case does not reach its vector")
+    return listed
 
 
 class Sums:
-    """The sums of one load from each front that stay within the cap, in each column and so in their price.
+    """The sums of one vector from each list that stay within the cap, in each column and so in their cost.
 
     A *room* is what a sum leaves for the later parts beyond their least. It is one integer, with a field for each
-    column and one for the price. A subtraction that overdraws a field clears the guard bit that is set above it.
+    column and one for the cost. A subtraction that overdraws a field clears the guard bit that is set above it.
     """
 
-    def __init__(self, prices: Load, fronts: Sequence[Sequence[Load]], cap: int) -> None:
+    def __init__(self, multipliers: Vector, lists: Sequence[Sequence[Vector]], cap: int) -> None:
         # Any excess over the cap is as bad as the least, which keeps the fields short.
-        clipped = [[[min(value, cap + 1) for value in load] for load in front] for front in fronts]
-        priced = [[[*load, sum(map(mul, prices, load))] for load in front] for front in clipped]
-        leasts = [list(map(min, zip(*front, strict=True))) for front in priced]
-        caps = [cap] * len(prices) + [cap * sum(prices)]
+        clipped = [[[min(value, cap + 1) for value in vector] for vector in listed] for listed in lists]
+        costed = [[[*vector, sum(map(mul, multipliers, vector))] for vector in listed] for listed in clipped]
+        leasts = [list(map(min, zip(*listed, strict=True))) for listed in costed]
+        caps = [cap] * len(multipliers) + [cap * sum(multipliers)]
         room = [most - sum(least[k] for least in leasts) for k, most in enumerate(caps)]
-        bits = max([*caps, *(value for front in priced for load in front for value in load)]).bit_length()
+        bits = max([*caps, *(value for listed in costed for vector in listed for value in vector)]).bit_length()
 
         self._shifts = range(0, len(caps) * (bits + 1), bits + 1)
         self._allowed = MAX_SUMS // (1 + self._shifts.stop // _SUM_BITS)
-        require(sum(map(len, fronts)) <= self._allowed, "the parts have too many loads to try")
+        require(sum(map(len, lists)) <= self._allowed, "the parts have too many vectors to try")
         self._guards = self._packed([1 << bits] * len(caps))
         self._first = {self._packed(room)} if min(room) >= 0 else set()
         self.extras = [
-            [self._packed(load) - self._packed(least) for load in front]
-            for front, least in zip(priced, leasts, strict=True)
+            [self._packed(vector) - self._packed(least) for vector in listed]
+            for listed, least in zip(costed, leasts, strict=True)
         ]
 
-    def _packed(self, values: Load) -> int:
+    def _packed(self, values: Vector) -> int:
         return sum(value << shift for value, shift in zip(values, self._shifts, strict=True))
-
-    def unpacked(self, room: int) -> list[int]:
-        return [room >> shift & (1 << self._shifts.step) - 1 for shift in self._shifts]
 
     def rooms(self) -> Iterator[set[int]]:
         """The rooms that are possible before each part, and after the last."""

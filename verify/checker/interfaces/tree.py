@@ -1,6 +1,9 @@
 """Lower bounds by branching on entries, with a weighted sum of inequalities closing each case.
 
-The unknowns are h[e] = 1 if the candidate changes entry e, else 0. Twins share the unknown of the first of them.
+The unknowns are h[e] = 1 if the candidate changes entry e, else 0. Equivalent entries share the unknown of the first of
+them. The inequalities are the cuts of `cuts`, and the *budgets*: the changed weight in each column is at most the cap.
+Take the cut h[0] + h[1] >= 1, where both entries weigh 3 in a column with a cap of 2. Three times the cut, plus the
+budget -3h[0] - 3h[1] >= -2, gives 0 >= 1. So no candidate is within the cap.
 """
 
 from collections import defaultdict
@@ -10,7 +13,7 @@ from itertools import islice
 from typing import Any
 
 from ..reading import field, integers, require, typed
-from .facts import Question, derive, twins
+from .cuts import Question, derive, equivalents
 
 _FINENESS = 256  # the bits by which a step's weights may be longer than the measure's
 
@@ -29,14 +32,14 @@ def open_cases(
     `charge` gives the budget that pays for changing an entry, and the amount. A candidate whose budgets stay within
     their `caps` is in one of the cases yielded: what the case says it `reaches`, and the entries that it changes.
     """
-    alike, scale = cache(partial(twins, question.table)), sum(question.weights)
+    alike, scale = cache(partial(equivalents, question.table)), sum(question.weights)
     too_long = scale << _FINENESS
 
     def literal(condition: int) -> tuple[int, int]:
         return alike(max(condition, ~condition))[0], int(condition < 0)
 
-    derived = (derive(question, fact) for fact in field(proof, "facts", list))
-    facts = [(list(map(literal, conditions)), count) for conditions, count in derived]
+    derived = (derive(question, cut) for cut in field(proof, "facts", list))
+    cuts = [(list(map(literal, conditions)), count) for conditions, count in derived]
     fixed: dict[int, int] = {}  # the h of the current case, in the order of fixing
     cases: list[tuple[int, dict[int, int]]] = [(0, {})]  # the others: how many of those they share, and what they add
     closed = True
@@ -53,25 +56,25 @@ def open_cases(
             fixed[entry] = 0
             continue
         if "reaches" in step:
-            yield step["reaches"], [twin for entry, value in fixed.items() if value for twin in alike(entry)]
+            yield step["reaches"], [other for entry, value in fixed.items() if value for other in alike(entry)]
             closed = True
             continue
 
         # Add up: sum((gains[e] * scale - what the weighted budgets pay for e) * h[e]) >= least.
-        prices = integers(step.get("budgets"), 0, too_long, "the weights of the budgets")
-        require(len(prices) == len(caps), "a step does not weigh each budget")
+        multipliers = integers(step.get("budgets"), 0, too_long, "the weights of the budgets")
+        require(len(multipliers) == len(caps), "a step does not weigh each budget")
         implied = [*map(literal, integers(step.get("implies", []), -question.entries, question.entries, "'implies'"))]
         gains = defaultdict(int, dict.fromkeys([*fixed, *dict(implied)], 0))
-        least = -sum(price * cap for price, cap in zip(prices, caps, strict=True))
+        least = -sum(multiplier * cap for multiplier, cap in zip(multipliers, caps, strict=True))
         for pair in field(step, "facts", list):
-            integers(pair, 0, too_long, "a weighted fact")
-            require(len(pair) == 2 and pair[0] < len(facts), "a fact is unknown")
-            (literals, count), weight = facts[pair[0]], pair[1]
+            integers(pair, 0, too_long, "a weighted cut")
+            require(len(pair) == 2 and pair[0] < len(cuts), "a cut is unknown")
+            (literals, count), weight = cuts[pair[0]], pair[1]
             least += weight * scale * (count - sum(value for _, value in literals))
             for entry, value in literals:  # e fails by h[e], and ~e by 1 - h[e]
                 gains[entry] += -weight if value else weight
         coefficients = {
-            entry: gain * scale - sum(prices[budget] * amount for budget, amount in map(charge, alike(entry)))
+            entry: gain * scale - sum(multipliers[budget] * amount for budget, amount in map(charge, alike(entry)))
             for entry, gain in gains.items()
         }
 

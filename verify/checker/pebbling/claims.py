@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from ..reading import Rejected, field, fraction, integers, require, same_items, typed
-from .floors import implies, pareto, plain_floor, proved_floor, read_cost
 from .game import Cost, Game, Step, read_game, read_moves, replay
+from .lower_bounds import implies, pareto, proved_bound, read_cost, trivial_bound
+from .orders import check_order_labels
 
 Prices = tuple[Fraction, Fraction]  # of a call and of a transfer
 
@@ -20,17 +21,17 @@ def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
     for point, cost in zip(certificate["frontier"], points, strict=True):
         paid = replay(game, read_moves(point.get("moves"), index))
         require(paid == cost, f"the schedule of {cost} costs {paid}")
-    floor = [read_cost(point) for point in field(certificate, "floor", list)]
-    require(points == pareto(points) and floor == pareto(floor), "the points are out of order, or one beats another")
-    require(implies(points, floor), "a schedule beats the lower bound")
-    status = "bounded" if floor != points else "exact" if points else "infeasible"
+    bound = [read_cost(point) for point in field(certificate, "floor", list)]
+    require(points == pareto(points) and bound == pareto(bound), "the points are out of order, or one beats another")
+    require(implies(points, bound), "a schedule beats the lower bound")
+    status = "bounded" if bound != points else "exact" if points else "infeasible"
     require(certificate.get("status") == status, "the status does not fit the bounds")
     lower = certificate.get("lower", "absent")
-    corner = (floor[0][0], floor[-1][1]) if floor else None
-    require((None if lower is None else read_cost(lower)) == corner, "'lower' is not the corner of the floor")
-    _check_cheapest(certificate.get("cheapest"), _read_prices(problem.get("prices")), points, floor)
+    corner = (bound[0][0], bound[-1][1]) if bound else None
+    require((None if lower is None else read_cost(lower)) == corner, "'lower' is not the corner of the bound")
+    _check_cheapest(certificate.get("cheapest"), _read_prices(problem.get("prices")), points, bound)
 
-    complete = _proves(game, proof.get("lower"), floor)
+    complete = _proves(game, proof.get("lower"), bound)
     for slots in ("context", "memory"):
         if f"least_{slots}" in certificate:
             complete &= _check_least(game, index, slots, certificate[f"least_{slots}"], proof.get(f"least_{slots}"))
@@ -38,7 +39,7 @@ def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
     if not complete:
         return False, f"{found}; a lower bound comes with no proof"
     if status == "bounded":
-        return True, f"{found}, and no game costs less than the floor"
+        return True, f"{found}, and no game costs less than the bound"
     return True, f"{found}, and no other game beats or adds to these points" if points else "no game finishes"
 
 
@@ -88,8 +89,8 @@ def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
         fitting = [size >= 0 and _is_legal(_resized(game, slots, size), moves) for size in (peak - 1, peak)]
         require(fitting == [False, True], f"the peak of the {slots} is another")
 
-    points, floor = ([read_cost(point) for point in comparison[key]] for key in ("frontier", "floor"))
-    found, most = savings(cost, points), savings(cost, floor)
+    points, bound = ([read_cost(point) for point in comparison[key]] for key in ("frontier", "floor"))
+    found, most = savings(cost, points), savings(cost, bound)
     gap = {key: {"lower": found[k], "upper": most[k]} for k, key in enumerate(("calls", "transfers"))}
     on_frontier = False if any(found) else None if any(most) else True
     same_items([[certificate.get(key, "absent") for key in ("gap", "on_frontier")]], [[gap, on_frontier]], "the gaps")
@@ -105,8 +106,10 @@ def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
         lower = field(eviction, "lower", int)
         require(lower <= field(eviction, "upper", int) == cost[1], "the bounds of the order do not fit the schedule")
         require(eviction.get("status") == ("exact" if lower == cost[1] else "bounded"), "a status does not fit")
-        if complete and lower > cost[1] - most[1]:  # the floor holds for every order, and this goes past it
+        if (labels := certificate["proof"].get("order")) is None and complete and lower > cost[1] - most[1]:
             return False, "the schedule and its gap are right; the least transfers of its order come with no proof"
+        if labels is not None and lower > cost[1] - most[1]:  # up to there, the frontier's bound holds for every order
+            check_order_labels(game, [v for op, v, _ in moves if op == "compute"], labels, lower)
     if not complete:
         return False, "the schedules replay; a lower bound comes with no proof"
     return True, "the schedule replays, and its gap to the frontier is as claimed"
@@ -124,11 +127,11 @@ def _resized(game: Game, slots: str, size: int) -> Game:
     return replace(game, context=size) if slots == "context" else replace(game, memory=size)
 
 
-def _proves(game: Game, parts: Any, floor: list[Cost]) -> bool:
-    """Whether the floor is proved. A proof may be left out, but one that is given must reach it."""
+def _proves(game: Game, parts: Any, bound: list[Cost]) -> bool:
+    """Whether the bound is proved. A proof may be left out, but one that is given must reach it."""
     if parts is None:
-        return implies(plain_floor(game), floor)
-    require(implies(proved_floor(game, parts), floor), "the proof does not reach the lower bound")
+        return implies(trivial_bound(game), bound)
+    require(implies(proved_bound(game, parts), bound), "the proof does not reach the lower bound")
     return True
 
 
@@ -136,11 +139,14 @@ def _check_least(game: Game, index: dict[str, int], slots: str, claim: Any, part
     """Check bounds on the least context or memory with which the game finishes. None claims that there is none."""
     resized = partial(_resized, game, slots)
     if claim is None:
-        require(resized(game.total_size).cramped, f"enough {slots} would do")
+        require(resized(game.total_size).trivially_infeasible, f"enough {slots} would do")
         return True
     (lower,) = integers([field(claim, "lower", int)], 0, None, f"the least {slots}")
     if claim.get("upper", "absent") is None:
-        require(claim.get("moves") == [] and not resized(game.total_size).cramped, "bounds are claimed on nothing")
+        require(
+            claim.get("moves") == [] and not resized(game.total_size).trivially_infeasible,
+            "bounds are claimed on nothing",
+        )
     else:
         require(lower <= field(claim, "upper", int), "the lower bound is above the upper")
         replay(resized(claim["upper"]), read_moves(claim.get("moves"), index))
@@ -155,12 +161,12 @@ def _read_prices(prices: Any) -> Prices | None:
     return call, transfer
 
 
-def _check_cheapest(claim: Any, prices: Prices | None, points: list[Cost], floor: list[Cost]) -> None:
+def _check_cheapest(claim: Any, prices: Prices | None, points: list[Cost], bound: list[Cost]) -> None:
     if prices is None or not points:
         require(claim is None, "a cheapest point is claimed with no prices or no points")
         return
     call, transfer = prices
     cost, chosen = min((call * c + transfer * t, (c, t)) for c, t in points)
     require(read_cost(claim) == chosen and fraction(claim.get("cost"), "a cost") == cost, "another point is cheapest")
-    least = min(call * c + transfer * t for c, t in floor)
-    require(fraction(claim.get("lower"), "a cost") == least, "the least cost is not that of the floor")
+    least = min(call * c + transfer * t for c, t in bound)
+    require(fraction(claim.get("lower"), "a cost") == least, "the least cost is not that of the bound")

@@ -87,7 +87,7 @@ class Game:
         return max(self.size(self.given), self.size(self.sinks)) if self.inputs == "memory" else 0
 
     @property
-    def cramped(self) -> bool:
+    def trivially_infeasible(self) -> bool:
         return self.context < self.least_context or (self.memory is not None and self.memory < self.least_memory)
 
 

@@ -1,20 +1,34 @@
-"""Proofs with fewer labels: one label stands for its mirror images, and for all positions that it dominates.
+"""Proofs with fewer labels, by symmetry and dominance. `backward` says what positions, labels and steps are.
 
-A label claims that every game that reaches its position, and then pays the label's cost, reaches the floor. Take a
-game that refutes some claim with the fewest computes and arrivals, and of those a shortest. By `regression`, its last
-step is among the label's steps back, so the rest of it refutes the claim of whichever label matches that step. Three
-more lemmas widen what may match:
+There, a step back is matched only by a label of the very same position. Here a label also matches a position that is
+its image under a symmetry of the DAG, and a position with the same values in other colours, if it is cheap enough.
 
-4. *Mirror.* An automorphism of the DAG that fixes the streamed sources maps games to games of the same cost and
-   length. So what a label claims holds for its images too, and their steps need not be tried. Among these maps
-   are all that permute *twins*: nodes with the same predecessors and the same successors.
-5. *Settle.* By Force, the load of a source that is blue anyway and is an ancestor of nothing can be undone at once.
-   This is made part of each step. Where transfers are fused, each step then undoes a compute or an arrival.
-6. *Dominate.* Let two positions hold the same values, in other colours. A game that reaches the one goes on to the
-   other by a load for each red pebble that it lacks and a store for each blue one. Where transfers are fused, there is
-   room for that: memory takes all values, or takes none so that nothing moves, or the compute that was just undone
-   has left a slot through which values trade places. No compute is added, so by Settle the argument is no circle.
-   If the floor is empty, the claim is that no game arrives at all, and costs play no part.
+*Symmetry.* In c = f(a, b), the sources a and b can swap names. So a label for "a red, b blue" says all that one for
+"b red, a blue" would, and only one of them is listed.
+
+*Dominance.* Say a label needs x red, and has 5 transfers from there to the end. A step reaches the same position, but
+with x blue, and with 6 transfers to the end. Any game that gets to this second position could load x and be at the
+first. So the label's claim covers that game, at 1 + 5 transfers, and the step needs no label of its own.
+
+The argument in full. A label claims that every game that reaches its position, and then pays the label's cost, costs at
+least the bound. Suppose that some claim is false. Of the games that refute one, take one with the fewest computes and
+arrivals, and of those a shortest. By the lemmas 1 to 3 of `backward`, its last step is among the label's steps back.
+The rest of it then refutes the claim of whichever label matches that step, and is smaller, which cannot be. Three more
+lemmas keep this true when more may match:
+
+4. *Symmetry.* An automorphism of the DAG that fixes the streamed sources maps games to games of the same cost and
+   length. So what a label claims holds for its images too. The proof lists some automorphisms, which are confirmed
+   here. All maps that permute *interchangeable* nodes, with the same predecessors and successors, count too.
+5. *Forced loads.* By lemma 3, the load of a source that is blue anyway and is an ancestor of nothing can be undone at
+   once. This is made part of each step, and no label may have such a load left. Where transfers are lazy (lemma 2),
+   each step then undoes a compute or an arrival.
+6. *Dominance.* Let two positions hold the same values, in other colours. A game that reaches the one goes on to the
+   other by a load for each red pebble that it lacks and a store for each blue one. This is used only where transfers
+   are lazy, and there it has room: memory takes all values, or takes none so that nothing moves, or the compute that
+   was just undone has left a slot through which values trade places. The added transfers make the game longer, but by
+   lemma 5 the step has removed a compute or an arrival, so it is still smaller.
+
+If the bound is the empty list, the claim is that no game arrives at all, and costs play no part.
 """
 
 from collections.abc import Iterator
@@ -22,15 +36,15 @@ from functools import lru_cache
 from typing import Any
 
 from ..reading import Rejected, field, integers, require, typed
+from .backward import BackwardSteps, bits, read_label
 from .game import Cost, Game
-from .regression import Regression, bits, read_label
 
 MAX_SYMMETRIES = 1000
 _CACHED_BITS = 1 << 26  # of the masks in one cache
 
 
-def twins(game: Game) -> list[list[int]]:
-    """The classes of two or more twins. A streamed source has its place in the stream, and so no twin."""
+def interchangeable(game: Game) -> list[list[int]]:
+    """Classes of nodes with the same neighbours. A streamed source has its place in the stream, and is in none."""
     children: list[list[int]] = [[] for _ in game.parents]
     for v, parents in enumerate(game.parents):
         for u in parents:
@@ -47,7 +61,7 @@ def by_pebbles(nodes: list[int], red: int, blue: int) -> list[int]:
     return sorted(nodes, key=lambda v: (~red >> v & 1, ~blue >> v & 1))
 
 
-def _read_symmetry(rules: Regression, images: Any) -> list[int]:
+def _read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
     parents, nodes = rules.game.parents, list(range(len(rules.parents)))
     require(
         sorted(integers(typed(images, list, "a symmetry"), 0, None, "a symmetry")) == nodes,
@@ -60,80 +74,83 @@ def _read_symmetry(rules: Regression, images: Any) -> list[int]:
 
 
 class _Labels:
-    """The labels, by the values that they hold. A position is turned to where those values are least, to be found."""
+    """The labels, by the values that they hold. A position is looked up by the image in which those are least."""
 
-    def __init__(self, rules: Regression, symmetries: list[list[int]], floor: list[Cost]) -> None:
-        self._rules, self._floor, self._shift = rules, floor, len(rules.parents)
+    def __init__(self, rules: BackwardSteps, symmetries: list[list[int]], bound: list[Cost]) -> None:
+        self._rules, self._bound, self._shift = rules, bound, len(rules.parents)
         self._known: dict[int, list[tuple[int, int, int]]] = {}
         nodes = [1 << v for v in range(self._shift)]
-        self._turns = [dict(zip(nodes, images, strict=True)) for images in (nodes, *symmetries)]
-        self._orbits = {v: [turn[v] for turn in self._turns] for v in nodes}
+        self._maps = [dict(zip(nodes, images, strict=True)) for images in (nodes, *symmetries)]
+        self._orbits = {v: [images[v] for images in self._maps] for v in nodes}
         cached = lru_cache(_CACHED_BITS // max(256, self._shift))
-        self._least, self._image = cached(self._least_turns), cached(self._turned)
+        self._least, self._image = cached(self._least_maps), cached(self._mapped)
         vars(rules)["above"] = cached(rules.above)
-        self._twins = twins(rules.game)
-        self._twinned, self._sorted = sum(1 << v for nodes in self._twins for v in nodes), cached(self._sorted_twins)
+        self._classes = interchangeable(rules.game)
+        self._in_classes, self._sorted = (
+            sum(1 << v for nodes in self._classes for v in nodes),
+            cached(self._sorted_classes),
+        )
 
-    def _sorted_twins(self, red: int, blue: int) -> tuple[int, int]:
-        moves = [pair for nodes in self._twins for pair in zip(by_pebbles(nodes, red, blue), nodes, strict=True)]
+    def _sorted_classes(self, red: int, blue: int) -> tuple[int, int]:
+        moves = [pair for nodes in self._classes for pair in zip(by_pebbles(nodes, red, blue), nodes, strict=True)]
         return sum((red >> v & 1) << to for v, to in moves), sum((blue >> v & 1) << to for v, to in moves)
 
-    def _least_turns(self, values: int) -> list[int]:
+    def _least_maps(self, values: int) -> list[int]:
         made = map(self._orbits.__getitem__, bits(values & ~self._rules.stored))
         images = list(map(sum, zip(*made, strict=True))) or [0]
         least = min(images)
-        return [turn for turn, image in enumerate(images) if image == least]
+        return [number for number, image in enumerate(images) if image == least]
 
-    def _turned(self, turn: int, mask: int) -> int:
-        return sum(map(self._turns[turn].__getitem__, bits(mask)))
+    def _mapped(self, number: int, mask: int) -> int:
+        return sum(map(self._maps[number].__getitem__, bits(mask)))
 
     def _images(self, red: int, blue: int) -> Iterator[tuple[int, int]]:
-        """Each as the key of its rivals, and its pebbles. Where transfers are not fused, only equals are rivals."""
-        if twinned := self._twinned:
-            r, b = self._sorted(red & twinned, blue & twinned)
-            red, blue = red & ~twinned | r, blue & ~twinned | b
-        for turn in self._least(red | blue) if len(self._turns) > 1 else [0]:
-            r, b = (self._image(turn, red), self._image(turn, blue)) if turn else (red, blue)
+        """Each as its key, and its pebbles. Only with lazy transfers do other colours share a key."""
+        if among := self._in_classes:
+            r, b = self._sorted(red & among, blue & among)
+            red, blue = red & ~among | r, blue & ~among | b
+        for number in self._least(red | blue) if len(self._maps) > 1 else [0]:
+            r, b = (self._image(number, red), self._image(number, blue)) if number else (red, blue)
             pebbles = r << self._shift | b
-            yield r | b if self._rules.fused else pebbles, pebbles
+            yield r | b if self._rules.lazy else pebbles, pebbles
 
     def add(self, red: int, blue: int, calls: int, transfers: int) -> None:
         for key, pebbles in set(self._images(red, blue)):
             self._known.setdefault(key, []).append((pebbles, calls, transfers))
 
     def cover(self, red: int, blue: int, calls: int, transfers: int) -> None:
-        """Require that a position, with that cost to the end, is bound to reach the floor or is matched by a label."""
+        """Require that a position, with that cost to the end, must reach the bound or is matched by a label."""
         rules = self._rules
-        more_calls, more_transfers = rules.due(red, blue)
-        for c, t in self._floor:
+        more_calls, more_transfers = rules.heuristic(red, blue)
+        for c, t in self._bound:
             if c <= calls + more_calls and t <= transfers + more_transfers:
                 return
-        if idle := rules.idle(red, blue):
-            red, transfers = red ^ idle, transfers + idle.bit_count()
+        if loads := rules.forced_loads(red, blue):
+            red, transfers = red ^ loads, transfers + loads.bit_count()
         key, pebbles = next(self._images(red, blue))
         lacking = ~pebbles
         for theirs, c, t in self._known.get(key, ()):
-            if (t + (theirs & lacking).bit_count() <= transfers and c <= calls) or not self._floor:
+            if (t + (theirs & lacking).bit_count() <= transfers and c <= calls) or not self._bound:
                 return
         raise Rejected("the labels are not closed: a cheaper game may exist")
 
 
-def read_reduced_label(rules: Regression, text: Any) -> tuple[int, int, int, int]:
+def read_reduced_label(rules: BackwardSteps, text: Any) -> tuple[int, int, int, int]:
     """Only for such positions do the lemmas hold."""
     red, blue, _, _ = label = read_label(rules, text)
-    spare = rules.fused and not rules.game.sliding
-    require(not rules.idle(red, blue), "a label is not settled")
+    spare = rules.lazy and not rules.game.sliding
+    require(not rules.forced_loads(red, blue), "a label is not settled: it has a forced load left")
     require(red.bit_count() + spare <= rules.game.context, "a label leaves no slot for the next compute")
     require((blue & ~rules.emitted).bit_count() <= rules.memory, "a label overfills the memory")
-    require(not (rules.fused and red & rules.emitted), "a label holds an output in context")
+    require(not (rules.lazy and red & rules.emitted), "a label holds an output in context")
     return label
 
 
-def check_reduced_labels(game: Game, part: dict[str, Any], floor: list[Cost]) -> None:
-    """Require a proof that each finished game costs at least some point of the floor."""
-    rules = Regression(game)
+def check_reduced_labels(game: Game, part: dict[str, Any], bound: list[Cost]) -> None:
+    """Require a proof that each finished game costs at least some point of the bound."""
+    rules = BackwardSteps(game)
     require(len(field(part, "symmetries", list)) <= MAX_SYMMETRIES, "there are too many symmetries")
-    known = _Labels(rules, [_read_symmetry(rules, images) for images in part["symmetries"]], floor)
+    known = _Labels(rules, [_read_symmetry(rules, images) for images in part["symmetries"]], bound)
     labels = [read_reduced_label(rules, label) for label in field(part, "labels", list)]
     for label in labels:
         known.add(*label)

@@ -1,29 +1,33 @@
-"""Weighted games played backwards. Positions are those of `regression`, but its steps count slots and do not serve.
+"""Lower bounds by a search backwards, with weights. Positions and labels are those of `backward`, but the steps differ.
 
-Here an arrival may need several values to leave, the choice among them is a knapsack, and the room that a compute
+Here a compute may need several values to leave, and the choice among them is a knapsack. If it lacks 5 units beside
+values of sizes 2, 3 and 6, then either the 6 was loaded after it, or the 2 and the 3. Also, the room that a compute
 leaves may be too small for two values to trade places. So each lemma is argued again. Take a game that reaches a
-position. The first four lemmas turn it into one that costs no more and ends with one of the steps of this module.
+position. The first four lemmas turn it into one that costs no more and ends with one of the steps of this module. The
+fifth raises the heuristic.
 
-1. *Trim.* Leaving out a pebble that is never used again, with the move that made it, only lowers the sizes held and
-   the costs. So after the last compute, moves concern the values of the position alone, and a sink is emitted at once.
-2. *Fuse*, where memory could hold all values of the position together. No transfer after the last compute then waits
-   for room in memory. So each store but that of the result can go before the compute, and so can each load for which
-   the compute leaves room. The loads that stay form a minimal set: without any one of them, the compute would not fit.
-   Every such set is tried, since the cheapest now may be the dearest in the end.
-3. *Trade*, where memory could not. If no load follows the last compute, the stores go before it as in 2. Otherwise,
+1. *No dead pebbles.* Leaving out a pebble that is never used again, with the move that made it, only lowers the sizes
+   held and the costs. So after the last compute, moves concern the values of the position alone, and a sink is emitted
+   at once.
+2. *Lazy transfers*, where memory could hold all values of the position together. No transfer after the last compute
+   then waits for room in memory. So each store but that of the result can go before the compute, and so can each load
+   for which the compute leaves room. The loads that stay form a minimal set: without any one of them, the compute would
+   not fit. Every such set is tried, since the cheapest now may be the dearest in the end.
+3. *Exchanges*, where memory could not. If no load follows the last compute, the stores go before it as in 2. Otherwise,
    of the stores after the last load, all go before it but a minimal set of those that need the room of its blue copy.
    That load and these stores are one step.
-4. *Force.* Let v be an ancestor of nothing in the position, and let its compute fit with no transfer. If its
+4. *Forced steps.* Let v be an ancestor of nothing in the position, and let its compute fit with no transfer. If its
    predecessors are all red, leave out all moves of v, and make it last. If v is only red, and the predecessors that are
    not are together no larger than v, they can stand in for it from its last compute on: wherever it is held, stored or
    loaded, they fit and cost no more. A source in memory that is an ancestor of nothing can be loaded last, provided
    that memory has room for the position and all its ancestors; else its red copy may be what frees memory for a while.
-5. *Toll.* A game that reaches a position has computed each of its nodes and their ancestors. Trimmed to the first
-   compute of one of them, w, it is a game that moves ancestors of w alone. So if labels show that every such game takes
-   some number of transfers, these come on top of the loads and stores that are due of all other values.
+5. *Bounds of single nodes*, which a certificate lists as "tolls". A game that reaches a position has computed each of
+   its nodes and their ancestors. Cut down to the first compute of one of them, w, it is a game that moves ancestors of
+   w alone. So if labels show that every such game takes some number of transfers, these come on top of the loads and
+   stores that all other values need.
 
 A slide holds the predecessors before it, and the result in place of one of them after it. So it saves the smaller of
-those two sizes, and it may pay to slide over a large predecessor and load it again, though a small one is spent.
+those two sizes, and it may pay to slide over a large predecessor and load it again, though a small one is not needed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -32,8 +36,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..reading import field, integers, require
+from .backward import BackwardSteps, StepBack, bits, check_labels
 from .game import Cost, Game
-from .regression import Regression, Undoing, bits, check_labels
 
 
 def total(weights: Sequence[int], mask: int) -> int:
@@ -53,16 +57,16 @@ def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]
             stack += [(chosen, k - 1, lacking, left - amount), (chosen | v, k - 1, lacking - amount, left - amount)]
 
 
-class WeightedRegression(Regression):
+class WeightedBackwardSteps(BackwardSteps):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self.size = lru_cache(1 << 18)(lambda mask: total(game.sizes, mask))
         self.cost = lru_cache(1 << 18)(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
-        self.tolls: dict[int, int] = {}  # the transfers that computing a node takes, past one load of each source
+        self.node_bounds: dict[int, int] = {}  # the transfers that computing a node takes, past one load of each source
 
-    def until(self, v: int) -> "WeightedRegression":
+    def until(self, v: int) -> "WeightedBackwardSteps":
         """The rules of the game that ends when v is computed, and in which calls are free."""
         rules = copy(self)
         rules.end = 1 << v & ~self.emitted, 1 << v & self.emitted | self.stored * (self.memory == self.game.total_size)
@@ -75,14 +79,16 @@ class WeightedRegression(Regression):
     def fits(self, red: int) -> bool:
         return self.size(red) <= self.game.context
 
-    def due(self, red: int, blue: int) -> Cost:
+    def heuristic(self, red: int, blue: int) -> Cost:
         used, stores = red | self.above(red | blue), blue & ~self.stored & ~self.emitted
-        tolls = (
-            toll - self.size(stores & self.ancestors[v]) for v, toll in self.tolls.items() if (used | blue) >> v & 1
+        extras = (
+            extra - self.size(stores & self.ancestors[v])
+            for v, extra in self.node_bounds.items()
+            if (used | blue) >> v & 1
         )
-        return self.cost(used | blue), self.size(stores) + self.size(used & self.stored) + max([0, *tolls])
+        return self.cost(used | blue), self.size(stores) + self.size(used & self.stored) + max([0, *extras])
 
-    def forced(self, red: int, blue: int) -> Undoing | None:
+    def forced(self, red: int, blue: int) -> StepBack | None:
         above = self.above(red | blue)
         for v in bits((red | blue & ~self.stored) & ~above):
             if v & self.stored:
@@ -112,10 +118,10 @@ class WeightedRegression(Regression):
             if (less := self._excess(red ^ over, v, parents)) < lacking:
                 yield from (loads | over for loads in covers(self.size, pool, less))
 
-    def choices(self, red: int, blue: int) -> Iterator[Undoing]:
+    def choices(self, red: int, blue: int) -> Iterator[StepBack]:
         above, counted = self.above(red | blue), ~self.emitted
-        fused = self.size((red | blue) & counted) <= self.memory
-        for v in () if fused else bits(red):
+        lazy = self.size((red | blue) & counted) <= self.memory
+        for v in () if lazy else bits(red):
             for stores in covers(self.size, blue & counted & ~v, self.size((blue | v) & counted) - self.memory):
                 if self.fits(red | stores):
                     yield 0, (red | stores) ^ v, blue & ~stores | v, 0, self.size(stores | v)
@@ -124,22 +130,22 @@ class WeightedRegression(Regression):
             if (v & above and not repeatable) or not self._in_turn(v, above | red | blue):
                 continue
             parents = self.parents[v.bit_length() - 1]
-            for loads in self._loads(red, v, parents) if fused or self._excess(red, v, parents) <= 0 else ():
+            for loads in self._loads(red, v, parents) if lazy or self._excess(red, v, parents) <= 0 else ():
                 # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
                 for older in (0, v) if v & red & blue & above else (0,):
                     paid = self.size(loads | v & blue & counted & ~older)
                     yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, self.cost(v), paid
 
 
-def check_weighted_labels(game: Game, part: dict[str, Any], floor: list[Cost]) -> None:
-    """Require each toll to be proved with those before it, and the floor with them all."""
-    rules = WeightedRegression(game)
-    for toll in field(part, "tolls", list):
-        (v,) = integers([field(toll, "node", int)], 0, len(game.parents), "a toll")
-        require(game.parents[v], "a source has a toll")
-        least = None if toll.get("transfers", "absent") is None else field(toll, "transfers", int)
-        check_labels(game, field(toll, "labels", list), [] if least is None else [(0, least)], rules.until(v))
+def check_weighted_labels(game: Game, part: dict[str, Any], bound: list[Cost]) -> None:
+    """Require each node's bound to be proved with those before it, and the game's with them all."""
+    rules = WeightedBackwardSteps(game)
+    for claim in field(part, "tolls", list):
+        (v,) = integers([field(claim, "node", int)], 0, len(game.parents), "a node with a bound")
+        require(game.parents[v], "a source has a bound of its own")
+        least = None if claim.get("transfers", "absent") is None else field(claim, "transfers", int)
+        check_labels(game, field(claim, "labels", list), [] if least is None else [(0, least)], rules.until(v))
         if least is None:
-            return  # v cannot be computed, so every floor holds
-        rules.tolls[v] = rules.beyond_loads(v, least)
-    check_labels(game, field(part, "labels", list), floor, rules)
+            return  # v cannot be computed, so every bound holds
+        rules.node_bounds[v] = rules.beyond_loads(v, least)
+    check_labels(game, field(part, "labels", list), bound, rules)

@@ -1,1 +1,1 @@
-"""The solvers of the distance. None is trusted: each hands placements and proofs to a `Ledger`."""
+"""The solvers of the distance. None is trusted: each hands placements and proofs to a `Bounds`."""

@@ -1,11 +1,22 @@
-"""The SAT engine: ask CaDiCaL for a better placement until it proves that there is none."""
+"""The SAT engine: ask CaDiCaL for a better placement until it proves that there is none.
+
+`encoding` makes the formula for "some candidate stays within the cap". A model of it is a better placement, and the cap
+falls. A refutation proves the incumbent optimal, and goes into the certificate as LRAT. Long weights are rounded down
+to their leading bits. If a model then overfills a column, a clause forbids that set of entries, and the solver goes on.
+
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> bounds = Bounds(switch, [0, 1], report=lambda bound: print(type(bound).__name__, bound.weight))
+Upper 1
+>>> effort = sum(slices(bounds, seed=0))
+Lower 1
+"""
 
 from collections.abc import Generator, Iterable, Iterator
 
-from verify.checker.interfaces.encoding import MAX_SIZE, Formula, holds
-from verify.interfaces.engines.bounding import facts
+from verify.interfaces.engines.bounding import cuts
 from verify.interfaces.engines.bounding.separation import Separator
-from verify.interfaces.engines.ledger import Ledger, question
+from verify.interfaces.engines.bounds import Bounds
+from verify.interfaces.engines.encoding import Formula, fails
 from verify.interfaces.engines.placing.packing import place
 from verify.interfaces.engines.placing.pieces import grown
 from verify.interfaces.model import label_text
@@ -16,53 +27,49 @@ _DIGITS = 8  # of the cap that the formula keeps; covers make up for the rest as
 _CONFLICTS = 2000  # in a slice
 
 
-def can_encode(problem: Problem) -> bool:
-    return problem.n**2 * problem.m <= MAX_SIZE
-
-
-def slices(ledger: Ledger, seed: int) -> Iterator[int]:
-    """Settle the ledger, yielding the effort of each slice of the search. The ledger may improve in between."""
-    separator = Separator(ledger.problem)
-    separator.follow(ledger.changed)
+def slices(bounds: Bounds, seed: int) -> Iterator[int]:
+    """Make the bounds meet, yielding the effort of each slice of the search. The bounds may improve in between."""
+    separator = Separator(bounds.problem)
+    separator.follow(bounds.changed)
     cores = separator.cores({})
     going = True
-    while going and not ledger.settled:
-        going = yield from _improve_or_refute(ledger, cores, seed)
+    while going and not bounds.settled:
+        going = yield from _improve_or_refute(bounds, cores, seed)
 
 
-def _improve_or_refute(ledger: Ledger, cores: list[facts.Fact], seed: int) -> Generator[int, None, bool]:
+def _improve_or_refute(bounds: Bounds, cores: list[cuts.Cut], seed: int) -> Generator[int, None, bool]:
     """Work on the present cap. Returns False if the proof has outgrown what a certificate can hold.
 
     Each cap gets a fresh solver, because a proof under assumptions would be no refutation.
     """
-    problem, cap = ledger.problem, ledger.cap
+    problem, cap = bounds.problem, bounds.cap
     shift = max(0, cap.bit_length() - _DIGITS)
-    formula = Formula(question(problem, cap), shift)
-    anchors, label = _anchors(problem, ledger.placement)
-    formula.anchor(anchors, label)
+    formula = Formula(problem, cap, shift)
+    anchors, label = _anchors(problem, bounds.placement)
+    formula.add_anchors(anchors, label)
     reasons = [core.reason for core in cores]
     formula.clauses += [_not_all(reason["core"]) for reason in reasons]
     with Cadical(formula.clauses, seed) as solver:
         yield 3 * len(formula.clauses)
-        while ledger.cap == cap and not ledger.settled:
+        while bounds.cap == cap and not bounds.settled:
             if solver.exhausted:
                 return False
             outcome = solver.solve(_CONFLICTS)
             if outcome is False:
                 setting = {"shift": shift, "anchors": anchors, "anchor_label": label_text(label, problem.m)}
-                ledger.prove(cap + 1, {"kind": "clauses", **setting, "facts": reasons, "lemmas": solver.refutation()})
+                bounds.prove(cap + 1, {"kind": "clauses", **setting, "facts": reasons, "lemmas": solver.refutation()})
             elif outcome:
                 placement = _placement(problem, formula, solver.model())
-                if not ledger.offer(placement):
+                if not bounds.offer(placement):
                     for entries in _too_heavy(problem, placement, cap):
-                        reasons.append(facts.cover(entries, len(entries) - 1).reason)
+                        reasons.append(cuts.cover(entries, len(entries) - 1).reason)
                         solver.add(_not_all(~entry for entry in entries))
             yield (_CONFLICTS * 40 if outcome is None else 0) + formula.variables * 5
     return True
 
 
 def _not_all(conditions: Iterable[int]) -> list[int]:
-    return [-holds(condition) for condition in conditions]
+    return [fails(condition) for condition in conditions]
 
 
 def _anchors(problem: Problem, placement: Placement) -> tuple[list[int], int]:
@@ -80,8 +87,8 @@ def _placement(problem: Problem, formula: Formula, true: set[int]) -> Placement:
     if problem.cubes is None:
         return place(problem, grown(problem, [entry for entry in problem.charged if entry + 1 not in true]))
     return [
-        next(cube for cube in range(problem.cubes) if formula.named("in", x, cube) in true) << problem.m
-        | sum((formula.bit(x, i) in true) << i for i in range(problem.m))
+        next(cube for cube in range(problem.cubes) if formula.in_cube(x, cube) in true) << problem.m
+        | sum((formula.has_bit(x, i) in true) << i for i in range(problem.m))
         for x in range(problem.n)
     ]
 
@@ -90,9 +97,9 @@ def _too_heavy(problem: Problem, placement: Placement, cap: int) -> list[list[in
     """For each column over the cap, the fewest of its changed entries that are over it."""
     changed = sorted(problem.changed(placement), key=problem.weight, reverse=True)
     columns: list[list[int]] = [[] for _ in range(problem.width)]
-    loads = [0] * problem.width
+    totals = [0] * problem.width
     for entry in changed:
-        if loads[entry % problem.width] <= cap:
+        if totals[entry % problem.width] <= cap:
             columns[entry % problem.width].append(entry)
-            loads[entry % problem.width] += problem.weight(entry)
-    return [entries for entries, load in zip(columns, loads, strict=True) if load > cap]
+            totals[entry % problem.width] += problem.weight(entry)
+    return [entries for entries, total in zip(columns, totals, strict=True) if total > cap]

@@ -1,7 +1,22 @@
-"""The default engine: branch and cut, taking turns with annealing and, on small tables, with SAT.
+"""The default engine for distances: branch and cut, in turns with methods that are better on some tables.
 
-Turns are measured in *effort*, a count of operations that is roughly a microsecond each. No clock is
-read, so the same question always takes the same path.
+Branch and cut works on both bounds, and can finish alone. Between its steps, the others get a share of its effort:
+
+- Simulated annealing finds better placements.
+- On small tables, SAT finds placements and proofs.
+- Where the faults lie in independent parts, `bounding.parts` solves each alone and adds up.
+
+A symmetric table first gets both bounds from `bounding.quotient`. The distance on the same states starts from that with
+added states, which is never larger and is easier to prove.
+
+Turns are measured in counted effort. No clock is read, so the same question always takes the same path.
+
+>>> from verify.interfaces.problem import Problem
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> bounds = Bounds(switch, [1, 0], report=lambda bound: None)  # a switch that cannot be turned on, badly placed
+>>> solve(bounds, seed=0)
+>>> bounds.lower, bounds.upper
+(1, 1)
 """
 
 import math
@@ -12,7 +27,7 @@ from dataclasses import dataclass
 from verify.interfaces.engines.bounding import parts, quotient
 from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
 from verify.interfaces.engines.bounding.tree import Stuck
-from verify.interfaces.engines.ledger import Ledger, Lower, Upper
+from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import tidied
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
@@ -29,89 +44,93 @@ class _Helper:
     share: float
     credit: float
 
-    def earn(self, effort: int, ledger: Ledger) -> None:
+    def earn(self, effort: int, bounds: Bounds) -> None:
         self.credit += self.share * effort
-        while self.credit > 0 and not ledger.settled:
-            self.credit -= next(self.slices, math.inf)
+        while self.credit > 0 and not bounds.settled:
+            spent = next(self.slices, None)
+            self.credit -= math.inf if spent is None else spent
+            bounds.effort += spent or 0
 
 
-def solve(ledger: Ledger, seed: int) -> None:
-    """Settle the ledger, unless the tree is stuck on a table too large for a clausal proof."""
-    problem = ledger.problem
+def solve(bounds: Bounds, seed: int) -> None:
+    """Make the bounds meet, unless the tree is stuck on a table too large for a clausal proof."""
+    problem = bounds.problem
     # The head starts keep small questions from loading numba and CaDiCaL at all.
-    annealing = _Helper(_annealing(ledger, seed), share=0.35, credit=-200_000)
-    clauses = _Helper(_clauses(ledger, seed), share=1.0, credit=-100_000)
-    if problem.n * problem.width >= _SYMMETRY_SIZE and problem.fits_arrays and quotient.bound(ledger):
+    annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-200_000)
+    clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
+    if problem.n * problem.width >= _SYMMETRY_SIZE and problem.fits_arrays and quotient.bound(bounds):
         # The tree's root would only find the same bound again, while a nearer record has to break the symmetry.
-        annealing.earn(_SYMMETRY_BREAKING * len(problem.bulk.charged), ledger)
+        annealing.earn(_SYMMETRY_BREAKING * len(problem.bulk.charged), bounds)
     small = problem.n**2 * problem.m <= _SAT_SIZE
 
     def pause(effort: int) -> None:
-        if 3 * ledger.lower > 2 * problem.scale:  # so far from any record, the relaxation has given what it can
+        if 3 * bounds.lower > 2 * problem.scale:  # so far from any record, the relaxation has given what it can
             effort *= 3
-        annealing.earn(effort, ledger)
+        annealing.earn(effort, bounds)
         if small:
-            clauses.earn(effort, ledger)
+            clauses.earn(effort, bounds)
 
     try:
-        if ledger.settled:
+        if bounds.settled:
             return
         if problem.cubes is None:
-            _with_added_states(ledger, pause)
+            _with_added_states(bounds, pause)
         else:
-            _relax(ledger, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
-            BranchAndCut(ledger, pause).solve()
+            _relax(bounds, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
+            BranchAndCut(bounds, pause).solve()
     except Stuck:
         for effort in clauses.slices:
-            annealing.earn(effort, ledger)
+            bounds.effort += effort
+            annealing.earn(effort, bounds)
 
 
-def _with_added_states(ledger: Ledger, pause: Callable[[int], None]) -> None:
+def _with_added_states(bounds: Bounds, pause: Callable[[int], None]) -> None:
     def by_parts() -> Iterator[int]:
-        if ledger.problem.fits_arrays:
-            yield from parts.slices(ledger, tree.duals)
+        if bounds.problem.fits_arrays:
+            yield from parts.slices(bounds, tree.duals)
 
     def take_turns(effort: int) -> None:
         if tree.duals:
-            helper.earn(effort, ledger)
+            helper.earn(effort, bounds)
         pause(effort)
 
-    helper, tree = _Helper(by_parts(), share=3.0, credit=-300_000), BranchAndCut(ledger, take_turns)
+    helper, tree = _Helper(by_parts(), share=3.0, credit=-300_000), BranchAndCut(bounds, take_turns)
     tree.solve()
 
 
-def _relax(ledger: Ledger, pause: Callable[[int], None], seed: int, allowed: int) -> None:
+def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int) -> None:
     """Work on the distance with added states, which is easier to prove, and mostly the same."""
 
     def carry(bound: Upper | Lower) -> None:
         if isinstance(bound, Lower):
-            ledger.adopt(bound)
-        elif bound.weight < ledger.upper:
-            ledger.offer(tidied(ledger.problem, bound.changed))
+            bounds.prove(bound.weight, bound.proof)
+        elif bound.weight < bounds.upper:
+            bounds.offer(tidied(bounds.problem, bound.changed))
 
     def take_turns(effort: int) -> None:
         nonlocal allowed
         pause(effort // 2)
-        if ledger.upper < relaxed.upper:
-            relaxed.offer(ledger.placement)
+        if bounds.upper < relaxed.upper:
+            relaxed.offer(bounds.placement)
         annealing.earn(effort, relaxed)
-        if ledger.settled or (allowed := allowed - effort) < 0:
+        if bounds.settled or (allowed := allowed - effort) < 0:
             raise Stuck
 
-    relaxed = Ledger(ledger.problem.with_added_states(), ledger.placement, carry)
+    relaxed = Bounds(bounds.problem.with_added_states(), bounds.placement, carry)
     annealing = _Helper(_annealing(relaxed, seed), share=0.2, credit=-200_000)
     with suppress(Stuck):
         _with_added_states(relaxed, take_turns)
+    bounds.effort += relaxed.effort
 
 
-def _annealing(ledger: Ledger, seed: int) -> Iterator[int]:
+def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
     from verify.interfaces.engines.placing import anneal
 
-    yield from anneal.runs(ledger, seed)
+    yield from anneal.runs(bounds, seed)
 
 
-def _clauses(ledger: Ledger, seed: int) -> Iterator[int]:
-    from verify.interfaces.engines import sat
+def _clauses(bounds: Bounds, seed: int) -> Iterator[int]:
+    from verify.interfaces.engines import encoding, sat
 
-    if sat.can_encode(ledger.problem):
-        yield from sat.slices(ledger, seed)
+    if encoding.can_encode(bounds.problem.n, bounds.problem.m):
+        yield from sat.slices(bounds, seed)

@@ -10,8 +10,9 @@ from verify.errors import InputError
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.programs.measured import Bound, Outcome, mixing, true_values
-from verify.pebbling.engines.floors.spans import span_floor
+from verify.pebbling.engines.lower_bounds.segments import segment_bound
 from verify.pebbling.families import build
+from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 
 
@@ -20,11 +21,11 @@ class _Task:
 
     def __init__(self, name: str, context: int) -> None:
         dag = build(name)
-        game = Setting.of(dag, context, None, "memory", True, False).game
-        self.truth, floor = true_values(dag), span_floor(game, dag._family)
+        game = Setting.of(dag, Rules(context)).game
+        self.truth, bound = true_values(dag), segment_bound(game, dag._family)
         self.sources = {dag.nodes[v]: self.truth[dag.nodes[v]] for v in game.given}
         self.sinks = [dag.nodes[v] for v in sorted(game.sinks)]
-        self.least_calls, self.least_transfers = floor.points[0] if floor else game.compulsory
+        self.least_calls, self.least_transfers = bound.points[0] if bound else game.compulsory
 
     def is_stored(self, machine: Machine) -> bool:
         return all(machine._memory[sink][0] == self.truth[sink] for sink in self.sinks)

@@ -1,1 +1,1 @@
-"""The solvers of frontiers and capacities. Each hands schedules and floors to a `Ledger`."""
+"""The solvers of frontiers and capacities. Each hands schedules and floors to a `Bounds`."""

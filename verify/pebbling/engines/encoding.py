@@ -3,6 +3,10 @@
 Each step makes at most one node. Before it stand the sets `red` and `blue`, and just after it the red set `after`.
 Of these, `kept` (red) and `held` (blue) are not dropped, and loads and stores lead from them to the next step.
 These moves can be put in a legal order unless the board is full, which only a slide brings about.
+
+For example, "v is red at step t only if it was kept or is loaded" is the clause
+`not red(t, v) or kept(t - 1, v) or load(t, v)`. The limits on context, memory and transfers are
+cardinality constraints from PySAT.
 """
 
 from collections.abc import Iterable
@@ -11,17 +15,17 @@ from itertools import pairwise, product
 from pysat.card import CardEnc, EncType
 from pysat.formula import IDPool
 
-from verify.checker.pebbling.game import Game
 from verify.pebbling.engines.scheduling.moves import Action, making, transfers
+from verify.pebbling.game import Game
 
 
 class Formula:
     def __init__(self, game: Game, calls: int) -> None:
         self.game, self.pool = game, IDPool()
         self.clauses: list[list[int]] = []
-        self.steps = calls + (len(game.given) if game.inputs == "stream" else 0)
+        self.steps = calls + (len(game.given) if game.rules.inputs == "stream" else 0)
         self._nodes = range(len(game.parents))
-        self._stored = set(game.given if game.inputs == "memory" else ())
+        self._stored = set(game.stored_sources)
         self._made = [v for v in self._nodes if v not in self._stored]
         for v in self._nodes:
             self.clauses += [[-self.id(name, -1, v)] for name in ("kept", "done")]
@@ -30,8 +34,8 @@ class Formula:
                 [self.id("blue", -1, v) * (1 if v in self._stored else -1)],
             ]
         self.clauses += [[self.id("done", self.steps - 1, v)] for v in self._made]
-        self.clauses += [[self.id("blue", self.steps, v)] for v in game.sinks if game.inputs == "memory"]
-        self.clauses += [[]] if game.cramped else []
+        self.clauses += [[self.id("blue", self.steps, v)] for v in game.sinks if game.rules.inputs == "memory"]
+        self.clauses += [[]] if game.is_trivially_infeasible else []
         for t in range(self.steps + 1):
             self._encode_transfers(t)
         for t in range(self.steps):
@@ -58,20 +62,22 @@ class Formula:
             kept = self.id("kept", t - 1, v)
             add([[-self.id("red", t, v), kept, load], [-load, held], [-held, self.id("blue", t - 1, v)]])
             add([[-self.id("blue", t, v), held, store], [-store, kept]])
-        if game.memory is None:
+        if game.rules.memory is None:
             return
-        add(self._at_most(self._all("blue", t), game.memory))
-        if game.sliding:  # a transfer needs a free slot of either colour
+        add(self._at_most(self._all("blue", t), game.rules.memory))
+        if game.rules.sliding:  # a transfer needs a free slot of either colour
             free = [self.id("red is free", t), self.id("blue is free", t)]
             add([[-load, *free] for load in self._all("load", t)])
-            add([-free[0], *clause] for clause in self._at_most(self._all("kept", t - 1), game.context - 1))
-            add([-free[1], *clause] for clause in self._at_most(self._all("held", t), game.memory - 1))
+            add([-free[0], *clause] for clause in self._at_most(self._all("kept", t - 1), game.rules.context - 1))
+            add([-free[1], *clause] for clause in self._at_most(self._all("held", t), game.rules.memory - 1))
 
     def _encode_step(self, t: int) -> None:
         game, add = self.game, self.clauses.extend
         add(self._at_most([self.id("make", t, v) for v in self._made], 1))
-        add(self._at_most(self._all("red", t), max(0, game.context - (not game.sliding))))  # in an idle step too
-        add(self._at_most(self._all("after", t), game.context))
+        add(
+            self._at_most(self._all("red", t), max(0, game.rules.context - (not game.rules.sliding)))
+        )  # in an idle step too
+        add(self._at_most(self._all("after", t), game.rules.context))
         add([-self.id("kept", t, v), self.id("after", t, v)] for v in self._nodes)
         add([-self.id("after", t, v), self.id("red", t, v)] for v in self._stored)
         for v in self._made:
@@ -87,20 +93,20 @@ class Formula:
                     [-before, done],
                 ]
             )
-            once = not game.recompute or (game.inputs == "stream" and not game.parents[v])
+            once = not game.rules.recompute or (game.rules.inputs == "stream" and not game.parents[v])
             add([[-make, -before]] if once else [])
             for u in game.parents[v]:
-                add([-make, self.id(name, t, u)] for name in (("red",) if game.sliding else ("red", "after")))
-                if not game.recompute:  # implied, and a great help: what is made stays somewhere until it is used
+                add([-make, self.id(name, t, u)] for name in (("red",) if game.rules.sliding else ("red", "after")))
+                if not game.rules.recompute:  # implied, and a great help: what is made stays somewhere until it is used
                     made = [] if u in self._stored else [-self.id("done", t, u)]
                     add([[*made, done, self.id("kept", t, u), self.id("blue", t, u)]])
-        for u, v in pairwise(game.given if game.inputs == "stream" else ()):
+        for u, v in pairwise(game.streamed_sources):
             add([[-self.id("make", t, v), self.id("done", t - 1, u)]])
 
     def _encode_charges(self) -> list[int]:
         """The transfers past the compulsory ones, which are a source's first load and a sink's first store."""
         game, charges = self.game, []
-        outputs = game.sinks if game.inputs == "memory" else set()
+        outputs = game.sinks if game.rules.inputs == "memory" else set()
         for v, op in product(self._nodes, ("load", "store")):
             compulsory = v in (self._stored - outputs if op == "load" else outputs - self._stored)
             for t in range(self.steps + 1):

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from verify.checker.pebbling.game import Step
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
+from verify.pebbling.game import Step
 from verify.reading.files import parse_json, read_text, shown
 from verify.reading.footers import without_notes
 from verify.reading.names import Index

@@ -1,14 +1,15 @@
 """All DAGs by their number of nodes, under one set of rules, cut into shards."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from math import prod
 from typing import Any
 
-from verify.checker.pebbling.game import Game
 from verify.pebbling.dag import Dag
 from verify.pebbling.engines import tuned
-from verify.pebbling.engines.ledger import Ledger
+from verify.pebbling.engines.bounds import Bounds
+from verify.pebbling.game import Game
+from verify.pebbling.rules import Rules
 from verify.search.dags.classes import Masks, choices, class_count, classes, shapes
 from verify.search.evaluation import box_at
 from verify.search.goals import Goal, Instance, Status, Value
@@ -44,11 +45,11 @@ def shape_of(masks: Masks) -> dict[str, End]:
 
 @dataclass(frozen=True)
 class Dags:
-    """`rules` is a game on no nodes, or None if the goal is of shapes alone."""
+    """`rules` is None if the goal is of shapes alone."""
 
     goal: Goal
     max_nodes: int
-    rules: Game | None
+    rules: Rules | None
     table: bool
     _judgements: dict[object, tuple[Status, Value | None]] = field(default_factory=dict)
     _by_box: dict[object, Status] = field(default_factory=dict)
@@ -63,7 +64,7 @@ class Dags:
         return bool(self.rules and self.rules.inputs == "stream")
 
     def settings(self) -> dict[str, Any]:
-        rules = {key: getattr(self.rules, key, None) for key in ("context", "memory", "inputs", "recompute", "sliding")}
+        rules = self.rules.to_json() if self.rules else dict.fromkeys(Rules(0).to_json())
         return {"kind": "dags", **rules, "table": self.table}
 
     def _widest(self, n: int) -> tuple[int, bool]:
@@ -116,7 +117,7 @@ class Dags:
     def _judged(self, masks: Masks, values: dict[str, End], best: Value | None) -> tuple[Status, Value | None]:
         in_use = bool(self.goal.names.intersection(FRONTIER))
         if self.rules and (in_use or self.table):
-            game = replace(self.rules, parents=list(map(_parents, masks)))
+            game = Game(list(map(_parents, masks)), self.rules)
             if not self.table and (status := self._by_bounds(game, values, best)) is not Status.OPEN:
                 return status, None
             if not self.solve(game, values) and in_use:
@@ -130,7 +131,7 @@ class Dags:
     def _by_bounds(self, game: Game, values: dict[str, End], best: Value | None) -> Status:
         """With memory to spare, each node is computed once. At worst each is stored, and loaded for each use."""
         calls, transfers = game.compulsory
-        roomy = not game.cramped and (game.memory is None or game.memory >= len(game.parents))
+        roomy = not game.is_trivially_infeasible and game.usable_memory == game.total_size
         most = values["edges"] + len(game.parents) if roomy else INF
         bounds = {"min_calls": (calls, calls if roomy else INF), "min_transfers": (transfers, most)}
         box = box_at(values) | bounds | {"points": (1, most - transfers + 1)}
@@ -142,11 +143,11 @@ class Dags:
     @staticmethod
     def solve(game: Game, values: dict[str, End]) -> bool:
         """Add the values of the frontier. Returns whether the game is feasible."""
-        if not (ledger := Ledger(game)).settled:
-            tuned.solve(ledger, None)
-        if not ledger.settled:
+        if not (bounds := Bounds(game)).settled:
+            tuned.solve(bounds, None)
+        if not bounds.settled:
             raise MemoryError
-        if points := ledger.points:
+        if points := bounds.points:
             values |= {"min_calls": points[0][0], "min_transfers": points[-1][1], "points": len(points)}
         return bool(points)
 
@@ -155,10 +156,6 @@ class Dags:
             return dag_of(masks)
         if name not in values and self.rules is None:
             raise ValueError(f"{name} needs a context")
-        if (
-            name not in values
-            and self.rules
-            and not self.solve(replace(self.rules, parents=dag_of(masks).parents), values)
-        ):
+        if name not in values and self.rules and not self.solve(Game(dag_of(masks).parents, self.rules), values):
             raise Undefined
         return values[name]

@@ -19,21 +19,19 @@ def _write(dag: Dag, path: FileName) -> None:
 
 def confirmed(space: Dags, find: Find) -> Witness:
     """With no rules there is no frontier, and the certificate is of the DAG's capacity."""
-    dag, values, game = dag_of(find.row), shape_of(find.row), space.rules
+    dag, values, rules = dag_of(find.row), shape_of(find.row), space.rules
     blocks: list[Block] = [
         "Its nodes:",
         Grid(["node", "reads"], [[dag.names[v], " ".join(dag.names[u] for u in p)] for v, p in enumerate(dag.parents)]),
     ]
-    answer = game and frontier(
-        dag, game.context, game.memory, inputs=game.inputs, recompute=game.recompute, sliding=game.sliding
-    )
+    answer = rules and frontier(dag, **rules.to_json())
     title = f"{len(dag.nodes)} nodes"
-    if game and answer:
-        values["C"] = game.context
+    if rules and answer:
+        values["C"] = rules.context
         if costs := answer.costs:
             values |= dict(zip(FRONTIER, (costs[0][0], costs[-1][1], len(costs)), strict=True))
             title = (
-                f"At C = {game.context}, the best (calls, transfers) are {', '.join(f'({c}, {t})' for c, t in costs)}"
+                f"At C = {rules.context}, the best (calls, transfers) are {', '.join(f'({c}, {t})' for c, t in costs)}"
             )
             blocks.append(f"{title}.")
     if not space.goal.is_borne_out(values, find.value):

@@ -1,1 +1,1 @@
-"""Lower bounds: facts, the linear programme over them, and the trees that prove its bounds."""
+"""Lower bounds: cuts, the linear programme over them, and the trees that prove its bounds."""

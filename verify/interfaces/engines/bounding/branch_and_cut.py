@@ -1,4 +1,23 @@
-"""Branch and cut on a whole table."""
+"""Branch and cut on a whole table, in the manner of an implicit hitting set solver for MaxSAT.
+
+Every candidate changes at least one entry of every core. So the cheapest way to hit the cores known so far is a lower
+bound. Each round solves the linear relaxation of that, and then does the first of these that applies:
+
+1. If the relaxation's value is over the cap, the case is closed.
+2. If its point misses some core, or violates another cut, that cut is added.
+3. If keeping the entries that the point changes least gives a better placement, that becomes the incumbent.
+4. Otherwise the case is split on a fractional entry: kept, or changed.
+
+In a switch that cannot be turned on (see `problem`), the first round finds a core. Any way to hit it weighs 1, which is
+over the cap of 0, and so the incumbent is optimal:
+
+>>> from verify.interfaces.problem import Problem
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> bounds = Bounds(switch, [0, 1], report=lambda bound: None)
+>>> BranchAndCut(bounds, pause=lambda effort: None).solve()
+>>> bounds.lower
+1
+"""
 
 from collections.abc import Callable
 
@@ -6,17 +25,17 @@ import numpy as np
 
 from verify.interfaces.engines.bounding.branching import Brancher
 from verify.interfaces.engines.bounding.budgets import Budgets
-from verify.interfaces.engines.bounding.jams import JamSearch
+from verify.interfaces.engines.bounding.packing_conflicts import PackingSearch
 from verify.interfaces.engines.bounding.refutation import Combination, Refutation, Step, deduce, slack
 from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
 from verify.interfaces.engines.bounding.separation import VIOLATION, Point, Separator
 from verify.interfaces.engines.bounding.tree import Stuck, Tree
-from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.packing import in_order
 
 _ROOT_ROUNDS = 200  # of separation, before a fractional point is split
 _ROUNDS = 3
-_ENOUGH_FACTS = 10  # for one round
+_ENOUGH_CUTS = 10  # for one round
 _ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
 
 
@@ -25,15 +44,15 @@ class _Restart(Exception):
 
 
 class BranchAndCut(Tree):
-    """`pause` is called often, with the effort since its last call, and may improve the ledger.
+    """`pause` is called often, with the effort since its last call, and may improve the bounds.
 
     `duals` are those of the columns, once the root has been split.
     """
 
-    def __init__(self, ledger: Ledger, pause: Callable[[int], None]) -> None:
-        problem = ledger.problem
-        super().__init__(Relaxation(Budgets(problem), ledger.upper), Separator(problem))
-        self._ledger, self._pause = ledger, pause
+    def __init__(self, bounds: Bounds, pause: Callable[[int], None]) -> None:
+        problem = bounds.problem
+        super().__init__(Relaxation(Budgets(problem), bounds.upper), Separator(problem))
+        self._bounds, self._pause = bounds, pause
         self._brancher = Brancher()
         heavy_first = sorted(filter(problem.weights.__getitem__, range(problem.n)), key=lambda x: -problem.weights[x])
         self._by_weight = (np.array(heavy_first)[:, None] * problem.width + np.arange(problem.width)).ravel()
@@ -43,37 +62,39 @@ class BranchAndCut(Tree):
 
     @property
     def _cap(self) -> int:
-        return self._ledger.cap
+        return self._bounds.cap
 
     def solve(self) -> None:
-        """Settle the ledger, or raise Stuck: some entries can all be kept, and are neither packed nor ruled out."""
-        ledger = self._ledger
-        while not ledger.settled:
+        """Make the bounds meet, or raise Stuck: some entries can all be kept, and are neither packed nor ruled out."""
+        bounds = self._bounds
+        while not bounds.settled:
             try:
                 proof = self._refute(root=True).to_proof()
             except _Restart:
                 self._release(0)
                 if self._out_of_scale():
-                    facts, self._relaxation = self._relaxation.facts, Relaxation(self._budgets, ledger.upper)
-                    self._relaxation.add(facts)
+                    cuts, self._relaxation = self._relaxation.cuts, Relaxation(self._budgets, bounds.upper)
+                    self._relaxation.add(cuts)
             else:
-                ledger.prove(ledger.upper, {"kind": "tree", **proof})
+                bounds.prove(bounds.upper, {"kind": "tree", **proof})
 
     def _out_of_scale(self) -> bool:
-        return 4 * self._ledger.upper < self._relaxation.unit
+        return 4 * self._bounds.upper < self._relaxation.unit
 
-    def _lead_to_split(self, optimum: Optimum) -> int:
+    def _entry_to_split(self, optimum: Optimum) -> int:
         h, relaxation = optimum.point, self._relaxation
-        self.duals = self.duals or relaxation.prices()
+        self.duals = self.duals or relaxation.multipliers()
         if fractional := [entry for entry in _fractional(h) if entry in relaxation.entries]:
             return self._brancher.choose(relaxation, optimum, fractional, self._cap)
         # The point is whole and yet no better: its pieces do not pack, or floats cannot tell it from the cap.
         problem, changed = self._problem, [entry for entry, value in h.items() if value > 0.5]
-        loads = problem.loads(changed)
-        over = [e for e in changed if problem.twins(e)[0] not in self._fixed and loads[e % problem.width] > self._cap]
+        totals = problem.column_weights(changed)
+        over = [
+            e for e in changed if problem.equivalents(e)[0] not in self._fixed and totals[e % problem.width] > self._cap
+        ]
         if not over:
             raise Stuck
-        return problem.twins(max(over, key=problem.weight))[0]
+        return problem.equivalents(max(over, key=problem.weight))[0]
 
     def _tighten(self, steps: list[Step], root: bool) -> Step | Optimum:
         relaxation = self._relaxation
@@ -111,37 +132,38 @@ class BranchAndCut(Tree):
             return optimum
 
     def _take_turns(self) -> None:
-        upper, effort = self._ledger.upper, self.spent()
+        upper, effort = self._bounds.upper, self.spent()
+        self._bounds.effort += effort
         self._rounding_credit += effort // _ROUNDING_SHARE
         self._pause(effort)
-        if self._ledger.upper < upper or self._ledger.settled or self._out_of_scale():
+        if self._bounds.upper < upper or self._bounds.settled or self._out_of_scale():
             raise _Restart
 
     def _publish(self, steps: list[Step]) -> None:
         """Record the lower bound that the root's duals prove, if it is a good step beyond the last one."""
-        ledger, combination = self._ledger, self._relaxation.combination()
+        bounds, combination = self._bounds, self._relaxation.combination()
         if not any(combination.budgets):
             return
         coefficients, least = combination.inequality(self._budgets, self._fixed)
         room = slack(coefficients, least, self._fixed)
         bound = min(-(room // sum(combination.budgets)), self._cap + 1)  # the least cap that leaves slack
-        if 16 * (bound - ledger.lower) > ledger.upper - ledger.lower:
+        if 16 * (bound - bounds.lower) > bounds.upper - bounds.lower:
             last = deduce(combination, coefficients, room + (bound - 1) * sum(combination.budgets), self._fixed)
             if last:
-                ledger.prove(bound, {"kind": "tree", **Refutation(last.needs, [last]).after(steps).to_proof()})
+                bounds.prove(bound, {"kind": "tree", **Refutation(last.needs, [last]).after(steps).to_proof()})
 
     def _separate(self, h: Point) -> int:
-        """Add violated facts, and count them."""
+        """Add violated cuts, and count them."""
         separator, add = self._separator, self._relaxation.add
-        if self._followed is not self._ledger.changed:
-            self._followed = self._ledger.changed
+        if self._followed is not self._bounds.changed:
+            self._followed = self._bounds.changed
             separator.follow(self._followed)
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
         near = add(separator.cores(h, radius=2) + separator.cliques(h))
-        if near >= _ENOUGH_FACTS:
+        if near >= _ENOUGH_CUTS:
             return near
         return near + add(separator.cores(h)) or add(
-            separator.covers(h, self._cap, self._relaxation.entries) + separator.crowds(h)
+            separator.covers(h, self._cap, self._relaxation.entries) + separator.cardinalities(h)
         )
 
     def _round_if_cheap(self, h: Point) -> bool:
@@ -149,7 +171,7 @@ class BranchAndCut(Tree):
 
     def _round(self, h: Point) -> bool:
         """Keep entries greedily, the least changed first. Whether that gives a better placement."""
-        problem, offer = self._problem, self._ledger.offer
+        problem, offer = self._problem, self._bounds.offer
         named = sorted((round(value, 4), -problem.weight(e), e) for e, value in h.items() if problem.weight(e))
         moved = [entry for value, _, entry in named if value > 0]
         whole = np.concatenate([self._by_weight[~np.isin(self._by_weight, moved)], np.array(moved, np.int64)])
@@ -170,32 +192,34 @@ class BranchAndCut(Tree):
         """Pack the pieces of a whole point exactly. Whether that lowers the cap or cuts the point off."""
         problem = self._problem
         changed = [entry for entry, value in h.items() if value > 0.5]
-        weight = max(problem.loads(changed))
+        weight = max(problem.column_weights(changed))
         if problem.cubes is None or weight > self._cap:
             return False
-        # The conditions that are hardest to give up come first, so that the jam is made of them.
+        # The conditions that are hardest to give up come first, so that the conflict is made of them.
         kept = sorted(
             set(problem.charged).difference(changed),
-            key=lambda e: (problem.twins(e)[0] not in self._fixed, -problem.weight(e)),
+            key=lambda e: (problem.equivalents(e)[0] not in self._fixed, -problem.weight(e)),
         )
-        search = JamSearch(problem)
+        search = PackingSearch(problem)
         outcome = search.run(kept)
         self._effort += search.effort
         if isinstance(outcome, list):
-            return self._ledger.offer(outcome)
+            return self._bounds.offer(outcome)
         return self._relaxation.add([outcome] if outcome else []) > 0
 
     def _keep_heavy_entries(self, steps: list[Step]) -> Step | None:
         """Fix as kept the entries that no longer fit in their column. Returns the last step if one is overfull."""
-        budgets, rooms = self._budgets, [self._cap - load for load in self._loads]
+        budgets, rooms = self._budgets, [self._cap - paid for paid in self._paid]
         heavy: dict[int, list[int]] = {column: [] for column, room in enumerate(rooms) if room < 0}
-        for lead in () if heavy else self._relaxation.too_heavy(rooms):
-            for column in [column for column, amount in budgets[lead] if amount > rooms[column]][:1]:
-                heavy.setdefault(column, []).append(lead)
-        for column, leads in heavy.items():
-            needs = frozenset(~lead for lead, value in self._fixed.items() if value and column in dict(budgets[lead]))
-            step = Step(Combination((), tuple(int(k == column) for k in range(budgets.count))), needs, tuple(leads))
-            if not leads:
+        for entry in () if heavy else self._relaxation.too_heavy(rooms):
+            for column in [column for column, amount in budgets[entry] if amount > rooms[column]][:1]:
+                heavy.setdefault(column, []).append(entry)
+        for column, entries in heavy.items():
+            needs = frozenset(
+                ~entry for entry, value in self._fixed.items() if value and column in dict(budgets[entry])
+            )
+            step = Step(Combination((), tuple(int(k == column) for k in range(budgets.count))), needs, tuple(entries))
+            if not entries:
                 return step
             self._apply(step, steps)
         return None

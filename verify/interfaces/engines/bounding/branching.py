@@ -1,4 +1,12 @@
-"""The choice of the entry to split on: pseudocosts, made reliable by a little strong branching."""
+"""The choice of the entry to split on, by reliability branching.
+
+A good split raises the relaxation's value in both of its cases. *Strong branching* finds out by solving both, which is
+slow. So that is done only the first few times for each entry. After that its *pseudocosts* stand in: the average rise
+so far for each unit by which the entry was pushed down or up.
+
+Say an entry has raised the value by 0.2 a unit when kept, and by 0.4 when changed. At a point that changes it by 0.75,
+it promises 0.15 and 0.1. Its score is their product, and the entry with the highest score is taken.
+"""
 
 from dataclasses import dataclass
 
@@ -23,11 +31,13 @@ class Brancher:
 
     def choose(self, relaxation: Relaxation, optimum: Optimum, fractional: list[int], cap: int) -> int:
         """The entry for which both cases promise to raise the value most."""
-        h, budgets, prices = optimum.point, relaxation.budgets, relaxation.prices()
+        h, budgets, multipliers = optimum.point, relaxation.budgets, relaxation.multipliers()
 
         def promise(entry: int) -> float:
-            shares = ((relaxation.in_units(amount) + 1e-3, prices[budget]) for budget, amount in budgets[entry])
-            return min(h[entry], 1 - h[entry]) * sum(share * (price + 0.3 / budgets.count) for share, price in shares)
+            shares = ((relaxation.in_units(amount) + 1e-3, multipliers[budget]) for budget, amount in budgets[entry])
+            return min(h[entry], 1 - h[entry]) * sum(
+                share * (multiplier + 0.3 / budgets.count) for share, multiplier in shares
+            )
 
         gap = max(cap / relaxation.unit - optimum.value, 1e-9)
         scores: dict[int, float] = {}

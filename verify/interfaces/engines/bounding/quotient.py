@@ -1,7 +1,12 @@
-"""Bounds for a symmetric table whose writes all read right, from a small programme over orbits of entries.
+"""Bounds for a symmetric table whose writes all read right, from a small linear programme over orbits of entries.
 
-Its cores are walks between two states of one label. Its relaxation gives a proof for `checker.interfaces.orbits`,
-and its whole solutions give symmetric placements.
+A symmetry takes a candidate to one that is just as near. The mean of a candidate's images changes all entries of an
+orbit by the same fraction, and still hits every core. So one variable for each orbit is enough for a lower bound. If a
+ring of 8 writes is a core, and the symmetries turn it into itself, the programme has the one cut 8h >= 1 in place of
+eight unknowns.
+
+Cores are found as short walks between two states of one label. The programme's duals give a proof for
+`checker.interfaces.orbits`, and its whole solutions give symmetric placements.
 """
 
 from fractions import Fraction
@@ -12,7 +17,7 @@ import highspy
 import numpy as np
 
 from verify.interfaces.engines.bounding.symmetry import Symmetry, orbits, symmetries
-from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing import bulk_kernel
 from verify.interfaces.engines.placing.packing import in_order
 from verify.runtime.jit import compiled
@@ -23,9 +28,9 @@ _MAX_NODES = 500  # of one search for a whole solution
 _SLACK, _STEP = 1e-4, 1e-7
 
 
-def bound(ledger: Ledger) -> bool:
+def bound(bounds: Bounds) -> bool:
     """Improve both bounds, if the table is of that kind. Whether it is."""
-    bulk = ledger.problem.bulk
+    bulk = bounds.problem.bulk
     writes = bulk.charged[bulk.charged % bulk.width >= bulk.m]
     x, y, i, a = bulk.effects(writes).astype(np.int64).T
     due = bulk.reads[x] & ~(1 << i) | a << i
@@ -38,16 +43,16 @@ def bound(ledger: Ledger) -> bool:
     moves = writes[x != y].astype(np.int64)
     if (orbit := orbits(bulk, moves, generators)).max() >= _MAX_ORBITS:
         return False
-    quotient = _Quotient(ledger, generators, moves, orbit)
+    quotient = _Quotient(bounds, generators, moves, orbit)
     quotient.prove()
     quotient.place()
     return True
 
 
 class _Quotient:
-    def __init__(self, ledger: Ledger, generators: list[Symmetry], moves: Any, orbit: Any) -> None:
-        self._ledger, self._generators, self._moves, self._orbit = ledger, generators, moves, orbit
-        problem = self._problem = ledger.problem
+    def __init__(self, bounds: Bounds, generators: list[Symmetry], moves: Any, orbit: Any) -> None:
+        self._bounds, self._generators, self._moves, self._orbit = bounds, generators, moves, orbit
+        problem = self._problem = bounds.problem
         self._ends = np.ascontiguousarray(problem.bulk.effects(moves)[:, :2], np.int64)
         _, firsts, sizes = np.unique(orbit, return_index=True, return_counts=True)
         self._sources = list(dict.fromkeys(self._ends[firsts, 0].tolist()))
@@ -62,7 +67,7 @@ class _Quotient:
         for _ in self._groups:
             highs.addRow(0.0, highspy.kHighsInf, 1, [0], [1.0])
         for mass, columns in zip(self._masses, self._columns, strict=True):
-            share = min(mass, 10**6 * ledger.upper) / (len(columns) * ledger.upper)
+            share = min(mass, 10**6 * bounds.upper) / (len(columns) * bounds.upper)
             highs.addCol(0.0, 0.0, 1.0, 1, [self._groups.index(columns)], [-share])
 
     def _solved(self) -> Any:
@@ -104,17 +109,17 @@ class _Quotient:
         duals = [
             max(Fraction(dual).limit_denominator(10**6), Fraction(0)) for dual in self._highs.getSolution().row_dual
         ]
-        prices = {c: dual / len(group) for group, dual in zip(self._groups, duals, strict=False) for c in group}
+        multipliers = {c: dual / len(group) for group, dual in zip(self._groups, duals, strict=False) for c in group}
         used = [(core, weight) for core, weight in zip(self._cores, duals[len(self._groups) :], strict=True) if weight]
         demands = [Fraction(0)] * len(self._masses)
         for o, weight in ((o, weight) for core, weight in used for o in self._orbit[core]):
             demands[o] += weight
-        supplies = [prices[columns[0]] * mass for columns, mass in zip(self._columns, self._masses, strict=True)]
+        supplies = [multipliers[columns[0]] * mass for columns, mass in zip(self._columns, self._masses, strict=True)]
         if not (factor := min((supply / d for supply, d in zip(supplies, demands, strict=True) if d), default=0)):
             return
         weights, columns = (
             [factor * w for _, w in used],
-            [prices.get(c, Fraction(0)) for c in range(self._problem.width)],
+            [multipliers.get(c, Fraction(0)) for c in range(self._problem.width)],
         )
         scale = lcm(*(number.denominator for number in (*weights, *columns)))
         proof = {
@@ -122,20 +127,20 @@ class _Quotient:
             "symmetries": [{"variables": g.variables.tolist(), "states": g.states.tolist()} for g in self._generators],
             "facts": [{"core": self._moves[core].tolist()} for core, _ in used],
             "weights": [int(weight * scale) for weight in weights],
-            "columns": [int(price * scale) for price in columns],
+            "columns": [int(multiplier * scale) for multiplier in columns],
         }
-        self._ledger.prove(ceil(Fraction(sum(weights)) / sum(columns)), proof)
+        self._bounds.prove(ceil(Fraction(sum(weights)) / sum(columns)), proof)
 
     def place(self) -> None:
         count, bulk = len(self._masses), self._problem.bulk
         # A write and its undo are one edge, which is cut only if both are changed.
         edges = self._ends.min(1) * bulk.n + self._ends.max(1)
         order = np.argsort(edges)
-        twins = np.flatnonzero(np.diff(edges[order]) == 0)
-        for pair in np.unique(np.sort(self._orbit[order[np.stack([twins, twins + 1], 1)]], 1), axis=0):
+        pairs = np.flatnonzero(np.diff(edges[order]) == 0)
+        for pair in np.unique(np.sort(self._orbit[order[np.stack([pairs, pairs + 1], 1)]], 1), axis=0):
             if pair[0] != pair[1]:
                 self._highs.addRow(0.0, 0.0, 2, pair + 1, [1.0, -1.0])
         self._highs.changeColsIntegrality(count, np.arange(1, count + 1, dtype=np.int32), np.ones(count, np.uint8))
-        if not self._ledger.settled and (h := self._solved()) is not None:
+        if not self._bounds.settled and (h := self._solved()) is not None:
             kept = np.setdiff1d(bulk.charged, self._moves[h[self._orbit] > 0.5], assume_unique=True)
-            self._ledger.offer(in_order(self._problem, kept))
+            self._bounds.offer(in_order(self._problem, kept))

@@ -1,6 +1,14 @@
 """Proof trees, and the exact reasoning from which they are built.
 
-A literal is `e` (lead e is kept) or `~e` (it is changed).
+A case is closed by a Farkas certificate: a weighted sum of cuts and budgets that no choice of the free entries
+satisfies. Take the cut h[0] + h[1] >= 1, where both entries weigh 3 in one column with a cap of 2. Three times the cut,
+plus the budget -3h[0] - 3h[1] >= -2, gives 0 >= 1.
+
+A sum that can be satisfied may still fix an entry, if its other value would use up more than the sum's *slack*. Each
+step notes which earlier choices it needs, so that steps and splits that turn out not to matter are left out of the
+proof.
+
+A literal is `e` (entry e is kept) or `~e` (it is changed).
 """
 
 from collections import defaultdict
@@ -9,32 +17,32 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verify.interfaces.engines.bounding.budgets import Budgets
-from verify.interfaces.engines.bounding.facts import Fact
+from verify.interfaces.engines.bounding.cuts import Cut
 
 
 @dataclass(frozen=True)
 class Combination:
-    """Nonnegative integer weights on facts, and on each budget's `changed mass <= cap`."""
+    """Nonnegative integer weights on cuts, and on each budget's `changed mass <= cap`."""
 
-    facts: tuple[tuple[Fact, int], ...]
+    cuts: tuple[tuple[Cut, int], ...]
     budgets: tuple[int, ...]
 
     def inequality(self, budgets: Budgets, fixed: Mapping[int, int]) -> tuple[dict[int, int], int]:
         """The sum, as coefficients and a right side that is `cap * sum(self.budgets)` too high.
 
-        Coefficients are given for the leads that facts name or that are fixed as changed. No other is positive.
+        Coefficients are given for the entries that cuts name or that are fixed as changed. No other is positive.
         """
-        sums, least = defaultdict(int, {lead: 0 for lead, value in fixed.items() if value}), 0
-        for fact, weight in self.facts:
-            least += weight * fact.least
-            for lead, coefficient in fact.terms:
-                sums[lead] += weight * coefficient
-        scale, prices, coefficients = budgets.problem.scale, self.budgets, {}
-        for lead, gain in sums.items():
+        sums, least = defaultdict(int, {entry: 0 for entry, value in fixed.items() if value}), 0
+        for cut, weight in self.cuts:
+            least += weight * cut.least
+            for entry, coefficient in cut.terms:
+                sums[entry] += weight * coefficient
+        scale, multipliers, coefficients = budgets.problem.scale, self.budgets, {}
+        for entry, gain in sums.items():
             gain *= scale
-            for budget, amount in budgets[lead]:
-                gain -= prices[budget] * amount
-            coefficients[lead] = gain
+            for budget, amount in budgets[entry]:
+                gain -= multipliers[budget] * amount
+            coefficients[entry] = gain
         return coefficients, least * scale
 
 
@@ -42,7 +50,7 @@ class Combination:
 class Step:
     """Given the literals it `needs`, a combination forces those it `implies`; if none, it is contradictory.
 
-    In the tree of a part, a case may instead end because it `reaches` the load of that number.
+    In the tree of a part, a case may instead end because it `reaches` the resource vector of that number.
     """
 
     combination: Combination
@@ -92,7 +100,7 @@ class Refutation:
         return self
 
     def to_proof(self) -> dict[str, Any]:
-        numbers: dict[Fact, int] = {}
+        numbers: dict[Cut, int] = {}
         steps: list[dict[str, Any]] = []
         pending = [self]
         while pending:
@@ -101,13 +109,13 @@ class Refutation:
                 if step.reaches is not None:
                     steps.append({"reaches": step.reaches})
                     continue
-                heaviest_first = sorted(step.combination.facts, key=lambda pair: -pair[1])
-                facts = [[numbers.setdefault(fact, len(numbers)), weight] for fact, weight in heaviest_first]
-                steps.append({"facts": facts, "budgets": list(step.combination.budgets)})
+                heaviest_first = sorted(step.combination.cuts, key=lambda pair: -pair[1])
+                cuts = [[numbers.setdefault(cut, len(numbers)), weight] for cut, weight in heaviest_first]
+                steps.append({"facts": cuts, "budgets": list(step.combination.budgets)})
                 if step.implies:
                     steps[-1]["implies"] = list(step.implies)
             if case.split:
                 entry, kept, changed = case.split
                 steps.append({"split": entry})
                 pending += [changed, kept]
-        return {"facts": [fact.reason for fact in numbers], "steps": steps}
+        return {"facts": [cut.reason for cut in numbers], "steps": steps}

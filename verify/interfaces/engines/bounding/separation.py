@@ -1,6 +1,16 @@
-"""Finding facts that a fractional point violates.
+"""Separation: finding cuts that a fractional point violates.
 
-A point gives each entry the degree h[e] in [0, 1] to which it is changed; entries left out are kept.
+A point gives each entry the degree h[e] in [0, 1] to which it is changed; entries left out are kept. Take h[e] as the
+length of e's link in the graph of conditions. A core is then violated if its total length is below 1, and shortest
+paths find one.
+
+In a switch that cannot be turned on (see `problem`), state 0 reads 0 by entry 0, and writing 1 stays there by entry 2:
+
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> separator = Separator(switch)
+>>> separator.follow([2])
+>>> separator.cores({2: 0.5})[0].reason, separator.cores({2: 1.0})
+({'core': [0, 2]}, [])
 """
 
 import heapq
@@ -9,8 +19,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, islice
 
-from verify.interfaces.engines.bounding import facts
-from verify.interfaces.engines.bounding.facts import Fact
+from verify.interfaces.engines.bounding import cuts
+from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.links import AllLinks, Links
 from verify.interfaces.engines.placing.pieces import minimal_core
 from verify.interfaces.problem import Core, Problem
@@ -24,7 +34,7 @@ _CORES_PER_SOURCE = 4
 
 
 class Separator:
-    """Searches the graph of charged entries for violated cores, cliques, covers and crowds."""
+    """Searches the graph of charged entries for violated cores, cliques, covers and cardinality cuts."""
 
     def __init__(self, problem: Problem, links: Links | None = None) -> None:
         self._problem = problem
@@ -39,7 +49,7 @@ class Separator:
         self._changed = set(changed)
         self._suspects = [e for e in changed if problem.weight(e) or (problem.cubes and e % problem.width < problem.m)]
 
-    def cores(self, h: Point, radius: float = math.inf) -> list[Fact]:
+    def cores(self, h: Point, radius: float = math.inf) -> list[Cut]:
         """Violated cores within so many writes of a source. With no limit, none only if there is none."""
         problem, lengths = self._problem, dict(h)
         sources = self._suspects
@@ -57,7 +67,7 @@ class Separator:
                     table[condition] = 1.0
         self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2
         smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
-        return [facts.core(core) for core in smallest]
+        return [cuts.core(core) for core in smallest]
 
     def _conflicts(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
         """Dijkstra's search over (state, offset). Yields cores of length below 1 that pass through `source`.
@@ -110,7 +120,7 @@ class Separator:
                         best[following] = reach, condition, node
                         heapq.heappush(queue, (reach, hops + 1, *following))
 
-    def cliques(self, h: Point) -> list[Fact]:
+    def cliques(self, h: Point) -> list[Cut]:
         """Violated cliques among the conditions on one variable at one state.
 
         The state has one bit there and one neighbour, so conditions that disagree on either exclude each other.
@@ -134,13 +144,13 @@ class Separator:
                 sides.append(max(edges, pin, key=lambda group: (sum(met for met, _ in group), len(group))))
             members = sides[0] + sides[1]
             if len(members) > 2 and sum(met for met, _ in members) > 1 + VIOLATION:
-                found.append(facts.clique(sorted(condition for _, condition in members)))
+                found.append(cuts.clique(sorted(condition for _, condition in members)))
         return found
 
-    def covers(self, h: Point, cap: int, leads: Iterable[int]) -> list[Fact]:
+    def covers(self, h: Point, cap: int, representatives: Iterable[int]) -> list[Cut]:
         """Violated covers: entries of one column that are nearly all changed, and together too heavy.
 
-        The `leads` and their twins may join a cover.
+        The `representatives` and their equivalents may join a cover.
         """
         problem, found = self._problem, []
         columns = defaultdict(list)
@@ -148,39 +158,39 @@ class Separator:
             if problem.weight(entry):
                 columns[entry % problem.width].append(entry)
         for column, entries in columns.items():
-            chosen, load = [], 0
+            chosen, total = [], 0
             for entry in sorted(entries, key=lambda e: (-round(h[e], 6), -problem.weight(e))):
-                if load > cap or h[entry] < VIOLATION:
+                if total > cap or h[entry] < VIOLATION:
                     break
                 chosen.append(entry)
-                load += problem.weight(entry)
-            if load <= cap:
+                total += problem.weight(entry)
+            if total <= cap:
                 continue
             for entry in sorted(chosen, key=problem.weight):
-                if load - problem.weight(entry) > cap:
+                if total - problem.weight(entry) > cap:
                     chosen.remove(entry)
-                    load -= problem.weight(entry)
-            if facts.cover(chosen, len(chosen) - 1).shortfall(h) < -0.5:
+                    total -= problem.weight(entry)
+            if cuts.cover(chosen, len(chosen) - 1).shortfall(h) < -0.5:
                 continue
-            others = {e for lead in leads for e in problem.twins(lead) if e % problem.width == column}
+            others = {e for first in representatives for e in problem.equivalents(first) if e % problem.width == column}
             # Another entry may join if the lightest len(chosen) of them all are still too heavy.
             lightest = [-problem.weight(entry) for entry in chosen]
             heapq.heapify(lightest)
             most = len(chosen) - 1
             for entry in sorted(others - set(chosen), key=lambda e: (-problem.weight(e), e)):
                 saved = max(0, -lightest[0] - problem.weight(entry))
-                if load - saved <= cap:
+                if total - saved <= cap:
                     break
-                load -= saved
+                total -= saved
                 heapq.heappushpop(lightest, -problem.weight(entry))
                 chosen.append(entry)
-            fact = facts.cover(sorted(chosen), most)
-            if fact.shortfall(h) > 100 * VIOLATION:
-                found.append(fact)
+            cut = cuts.cover(sorted(chosen), most)
+            if cut.shortfall(h) > 100 * VIOLATION:
+                found.append(cut)
         return found
 
-    def crowds(self, h: Point) -> list[Fact]:
-        """Violated crowds, on single bits, pairs of bits and whole labels. Only without added states."""
+    def cardinalities(self, h: Point) -> list[Cut]:
+        """Violated cardinality cuts, on single bits, pairs of bits and whole labels. Only without added states."""
         problem, found = self._problem, []
         if problem.cubes is None:
             return []
@@ -213,5 +223,5 @@ class Separator:
                         for x in range(problem.n)
                         if (shares[x].get(label, 0.0) > VIOLATION if x in shares else labels[x] & mask == label)
                     ]
-                    found.append(facts.crowd(problem, range(problem.n) if len(bits) == 1 else states, mask, label))
+                    found.append(cuts.cardinality(problem, range(problem.n) if len(bits) == 1 else states, mask, label))
         return found

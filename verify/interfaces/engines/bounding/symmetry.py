@@ -1,4 +1,9 @@
-"""Symmetries of a table that reorder its variables, and the orbits of its entries under them."""
+"""Symmetries of a table that reorder its variables, and the orbits of its entries under them.
+
+Suppose that a symmetry swaps variables 1 and 2, and fixes a state r from which all others are reached. Then it is
+determined: the state after "set 1" from r must go to the state after "set 2" from r, and so on along a spanning tree.
+So each swap gives one map to try, which is then held against the whole table.
+"""
 
 from itertools import combinations
 from typing import Any, NamedTuple

@@ -1,7 +1,11 @@
 """Depth-first search over kept and changed entries, which writes its own proof.
 
-Floats choose what to try. A case is closed, or an entry fixed, only by a combination of facts
+Floats choose what to try. A case is closed, or an entry fixed, only by a combination of cuts
 that has been added up in integers.
+
+A split on entry e has two cases, e kept and e changed. If the first is closed without using its choice, the same proof
+closes the second, and the split is dropped. This is backjumping. Subclasses say how a case is tightened and where it is
+split.
 """
 
 from abc import ABC, abstractmethod
@@ -19,8 +23,8 @@ class Tree(ABC):
     def __init__(self, relaxation: Relaxation, separator: Separator) -> None:
         self._separator = separator
         self._relaxation, self._budgets, self._problem = relaxation, relaxation.budgets, relaxation.problem
-        self._fixed: dict[int, int] = {}  # lead -> h, in the order of fixing
-        self._loads = [0] * self._budgets.count  # of the leads that are fixed as changed
+        self._fixed: dict[int, int] = {}  # representative -> h, in the order of fixing
+        self._paid = [0] * self._budgets.count  # what each budget pays for the entries that are fixed as changed
         self._effort = self._splits = 0
 
     @property
@@ -33,7 +37,7 @@ class Tree(ABC):
         """Cut and fix until the case ends (its last step) or must be split (its point)."""
 
     @abstractmethod
-    def _lead_to_split(self, optimum: Optimum) -> int: ...
+    def _entry_to_split(self, optimum: Optimum) -> int: ...
 
     def spent(self) -> int:
         """The effort since the last call."""
@@ -58,16 +62,16 @@ class Tree(ABC):
         self._splits += 1
         if self._splits % 5 == 0:
             self._relaxation.forget(age=20)
-        lead = self._lead_to_split(optimum)
+        entry = self._entry_to_split(optimum)
         depth, cases = len(self._fixed), {}
-        for literal in (~lead, lead) if optimum.point[lead] > 0.5 else (lead, ~lead):
+        for literal in (~entry, entry) if optimum.point[entry] > 0.5 else (entry, ~entry):
             self._fix(literal)
             case = cases[literal] = self._refute()
             self._release(depth)
             if literal not in case.needs:  # then it serves for both cases
                 return case
-        needs = (cases[lead].needs | cases[~lead].needs) - {lead, ~lead}
-        return Refutation(needs, split=(lead, cases[lead], cases[~lead]))
+        needs = (cases[entry].needs | cases[~entry].needs) - {entry, ~entry}
+        return Refutation(needs, split=(entry, cases[entry], cases[~entry]))
 
     def _deduce(self) -> Step | None:
         """What follows from the last duals."""
@@ -75,8 +79,8 @@ class Tree(ABC):
         coefficients, least = combination.inequality(self._budgets, self._fixed)
         self._effort += len(coefficients)
         room = slack(coefficients, least, self._fixed) + self._cap * sum(combination.budgets)
-        for lead in self._relaxation.too_dear(combination, room) if room >= 0 else ():
-            coefficients.setdefault(lead, -self._budgets.price(lead, combination.budgets))
+        for entry in self._relaxation.too_dear(combination, room) if room >= 0 else ():
+            coefficients.setdefault(entry, -self._budgets.weighted_cost(entry, combination.budgets))
         return deduce(combination, coefficients, room, self._fixed)
 
     def _apply(self, step: Step, steps: list[Step]) -> None:
@@ -85,15 +89,15 @@ class Tree(ABC):
             self._fix(literal)
 
     def _fix(self, literal: int) -> None:
-        lead, value = (~literal, 1) if literal < 0 else (literal, 0)
-        self._fixed[lead] = value
-        self._relaxation.bound(lead, value, value)
-        for budget, amount in self._budgets[lead] if value else ():
-            self._loads[budget] += amount
+        entry, value = (~literal, 1) if literal < 0 else (literal, 0)
+        self._fixed[entry] = value
+        self._relaxation.bound(entry, value, value)
+        for budget, amount in self._budgets[entry] if value else ():
+            self._paid[budget] += amount
 
     def _release(self, depth: int) -> None:
         while len(self._fixed) > depth:
-            lead, value = self._fixed.popitem()
-            self._relaxation.bound(lead, 0, 1)
-            for budget, amount in self._budgets[lead] if value else ():
-                self._loads[budget] -= amount
+            entry, value = self._fixed.popitem()
+            self._relaxation.bound(entry, 0, 1)
+            for budget, amount in self._budgets[entry] if value else ():
+                self._paid[budget] -= amount

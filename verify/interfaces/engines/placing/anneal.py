@@ -1,4 +1,12 @@
-"""Local search on placements. It works in floats; the ledger rescores what it proposes."""
+"""Simulated annealing on placements.
+
+A move picks a changed entry, and swaps two states, or two whole faces of cubes, so that the entry is kept. If x's write
+should lead to y, for example, y trades places with whatever sits beside x. A move that lowers the energy is taken, and
+one that raises it is taken with a chance that falls as the run cools. The energy is the weight by which columns exceed
+the best so far, plus a little for all changed weight.
+
+It works in floats, and `Bounds` scores exactly what it proposes.
+"""
 
 import random
 from collections.abc import Iterator
@@ -6,13 +14,13 @@ from itertools import count
 
 import numpy as np
 
-from verify.interfaces.engines.ledger import Ledger
+from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing import anneal_kernel
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.runtime.jit import compiled
 
 _MAX_POSITIONS = 1 << 23
-# The price of changed weight, the first temperature for each variable, and the last temperature. A state
+# The penalty on changed weight, the first temperature for each variable, and the last temperature. A state
 # is held in place by its 2m writes, so it takes more heat to free it as m grows. No one setting suits all tables.
 _SCHEDULES = (
     (0.1, 0.2, 0.1),
@@ -25,20 +33,20 @@ _SCHEDULES = (
 _FIRST_MOVES = 300_000
 
 
-def runs(ledger: Ledger, seed: int) -> Iterator[int]:
+def runs(bounds: Bounds, seed: int) -> Iterator[int]:
     """Anneal from the best placement, again and again and ever longer. Yields the effort of each run."""
-    problem = ledger.problem
+    problem = bounds.problem
     if problem.m > 20:
         return
     annealer, rng = _Annealer(problem), random.Random(seed)
     for run in count():
         moves = int(_FIRST_MOVES * (1 + run / 2))
-        price, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
-        proposal = annealer.improve(ledger.placement, (price, hot * problem.m, cold), moves, rng)
+        penalty, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
+        proposal = annealer.improve(bounds.placement, (penalty, hot * problem.m, cold), moves, rng)
         if proposal is None:
             return
-        if ledger.offer(proposal):
-            ledger.tidy()
+        if bounds.offer(proposal):
+            bounds.tidy()
         yield moves * (problem.m + 2) // 12 + 2 * len(problem.bulk.charged)
 
 
@@ -64,10 +72,10 @@ class _Annealer:
         if cubes << m > _MAX_POSITIONS:
             return None
         entries = [entry for entry in problem.changed(placement) if problem.weight(entry)]
-        loads = problem.loads(entries)
+        totals = problem.column_weights(entries)
         # Temperatures are in units of a changed entry's weight. Drawing it serves weights of any spread.
-        unit = max(problem.weight(rng.choice(entries)), max(loads) >> 20)
-        weights = np.array([min(weight, 2 * max(loads)) / unit for weight in problem.weights])
+        unit = max(problem.weight(rng.choice(entries)), max(totals) >> 20)
+        weights = np.array([min(weight, 2 * max(totals)) / unit for weight in problem.weights])
         position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
         occupant = np.full(cubes << m, -1, dtype=np.int64)
         occupant[position] = np.arange(problem.n)

@@ -18,11 +18,11 @@ MODULUS = 2147483647  # of the generator of Park and Miller; its products fit in
 FACE_BITS = 3  # the most that a swapped face has
 
 
-def energy_of(loads: Floats, price: float, target: float) -> float:
-    """`price` times all changed weight, plus the weight by which columns exceed the target."""
+def energy_of(totals: Floats, penalty: float, target: float) -> float:
+    """`penalty` times all changed weight, plus the weight by which columns exceed the target."""
     energy = 0.0
-    for load in loads:
-        energy += price * load + max(0.0, load - target)
+    for total in totals:
+        energy += penalty * total + max(0.0, total - target)
     return energy
 
 
@@ -59,20 +59,20 @@ def anneal(
     """Try `moves` swaps that each restore one changed entry, and leave the best placement met in `best`.
 
     `touching[first[x]:first[x + 1]]` are the cells that depend on where x is. `schedule` holds the
-    price of changed weight, and the first and last temperatures.
+    penalty on changed weight, and the first and last temperatures.
     """
-    price, temperature, cold = schedule
+    penalty, temperature, cold = schedule
     cooling = (cold / temperature) ** (1.0 / moves)
     flips, moved = np.empty(len(cells), np.int64), np.empty(2 << FACE_BITS, np.int64)
-    changed, loads = np.zeros(len(cells), np.bool_), np.zeros(3 * m)
+    changed, totals = np.zeros(len(cells), np.bool_), np.zeros(3 * m)
     listed, slot, listing = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64), 0
     for cell in range(len(cells)):
         if position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]:
             changed[cell], listed[listing], slot[cell] = True, cell, listing
-            loads[cells[cell, 4]] += weights[cells[cell, 0]]
+            totals[cells[cell, 4]] += weights[cells[cell, 0]]
             listing += 1
-    record = float(max(loads))
-    energy = energy_of(loads, price, record - 1)
+    record = float(max(totals))
+    energy = energy_of(totals, penalty, record - 1)
     for _ in range(moves):
         if not listing:
             return
@@ -107,17 +107,17 @@ def anneal(
                 wrong = position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]
                 if wrong != changed[cell]:
                     changed[cell] = wrong
-                    loads[cells[cell, 4]] += weights[cells[cell, 0]] if wrong else -weights[cells[cell, 0]]
+                    totals[cells[cell, 4]] += weights[cells[cell, 0]] if wrong else -weights[cells[cell, 0]]
                     flips[count] = cell
                     count += 1
         heaviest = 0.0
-        for load in loads:
-            heaviest = max(heaviest, load)
+        for total in totals:
+            heaviest = max(heaviest, total)
         if heaviest < record - 1e-9:
             record, energy = heaviest, math.inf
             for state in range(len(best)):
                 best[state] = position[state]
-        trial = energy_of(loads, price, record - 1)
+        trial = energy_of(totals, penalty, record - 1)
         seed = seed * 48271 % MODULUS
         if trial <= energy or seed < MODULUS * math.exp((energy - trial) / temperature):
             energy = trial
@@ -133,5 +133,5 @@ def anneal(
         swap_faces(position, occupant, origin, goal, face, moved)
         for index in range(count):
             cell = flips[index]
-            loads[cells[cell, 4]] += -weights[cells[cell, 0]] if changed[cell] else weights[cells[cell, 0]]
+            totals[cells[cell, 4]] += -weights[cells[cell, 0]] if changed[cell] else weights[cells[cell, 0]]
             changed[cell] = not changed[cell]

@@ -1,4 +1,14 @@
-"""From pieces to a placement."""
+"""From pieces to a placement, by first-fit packing.
+
+Keeping entries in some order of trust gives pieces: parts of cubes. The largest piece is placed first, into the first
+cube that has its labels vacant. Without added states a piece may fit nowhere, and is then broken up.
+
+In a switch that cannot be turned on (see `problem`), the faulty write is trusted least, and is the one that is changed:
+
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> switch.changed(greedy(switch))
+[2]
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,16 @@
-"""Union-find over partial cubes: which conditions can hold together."""
+"""Union-find over partial cubes: which conditions can hold together.
+
+A kept write ties its two states into one cube, one bit apart, and fixes that bit. States that are tied form a *piece*.
+Each knows its label's offset from the piece's first state, as in union-find with parity. A condition does not fit if it
+would give a bit both values, or put two states at one offset.
+
+In a switch that cannot be turned on (see `problem`), state 0 cannot both read 0 (entry 0) and stay put on a write of 1
+(entry 2):
+
+>>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
+>>> compatible(switch, [0, 4]), compatible(switch, [0, 4, 2]), minimal_core(switch, [4, 0, 2])
+(True, False, (0, 2))
+"""
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
 

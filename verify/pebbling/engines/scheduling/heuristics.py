@@ -1,74 +1,91 @@
-"""Good schedules for a DAG of any size, with no search."""
+"""Good schedules for a DAG of any size, with no search.
+
+A schedule is made in two stages. `orders` proposes orders of the computes, and `greedy_eviction` adds the loads and
+stores to each. The cheapest result is kept. Then `recomputing` rewrites the best order to hold fewer values at a time,
+which either makes it fit a tight memory or trades calls for transfers.
+
+>>> from verify.pebbling.rules import Rules
+>>> bounds = Bounds(Game([[], [], [0, 1], [], [], [3, 4], [2, 5]], Rules(context=3)))  # a tree over four leaves
+>>> offer_schedules(bounds, Orders(bounds.game))
+>>> bounds.points
+[(3, 7)]
+"""
 
 from collections.abc import Iterator
 from itertools import chain
+from math import inf
 
-from verify.checker.pebbling.game import Game
-from verify.pebbling.engines.ledger import Ledger
-from verify.pebbling.engines.scheduling import belady
-from verify.pebbling.engines.scheduling.evicting import NoRoom, evicted
-from verify.pebbling.engines.scheduling.moves import Action
+from verify.pebbling.board import Board
+from verify.pebbling.engines.bounds import Bounds
+from verify.pebbling.engines.scheduling.greedy_eviction import GaveUp, evicted
+from verify.pebbling.engines.scheduling.moves import Action, actions_of
 from verify.pebbling.engines.scheduling.orders import Orders, typical_slots
-from verify.pebbling.engines.scheduling.recomputing import squeezed
+from verify.pebbling.engines.scheduling.recomputing import with_recomputation
+from verify.pebbling.game import Game
 
 _FEW_NODES = 32  # up to here the search is quicker than more orders
 _MAX_REPEATS = 300_000
-_FREE_MOVES = ("evict", "delete", "emit")
 
 
-def scheduled(game: Game, sequence: list[int]) -> list[Action] | None:
-    if not game.weights:
-        return belady.scheduled(game, sequence)
-    moves = evicted(game, sequence, "thrifty")
-    return None if isinstance(moves, NoRoom) else [move[:2] for move in moves if move[0] not in _FREE_MOVES]
+def scheduled(game: Game, sequence: list[int], most_transfers: float = inf) -> Board | None:
+    """The board after making the nodes in this order, or None if that does not fit or takes too many transfers."""
+    board = evicted(game, sequence, "write-aware", most_transfers)
+    return None if isinstance(board, GaveUp) else board
 
 
 def any_schedule(game: Game, orders: Orders, patience: int) -> list[Action] | None:
     """The first schedule that fits, with at most `patience` computes repeated."""
     sequences = [orders.sequence(order) for order in orders.plain()]
-    tries = chain((scheduled(game, s) for s in sequences), _recomputing(game, orders, sequences, patience))
-    return next((actions for actions in tries if actions is not None), None)
+    tries = chain((scheduled(game, s) for s in sequences), _fitted(game, orders, sequences, patience))
+    return next((actions_of(board.moves) for board in tries if board), None)
 
 
-def offer_schedules(ledger: Ledger, orders: Orders) -> None:
-    game, n = ledger.game, len(ledger.game.parents)
-    tried: list[tuple[float, list[int]]] = []
+def offer_schedules(bounds: Bounds, orders: Orders) -> None:
+    game, n = bounds.game, len(bounds.game.parents)
+    best, fewest = list[list[int]](), inf
     for order in chain(orders.plain(), orders.tiled(min(typical_slots(game), n)) if n > _FEW_NODES else ()):
         sequence = orders.sequence(order)
-        cost = ledger.offer(scheduled(game, sequence))
-        tried.append((float("inf") if cost is None else cost[1], sequence))
-        if ledger.settled:
+        if (board := scheduled(game, sequence, fewest)) and board.transfers < fewest:
+            best, fewest = [sequence], board.transfers
+            bounds.offer(actions_of(board.moves))
+        elif len(best) < 3:
+            best.append(sequence)
+        if bounds.settled:
             return
-    best = [sequence for _, sequence in sorted(tried, key=lambda pair: pair[0])[:3]]
-    if not ledger.schedules:
-        for actions in _recomputing(game, orders, best, min(50 * n * n, _MAX_REPEATS)):
-            ledger.offer(actions)
-    # Fewer slots than there are trade calls for transfers.
-    spare, most = 0, game.total_size if game.memory is None else min(game.total_size, game.memory)
-    while game.recompute and n > _FEW_NODES and game.least_memory + spare < most:
-        slots = game.context + game.least_memory + spare
-        if shorter := squeezed(game, best[0], slots, orders.neediest_first, 3 * n + 5000):
-            ledger.offer(scheduled(game, shorter))
-            if len(shorter) == len(best[0]):
+    if not bounds.schedules:
+        for board in _fitted(game, orders, best, min(50 * n * n, _MAX_REPEATS)):
+            bounds.offer(actions_of(board.moves))
+    if game.rules.recompute and n > _FEW_NODES:
+        _trade_calls_for_transfers(bounds, orders, best[0])
+
+
+def _trade_calls_for_transfers(bounds: Bounds, orders: Orders, sequence: list[int]) -> None:
+    """Pretend that memory is smaller than it is, so that values are computed again in place of being stored."""
+    game, n, spare = bounds.game, len(bounds.game.parents), 0
+    while game.least_memory + spare < game.usable_memory:
+        slots = game.rules.context + game.least_memory + spare
+        if longer := with_recomputation(game, sequence, slots, orders.neediest_first, 3 * n + 5000):
+            if board := scheduled(game, longer):
+                bounds.offer(actions_of(board.moves))
+            if len(longer) == len(sequence):
                 break
         spare = 4 * spare or game.total_size // n
 
 
-def _recomputing(
-    game: Game, orders: Orders, sequences: list[list[int]], patience: int
-) -> Iterator[list[Action] | None]:
-    if not game.recompute or game.memory is None:
+def _fitted(game: Game, orders: Orders, sequences: list[list[int]], patience: int) -> Iterator[Board]:
+    """Schedules for sequences that overfill the memory as they are. Each repeats no more computes than the last."""
+    if not game.rules.recompute or game.rules.memory is None:
         return
     # A slide may fill the board. Values of many sizes leave gaps on both sides, and need room to trade places.
-    slacks = [max(game.sizes) * k // 2 for k in (1, 2, 4)] if game.weights else [1] * game.sliding
+    slacks = [max(game.sizes) * k // 2 for k in (1, 2, 4)] if game.weights else [1] * game.rules.sliding
     for sequence in sequences:
-        limit = len(sequence) + patience
-        fitted = squeezed(game, sequence, game.context + game.memory, orders.neediest_first, limit)
-        actions = None if fitted is None else scheduled(game, fitted)
-        for slack in slacks:
-            if fitted and actions is None:
-                fitted = squeezed(game, sequence, game.context + game.memory - slack, orders.neediest_first, limit)
-                actions = None if fitted is None else scheduled(game, fitted)
-        if fitted and actions is not None:
-            patience = len(fitted) - len(sequence)
-        yield actions
+        for slack in (0, *slacks):
+            slots = game.rules.context + game.rules.memory - slack
+            if not (
+                longer := with_recomputation(game, sequence, slots, orders.neediest_first, len(sequence) + patience)
+            ):
+                break
+            if board := scheduled(game, longer):
+                patience = len(longer) - len(sequence)
+                yield board
+                break

@@ -1,15 +1,28 @@
-"""From the moves that cost something to a whole schedule."""
+"""From the moves that cost something to a whole schedule.
+
+Engines think only of *actions*: the inputs, computes, loads and stores. Going through those backwards shows when each
+pebble is used for the last time, and the free moves follow from that.
+
+>>> from verify.pebbling.rules import Rules
+>>> with_drops(Game([[], [0]], Rules(context=2)), [("load", 0), ("compute", 1), ("store", 1)])
+[('load', 0, None), ('delete', 0, None), ('compute', 1, None), ('evict', 0, None), ('store', 1, None)]
+"""
 
 from collections.abc import Sequence, Set
+from math import inf
 from typing import TypeAlias
 
-from verify.checker.pebbling.game import Game, Step
+from verify.pebbling.game import Game, Step
 
 Action: TypeAlias = tuple[str, int]  # an input, compute, load or store, and its node
 
 
 def making(game: Game, v: int) -> Action:
-    return "input" if game.inputs == "stream" and not game.parents[v] else "compute", v
+    return "input" if game.rules.inputs == "stream" and not game.parents[v] else "compute", v
+
+
+def actions_of(moves: Sequence[Step]) -> list[Action]:
+    return [(op, v) for op, v, _ in moves if op not in ("evict", "delete", "emit")]
 
 
 def with_drops(game: Game, actions: Sequence[Action]) -> list[Step]:
@@ -19,8 +32,9 @@ def with_drops(game: Game, actions: Sequence[Action]) -> list[Step]:
     pebble is never used is left out.
     """
     red: set[int] = set()
-    blue, waiting = (set(game.sinks), set()) if game.inputs == "memory" else (set(), set(game.sinks))
+    blue, waiting = (set(game.sinks), set()) if game.rules.inputs == "memory" else (set(), set(game.sinks))
     backwards: list[Step] = []
+    context, sliding = game.rules.context, game.rules.sliding
     for op, v in reversed(actions):
         if op in ("load", "store"):
             target, origin, drop = (red, blue, "delete") if op == "load" else (blue, red, "evict")
@@ -35,29 +49,12 @@ def with_drops(game: Game, actions: Sequence[Action]) -> list[Step]:
             red.update(spent)
             red.discard(v)
             over = None
-            if game.sliding and spent and (game.size([v, *red]) if game.weights else len(red) + 1) > game.context:
+            if sliding and spent and (game.size([v, *red]) if game.weights else len(red) + 1) > context:
                 spent.remove(over := max(reversed(spent), key=game.sizes.__getitem__))
             backwards += [*(("evict", u, None) for u in reversed(spent)), (op, v, over)]
     while backwards and backwards[0][0] in ("evict", "delete"):  # the game is over by then
         del backwards[0]
     return backwards[::-1]
-
-
-def peak_use(game: Game, moves: Sequence[Step]) -> tuple[int, int]:
-    """The most that legal moves hold in context, and in memory."""
-    held = [set[int](), set(game.given if game.inputs == "memory" else ())]
-    used = [0, game.size(held[1])]
-    peaks = list(used)
-    for op, v, over in moves:
-        side = op in ("store", "delete")
-        if (gone := v if op in ("evict", "delete") else over) is not None:
-            held[side].remove(gone)
-            used[side] -= game.sizes[gone]
-        if gone != v and v not in held[side]:
-            held[side].add(v)
-            used[side] += game.sizes[v]
-            peaks[side] = max(peaks[side], used[side])
-    return peaks[0], peaks[1]
 
 
 def transfers(game: Game, red: Set[int], blue: Set[int], next_red: Set[int], next_blue: Set[int]) -> list[Action]:
@@ -67,7 +64,7 @@ def transfers(game: Game, red: Set[int], blue: Set[int], next_red: Set[int], nex
     """
     loads, stores = sorted(next_red - red), sorted(next_blue - blue)
     incoming, outgoing = [v for v in loads if v not in next_blue], [v for v in stores if v not in next_red]
-    room = len(game.parents) if game.memory is None else game.memory - len(blue & next_blue) - len(incoming)
+    room = inf if game.rules.memory is None else game.rules.memory - len(blue & next_blue) - len(incoming)
     actions: list[Action] = []
     while incoming or outgoing:
         if outgoing and (room > 0 or not incoming):

@@ -1,11 +1,27 @@
-"""Orders of computing that tend to suit a small context. They are found from the edges, never from the names."""
+"""Orders of computing that tend to suit a small context. They are found from the edges, never from the names.
+
+No one order suits all DAGs, so several are tried:
+
+- *Depth first* finishes one operand before it starts the next, the most demanding one first. How much an operand
+  demands is Sethi and Ullman's register count, which makes this order the best on trees.
+- *Eager* takes the sources in turn, and computes whatever becomes possible.
+- *Nearest first* takes the node whose operands were used most recently.
+- *Bands* cut the levels into strips about as high as the context is large. That suits stencils and butterflies.
+- *Tiles* group the sinks that share sources. That suits matrix products.
+
+Below, node 5 reads 1 and 4. Node 4 has more operands of its own, so depth first starts with it:
+
+>>> from verify.pebbling.rules import Rules
+>>> next(Orders(Game([[], [0], [], [], [2, 3], [1, 4]], Rules(context=3))).plain())
+[4, 1, 5]
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from math import isqrt
 
-from verify.checker.pebbling.game import Game
+from verify.pebbling.game import Game
 
 _MAX_TILED_SINKS = 3000
 _TILE_CANDIDATES = 600
@@ -14,18 +30,14 @@ _NEAR = 12  # recent values, and readers of each, that are looked at
 
 def typical_slots(game: Game) -> int:
     """How many values of the mean size the context holds."""
-    return max(1, game.context * len(game.parents) // game.total_size) if game.weights else game.context
+    return max(1, game.rules.context * len(game.parents) // game.total_size) if game.weights else game.rules.context
 
 
 class Orders:
     """Each order holds every node that has predecessors once. `sequence` puts the sources in."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._parents = game, game.parents
-        self.children: list[list[int]] = [[] for _ in game.parents]
-        for v, parents in enumerate(game.parents):
-            for u in parents:
-                self.children[u].append(v)
+        self._game, self._parents, self._children = game, game.parents, game.children
         self._sinks = sorted(game.sinks)
         # Sethi and Ullman's count of the slots that a node takes, which is exact on trees.
         self._need = [1] * len(game.parents)
@@ -43,7 +55,7 @@ class Orders:
         return sorted(self._parents[v], key=lambda u: -self._need[u])
 
     def plain(self) -> Iterator[list[int]]:
-        yield self._swept
+        yield self._depth_first_order
         yield self._eager()
         yield self._depth_first(range(len(self._parents)), lambda v: self._parents[v])
         yield self._depth_first(
@@ -67,7 +79,7 @@ class Orders:
     def sequence(self, order: list[int]) -> list[int]:
         """The order with each source that is not in memory just before its first use, or when the stream forces it."""
         game = self._game
-        if game.inputs == "memory":
+        if game.rules.inputs == "memory":
             return order
         made, sequence = set(), []
         stream = game.given[::-1]
@@ -82,7 +94,7 @@ class Orders:
         return sequence
 
     @cached_property
-    def _swept(self) -> list[int]:
+    def _depth_first_order(self) -> list[int]:
         return self._depth_first(self._sinks, self.neediest_first)
 
     @cached_property
@@ -107,14 +119,14 @@ class Orders:
             else:
                 stack.pop()
                 if stack:  # a node with the same operands follows at once, so that they can go
-                    twins = [u for u in self._twins[tuple(self._parents[v])] if not seen[u]]
-                    order += [v, *twins]
-                    for u in twins:
+                    siblings = [u for u in self._with_same_operands[tuple(self._parents[v])] if not seen[u]]
+                    order += [v, *siblings]
+                    for u in siblings:
                         seen[u] = True
         return order
 
     @cached_property
-    def _twins(self) -> dict[tuple[int, ...], list[int]]:
+    def _with_same_operands(self) -> dict[tuple[int, ...], list[int]]:
         groups: dict[tuple[int, ...], list[int]] = {}
         for v, parents in enumerate(self._parents):
             groups.setdefault(tuple(parents), []).append(v)
@@ -127,7 +139,7 @@ class Orders:
         while ready:
             v = ready.pop()
             order += [v] if self._parents[v] else []
-            for child in reversed(self.children[v]):
+            for child in reversed(self._children[v]):
                 missing[child] -= 1
                 ready += [] if missing[child] else [child]
         return order
@@ -136,22 +148,22 @@ class Orders:
         """Cut the levels into bands, and sweep each connected part of a band from one of its ends."""
         band = [depth // height for depth in self._depth]
         place: dict[int, int] = {}
-        for first in self._swept:
+        for first in self._depth_first_order:
             if first not in place:
                 end = self._part(first, band)[-1]
                 place.update((v, len(place)) for v in self._part(end, band))
-        tops = [v for v in self._swept if all(band[child] != band[v] for child in self.children[v])]
+        tops = [v for v in self._depth_first_order if all(band[child] != band[v] for child in self._children[v])]
         return self._depth_first(sorted(tops, key=lambda v: (-band[v], place[v])), self.neediest_first)
 
     def _part(self, first: int, band: list[int]) -> list[int]:
         """The nodes of a band that edges or shared operands connect to the first, the nearest first."""
         reached, seen, read = [first], {first}, set()
         for v in reached:
-            near = [*self.children[v], *(u for u in self._parents[v] if self._parents[u])]
+            near = [*self._children[v], *(u for u in self._parents[v] if self._parents[u])]
             for u in self._parents[v]:
                 if u not in read:
                     read.add(u)
-                    near += self.children[u]
+                    near += self._children[u]
             for u in near:
                 if band[u] == band[first] and u not in seen:
                     seen.add(u)
@@ -160,11 +172,11 @@ class Orders:
 
     def _nearest(self, context: int) -> list[int]:
         """Of the nodes that read a recently used value, take the one that lacks the fewest and frees the most."""
-        parents, unread = self._parents, list(map(len, self.children))
+        parents, unread = self._parents, list(map(len, self._children))
         missing = [sum(bool(parents[u]) for u in operands) for operands in parents]
         ready: list[dict[int, None]] = [{} for _ in parents]  # the nodes that read each value, and could be made
         recent: dict[int, None] = {}
-        order, fallback = list[int](), iter(self._swept)
+        order, fallback = list[int](), iter(self._depth_first_order)
         for v, operands in enumerate(parents):
             for u in () if missing[v] else operands:
                 ready[u][v] = None
@@ -172,7 +184,7 @@ class Orders:
         def score(v: int) -> int:
             return sum(3 * (u not in recent) - (unread[u] == 1) for u in parents[v])
 
-        for _ in self._swept:
+        for _ in self._depth_first_order:
             near = [v for u in islice(reversed(recent), _NEAR) for v in islice(ready[u], _NEAR)]
             v = min(near, key=score) if near else next(v for v in fallback if not missing[v])
             order.append(v)
@@ -184,7 +196,7 @@ class Orders:
                 recent.update({u: None} if unread[u] else {})
             while len(recent) >= max(context, 1):
                 del recent[next(iter(recent))]
-            for child in self.children[v]:
+            for child in self._children[v]:
                 missing[child] -= 1
                 for u in () if missing[child] else parents[child]:
                     ready[u][child] = None
@@ -204,9 +216,9 @@ class Orders:
                 }
             rest = [v for v in rest if v not in tile]
         for v in reversed(self._game.order):
-            if self.children[v]:
-                tile[v] = min(tile.get(child, len(tile)) for child in self.children[v])
-        return sorted(self._swept, key=lambda v: (tile[v], -self._depth[v], v))
+            if self._children[v]:
+                tile[v] = min(tile.get(child, len(tile)) for child in self._children[v])
+        return sorted(self._depth_first_order, key=lambda v: (tile[v], -self._depth[v], v))
 
     @cached_property
     def _sources(self) -> list[int]:

@@ -1,12 +1,23 @@
-"""Fitting a sequence into fewer slots: forget what is needed last, and compute it again when its time comes."""
+"""Fitting a sequence of computes into fewer slots, by recomputation.
+
+Context and memory are taken as one store here. When it is full, the value that is read again last is forgotten. When a
+forgotten value is needed, it is computed again, and so are those of its operands that are gone too.
+
+Below, node 1 is read by 2 and again by 5. With three slots it has to make way for node 4, and is computed again:
+
+>>> from verify.pebbling.rules import Rules
+>>> game = Game([[], [0], [1], [2], [2, 3], [1, 4]], Rules(context=3, memory=0, inputs="free"))
+>>> with_recomputation(game, range(6), slots=3, ranked=game.parents.__getitem__, limit=20)
+[0, 1, 2, 3, 4, 0, 1, 5]
+"""
 
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 
-from verify.checker.pebbling.game import Game
+from verify.pebbling.game import Game
 
 
-def squeezed(
+def with_recomputation(
     game: Game, sequence: Sequence[int], slots: int, ranked: Callable[[int], list[int]], limit: int
 ) -> list[int] | None:
     """A sequence that fills at most `slots` with values of either colour, or None if it fails or passes the limit.
@@ -44,11 +55,11 @@ class _Held:
                 self._uses[u].append(time)
                 last[u] = max(last[u], last[v])
         # What cannot be made again stays while anything may need it, and outputs stay in memory for good.
-        self._kept = set(game.given) | (game.sinks if game.inputs == "memory" else set())
+        self._kept = set(game.given) | game.stored_sinks
         self._expiring: dict[int, list[int]] = {}
         for v in game.given:
             self._expiring.setdefault(last[v], []).append(v)
-        self.values = set(game.given if game.inputs == "memory" else ())
+        self.values = set(game.stored_sources)
         self._room = slots - game.size(self.values)
         self.locks = [0] * n
         self._latest: list[tuple[int, int]] = []
@@ -56,7 +67,7 @@ class _Held:
     def admit(self, v: int, time: int | None) -> bool:
         """Hold v, whose predecessors are locked. `time` is its place in the sequence, or None if it is a repeat."""
         parents, size = self._game.parents[v], self._game.sizes[v]
-        if not self._game.sliding and self._room < size and not self._forget(size):
+        if not self._game.rules.sliding and self._room < size and not self._forget(size):
             return False
         for u in parents:
             self.locks[u] -= 1

@@ -1,26 +1,37 @@
 """Bi-objective A*, as both kernels run it: the labels, the queue of the open ones, and the loop that expands them.
 
-A kernel brings its steps back and its estimate. This is compiled with it, so it keeps to what `lowering` knows.
-The queue's keys are one number each or, if `paired`, two. That is a constant, which the compiler folds away.
+A *label* is a position together with the cost (calls, transfers) of one way to it. The *heuristic* is a lower bound on
+what the rest of the way costs. Labels leave the queue in the order of cost plus heuristic, by calls first and then by
+transfers. So the first goal is the frontier's point with the fewest calls. After it only labels that may still end with
+fewer transfers are kept, and so on until none is left. This is the idea of BOA*, by Hernández and others.
+
+Say the queue holds labels whose cost plus heuristic is (12, 17), (12, 19) and (13, 15), and the first is a goal. Then
+(12, 19) is dropped, as 19 transfers are no better than 17, and (13, 15) is expanded.
+
+With a `beam`, only so many labels are expanded at each depth. That finds good schedules fast, and proves nothing.
+
+A kernel brings its steps and its heuristic. This module is compiled with it, so it keeps to the part of Python that
+`runtime.compiler.lowering` knows. The queue's keys are one number each or, if `paired`, two. That is a constant, which
+the compiler folds away.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
-from verify.pebbling.engines.compiler.bits import lowest
+from verify.runtime.compiler.bits import lowest
 
-STORED, STREAMED, EMITTED = range(3)  # in Board.kinds
-SIZE, WAITING, EFFORT, LAYER, GOAL, KNOWN, HALT, EXPANDED, COUNTERS = range(9)  # in Labels.tally
+STORED, STREAMED, EMITTED = range(3)  # in Problem.sets
+SIZE, WAITING, EFFORT, LAYER, GOAL, INCUMBENTS, HALT, EXPANDED, COUNTERS = range(9)  # in Labels.counters
 OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
 PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `explore` returns
 UNLIMITED = 1 << 62
 
 
-class AnyBoard(Protocol):
+class AnyProblem(Protocol):
     @property
     def ancestors(self) -> list[int]: ...
     @property
-    def kinds(self) -> list[int]: ...
+    def sets(self) -> list[int]: ...
     @property
     def nodes(self) -> int: ...
     @property
@@ -32,7 +43,7 @@ class AnyBoard(Protocol):
         """The labels that are expanded for each number of calls and each level."""
 
 
-Board = TypeVar("Board", bound=AnyBoard)
+Problem = TypeVar("Problem", bound=AnyProblem)
 
 
 class Labels(NamedTuple):
@@ -41,48 +52,71 @@ class Labels(NamedTuple):
     origins: list[int]  # the label from which it was reached
     status: list[int]
     table: list[int]  # open addressing; a slot holds a label's number plus 1
-    links: list[int]  # likewise the next older of its rivals: the labels that may dominate each other
+    links: list[int]  # likewise the next older label of its bucket: the labels that may dominate each other
     keys: list[int]  # a binary heap of the open labels
     queue: list[int]
-    known: list[int]  # calls and transfers of each finished game that is known, by rising calls
-    quotas: list[int]
-    tally: list[int]
-    room: int
-    slots: int
+    incumbents: list[int]  # calls and transfers of each schedule that is known, by rising calls
+    quotas: list[int]  # the labels expanded at each level, for a beam
+    counters: list[int]
+    room: int  # for labels
+    slots: int  # of the table
 
 
-def above(board: AnyBoard, nodes: int) -> int:
+# Takes one step back: the problem, the labels, the label that is left, the node that is undone or 0, red and blue
+# before it, their ancestors, the cost to the end, and the kernel's own limit. It returns False if it has no room.
+Take = Callable[[Problem, Labels, int, int, int, int, int, int, int, int], bool]
+
+
+def ancestors_of(problem: AnyProblem, nodes: int) -> int:
     mask = nodes ^ nodes
-    nodes &= ~board.kinds[STORED]
+    nodes &= ~problem.sets[STORED]
     while nodes:
-        mask |= board.ancestors[lowest(nodes)]
+        mask |= problem.ancestors[lowest(nodes)]
         nodes ^= nodes & -nodes
     return mask
 
 
-def out_of_turn(board: AnyBoard, v: int, unfinished: int) -> bool:
+def out_of_turn(problem: AnyProblem, v: int, unfinished: int) -> bool:
     """Whether a later source of the stream is still to be undone."""
-    streamed = board.kinds[STREAMED]
+    streamed = problem.sets[STREAMED]
     return bool(v & streamed) and bool(unfinished & streamed & -v & ~v)
 
 
-def ceiling(labels: Labels, calls: int) -> int:
+def forced_run(
+    problem: Problem,
+    red: int,
+    blue: int,
+    ancestors: int,
+    forced_step: Callable[[Problem, int, int, int], tuple[int, int, int, int, int]],
+) -> tuple[int, int, int, int, int]:
+    """Take forced steps back while there are any. Returns the position, its ancestors and the cost."""
+    calls, transfers = 0, 0
+    while True:
+        v, red_then, blue_then, c, t = forced_step(problem, red, blue, ancestors)
+        if red == red_then and blue == blue_then:
+            return red, blue, ancestors, calls, transfers
+        red, blue, calls, transfers = red_then, blue_then, calls + c, transfers + t
+        if v:
+            ancestors = ancestors_of(problem, red | blue)
+
+
+def upper_bound(labels: Labels, calls: int) -> int:
     """The transfers from which a game of that many calls is no better than a known one."""
-    low, high = 0, labels.tally[KNOWN]
+    low, high = 0, labels.counters[INCUMBENTS]
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if labels.known[2 * middle] <= calls else (low, middle)
-    return labels.known[2 * low - 1] if low else UNLIMITED
+        low, high = (middle + 1, high) if labels.incumbents[2 * middle] <= calls else (low, middle)
+    return labels.incumbents[2 * low - 1] if low else UNLIMITED
 
 
 def record(labels: Labels, slot: int, origin: int, red: int, blue: int, c: int, t: int) -> None:
     """Add a label, for which there must be room."""
-    label = labels.tally[SIZE]
+    label = labels.counters[SIZE]
     labels.table[slot] = label + 1
     labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
     labels.costs[2 * label], labels.costs[2 * label + 1] = c, t
     labels.origins[label] = origin
-    labels.tally[SIZE] = label + 1
+    labels.counters[SIZE] = label + 1
 
 
 def key_at(labels: Labels, paired: bool, place: int) -> tuple[int, int]:
@@ -97,8 +131,8 @@ def put(labels: Labels, paired: bool, place: int, first: int, second: int, label
 
 
 def push(labels: Labels, paired: bool, first: int, second: int, label: int) -> None:
-    place = labels.tally[WAITING]
-    labels.tally[WAITING] = place + 1
+    place = labels.counters[WAITING]
+    labels.counters[WAITING] = place + 1
     while place > 0:
         upper = (place - 1) >> 1
         one, two = key_at(labels, paired, upper)
@@ -110,8 +144,8 @@ def push(labels: Labels, paired: bool, first: int, second: int, label: int) -> N
 
 
 def pop(labels: Labels, paired: bool) -> None:
-    last = labels.tally[WAITING] - 1
-    labels.tally[WAITING] = last
+    last = labels.counters[WAITING] - 1
+    labels.counters[WAITING] = last
     first, second = key_at(labels, paired, last)
     place, lower = 0, 1
     while lower < last:
@@ -128,46 +162,46 @@ def pop(labels: Labels, paired: bool) -> None:
 
 
 def explore(
-    board: Board,
+    problem: Problem,
     labels: Labels,
     effort: int,
     paired: bool,
-    estimate: Callable[[Board, int, int, int], tuple[int, int, int]],
-    expand: Callable[[Board, Labels, int, int, int], bool],
+    heuristic: Callable[[Problem, int, int, int], tuple[int, int, int]],
+    expand: Callable[[Problem, Labels, int, int, int], bool],
 ) -> int:
-    """Search until the tally reaches that effort. A label that is FOUND is a start, and stands at tally[GOAL].
+    """Search until the effort reaches that figure. A label that is FOUND is a start, and stands at counters[GOAL].
 
-    `estimate` gives the calls and transfers that are due before a position, and its level: the nodes still to be made.
+    `heuristic` gives the least calls and transfers that reach a position, and its level: the nodes still to be made.
     `expand` offers the steps back from a label whose games have at least that many calls. False if out of room.
     """
-    while labels.tally[WAITING]:
-        if labels.tally[EFFORT] >= effort:
+    while labels.counters[WAITING]:
+        if labels.counters[EFFORT] >= effort:
             return PAUSED
         first, second = key_at(labels, paired, 0)
         label = labels.queue[0]
         pop(labels, paired)
         if labels.status[label] == REPLACED:
             continue
-        labels.tally[EFFORT] += 2
+        labels.counters[EFFORT] += 2
         red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-        ancestors = above(board, red | blue)
-        calls_due, transfers_due, level = estimate(board, red, blue, ancestors)
-        calls = labels.costs[2 * label] + calls_due
-        if labels.costs[2 * label + 1] + transfers_due >= ceiling(labels, calls):
+        ancestors = ancestors_of(problem, red | blue)
+        more_calls, more_transfers, level = heuristic(problem, red, blue, ancestors)
+        calls = labels.costs[2 * label] + more_calls
+        if labels.costs[2 * label + 1] + more_transfers >= upper_bound(labels, calls):
             continue
-        if not (red | blue) & ~board.kinds[STORED]:
-            labels.tally[GOAL] = label
+        if not (red | blue) & ~problem.sets[STORED]:
+            labels.counters[GOAL] = label
             return FOUND
-        if board.priced and calls != labels.tally[LAYER]:
-            labels.tally[LAYER] = calls
-            for k in range(board.nodes + 1 if board.beam < UNLIMITED else 0):
+        if problem.priced and calls != labels.counters[LAYER]:
+            labels.counters[LAYER] = calls
+            for k in range(problem.nodes + 1 if problem.beam < UNLIMITED else 0):
                 labels.quotas[k] = 0
-        if labels.quotas[level] >= board.beam:
+        if labels.quotas[level] >= problem.beam:
             continue
-        if not expand(board, labels, label, ancestors, calls):
+        if not expand(problem, labels, label, ancestors, calls):
             push(labels, paired, first, second, label)  # to be expanded again; what it has offered is then refused
             return FULL
         labels.quotas[level] += 1
-        labels.tally[EXPANDED] += 1
+        labels.counters[EXPANDED] += 1
         labels.status[label] = CLOSED
     return EXHAUSTED

@@ -1,12 +1,28 @@
-"""The steps back of `checker.pebbling.regression`, for `astar`. The rules are argued there and in `reduced`.
+"""The steps of the backward search on a game without weights, for `astar`.
+
+`backward` says what a position is. From a position, the search goes back by undoing the last compute: its result is no
+longer needed, and its operands are needed in context. If they do not fit beside the other red values, just enough of
+those are turned blue, which undoes their loads. The heuristic counts what no way to a position can avoid: a call for
+each of its values and their ancestors, a store for each blue one, and a load for each source.
+
+Take c = f(a, b) with C = 3, at a position that needs c and x in context. Undoing c needs a, b and c there at once,
+which leaves no slot for x. So x was loaded after c, and the position before is: a and b red, x blue, at one call and
+one transfer.
+
+Four things keep the search small. `checker.pebbling.backward` and `reduced` argue that none loses a point.
+
+- Transfers are *lazy*: they are undone only with a compute that needs their room, never by themselves.
+- A step that cannot be wrong is *forced*, and no other is tried.
+- Of the images of a position under automorphisms, only the *canonical* one is kept.
+- Positions with the same values share a *bucket*. One is dropped if another is cheaper even after the transfers that
+  turn it into the first.
 
 This runs as Python on integers and lists, and compiled on masks and columns, so it keeps to what `lowering` knows.
-It must take exactly the checker's steps, or its labels prove nothing.
+The checker accepts the labels only if they are closed under its own steps, so these must be the same.
 """
 
 from typing import NamedTuple
 
-from verify.pebbling.engines.compiler.bits import count, highest, lowest, scrambled
 from verify.pebbling.engines.searching.astar import (
     EFFORT,
     EMITTED,
@@ -18,45 +34,61 @@ from verify.pebbling.engines.searching.astar import (
     UNLIMITED,
     WAITING,
     Labels,
-    above,
-    ceiling,
+    Take,
+    ancestors_of,
     explore,
+    forced_run,
     out_of_turn,
     push,
     record,
+    upper_bound,
 )
+from verify.pebbling.engines.searching.backward import Backward
+from verify.runtime.compiler.bits import count, highest, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
-MOVED = 3  # in Board.kinds
-PAIRED = False
+MOVED = 3  # in Problem.sets: the nodes that some automorphism moves
+PROOF_KIND, COST_CODE = "reduced-labels", "i"
+PAIRED, BUCKETS = False, True
+MOST_INCUMBENTS = 256
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
 MOST_TRANSFERS = (1 << TRANSFER_BITS) - 1
-BEAM_RIVALS = 16
+BEAM_BUCKET = 16
 
 
-class Board(NamedTuple):
+class Problem(NamedTuple):
     parents: list[int]
     ancestors: list[int]
-    kinds: list[int]
+    sets: list[int]
     nodes: int
     context: int
     memory: int
     recompute: bool
     sliding: bool
-    fused: bool
+    lazy: bool
     priced: bool
     beam: int
-    images: list[int]  # of each node under the identity, and then under each symmetry
-    symmetries: int
-    twins: list[int]
-    classes: int  # of twins
+    images: list[int]  # of each node under the identity, and then under each automorphism
+    automorphisms: int
+    interchangeable: list[int]  # sets of nodes with the same parents and children
+    classes: int  # the number of those
+
+    @classmethod
+    def of(cls, backward: Backward, priced: bool, beam: int) -> "Problem":
+        game, n = backward.game, len(backward.parents)
+        sets, rules = [backward.stored, backward.streamed, backward.emitted, 0], game.rules
+        limits = min(rules.context, n), game.usable_memory, rules.recompute, rules.sliding, backward.lazy, priced, beam
+        return cls(backward.parents, backward.ancestors, sets, n, *limits, [], 0, [], 0)
 
 
-def estimate(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
-    stored, used = board.kinds[STORED], red | ancestors
-    calls = count((used | blue) & ~stored & ~board.kinds[STREAMED])
-    return calls, count(blue & ~stored & ~board.kinds[EMITTED]) + count(used & stored), calls
+Taker = Take[Problem]
+
+
+def heuristic(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
+    stored, used = problem.sets[STORED], red | ancestors
+    calls = count((used | blue) & ~stored & ~problem.sets[STREAMED])
+    return calls, count(blue & ~stored & ~problem.sets[EMITTED]) + count(used & stored), calls
 
 
 def filled(subset: int, pool: int, size: int) -> int:
@@ -73,84 +105,98 @@ def following(subset: int, pool: int) -> int:
     return filled(carried, pool, count(subset)) if carried else carried
 
 
-def mirrored(board: Board, symmetry: int, nodes: int, limit: int) -> int:
+def image_of(problem: Problem, automorphism: int, nodes: int, limit: int) -> int:
     """The image of the nodes, or a part of it that is past the limit. The last nodes tend to settle that."""
-    mask = nodes & ~board.kinds[MOVED]
+    mask = nodes & ~problem.sets[MOVED]
     nodes ^= mask
     while nodes and not mask > limit:
         v = highest(nodes)
-        mask |= board.images[(symmetry + 1) * board.nodes + v]
-        nodes ^= board.images[v]
+        mask |= problem.images[(automorphism + 1) * problem.nodes + v]
+        nodes ^= problem.images[v]
     return mask
 
 
-def least_image(board: Board, red: int, blue: int) -> tuple[int, int]:
-    """One position for all its images. The values that it holds decide first, so that rivals meet."""
-    for k in range(board.classes):
-        twins = board.twins[k]
-        if red & twins or (blue & twins and twins & ~blue):
-            first = filled(red ^ red, twins, count(red & twins))
-            both = filled(red ^ red, twins, count(red & blue & twins))
-            blue = blue & ~twins | both | filled(red ^ red, twins & ~first, count(blue & ~red & twins))
-            red = red & ~twins | first
-    stored = board.kinds[STORED]
+def canonical(problem: Problem, red: int, blue: int) -> tuple[int, int]:
+    """One position for all its images. The values that it holds decide first, so that buckets stay together."""
+    for k in range(problem.classes):
+        alike = problem.interchangeable[k]
+        if red & alike or (blue & alike and alike & ~blue):
+            first = filled(red ^ red, alike, count(red & alike))
+            both = filled(red ^ red, alike, count(red & blue & alike))
+            blue = blue & ~alike | both | filled(red ^ red, alike & ~first, count(blue & ~red & alike))
+            red = red & ~alike | first
+    stored = problem.sets[STORED]
     made, fixed = (red | blue) & ~stored, stored ^ stored if stored & ~blue else stored
-    least, least_red, least_blue, every = made, red, blue, board.kinds[MOVED] | red | blue
-    for symmetry in range(board.symmetries):
-        image = mirrored(board, symmetry, made, least)
+    least, least_red, least_blue, every = made, red, blue, problem.sets[MOVED] | red | blue
+    for automorphism in range(problem.automorphisms):
+        image = image_of(problem, automorphism, made, least)
         if image > least:
             continue
-        other_red = mirrored(board, symmetry, red, every)
+        other_red = image_of(problem, automorphism, red, every)
         if least > image or not other_red > least_red:
-            other_blue = mirrored(board, symmetry, blue ^ fixed, every) | fixed
+            other_blue = image_of(problem, automorphism, blue ^ fixed, every) | fixed
             if least > image or least_red > other_red or least_blue > other_blue:
                 least, least_red, least_blue = image, other_red, other_blue
     return least_red, least_blue
 
 
-def slot_of(board: Board, labels: Labels, red: int, blue: int) -> int:
-    """Where the rivals of a position are listed: those with its values, or if transfers are not fused its pebbles."""
+def slot_of(problem: Problem, labels: Labels, red: int, blue: int) -> int:
+    """The bucket of a position: that of its values, or if transfers are not lazy, of its pebbles."""
     values = red | blue
-    slot = scrambled(values, values if board.fused else red) & (labels.slots - 1)
+    slot = scrambled(values, values if problem.lazy else red) & (labels.slots - 1)
     while labels.table[slot]:
         other = labels.table[slot] - 1
         other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
-        if other_red | other_blue == values and (board.fused or (other_red == red and other_blue == blue)):
+        if other_red | other_blue == values and (problem.lazy or (other_red == red and other_blue == blue)):
             break
         slot = (slot + 1) & (labels.slots - 1)
     return slot
 
 
+def forced_loads(problem: Problem, red: int, blue: int, ancestors: int) -> int:
+    """The red sources that nothing earlier reads, and that memory holds anyway. Their loads are undone at once."""
+    return red & blue & problem.sets[STORED] & ~ancestors
+
+
 def offer(
-    board: Board, labels: Labels, origin: int, red: int, blue: int, ancestors: int, c: int, t: int, cap: int
+    problem: Problem,
+    labels: Labels,
+    origin: int,
+    v: int,
+    red: int,
+    blue: int,
+    ancestors: int,
+    c: int,
+    t: int,
+    limit: int,
 ) -> bool:
-    """Take a label of cost (c, t), unless it is bound to reach `cap` transfers or another is as good. False if full."""
-    labels.tally[EFFORT] += 1
-    if labels.tally[EFFORT] > labels.tally[HALT]:  # one label has more steps back than can be tried
+    """Add a label of cost (c, t), unless it must reach `limit` transfers or another is as good. False if full."""
+    labels.counters[EFFORT] += 1
+    if labels.counters[EFFORT] > labels.counters[HALT]:  # one label has more steps back than can be tried
         return False
-    calls_due, transfers_due, _ = estimate(board, red, blue, ancestors)
-    key = min(calls_due, 4095) << 8 | min(count(red | blue), 255)
-    if not board.priced:
+    more_calls, more_transfers, _ = heuristic(problem, red, blue, ancestors)
+    key = min(more_calls, 4095) << 8 | min(count(red | blue), 255)
+    if not problem.priced:
         c, t = 0, 0
-    elif t + transfers_due >= cap:
+    elif t + more_transfers >= limit:
         return True
     else:
-        key |= ((c + calls_due) << TRANSFER_BITS | min(t + transfers_due, MOST_TRANSFERS)) << TIE_BITS
-    label = labels.tally[SIZE]
+        key |= ((c + more_calls) << TRANSFER_BITS | min(t + more_transfers, MOST_TRANSFERS)) << TIE_BITS
+    label = labels.counters[SIZE]
     if label >= labels.room:
         return False
-    idle = red & blue & board.kinds[STORED] & ~ancestors
-    red, t = red ^ idle, t + count(idle) * board.priced
-    if board.symmetries + board.classes:
-        labels.tally[EFFORT] += (board.symmetries + board.classes) >> 3
-        red, blue = least_image(board, red, blue)
-    slot = slot_of(board, labels, red, blue)
-    other, newer, rivals = labels.table[slot] - 1, label, 0
+    loads = forced_loads(problem, red, blue, ancestors)
+    red, t = red ^ loads, t + count(loads) * problem.priced
+    if problem.automorphisms + problem.classes:
+        labels.counters[EFFORT] += (problem.automorphisms + problem.classes) >> 3
+        red, blue = canonical(problem, red, blue)
+    slot = slot_of(problem, labels, red, blue)
+    other, newer, compared = labels.table[slot] - 1, label, 0
     labels.links[label] = other + 1
     while other >= 0:
         other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
         dearer = t - labels.costs[2 * other + 1]
-        if not board.priced:
+        if not problem.priced:
             return True
         if (
             dearer >= 0
@@ -163,85 +209,82 @@ def offer(
             and c <= labels.costs[2 * other]
             and -dearer >= count(red & ~other_red) + count(blue & ~other_blue)
         ):
-            # No rival dominates another, so none of the rest dominates the new label: it will be taken.
+            # No label of a bucket dominates another, so none of the rest dominates the new label: it will be taken.
             labels.status[other], labels.links[newer] = REPLACED, labels.links[other]
         else:
             newer = other
-        other, rivals = labels.links[other] - 1, rivals + 1
-        if rivals == BEAM_RIVALS and board.beam < UNLIMITED:  # a beam proves nothing, so it may forget the older ones
+        other, compared = labels.links[other] - 1, compared + 1
+        if (
+            compared == BEAM_BUCKET and problem.beam < UNLIMITED
+        ):  # a beam proves nothing, so it may forget the older ones
             other, labels.links[newer] = -1, 0
-    labels.tally[EFFORT] += rivals >> 3
+    labels.counters[EFFORT] += compared >> 3
     record(labels, slot, origin, red, blue, c, t)
     push(labels, PAIRED, key, 0, label)
     return True
 
 
-def excess(board: Board, red: int, v: int, parents: int) -> int:
-    return count(red | v | parents) - board.context - (1 if board.sliding and parents & ~red else 0)
+def excess(problem: Problem, red: int, v: int, parents: int) -> int:
+    """The slots that computing v lacks. It may slide over an operand that is not needed afterwards."""
+    return count(red | v | parents) - problem.context - (1 if problem.sliding and parents & ~red else 0)
 
 
-def forced_run(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
-    """Undo all that is forced. Returns the position, its ancestors and the cost."""
-    stored, calls, transfers = board.kinds[STORED], 0, 0
+def forced_step(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
+    """The node that is undone, the position before, and the cost. If no step is forced, the position stays."""
+    stored = problem.sets[STORED]
     candidates = (red | blue) & ~ancestors & (~stored | red & blue)
     while candidates:
         v = candidates & -candidates
         candidates ^= v
-        parents = board.parents[lowest(v)]
         if v & stored:
-            red ^= v
-            transfers += 1
-        elif (
+            return v ^ v, red ^ v, blue, 0, 1
+        parents = problem.parents[lowest(v)]
+        if (
             count(parents & ~red) <= (0 if v & blue else 1)
-            and excess(board, red, v, parents) <= 0
-            and not out_of_turn(board, v, ancestors | red | blue)
+            and excess(problem, red, v, parents) <= 0
+            and not out_of_turn(problem, v, ancestors | red | blue)
         ):
-            calls += 1 - count(v & board.kinds[STREAMED])
-            transfers += count(v & blue & ~board.kinds[EMITTED])
-            red, blue = (red | parents) & ~v, blue & ~v
-            ancestors = above(board, red | blue)
-        else:
-            continue
-        candidates = (red | blue) & ~ancestors & (~stored | red & blue)
-    return red, blue, ancestors, calls, transfers
+            calls, stores = 1 - count(v & problem.sets[STREAMED]), count(v & blue & ~problem.sets[EMITTED])
+            return v, (red | parents) & ~v, blue & ~v, calls, stores
+    return candidates, red, blue, 0, 0
 
 
-def undo_transfers(board: Board, labels: Labels, label: int, ancestors: int, cap: int) -> bool:
+def undo_transfers(problem: Problem, labels: Labels, label: int, ancestors: int, limit: int, take: Taker) -> bool:
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     c, t = labels.costs[2 * label], labels.costs[2 * label + 1]
-    rest, counted, fits = red | blue, ~board.kinds[EMITTED], True
+    rest, counted, fits = red | blue, ~problem.sets[EMITTED], True
     while rest:
         v = rest & -rest
         rest ^= v
-        if v & red & counted and count((blue | v) & counted) <= board.memory:
-            fits &= offer(board, labels, label, red ^ v, blue | v, ancestors, c, t + 1, cap)
-        if v & blue and count(red | v) <= board.context:
-            fits &= offer(board, labels, label, red | v, blue ^ v, ancestors, c, t + count(v & counted), cap)
+        if v & red & counted and count((blue | v) & counted) <= problem.memory:
+            fits &= take(problem, labels, label, v ^ v, red ^ v, blue | v, ancestors, c, t + 1, limit)
+        if v & blue and count(red | v) <= problem.context:
+            fits &= take(problem, labels, label, v ^ v, red | v, blue ^ v, ancestors, c, t + count(v & counted), limit)
     return fits
 
 
-def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: int, cap: int) -> bool:
-    """Offer each way to undo v. The old ancestors serve, unless a source may be lost: the others have become red."""
+def undo_compute(problem: Problem, labels: Labels, label: int, v: int, ancestors: int, limit: int, take: Taker) -> bool:
+    """Take each way to undo v. The old ancestors serve, unless a source may be lost: the others have become red."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-    parents, counted = board.parents[lowest(v)], ~board.kinds[EMITTED]
-    lacking = excess(board, red, v, parents)
-    loadable = red & ~v if board.sliding and not parents & ~red else red & ~v & ~parents
-    if lacking > (count(loadable) if board.fused else 0):
+    parents, counted = problem.parents[lowest(v)], ~problem.sets[EMITTED]
+    lacking = excess(problem, red, v, parents)
+    loadable = red & ~v if problem.sliding and not parents & ~red else red & ~v & ~parents
+    if lacking > (count(loadable) if problem.lazy else 0):
         return True
-    c = labels.costs[2 * label] + 1 - count(v & board.kinds[STREAMED])
+    c = labels.costs[2 * label] + 1 - count(v & problem.sets[STREAMED])
     loads, repeated = filled(v ^ v, loadable, lacking), v & ancestors
-    if parents & board.kinds[STORED] and not repeated:
-        ancestors = above(board, (red | blue | parents) & ~v)
+    if parents & problem.sets[STORED] and not repeated:
+        ancestors = ancestors_of(problem, (red | blue | parents) & ~v)
     while True:
         before = (red & ~loads | parents) & ~v
         older = repeated & red & blue
         for _ in range(1 + count(older)):
             held = blue & ~v | older | loads
             t = labels.costs[2 * label + 1] + count(loads) + count(v & blue & counted & ~older)
-            storable, overflow = held & before & ~loads, count(held & counted) - board.memory
+            storable, overflow = held & before & ~loads, count(held & counted) - problem.memory
             stores = filled(v ^ v, storable, overflow)
             while overflow <= count(storable):
-                if not offer(board, labels, label, before, held & ~stores, ancestors, c, t + count(stores), cap):
+                if not take(problem, labels, label, v, before, held & ~stores, ancestors, c, t + count(stores), limit):
                     return False
                 stores = following(stores, storable)
                 if not stores:
@@ -252,44 +295,55 @@ def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: in
             return True
 
 
-def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int) -> bool:
-    red, blue, cap = labels.positions[2 * label], labels.positions[2 * label + 1], ceiling(labels, calls)
-    red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
-    labels.tally[EFFORT] += (1 + c) * count(red | blue & ~board.kinds[STORED]) >> 3
-    if (red ^ red_then) | (blue ^ blue_then):
-        c, t = c + labels.costs[2 * label], t + labels.costs[2 * label + 1]
-        return offer(board, labels, label, red_then, blue_then, ancestors_then, c, t, cap)
-    if not board.fused and not undo_transfers(board, labels, label, ancestors, cap):
+def choices(problem: Problem, labels: Labels, label: int, ancestors: int, calls: int, take: Taker) -> bool:
+    """Take each step back from a label at which none is forced."""
+    red, blue, limit = labels.positions[2 * label], labels.positions[2 * label + 1], upper_bound(labels, calls)
+    if not problem.lazy and not undo_transfers(problem, labels, label, ancestors, limit, take):
         return False
-    cap_if_repeated = ceiling(labels, calls + 1)
-    rest = (red | blue if board.fused else red) & ~board.kinds[STORED]
-    rest &= ~(ancestors & board.kinds[STREAMED] if board.recompute else ancestors)
+    limit_if_repeated = upper_bound(labels, calls + 1)
+    rest = (red | blue if problem.lazy else red) & ~problem.sets[STORED]
+    rest &= ~(ancestors & problem.sets[STREAMED] if problem.recompute else ancestors)
     while rest:
         v = rest & -rest
         rest ^= v
-        if not out_of_turn(board, v, ancestors | red | blue) and not undo_compute(
-            board, labels, label, v, ancestors, cap_if_repeated if v & ancestors else cap
+        if not out_of_turn(problem, v, ancestors | red | blue) and not undo_compute(
+            problem, labels, label, v, ancestors, limit_if_repeated if v & ancestors else limit, take
         ):
             return False
     return True
 
 
-def advance(board: Board, labels: Labels, effort: int) -> int:
-    return explore(board, labels, effort, PAIRED, estimate, expand)
+def expand(problem: Problem, labels: Labels, label: int, ancestors: int, calls: int) -> bool:
+    red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
+    red_then, blue_then, ancestors_then, c, t = forced_run(problem, red, blue, ancestors, forced_step)
+    labels.counters[EFFORT] += (1 + c) * count(red | blue & ~problem.sets[STORED]) >> 3
+    if red == red_then and blue == blue_then:
+        return choices(problem, labels, label, ancestors, calls, offer)
+    c, t, limit = c + labels.costs[2 * label], t + labels.costs[2 * label + 1], upper_bound(labels, calls)
+    return offer(problem, labels, label, red ^ red, red_then, blue_then, ancestors_then, c, t, limit)
 
 
-def rehash(board: Board, labels: Labels) -> None:
-    """Fill an empty table. The newest of some rivals is never replaced, and leads to the others."""
-    for label in range(labels.tally[SIZE]):
+def advance(problem: Problem, labels: Labels, effort: int) -> int:
+    return explore(problem, labels, effort, PAIRED, heuristic, expand)
+
+
+def rehash(problem: Problem, labels: Labels) -> None:
+    """Fill an empty table. The newest label of a bucket is never replaced, and leads to the others."""
+    for label in range(labels.counters[SIZE]):
         if labels.status[label] != REPLACED:
-            labels.table[slot_of(board, labels, labels.positions[2 * label], labels.positions[2 * label + 1])] = (
+            labels.table[slot_of(problem, labels, labels.positions[2 * label], labels.positions[2 * label + 1])] = (
                 label + 1
             )
+
+
+def first_key(labels: Labels) -> tuple[int, int]:
+    """The calls and transfers that the first open label is bound to pay."""
+    return divmod(labels.keys[0] >> TIE_BITS, 1 << TRANSFER_BITS)
 
 
 def fewest_transfers(labels: Labels) -> int:
     """The least that an open label is bound to pay."""
     least = MOST_TRANSFERS
-    for place in range(labels.tally[WAITING]):
+    for place in range(labels.counters[WAITING]):
         least = min(least, labels.keys[place] >> TIE_BITS & MOST_TRANSFERS)
     return least

@@ -1,12 +1,16 @@
-"""The steps back of `checker.pebbling.weighted`, for `astar`. The pruning rules are argued there.
+"""The steps of the backward search on a weighted game, for `astar`.
 
-Like `kernel`, it runs as Python and compiled, and must take exactly the checker's steps. The two share no step,
-so that counting slots stays one instruction there.
+The idea is that of `kernel`. With sizes, making room is a knapsack: when a compute lacks 5 units beside red values of
+sizes 2, 3 and 6, either the 6 was loaded after it, or the 2 and the 3. Each such *minimal cover* is tried, since the
+cheaper one now may be the dearer one in the end. The heuristic also uses the bounds of `lower_bounds.node_io`.
+
+`checker.pebbling.weighted` argues that these steps lose no point, and the checker's own must be the same. Like
+`kernel`, this runs as Python and compiled. The two share no step, so that counting slots stays one instruction there.
 """
 
 from typing import NamedTuple
 
-from verify.pebbling.engines.compiler.bits import count, lowest, scrambled
+from verify.pebbling.engines.bitsets import mask_of
 from verify.pebbling.engines.searching.astar import (
     EFFORT,
     EMITTED,
@@ -18,29 +22,34 @@ from verify.pebbling.engines.searching.astar import (
     UNLIMITED,
     WAITING,
     Labels,
-    above,
-    ceiling,
+    Take,
     explore,
+    forced_run,
     out_of_turn,
     push,
     record,
+    upper_bound,
 )
+from verify.pebbling.engines.searching.backward import Backward
+from verify.runtime.compiler.bits import count, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
-TOLLED = 3  # in Board.kinds
-PAIRED = True  # a label has two keys: its calls, and its transfers with a tie-break
+BOUNDED = 3  # in Problem.sets: the nodes that have a bound of their own
+PROOF_KIND, COST_CODE = "weighted-labels", "q"
+PAIRED, BUCKETS = True, False  # a label has two keys: its calls, and its transfers with a tie-break
+MOST_INCUMBENTS = 4096
 TIE_BITS = 11
 MOST_COST = 1 << 51  # a search gives up here, well before a key could overflow
 
 
-class Board(NamedTuple):
+class Problem(NamedTuple):
     parents: list[int]
     ancestors: list[int]
-    kinds: list[int]
+    sets: list[int]
     sizes: list[int]
     costs: list[int]  # 0 for a node that is not computed
-    tolls: list[int]
+    node_bounds: list[int]  # the transfers that computing a node takes, past one load of each source
     nodes: int
     context: int
     memory: int
@@ -48,6 +57,17 @@ class Board(NamedTuple):
     sliding: bool
     priced: bool
     beam: int
+
+    @classmethod
+    def of(cls, backward: Backward, priced: bool, beam: int) -> "Problem":
+        game, n, rules = backward.game, len(backward.parents), backward.game.rules
+        sets = [backward.stored, backward.streamed, backward.emitted, mask_of(backward.node_bounds)]
+        bounds = [backward.node_bounds.get(v, 0) for v in range(n)]
+        limits = min(rules.context, game.total_size), game.usable_memory, rules.recompute, rules.sliding, priced, beam
+        return cls(backward.parents, backward.ancestors, sets, list(game.sizes), backward.costs, bounds, n, *limits)
+
+
+Taker = Take[Problem]
 
 
 def total(weights: list[int], nodes: int) -> int:
@@ -58,57 +78,73 @@ def total(weights: list[int], nodes: int) -> int:
     return amount
 
 
-def transfers_due(board: Board, red: int, blue: int, ancestors: int) -> int:
-    stored, toll, rest = board.kinds[STORED], 0, (red | blue | ancestors) & board.kinds[TOLLED]
-    stores = blue & ~stored & ~board.kinds[EMITTED]
+def transfers_to_come(problem: Problem, red: int, blue: int, ancestors: int) -> int:
+    stored, extra, rest = problem.sets[STORED], 0, (red | blue | ancestors) & problem.sets[BOUNDED]
+    stores = blue & ~stored & ~problem.sets[EMITTED]
     while rest:
-        if board.tolls[lowest(rest)] > toll:
-            toll = max(toll, board.tolls[lowest(rest)] - total(board.sizes, stores & board.ancestors[lowest(rest)]))
+        if problem.node_bounds[lowest(rest)] > extra:
+            extra = max(
+                extra,
+                problem.node_bounds[lowest(rest)] - total(problem.sizes, stores & problem.ancestors[lowest(rest)]),
+            )
         rest ^= rest & -rest
-    return total(board.sizes, stores | (red | ancestors) & stored) + toll
+    return total(problem.sizes, stores | (red | ancestors) & stored) + extra
 
 
-def estimate(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
+def heuristic(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
     used = red | blue | ancestors
-    return total(board.costs, used), transfers_due(board, red, blue, ancestors), count(used & ~board.kinds[STORED])
+    return (
+        total(problem.costs, used),
+        transfers_to_come(problem, red, blue, ancestors),
+        count(used & ~problem.sets[STORED]),
+    )
 
 
-def next_cover(board: Board, labels: Labels, subset: int, pool: int, lacking: int) -> int:
+def next_cover(problem: Problem, labels: Labels, subset: int, pool: int, lacking: int) -> int:
     """The next minimal subset of the pool whose size is at least `lacking`, or the empty one after the last."""
     step = subset & -subset if subset else pool & -pool
     while True:
         subset = ((subset | ~pool) + step) & pool
-        labels.tally[EFFORT] += 1
-        if not subset or labels.tally[EFFORT] > labels.tally[HALT]:  # then `offer` refuses it
+        labels.counters[EFFORT] += 1
+        if not subset or labels.counters[EFFORT] > labels.counters[HALT]:  # then `offer` refuses it
             return subset
         size, least, rest, step = 0, UNLIMITED, subset, subset & -subset
         while rest:
-            size, least = size + board.sizes[lowest(rest)], min(least, board.sizes[lowest(rest)])
+            size, least = size + problem.sizes[lowest(rest)], min(least, problem.sizes[lowest(rest)])
             rest ^= rest & -rest
         if size - least < lacking <= size:
             return subset
-        if size < lacking <= size + total(board.sizes, pool & ~-step):  # earlier nodes may fill it up
+        if size < lacking <= size + total(problem.sizes, pool & ~-step):  # earlier nodes may fill it up
             step = pool & -pool
 
 
 def offer(
-    board: Board, labels: Labels, origin: int, red: int, blue: int, ancestors: int, c: int, t: int, calls: int
+    problem: Problem,
+    labels: Labels,
+    origin: int,
+    v: int,
+    red: int,
+    blue: int,
+    ancestors: int,
+    c: int,
+    t: int,
+    calls: int,
 ) -> bool:
-    """Take a label of cost (c, t) whose games have at least that many calls, unless it adds nothing. False if full."""
-    labels.tally[EFFORT] += 1
-    if labels.tally[EFFORT] > labels.tally[HALT]:
+    """Add a label of cost (c, t) whose games have at least that many calls, unless it adds nothing. False if full."""
+    labels.counters[EFFORT] += 1
+    if labels.counters[EFFORT] > labels.counters[HALT]:
         return False
-    unmade = count((red | blue | ancestors) & ~board.kinds[STORED])
-    if board.priced:
-        transfers = t + transfers_due(board, red, blue, ancestors)
-        if transfers >= ceiling(labels, calls):
+    unmade = count((red | blue | ancestors) & ~problem.sets[STORED])
+    if problem.priced:
+        transfers = t + transfers_to_come(problem, red, blue, ancestors)
+        if transfers >= upper_bound(labels, calls):
             return True
         if max(calls, transfers) >= MOST_COST:
             return False
         first, second = calls, transfers << TIE_BITS | unmade
     else:
-        c, t, first, second = 0, 0, unmade, total(board.sizes, red | blue)
-    label = labels.tally[SIZE]
+        c, t, first, second = 0, 0, unmade, total(problem.sizes, red | blue)
+    label = labels.counters[SIZE]
     if label >= labels.room:
         return False
     slot, reusable = scrambled(red, blue) & (labels.slots - 1), -1
@@ -126,81 +162,79 @@ def offer(
     return True
 
 
-def excess(board: Board, red: int, v: int, parents: int) -> int:
+def excess(problem: Problem, red: int, v: int, parents: int) -> int:
+    """The room that computing v lacks. It may slide over the largest operand that is not needed afterwards."""
     spent, rest = 0, parents & ~red
-    while board.sliding and rest:
-        spent = max(spent, board.sizes[lowest(rest)])
+    while problem.sliding and rest:
+        spent = max(spent, problem.sizes[lowest(rest)])
         rest ^= rest & -rest
-    return total(board.sizes, red | v | parents) - min(spent, board.sizes[lowest(v)]) - board.context
+    return total(problem.sizes, red | v | parents) - min(spent, problem.sizes[lowest(v)]) - problem.context
 
 
-def forced_run(board: Board, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
-    """Undo all that is forced. Returns the position, its ancestors and the cost."""
-    stored, counted, calls, transfers = board.kinds[STORED], ~board.kinds[EMITTED], 0, 0
+def forced_step(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
+    """The node that is undone, the position before, and the cost. If no step is forced, the position stays."""
+    stored, counted = problem.sets[STORED], ~problem.sets[EMITTED]
     candidates = (red | blue & ~stored) & ~ancestors
     while candidates:
         v = candidates & -candidates
         candidates ^= v
-        parents, size = board.parents[lowest(v)], board.sizes[lowest(v)]
+        parents, size = problem.parents[lowest(v)], problem.sizes[lowest(v)]
         if v & stored:
-            if total(board.sizes, (ancestors | red | blue) & counted) > board.memory:
-                continue
-            red, blue, transfers = red ^ v, blue | v, transfers + size
+            if total(problem.sizes, (ancestors | red | blue) & counted) <= problem.memory:
+                return v ^ v, red ^ v, blue | v, 0, size
         elif (
-            total(board.sizes, parents & ~red) <= (0 if v & blue else size)
-            and excess(board, red, v, parents) <= 0
-            and not out_of_turn(board, v, ancestors | red | blue)
+            total(problem.sizes, parents & ~red) <= (0 if v & blue else size)
+            and excess(problem, red, v, parents) <= 0
+            and not out_of_turn(problem, v, ancestors | red | blue)
         ):
-            calls, transfers = calls + board.costs[lowest(v)], transfers + size * count(v & blue & counted)
-            red, blue = (red | parents) & ~v, blue & ~v
-            ancestors = above(board, red | blue)
-        else:
-            continue
-        candidates = (red | blue & ~stored) & ~ancestors
-    return red, blue, ancestors, calls, transfers
+            return v, (red | parents) & ~v, blue & ~v, problem.costs[lowest(v)], size * count(v & blue & counted)
+    return candidates, red, blue, 0, 0
 
 
-def undo_load(board: Board, labels: Labels, label: int, v: int, ancestors: int, calls: int) -> bool:
-    """Offer the load of v with each set of stores that has waited for its room in memory."""
+def undo_load(problem: Problem, labels: Labels, label: int, v: int, ancestors: int, calls: int, take: Taker) -> bool:
+    """Take the load of v with each set of stores that has waited for its room in memory."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-    pool = blue & ~board.kinds[EMITTED] & ~v
-    lacking, stores = total(board.sizes, pool | v) - board.memory, v ^ v
+    pool = blue & ~problem.sets[EMITTED] & ~v
+    lacking, stores = total(problem.sizes, pool | v) - problem.memory, v ^ v
     while True:
         if lacking > 0:
-            stores = next_cover(board, labels, stores, pool, lacking)
+            stores = next_cover(problem, labels, stores, pool, lacking)
             if not stores:
                 return True
-        if labels.tally[EFFORT] > labels.tally[HALT]:
+        if labels.counters[EFFORT] > labels.counters[HALT]:
             return False
-        if total(board.sizes, red | stores) <= board.context:
-            c, t = labels.costs[2 * label], labels.costs[2 * label + 1] + total(board.sizes, stores | v)
-            if not offer(board, labels, label, (red | stores) ^ v, blue & ~stores | v, ancestors, c, t, calls):
+        if total(problem.sizes, red | stores) <= problem.context:
+            c, t = labels.costs[2 * label], labels.costs[2 * label + 1] + total(problem.sizes, stores | v)
+            if not take(problem, labels, label, v ^ v, (red | stores) ^ v, blue & ~stores | v, ancestors, c, t, calls):
                 return False
         if lacking <= 0:
             return True
 
 
-def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: int, calls: int, fused: bool) -> bool:
-    """Offer each way to undo v. The old ancestors serve for what is due: those that are lost have become red."""
+def undo_compute(
+    problem: Problem, labels: Labels, label: int, v: int, ancestors: int, calls: int, lazy: bool, take: Taker
+) -> bool:
+    """Take each way to undo v. The old ancestors serve the heuristic: those that are lost have become red."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-    parents, c = board.parents[lowest(v)], labels.costs[2 * label] + board.costs[lowest(v)]
-    most = excess(board, red, v, parents)
-    if most > 0 and not fused:
+    parents, c = problem.parents[lowest(v)], labels.costs[2 * label] + problem.costs[lowest(v)]
+    most = excess(problem, red, v, parents)
+    if most > 0 and not lazy:
         return True
     over, lacking = v ^ v, most
-    others = parents & red if board.sliding and most > 0 else over
+    others = parents & red if problem.sliding and most > 0 else over
     while True:
         loads = v ^ v
         while not over or lacking < most:
             if lacking > 0:
-                loads = next_cover(board, labels, loads, red & ~v & ~parents, lacking)
+                loads = next_cover(problem, labels, loads, red & ~v & ~parents, lacking)
                 if not loads:
                     break
             before, older = (red & ~loads | parents) & ~v, v & red & blue & ancestors
             for _ in range(1 + count(older)):
-                moved = loads | over | v & blue & ~board.kinds[EMITTED] & ~older
-                t = labels.costs[2 * label + 1] + total(board.sizes, moved)
-                if not offer(board, labels, label, before, blue & ~v | older | loads | over, ancestors, c, t, calls):
+                moved = loads | over | v & blue & ~problem.sets[EMITTED] & ~older
+                t = labels.costs[2 * label + 1] + total(problem.sizes, moved)
+                held = blue & ~v | older | loads | over
+                if not take(problem, labels, label, v, before, held, ancestors, c, t, calls):
                     return False
                 older ^= older
             if lacking <= 0:
@@ -209,38 +243,44 @@ def undo_compute(board: Board, labels: Labels, label: int, v: int, ancestors: in
             return True
         over = others & -others
         others ^= over
-        lacking = excess(board, red ^ over, v, parents)
+        lacking = excess(problem, red ^ over, v, parents)
 
 
-def expand(board: Board, labels: Labels, label: int, ancestors: int, calls: int) -> bool:
+def choices(problem: Problem, labels: Labels, label: int, ancestors: int, calls: int, take: Taker) -> bool:
+    """Take each step back from a label at which none is forced."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-    red_then, blue_then, ancestors_then, c, t = forced_run(board, red, blue, ancestors)
-    labels.tally[EFFORT] += count(red | blue | ancestors) >> 2
-    if (red ^ red_then) | (blue ^ blue_then):
-        c, t = c + labels.costs[2 * label], t + labels.costs[2 * label + 1]
-        return offer(board, labels, label, red_then, blue_then, ancestors_then, c, t, calls)
-    fused = total(board.sizes, (red | blue) & ~board.kinds[EMITTED]) <= board.memory
-    once = ancestors & board.kinds[STREAMED] if board.recompute else ancestors
-    rest = red | blue & ~board.kinds[STORED]
+    lazy = total(problem.sizes, (red | blue) & ~problem.sets[EMITTED]) <= problem.memory
+    once = ancestors & problem.sets[STREAMED] if problem.recompute else ancestors
+    rest = red | blue & ~problem.sets[STORED]
     while rest:
         v = rest & -rest
         rest ^= v
-        if not fused and v & red and not undo_load(board, labels, label, v, ancestors, calls):
+        if not lazy and v & red and not undo_load(problem, labels, label, v, ancestors, calls, take):
             return False
-        if v & ~board.kinds[STORED] & ~once and not out_of_turn(board, v, ancestors | red | blue):
-            again = board.costs[lowest(v)] * count(v & ancestors)
-            if not undo_compute(board, labels, label, v, ancestors, calls + again, fused):
+        if v & ~problem.sets[STORED] & ~once and not out_of_turn(problem, v, ancestors | red | blue):
+            again = problem.costs[lowest(v)] * count(v & ancestors)
+            if not undo_compute(problem, labels, label, v, ancestors, calls + again, lazy, take):
                 return False
     return True
 
 
-def advance(board: Board, labels: Labels, effort: int) -> int:
-    return explore(board, labels, effort, PAIRED, estimate, expand)
+def expand(problem: Problem, labels: Labels, label: int, ancestors: int, calls: int) -> bool:
+    red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
+    red_then, blue_then, ancestors_then, c, t = forced_run(problem, red, blue, ancestors, forced_step)
+    labels.counters[EFFORT] += count(red | blue | ancestors) >> 2
+    if red == red_then and blue == blue_then:
+        return choices(problem, labels, label, ancestors, calls, offer)
+    c, t = c + labels.costs[2 * label], t + labels.costs[2 * label + 1]
+    return offer(problem, labels, label, red ^ red, red_then, blue_then, ancestors_then, c, t, calls)
 
 
-def rehash(board: Board, labels: Labels) -> None:
+def advance(problem: Problem, labels: Labels, effort: int) -> int:
+    return explore(problem, labels, effort, PAIRED, heuristic, expand)
+
+
+def rehash(problem: Problem, labels: Labels) -> None:
     """Fill an empty table."""
-    for label in range(labels.tally[SIZE]):
+    for label in range(labels.counters[SIZE]):
         if labels.status[label] != REPLACED:
             slot = scrambled(labels.positions[2 * label], labels.positions[2 * label + 1]) & (labels.slots - 1)
             while labels.table[slot]:
@@ -248,9 +288,14 @@ def rehash(board: Board, labels: Labels) -> None:
             labels.table[slot] = label + 1
 
 
+def first_key(labels: Labels) -> tuple[int, int]:
+    """The calls and transfers that the first open label is bound to pay."""
+    return labels.keys[0], labels.keys[1] >> TIE_BITS
+
+
 def fewest_transfers(labels: Labels) -> int:
     """The least that an open label is bound to pay."""
     least = MOST_COST
-    for place in range(labels.tally[WAITING]):
+    for place in range(labels.counters[WAITING]):
         least = min(least, labels.keys[2 * place + 1] >> TIE_BITS)
     return least

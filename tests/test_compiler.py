@@ -1,0 +1,87 @@
+"""The compiler of kernels. That compiled searches take the steps of plain ones is tested with each search."""
+
+import runpy
+import sys
+from types import ModuleType
+from typing import NamedTuple
+
+import pytest
+
+from verify.runtime.compiler import native
+
+HEAD = """from lender import step, twice
+from verify.runtime.compiler.bits import count, highest, lowest
+__all__ = ['entry']
+LIMIT = 5
+def scaled(k):
+    return k * LIMIT
+"""
+
+
+class Record(NamedTuple):
+    masks: object
+    small: object
+
+
+@pytest.fixture
+def built(tmp_path, monkeypatch):
+    """A function's body as plain Python and compiled, each as a function of two masks and a number."""
+    monkeypatch.setattr(native, "_CACHE", tmp_path / "cache")
+
+    def load(name, source):
+        (path := tmp_path / f"{name}.py").write_text(source)
+        vars(module := ModuleType(name)).update(runpy.run_path(str(path), run_name=name))
+        monkeypatch.setitem(sys.modules, name, module)
+        return module
+
+    def build(body, width=128, step="k + LIMIT"):
+        load("lender", f"LIMIT = 7\ndef step(k):\n    return {step}\ndef twice(f, k):\n    return f(f(k))\n")
+        kernel = load("sample", f"{HEAD}def entry(data, k):\n    a, b = data.masks[0], data.masks[1]\n    {body}\n")
+
+        def record(a, b):
+            return Record(native.Column(width, True, [a, b], 2), native.Column(8, False, [-3], 1))
+
+        native_code = native.compiled(kernel, width, data=record(0, 0))
+        return lambda a, b, k: kernel.entry(Record([a, b], [-3]), k), lambda a, b, k: native_code.entry(record(a, b), k)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return count(a & ~b) * k - lowest(a + b) * highest(a) + (data.small[0] >> 1)",
+        "return 1 if a > b or not (0 < k <= LIMIT and bool(a & -a & b)) else min(k, -k) << 2",
+        "for j in range(k):\n        if j == 3:\n            continue\n        k += j\n    return k",
+        "a, b, j = (b, a, 1) if k else (a, b, 2)\n    return count(a) + j",
+        "return twice(step, k) - twice(scaled, k + 1)",
+    ],
+)
+def test_compiled_code_means_what_python_does(built, body):
+    plain, native_code = built(body)
+    for arguments in [(3, 5, 0), (1 << 127 | 6, 2, 4), (1 << 70, 3 << 70, 7), (2, 1 << 127 | 2, -2), (2, 6, 5)]:
+        assert native_code(*arguments) == plain(*arguments), arguments
+
+
+@pytest.mark.parametrize(
+    "body", ["return a & k", "return k // 2", "a = 0", "return [k]", "return a << b", "return k(1)"]
+)
+def test_what_it_does_not_know_is_refused(built, body):
+    with pytest.raises(TypeError, match="entry: a kernel cannot have"):
+        built(body)
+
+
+def test_code_is_kept_until_it_is_damaged_or_its_source_changes(built, tmp_path, monkeypatch):
+    compiles, machine_code = [], native._machine_code
+    monkeypatch.setattr(native, "_machine_code", lambda *arguments: compiles.append(1) or machine_code(*arguments))
+    assert [built("return k + 1")[1](0, 0, 1) for _ in range(2)] == [2, 2]
+    (path,) = (tmp_path / "cache").iterdir()
+    assert len(compiles) == 1
+    path.write_bytes(path.read_bytes()[:-9])
+    assert (built("return k + 1")[1](0, 0, 1), built("return k + 20")[1](0, 0, 1), len(compiles)) == (2, 21, 3)
+    monkeypatch.setattr(native, "_CACHE", path / "no folder")
+    assert built("return k + 300")[1](0, 0, 1) == 301
+
+
+def test_a_change_to_an_imported_function_is_compiled_anew(built):
+    assert [built("return step(k)", step=step)[1](0, 0, 1) for step in ("k + 1", "k + 2")] == [2, 3]

@@ -1,1 +1,0 @@
-"""Turning a kernel into machine code."""

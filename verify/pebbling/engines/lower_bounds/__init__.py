@@ -1,0 +1,1 @@
+"""Lower bounds that need no search of the whole game."""

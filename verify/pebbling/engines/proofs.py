@@ -1,0 +1,70 @@
+"""Lower bounds with their proofs, as engines hand them over and as certificates hold them."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from verify.pebbling.game import Cost
+
+Wavefront: TypeAlias = dict[str, Any]  # as a certificate has it: "above", "below" and "paths"
+
+
+def cost_json(cost: Cost) -> dict[str, Any]:
+    return {"calls": cost[0], "transfers": cost[1]}
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """The labels that a search has expanded, packed: each is two masks of `size` bytes and two `cost_code` integers.
+
+    `effort` counts the steps that the search tried, and that the checker will try again.
+    """
+
+    size: int
+    positions: bytes
+    costs: bytes
+    cost_code: str
+    kind: str
+    automorphisms: Sequence[Sequence[int]]
+    effort: int
+
+    def lines(self) -> list[str]:
+        data, size, costs = self.positions, self.size, array(self.cost_code, self.costs)
+        masks = [int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)]
+        return [f"{masks[k]:x} {masks[k + 1]:x} {costs[k]} {costs[k + 1]}" for k in range(0, len(costs), 2)]
+
+
+@dataclass(frozen=True)
+class NodeBound:
+    """The labels show that computing the node takes that many transfers, or with None that it cannot be done."""
+
+    node: int
+    transfers: int | None
+    labels: LabelSet
+
+    def to_json(self) -> dict[str, Any]:
+        return {"node": self.node, "transfers": self.transfers, "labels": self.labels.lines()}
+
+
+@dataclass(frozen=True)
+class LowerBound:
+    """Every schedule costs at least one of the `points`. `proof` is None if the checker cannot be given one."""
+
+    method: str
+    points: list[Cost]
+    proof: LabelSet | list[Wavefront] | None
+    node_bounds: Sequence[NodeBound] = ()  # on which weighted labels rest
+
+    def to_json(self) -> dict[str, Any]:
+        if not isinstance(self.proof, LabelSet):
+            return {"kind": "wavefronts", "wavefronts": self.proof}
+        part = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
+        if self.proof.kind == "reduced-labels":
+            return part | {"symmetries": list(map(list, self.proof.automorphisms))}
+        return part | {"tolls": [bound.to_json() for bound in self.node_bounds]}
+
+
+def proof_json(lower_bounds: Sequence[LowerBound]) -> list[dict[str, Any]] | None:
+    """What a certificate holds of a lower bound: all its parts, or nothing."""
+    return None if any(part.proof is None for part in lower_bounds) else [part.to_json() for part in lower_bounds]

@@ -1,0 +1,1 @@
+"""The answers about a DAG, as objects, as text and as pictures."""

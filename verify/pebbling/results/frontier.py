@@ -1,0 +1,236 @@
+"""The result of `frontier`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from verify.errors import counted
+from verify.exact import Number, brief, spelled
+from verify.pebbling.engines.proofs import LowerBound, cost_json, proof_json
+from verify.pebbling.pareto import is_dominated
+from verify.pebbling.results.capacity import Capacity
+from verify.pebbling.results.plot import Curve, draw
+from verify.pebbling.results.schedule import Schedule
+from verify.pebbling.setting import Setting
+from verify.reading.files import FileName
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.runtime.anytime import Ending
+
+_METHODS = {
+    "search": "a search of all cheaper games",
+    "sat": "a SAT solver",
+    "wavefronts": "values that must be alive at once",
+    "segments": "Hong and Kung's segment argument",
+}
+
+
+class Cost(NamedTuple):
+    calls: int
+    transfers: int
+
+
+@dataclass(frozen=True, repr=False)
+class Frontier(Result):
+    """`points` are the best schedules found, by rising calls. Each game costs at least some point of `floor`.
+
+    The frontier is exact when the two agree. If no game finishes, `least_context` and `least_memory` say what
+    would do with the other left as it is; each is None if nothing would.
+    """
+
+    points: tuple[Schedule, ...]
+    floor: tuple[Cost, ...]
+    least_context: Capacity | None
+    least_memory: Capacity | None
+    _prices: tuple[Fraction, Fraction] | None
+    _setting: Setting = field(compare=False)
+    _parts: Sequence[LowerBound] = field(compare=False)
+    _ending: Ending = field(compare=False)
+
+    @property
+    def costs(self) -> list[tuple[int, int]]:
+        """The calls and transfers of each point."""
+        return [(point.calls, point.transfers) for point in self.points]
+
+    @property
+    def status(self) -> Literal["exact", "bounded", "infeasible"]:
+        return "bounded" if self.costs != list(self.floor) else "exact" if self.points else "infeasible"
+
+    @property
+    def lower(self) -> Cost | None:
+        """The calls that every game takes, and the transfers that every game takes."""
+        return Cost(self.floor[0].calls, self.floor[-1].transfers) if self.floor else None
+
+    @property
+    def reason(self) -> str | None:
+        """Why no game finishes, if none does."""
+        return None if self.floor else self._setting.obstacle(self._parts)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks on weights that were ignored or missing."""
+        return self._setting.notes
+
+    @property
+    def cheapest(self) -> Schedule | None:
+        """The point that costs least at the given prices. With no prices, and in a tie, it has the fewest calls."""
+        return min(self.points, key=lambda point: self._price(point.calls, point.transfers), default=None)
+
+    @property
+    def unsettled(self) -> Cause | None:
+        return self._ending.cause if self.status == "bounded" else None
+
+    def to_json(self) -> dict[str, Any]:
+        document = {
+            "format": FORMAT,
+            "status": self.status,
+            "unsettled": self.unsettled,
+            "frontier": [point._point() for point in self.points],
+            "lower": self.lower and cost_json(self.lower),
+            "floor": list(map(cost_json, self.floor)),
+            "reason": self.reason,
+            "notes": list(self.notes),
+        }
+        if self._prices and (chosen := self.cheapest):
+            cost = chosen.calls, chosen.transfers
+            document["cheapest"] = cost_json(cost) | {
+                "cost": spelled(self._price(*cost)),
+                "lower": spelled(self._least_price),
+            }
+        return document | {key: least and least._bounds() for key, least in self._remedies.items()}
+
+    def certificate(self) -> dict[str, Any]:
+        """What `verify.check` needs to confirm this result."""
+        problem = self._setting.problem("frontier")
+        if self._prices:
+            problem["prices"] = dict(zip(("call", "transfer"), map(spelled, self._prices), strict=True))
+        proof = {"lower": proof_json(self._parts)} | {
+            key: least._proof() for key, least in self._remedies.items() if least
+        }
+        return self.to_json() | {"problem": problem, "proof": proof}
+
+    def plot(self, path: FileName) -> None:
+        """Draw the frontier, with its lower bound if it is not exact, as `.svg`, `.png` or `.pdf`."""
+        self._plot_many([({}, self)], path)
+
+    def export(self, path: FileName, calls: Number | None = None, transfers: Number | None = None) -> None:
+        """Write "does a game finish with at most these calls and transfers?" as DIMACS (`.cnf`).
+
+        By default the calls are those of `cheapest` and the transfers one fewer than the best point with so many
+        calls has, so the formula is unsatisfiable if the frontier is exact.
+        """
+        from verify.pebbling.export import write_question
+
+        write_question(
+            path,
+            self._setting.game,
+            self.costs,
+            self.cheapest.calls if calls is None and self.cheapest else calls,
+            transfers,
+        )
+
+    @classmethod
+    def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
+        varying, setting = list(rows[0][0]), rows[0][1]._setting
+        symbols = {"context": "C", "memory": "S"}
+        curves = []
+        for point, result in rows:
+            name = ", ".join(f"{symbols.get(key, key.replace('_', ' '))} = {value}" for key, value in point.items())
+            curves.append(result._curve(name))
+        title = setting.title.partition(":")[0] if "size" in varying else setting.title
+        draw(path, f"{title}: {setting.rules(without=varying)}", curves, bool(setting.game.weights))
+        return True
+
+    def _curve(self, name: str) -> Curve:
+        chosen = self._prices and self.cheapest
+        return Curve(name, self.costs, list(self.floor), (chosen.calls, chosen.transfers) if chosen else None)
+
+    def _price(self, calls: int, transfers: int) -> Fraction:
+        return self._prices[0] * calls + self._prices[1] * transfers if self._prices else Fraction(0)
+
+    @property
+    def _least_price(self) -> Fraction:
+        return min(self._price(*point) for point in self.floor)
+
+    @property
+    def _remedies(self) -> dict[str, Capacity | None]:
+        return {} if self.floor else {"least_context": self.least_context, "least_memory": self.least_memory}
+
+    @property
+    def _exit_code(self) -> int:
+        return 3 if self.status == "bounded" else 0
+
+    def _summary(self) -> dict[str, Cell]:
+        row: dict[str, Cell] = {"status": self.status, "points": len(self.points)}
+        row["frontier"] = " ".join(f"({calls},{transfers})" for calls, transfers in self.costs)
+        if self.status == "bounded":
+            row["floor"] = " ".join(f"({calls},{transfers})" for calls, transfers in self.floor)
+        if self._prices and (chosen := self.cheapest):
+            row["cheapest"] = f"({chosen.calls},{chosen.transfers})"
+            row["cost"] = self._price(chosen.calls, chosen.transfers)
+        return row
+
+    def _records(self) -> list[dict[str, Cell]]:
+        rows: list[dict[str, Cell]] = [{"status": self.status, "calls": c, "transfers": t} for c, t in self.costs]
+        if self._prices:
+            rows = [row | {"cost": self._price(*cost)} for row, cost in zip(rows, self.costs, strict=True)]
+        return rows or [{"status": self.status, "calls": None, "transfers": None}]
+
+    def _blocks(self, limit: int | None) -> list[Block]:
+        return [*self._answer(), *self.notes]
+
+    def _answer(self) -> list[Block]:
+        setting = f"This is for {self._setting.description()}."
+        if not self.floor:
+            return [f"Infeasible: {self.reason}.", setting, self._advice()]
+        if self.status == "exact":
+            first, last = self.costs[0], self.costs[-1]
+            span = f", from {first} to {last}" if first != last else f": {self.points[0]._cost}"
+            return [f"{counted(len(self.points), 'point')}{span} (exact)", setting, *self._table()]
+        tight = self._setting.game.rules.memory is not None
+        found = (
+            f"{counted(len(self.points), 'schedule')} found"
+            if self.points
+            else "No schedule found" + ", and there may be none" * tight
+        )
+        least = ", or ".join(f"{counted(c, 'call')} and {counted(t, 'transfer')}" for c, t in self.floor[-3:])
+        methods = " and ".join(_METHODS[part.method] for part in self._parts) or "the moves that every game makes"
+        games = "Every game" if len(self.floor) <= 3 else "Every game that adds to these"
+        setting += f" It is not settled: {self._ending.value}."
+        if len(self.floor) > 3:
+            open_points = [point for point in self.floor if point not in self.costs]
+            least = ", or ".join(f"{counted(c, 'call')} and {counted(t, 'transfer')}" for c, t in open_points)
+        return [
+            f"{found} (bounds only)",
+            setting,
+            *self._table(),
+            f"{games} takes at least {least}. This rests on {methods}.",
+        ]
+
+    def _table(self) -> list[Block]:
+        if not self.points:
+            return []
+        headers = ["point", "calls", "transfers", *["cost"] * bool(self._prices), ""]
+        rows = []
+        for number, point in enumerate(self.points, 1):
+            cost = point.calls, point.transfers
+            optimal = self.status != "exact" and not is_dominated(cost, set(self.floor) - {cost})
+            marks = ["cheapest"] * (bool(self._prices) and point is self.cheapest) + ["on the frontier"] * optimal
+            price = [brief(self._price(*cost))] * bool(self._prices)
+            rows.append([str(number), f"{point.calls:,}", f"{point.transfers:,}", *price, ", ".join(marks)])
+        if not any(row[-1] for row in rows):
+            headers, rows = headers[:-1], [row[:-1] for row in rows]
+        blocks = shortened(headers, rows, len(rows))
+        if self._prices and self.status != "exact":
+            blocks.append(f"No game costs less than {brief(self._least_price)}.")
+        return blocks
+
+    def _advice(self) -> str:
+        game = self._setting.game
+        remedies = [(symbol, least) for symbol, least in (("C", self.least_context), ("S", self.least_memory)) if least]
+        if not remedies:
+            return f"Both must grow: C to at least {game.least_context:,}, and S to at least {game.least_memory:,}."
+        sentences = [f"The least {symbol} that would do is {least._amount}." for symbol, least in remedies]
+        if len(remedies) == 1:
+            sentences.append(f"No {'S' if self.least_context else 'C'} alone is enough.")
+        return " ".join(sentences)

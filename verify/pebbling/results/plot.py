@@ -1,0 +1,97 @@
+"""Frontiers as staircases."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from verify.errors import printable
+from verify.pebbling.game import Cost
+from verify.reading.files import FileName
+from verify.rendering import figures
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLOURS = (figures.BLUE, figures.VERMILION, figures.GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+
+
+class Curve(NamedTuple):
+    name: str
+    points: list[Cost]
+    lower: list[Cost]
+    cheapest: Cost | None
+
+
+def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, own: Cost | None = None) -> None:
+    """`own` is the user's schedule, which is marked beside a single curve."""
+    corners = [point for curve in curves for point in curve.points + curve.lower] or [(0, 0)]
+    corners += [own] if own else []
+    (left, right), (bottom, top) = (_limits([point[k] for point in corners], room) for k, room in ((0, 0.16), (1, 0.1)))
+    with figures.picture(path, 5.6, 3.8 + 0.17 * (len(curves) // 3)) as figure:
+        axes = figure.subplots()
+        axes.set(xlabel="calls" + " (total cost)" * weighted, ylabel="transfers" + " (total size)" * weighted)
+        axes.set(xlim=(left, right), ylim=(bottom, top))
+        axes.set_title(printable(title), fontsize=10, wrap=True)
+        axes.locator_params(integer=True, min_n_ticks=1)
+        axes.ticklabel_format(useOffset=False, style="plain")
+        for number, curve in enumerate(curves):
+            _draw_curve(axes, curve, number, (right, top), alone=len(curves) == 1)
+        if own:
+            axes.plot(*own, "X", markersize=8, color=figures.GREEN, label="your schedule", zorder=1.9)
+        if own or len(curves) > 1 or curves[0].points != curves[0].lower or curves[0].cheapest:
+            figure.legend(loc="outside lower center", ncols=4 if own else 3, fontsize=8)
+        if not any(curve.lower for curve in curves):
+            axes.text(0.5, 0.5, "infeasible", transform=axes.transAxes, ha="center", color=figures.GREY)
+            axes.set(xticks=[], yticks=[])
+        elif len(curves) == 1:
+            points = curves[0].points
+            _annotate(
+                axes, [*filter(None, [own]), *points[:1], *points[-1:], *points[1:-1]], right - left, top - bottom
+            )
+
+
+def _limits(values: list[int], room: float) -> tuple[float, float]:
+    span = max(max(values) - min(values), 3)
+    return max(min(values) - 0.06 * span, -0.04 * span), min(values) + (1 + room) * span
+
+
+def _stairs(points: list[Cost], corner: tuple[float, float]) -> tuple[list[float], list[float]]:
+    return [points[0][0], *(c for c, _ in points), corner[0]], [corner[1], *(t for _, t in points), points[-1][1]]
+
+
+def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, float], alone: bool) -> None:
+    colour, exact = _COLOURS[number % len(_COLOURS)], curve.points == curve.lower
+    if not exact:
+        label = "proved lower bound" if alone else None
+        axes.step(
+            *_stairs(curve.lower, corner),
+            where="post",
+            color=figures.GREY if alone else colour,
+            ls="--",
+            lw=1,
+            label=label,
+        )
+    if curve.points:
+        stairs = _stairs(curve.points, corner)
+        axes.step(*stairs, where="post", color=colour, lw=1.1)
+        if alone:
+            axes.fill_between(*stairs, corner[1], step="post", color=figures.PALE, lw=0, alpha=0.6)
+    name = "frontier" if exact else "schedules found"
+    if not alone:
+        name = curve.name + (" (infeasible)" if not curve.lower else "" if exact else " (bounds)")
+    calls, transfers = [c for c, _ in curve.points], [t for _, t in curve.points]
+    axes.plot(calls, transfers, "os^Dv"[number % 5], color=colour, markersize=4.5, label=name)
+    if curve.cheapest:
+        ring = figures.VERMILION if alone else colour
+        axes.plot(
+            *curve.cheapest, "o", markersize=10, fillstyle="none", color=ring, label="cheapest" if alone else None
+        )
+
+
+def _annotate(axes: "Axes", points: list[Cost], width: float, height: float) -> None:
+    """Label each point in turn whose label has room."""
+    placed: list[Cost] = []
+    for c, t in points:
+        text = f"({c}, {t})"
+        if all(abs(c - d) / width > 0.0135 * len(text) or abs(t - u) / height > 0.042 for d, u in placed):
+            placed.append((c, t))
+            axes.annotate(text, (c, t), xytext=(4, 3.5), textcoords="offset points", fontsize=7.5)

@@ -1,0 +1,49 @@
+"""The rules of a pebble game, as one value: how users give them, and how reports and certificates state them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from verify.errors import InputError, located, quoted
+from verify.exact import Number, whole
+
+INPUTS = ("memory", "stream", "free")
+MAX_SLOTS = 10**18
+_INPUT_WORDS = {"memory": "inputs in memory", "stream": "streamed inputs", "free": "computed inputs"}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`context` is C and `memory` is S, or None if memory is unbounded. `Board` enforces these rules."""
+
+    context: int
+    memory: int | None = None
+    inputs: str = "memory"
+    recompute: bool = True
+    sliding: bool = False
+
+    @classmethod
+    def read(cls, context: Number, memory: Number | None, inputs: str, recompute: bool, sliding: bool) -> "Rules":
+        """The rules that a user's arguments stand for."""
+        with located("context"):
+            red = whole(context, 0, MAX_SLOTS)
+        with located("memory"):
+            unbounded = memory is None or str(memory).casefold() in ("inf", "∞", "unbounded")
+            blue = None if unbounded else whole(memory, 0, MAX_SLOTS)
+        if inputs not in INPUTS:
+            raise InputError(f"inputs: {quoted(inputs)} is none of {', '.join(INPUTS)}")
+        return cls(red, blue, inputs, bool(recompute), bool(sliding))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def in_words(self, without: Sequence[str] = ()) -> str:
+        """The rules for a report, but for the capacities that are named in `without`.
+
+        >>> Rules(3, recompute=False).in_words()
+        'C = 3, unbounded S, inputs in memory, no recomputation'
+        """
+        words = [f"C = {self.context:,}"] * ("context" not in without)
+        words += ["unbounded S" if self.memory is None else f"S = {self.memory:,}"] * ("memory" not in without)
+        words += [_INPUT_WORDS[self.inputs], *["no recomputation"] * (not self.recompute), *["sliding"] * self.sliding]
+        return ", ".join(words)

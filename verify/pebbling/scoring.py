@@ -1,0 +1,116 @@
+"""`replay`: judge a user's schedule, complete it if it is only an order, and hold it against the frontier."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from verify.errors import InputError, Interrupted, quoted
+from verify.exact import Number, count_of
+from verify.pebbling.engines.bounds import Solution
+from verify.pebbling.engines.scheduling.greedy_eviction import GaveUp, evicted
+from verify.pebbling.engines.scheduling.liveness import Liveness, with_free_sources
+from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds, by_rules, eviction_task
+from verify.pebbling.formats.schedule import Written, read_schedule
+from verify.pebbling.questions import frontier_of, read_prices
+from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.results.replay import Replay
+from verify.pebbling.rules import Rules
+from verify.pebbling.setting import Setting
+from verify.pebbling.validator import Fault, first_fault
+from verify.pebbling.weights import Table, Weighing
+from verify.runtime import anytime, ram
+
+EVICTIONS = ("optimal", "belady", "lru")
+
+
+def replay(
+    dag: Graph,
+    schedule: Any,
+    context: Number,
+    memory: Number | None = None,
+    *,
+    inputs: str = "memory",
+    recompute: bool = True,
+    sliding: bool = False,
+    weighted: bool = False,
+    weights: Table | None = None,
+    size_from: str | None = None,
+    cost_from: str | None = None,
+    evict: str | None = None,
+    point: Number | None = None,
+    call_price: Number | None = None,
+    transfer_price: Number | None = None,
+    timeout: Number | None = 10,
+    max_memory: Number | None = None,
+    progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+) -> Replay:
+    """The first illegal move of a schedule, or its cost and how far that lies from the frontier.
+
+    `schedule` is a file, a list of moves, a `Schedule`, a `Frontier` (its `point`, from 1) or the JSON of one. Or it is
+    an order of computes, which `evict` completes: "optimal", the default, "belady" or "lru". That search gets half of
+    `timeout` at most, and the frontier the rest. Other arguments are as for `frontier`.
+
+    >>> result = replay("tree:2", ["t1_0", "t1_1", "t2_0"], context=3)
+    >>> result.legal, result.calls, result.transfers, result.on_frontier
+    (True, 3, 7, True)
+    >>> replay("tree:1", ["load t0_0", "compute t1_0"], context=3).reason
+    "move 2, 'compute t1_0': 't0_1' is not in context"
+    """
+    deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
+    allowed = ram.limit(max_memory)
+    if evict not in (None, *EVICTIONS):
+        raise InputError(f"evict: {quoted(evict)} is none of {', '.join(EVICTIONS)}")
+    if isinstance(dag, str) and isinstance(schedule, str) and dag == schedule == "-":
+        raise InputError("the DAG and the schedule cannot both come from stdin")
+    weighing = Weighing(weighted, weights, size_from, cost_from)
+    setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
+    written = read_schedule(schedule, setting.dag, count_of("point", point, 1))
+    halfway = deadline if timeout is None else anytime.Deadline(deadline.moment - deadline.remaining() / 2)
+    result = judged(setting, written, evict, halfway, allowed)
+    if result.schedule and result._ending is not anytime.Ending.INTERRUPTED:
+        own = Solution((result.calls, result.transfers), result._moves)
+        comparison = frontier_of(setting, deadline, prices, progress=progress, known=[own], max_memory=max_memory)
+        result = replace(result, comparison=comparison)
+        if (eviction := result.eviction) and (gap := result.gap):  # the frontier's lower bound holds for this order too
+            lower = max(eviction.lower, result.transfers - gap.transfers.upper)
+            result = replace(result, eviction=eviction._replace(lower=lower))
+    if anytime.Ending.INTERRUPTED in (result._ending, result.comparison and result.comparison._ending):
+        raise Interrupted(result)
+    return result
+
+
+def judged(
+    setting: Setting, written: Written, evict: str | None, deadline: anytime.Deadline, allowed: int | None = None
+) -> Replay:
+    """All but the comparison. Ctrl-C ends the search, and is left to the caller to raise."""
+    game, fault = setting.game, first_fault(setting, written)
+    if not written.is_order:
+        if evict is not None:
+            setting = replace(setting, notes=(*setting.notes, "The moves say what is evicted, so --evict is not used."))
+        return Replay._of(setting, written.moves[: fault and fault.played], fault)
+    if fault:
+        return Replay._of(setting, [], fault)
+    liveness = Liveness(game, with_free_sources(game, [v for _, v, _ in written.moves]))
+    if evict is None or evict == "optimal":
+        return _optimal(setting, liveness, deadline, allowed)
+    if isinstance(board := evicted(game, liveness.sequence(), evict), GaveUp):
+        cause = f"to make room for {quoted(setting.dag.names[board.node])}, {evict} evicts more than memory can take"
+        return Replay._of(setting, [], Fault(None, f"{cause}; --evict optimal finds a way if there is one"))
+    known = OrderBounds(liveness.least_transfers, Solution(board.cost, board.moves))
+    return Replay._of(setting, board.moves, None, evict, known)
+
+
+def _optimal(setting: Setting, liveness: Liveness, deadline: anytime.Deadline, allowed: int | None) -> Replay:
+    known, ending = by_rules(liveness), anytime.Ending.FINISHED
+
+    def receive(report: OrderBounds) -> None:
+        nonlocal known
+        known = report
+
+    if not known.settled:
+        arguments = liveness, known
+        ending = anytime.run(eviction_task, arguments, deadline, receive, lambda: bool(known.best), max_memory=allowed)
+    if known.lower is None:
+        room = f"C = {setting.game.rules.context:,} and S = {setting.game.rules.memory:,}"
+        return Replay._of(setting, [], Fault(None, f"no choice of loads and stores fits this order into {room}"))
+    return Replay._of(setting, known.best.moves if known.best else [], None, "optimal", known, ending)
