@@ -23,7 +23,18 @@ class Listing:
 
 @dataclass(frozen=True, repr=False)
 class Gallery(Result):
-    """The models that ship with the package."""
+    """The models that ship with the package, as `verify.gallery` lists them.
+
+    Parameters
+    ----------
+    models : tuple of Listing
+        Each has a `name`, a `kind` (interface, dag, program or contract), `parameters` and a `description`.
+
+    Examples
+    --------
+    >>> next(model.parameters for model in gallery().models if model.name == "bitrev").keys()
+    dict_keys(['n'])
+    """
 
     models: tuple[Listing, ...]
 
@@ -54,7 +65,18 @@ class Gallery(Result):
 
 
 def gallery() -> Gallery:
-    """List the gallery. `verify.read_interface` and `verify.read_dag` build its models."""
+    """List the models that ship with the package. `verify.read_interface` and `verify.read_dag` build them by name.
+
+    Returns
+    -------
+    Gallery
+        Its `models` give each one's `name`, `kind`, `parameters` and `description`.
+
+    Examples
+    --------
+    >>> [model.name for model in gallery().models if model.kind == "contract"]
+    ['refund']
+    """
     models = [Listing(name, "interface", e.defaults, e.description) for name, e in EXHIBITS.items()]
     models += [Listing(name, "dag", {}, description) for name, description in EXAMPLES.items()]
     models += [Listing(name, "dag", {f.parameter: str(f.example)}, f.description) for name, f in FAMILIES.items()]

@@ -1,7 +1,7 @@
 """The exceptions that callers see, and the wording that error messages share."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
 
 
@@ -17,13 +17,28 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place` in front of any InputError raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{printable(place)}: {error}") from None
+_PLACE: ContextVar[tuple[str, ...]] = ContextVar("place", default=())
+
+
+class located:
+    """A block that puts `place` in front of any InputError raised inside, and of any reader's note."""
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        self._outer = _PLACE.get()
+        _PLACE.set((*self._outer, self._place))
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _PLACE.set(self._outer)
+        if isinstance(error, InputError):
+            raise InputError(f"{printable(self._place)}: {error}") from None
+
+
+def current_place() -> tuple[str, ...]:
+    """The places of the `located` blocks that are open, from the outermost."""
+    return _PLACE.get()
 
 
 def printable(text: str) -> str:

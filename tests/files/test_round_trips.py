@@ -14,7 +14,8 @@ from verify.exact import rational, spelled
 from verify.pebbling.formats.dot import to_dot
 from verify.pebbling.formats.schedule import read_schedule
 from verify.reading.files import csv_text, json_text, parse_json
-from verify.reading.tables import Notation, parse_csv, stream_csv
+from verify.reading.numbers import Notation
+from verify.reading.tables import parse_csv, stream_csv
 
 WORDS = ["a", "é", "b c", "=1", "'-", '"', "<&>", "x,y", "x;y", "日本", "{", "#", "node", "->", "0"]
 

@@ -19,7 +19,6 @@ SAVED = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "unmarked utf-16": lambda text: text.encode("utf-16-be"),
     "windows-1252": lambda text: text.encode("cp1252"),
-    "edited on two systems": lambda text: text.encode().replace("é".encode(), b"\xe9", 1),
     "empty rows": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
 }
 SHEETS = {
@@ -54,6 +53,13 @@ def test_each_format_however_it_is_saved(name, saved):
     clean = read(saved(name, text))
     for way, change in (SAVED | (SHEETS if name.endswith(".csv") else {})).items():
         assert read(saved(name, change(text))) == clean, way
+
+
+@pytest.mark.parametrize("name", [name for name, (text, _) in SAMPLES.items() if text.count("é") > 1])
+def test_a_name_in_two_encodings_is_refused(name, saved):
+    text, read = SAMPLES[name]
+    with pytest.raises(verify.InputError, match=r"line \d: 'é' is in UTF-8 here"):
+        read(saved(name, text.encode().replace("é".encode(), b"\xe9", 1)))
 
 
 @pytest.mark.parametrize("name", [name for name in SAMPLES if name.endswith((".csv", ".txt", ".edges"))])

@@ -1,17 +1,21 @@
+import re
 from pathlib import Path
 
 import click
 
 import verify
-from verify.cli.options import Output, emit, json_flag
+from verify.cli.options import Output, emit, encoding_flag, json_flag
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
 from verify.interfaces.formats.documents import to_document
 from verify.interfaces.reading import WRITERS
+from verify.pebbling.dag import Dag
 from verify.pebbling.families import FAMILIES
 from verify.pebbling.formats.dot import to_dot
 from verify.pebbling.reading import DAG_SUFFIXES, EXAMPLES
-from verify.reading.files import json_text, write_file
+from verify.pebbling.weights import note_unshown_weights
+from verify.reading.files import json_text, shown, write_file
+from verify.reading.notes import current_reading
 from verify.reading.specs import gallery_folder
 from verify.rendering.report import FORMAT
 
@@ -20,24 +24,48 @@ from verify.rendering.report import FORMAT
 @click.argument("model", required=False)
 @click.option("--as", "form", type=Choice(["json", "toml", "csv", "dot"]), default="json", help="MODEL's format.")
 @click.option("--copy", "folder", metavar="DIR", help="Copy the gallery's files into a new folder.")
+@encoding_flag
 @json_flag
 def command(model: str | None, form: str, folder: str | None, as_json: bool) -> int:
-    """List the gallery, or print one MODEL as a file to start from."""
+    """List the gallery, or print one MODEL as a file to start from. Of your own file, it shows how that is read."""
     if folder is not None:
         return _copy(folder, model)
     if model is None:
         return Output(as_json=as_json).deliver(verify.gallery())
     if any(listing.name == model and listing.kind in ("contract", "program") for listing in verify.gallery().models):
         raise InputError(f"{model}: only an interface or a DAG is one file; --copy DIR gives the gallery's files")
-    if form == "dot" or model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES:
+    found = _read(model, form)
+    if isinstance(found, Dag):
         if form not in ("json", "dot"):
             raise InputError("a DAG is printed as json or dot")
-        dag = verify.read_dag(model)
-        emit(to_dot(dag) if form == "dot" and not as_json else json_text({"format": FORMAT} | dag.to_json()))
-        return 0
-    interface = verify.read_interface(model)
-    emit(json_text({"format": FORMAT} | to_document(interface)) if as_json else WRITERS[f".{form}"](interface))
+        with located(shown(model)):
+            note_unshown_weights(found)
+    if as_json:
+        document = found.to_json() if isinstance(found, Dag) else to_document(found)
+        notes = list(current_reading().take())
+        emit(json_text({"format": FORMAT} | document | ({"notes": notes} if notes else {})))
+    elif isinstance(found, Dag):
+        emit(to_dot(found) if form == "dot" else json_text({"format": FORMAT} | found.to_json()))
+    else:
+        emit(WRITERS[f".{form}"](found))
     return 0
+
+
+def _read(model: str, form: str) -> "Dag | verify.Interface":
+    """A CSV or JSON file may hold either. It is a DAG if it is plainly no interface."""
+    if form == "dot" or model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES:
+        return verify.read_dag(model)
+    try:
+        return verify.read_interface(model)
+    except InputError as error:
+        if model == "-" or not str(error).startswith(f"{printable(model)}: not a model"):
+            raise
+        current_reading().take()
+        try:
+            return verify.read_dag(model)
+        except InputError as other:
+            is_neither = re.search("not a DAG: (it is empty|it has no|no row)|this format is not read", str(other))
+            raise error if is_neither else other from None
 
 
 def _copy(folder: str, model: str | None) -> int:

@@ -14,8 +14,10 @@ import click
 from click.shell_completion import CompletionItem
 
 import verify
+from verify.cli.usage import print_notes
 from verify.errors import InputError, Interrupted
 from verify.reading.files import json_text, require_writable, shown, suffix_among, write_file
+from verify.reading.notes import current_reading, with_notes
 from verify.rendering import figures
 from verify.rendering.report import ROWS, Block, Result, show
 from verify.sweeps import Sweep, ranges_in, sweep
@@ -51,6 +53,13 @@ def gallery_names(*kinds: str) -> Callable[[click.Context, click.Parameter, str]
 
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+encoding_flag = click.option(
+    "--encoding",
+    metavar="NAME",
+    expose_value=False,
+    callback=lambda context, flag, name: context.meta.update(encoding=name),  # for `Command.invoke`
+    help="Of the files that are read, as cp1251. [default: detected]",
+)
 timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, with the best answer so far.")
 max_memory_flag = click.option(
     "--max-memory", metavar="SIZE", help="Stop with bounds near this much RAM, as 4G. [default: half of all]"
@@ -117,10 +126,14 @@ class Output:
 
     def deliver(self, result: Any) -> int:
         """Print the result, write its files, and return its exit code. The answer comes first: it cannot be lost."""
+        result, limit = noted(result), None if self.everything else ROWS
+        is_table = isinstance(result, Sweep) or self.as_csv or self.as_latex
+        if is_table and not self.as_json:  # which has no place for notes
+            print_notes(result.notes)
         if (text := self.text(result)) is not None:
             emit(text)
         else:
-            print_blocks(result._blocks(None if self.everything else ROWS))
+            print_blocks(result._blocks(limit) if is_table else result._report(limit))
         return self.write_files(result)
 
     def write_files(self, result: Any) -> int:
@@ -129,6 +142,11 @@ class Output:
         if self.plot is not None:
             result.plot(self.plot)
         return int(result._exit_code)
+
+
+def noted(result: Any) -> Any:
+    """A result that is about to be shown, with the notes on all files that the command has read."""
+    return with_notes(result, current_reading().take())
 
 
 def prepare_file(path: str | None, suffixes: Sequence[str] = (), in_place: bool = False) -> None:

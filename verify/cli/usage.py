@@ -3,12 +3,14 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NoReturn
 
 import click
 
-from verify.errors import InputError, quoted, suggestion
+from verify.errors import InputError, printable, quoted, suggestion
+from verify.reading.notes import checked_encoding, reading
 
 _FLAG = re.compile(r"--[^\W\d][\w-]*+(?:=.*)?", re.DOTALL)
 # The library's arguments that are not called as their flags are.
@@ -78,9 +80,17 @@ class Command(click.Command):
         raise InputError(f"no flag {quoted(name)}{hint or _see_help(ctx)}")
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Notes that the command's output had no place for go to stderr."""
+        with self._flags_named(ctx), reading(checked_encoding(ctx.meta.get("encoding"))) as current:
+            code = super().invoke(ctx)
+            print_notes(current.take())
+        return code
+
+    @contextmanager
+    def _flags_named(self, ctx: click.Context) -> Iterator[None]:
         """The library names the argument that is at fault. Here that is a flag, unless a file is called so."""
         try:
-            return super().invoke(ctx)
+            yield
         except InputError as error:
             name, colon, cause = str(error).partition(": ")
             flag = "--" + re.sub("[ _]", "-", _RENAMED.get(name, name))
@@ -105,6 +115,11 @@ class Group(Command, click.Group):
         if args[0] not in (names := self.list_commands(ctx)) and not ctx.resilient_parsing:
             raise InputError(f"no command {quoted(args[0])}{suggestion(args[0], names) or _see_help(ctx)}")
         return super().resolve_command(ctx, args)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"verify: {printable(note)}", err=True)
 
 
 def _flags(ctx: click.Context) -> dict[str, click.Option]:

@@ -50,7 +50,7 @@ class Run(Result):
     recalled: int
     diverged: tuple[Hashable, ...]
     journal: str | None
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = field()
     trace: tuple[Mapping[str, Any], ...]
     error: BaseException | None = field(default=None, compare=False)  # that the user's function raised
     _cause: Cause | None = field(default=None, compare=False)

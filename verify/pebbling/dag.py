@@ -1,17 +1,19 @@
 """A DAG as an immutable model, and the checks that every way of making one shares."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from numbers import Number
+from itertools import chain, islice
+from numbers import Integral, Number
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import whole
 from verify.reading.files import first_repeat
-from verify.reading.names import Index, as_seen
+from verify.reading.names import Index, as_seen, is_slip
+from verify.reading.notes import note
 
 Attributes: TypeAlias = dict[str, dict[int, object]]  # for each name, its value at the nodes that have it
 
@@ -20,14 +22,38 @@ MAX_EDGES = 4_000_000
 MAX_WEIGHT = 10**12
 MAX_DEFAULTS = 200  # attributes that a file gives to every node at once
 UNDIRECTED = "the graph is undirected, so it does not say which value is computed from which"
+CONDITIONAL = "is conditional, so it may not be taken, but all of a DAG is run; keep only the branch that runs"
+_FALSE = ("", "false", "0", "0.0", "no", "none", "null", "nan")
+MAX_SUSPECTS = 20  # names that are held against all others, in search of a slip
 
 
 @dataclass(frozen=True, repr=False)
 class Dag:
-    """`parents[v]` lists the places in `nodes` of the values from which node v is computed.
+    """A directed acyclic graph of values, each computed from its parents.
 
-    The order of `nodes` is that in which streamed sources arrive. In files and JSON a node is named by its `str`.
     `verify.read_dag` makes one from a file, a family's name, a NetworkX graph or a dictionary.
+
+    Parameters
+    ----------
+    nodes : tuple
+        The nodes, in the order in which streamed sources arrive. In files and JSON a node is named by its `str`.
+    parents : tuple of tuples of int
+        For each node, the indices in `nodes` of the values from which it is computed.
+
+    Attributes
+    ----------
+    notes : tuple of str
+        What was left out or assumed when it was read.
+
+    Raises
+    ------
+    InputError
+        If there is no node, two have one name, a parent is no index of a node, or there is a cycle.
+
+    Examples
+    --------
+    >>> Dag(("a", "b", "sum"), ((), (), (0, 1))).edges
+    [('a', 'sum'), ('b', 'sum')]
     """
 
     nodes: tuple[Hashable, ...]
@@ -39,8 +65,13 @@ class Dag:
     _attributes: Attributes = field(default_factory=dict, init=False, compare=False)
     _has_columns: bool = field(default=False, init=False, compare=False)  # they are a hyperDAG's, and have no names
     _weight_fault: str | None = field(default=None, init=False, compare=False)
+    notes: tuple[str, ...] = field(default=(), init=False, compare=False)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.nodes, Collection):
+            raise InputError(f"nodes: give a tuple of nodes, not {quoted(self.nodes)}")
+        if not _holds_indices(self.parents):
+            raise InputError("parents: give a tuple that has, for each node, a tuple of indices")
         n = len(self.nodes)
         require_size(n, sum(map(len, self.parents)))
         if (name := first_repeat(self.names)) is not None:
@@ -88,6 +119,12 @@ class Dag:
         return f"<Dag of {counted(len(self.nodes), 'node')} and {counted(sum(map(len, self.parents)), 'edge')}>"
 
 
+def _holds_indices(parents: Any) -> bool:
+    if not isinstance(parents, Collection) or not all(issubclass(kind, Collection) for kind in set(map(type, parents))):
+        return False
+    return all(issubclass(kind, Integral) for kind in set(map(type, chain.from_iterable(parents))))
+
+
 def titled(dag: Dag, title: str, family: str | None = None) -> Dag:
     vars(dag).update(_title=title, _family=family)
     return dag
@@ -125,6 +162,8 @@ class Builder:
 
     def __init__(self, nodes: Iterable[Hashable] = ()) -> None:
         self.places: dict[Hashable, int] = {}
+        self.line = 0  # where the reader is, for notes
+        self._undeclared: dict[str, int] = {}  # names that first came as the tail of an edge, with their lines
         self._parents: list[set[int]] = []
         self._edges = 0
         self._attributes: Attributes = {}
@@ -164,16 +203,43 @@ class Builder:
             else:
                 values.pop(v, None)
 
+    def attribute(self, node: Hashable, key: str) -> object:
+        return self._attributes.get(key, {}).get(self.places[node])
+
+    def describe_edge(self, tail: Hashable, head: Hashable, attributes: Mapping[Any, object]) -> None:
+        """Edges carry nothing. Refuse one that is a branch, as LangGraph marks it, and note a weight that is lost."""
+        for key, value in attributes.items():
+            if (word := str(key).casefold()) == "conditional" and str(value).strip().casefold() not in _FALSE:
+                raise InputError(f"the edge from {quoted(tail)} to {quoted(head)} {CONDITIONAL}")
+            if word in ("weight", "size", "cost") and is_given(value):
+                note("an edge's weight is not read, as only nodes have weights", str(key), line=self.line)
+
     def link(self, tail: Hashable, head: Hashable) -> bool:
         """Add an edge, and its ends if they are new. Returns whether the edge is."""
         if tail == head:
             raise InputError(f"not a DAG: node {quoted(tail)} has an edge to itself")
+        if tail not in self.places and isinstance(tail, str):
+            self.suspect(tail)
         u, parents = self.mention(tail), self._parents[self.mention(head)]
         self._edges += 1
         require_size(1, self._edges)
         new = u not in parents
         parents.add(u)
+        if not new:
+            note("a repeated edge counts once", f"{tail} -> {head}", line=self.line)
         return new
+
+    def suspect(self, name: str) -> None:
+        """A name that nothing declares may be a slip for another, and would then pass for a source."""
+        self._undeclared.setdefault(name, self.line)
+
+    def _note_slips(self) -> None:
+        sources = (name for name in self._undeclared if len(name) > 3 and not self._parents[self.places[name]])
+        for name in islice(sources, MAX_SUSPECTS):
+            near = (other for other in self.places if isinstance(other, str) and abs(len(other) - len(name)) < 2)
+            if meant := next((other for other in near if is_slip(name, other)), None):
+                words = f"{quoted(name)} is read as a source of its own (did you mean {quoted(meant)}?)"
+                note(words, line=self._undeclared[name])
 
     def link_declared(self, tail: str, head: str) -> bool:
         """Add an edge, once all nodes have been declared."""
@@ -182,11 +248,12 @@ class Builder:
     def _meant(self, name: str) -> Hashable:
         if self._declared is None:
             self._declared, self._nodes = Index(map(str, self.places)), list(self.places)
-        if (v := self._declared.find(name)) is None:
+        if (v := self._declared.find(name, self.line)) is None:
             raise InputError(f"{quoted(name)} is not among the nodes{suggestion(name, self._declared)}")
         return self._nodes[v]
 
     def dag(self, has_columns: bool = False, weight_fault: str | None = None) -> Dag:
+        self._note_slips()
         dag = Dag(tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents))
         vars(dag).update(_attributes=self._attributes, _has_columns=has_columns, _weight_fault=weight_fault)
         return dag

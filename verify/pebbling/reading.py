@@ -6,14 +6,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from verify.errors import InputError, located, suggestion
-from verify.pebbling.dag import Dag, titled
+from verify.errors import InputError, located, quoted, suggestion
+from verify.pebbling.dag import CONDITIONAL, Dag, titled
 from verify.pebbling.families import FAMILIES, build
 from verify.pebbling.formats import dot, numbered
-from verify.pebbling.formats.edge_list import from_edge_list
+from verify.pebbling.formats.edges.plain import from_edge_list
+from verify.pebbling.formats.edges.table import from_csv
 from verify.pebbling.formats.graphml import from_graphml
-from verify.pebbling.formats.node_link import from_document, from_graph
+from verify.pebbling.formats.node_link import from_document, from_graph, refuse_branches
 from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.reading.notes import reads_files
 from verify.reading.specs import gallery_folder, load_object, names_object
 
 if TYPE_CHECKING:
@@ -44,16 +46,43 @@ _FORMATS: list[tuple[tuple[str, ...], Callable[[str], object], Callable[[str], D
 DAG_SUFFIXES = {".edges", ".edgelist", *(suffix for suffixes, _, _ in _FORMATS for suffix in suffixes)} - {".json"}
 # GML, Mermaid, Pajek and the like would pass for edge lists.
 _FOREIGN_SUFFIXES = (".gml", ".gexf", ".adjlist", ".mmd", ".net", ".yaml", ".yml", ".toml", ".tgf")
-_FOREIGN = re.compile(r"\s*+(graph\s*+\[|(graph|flowchart) (TD|TB|BT|LR|RL) *+[;\n](?!\s*+\{)|\*[Vv]ertices|```)")
+_FOREIGN = re.compile(r"\s*+(graph\s*+\[|\*[Vv]ertices|```)")
+_MERMAID = re.compile(
+    r"\s*+(```mermaid\s++)?(---\n(.*\n){0,50}?---\s++)?(%%.*+\s++)*+"
+    r"(graph|flowchart) (TD|TB|BT|LR|RL) *+[;\n](?!\s*+\{)"
+)
+_MERMAID_BRANCH = re.compile(r"\.->")
 
 
-def read_dag(graph: Graph) -> Dag:
-    """Read a file (`-` is stdin), a gallery name, a NetworkX graph, a Python object's name, or a JSON form.
+@reads_files
+def read_dag(graph: Graph, *, encoding: str | None = None) -> Dag:
+    """Read a DAG from a file, the gallery or a Python object.
 
-    >>> read_dag({"nodes": ["a", "b"], "edges": [["a", "b"]]}).edges
+    Parameters
+    ----------
+    graph : str, path, networkx.DiGraph, dict or Dag
+        A file (`-` is stdin), a gallery name such as "bitrev:8", an object's name such as "file.py:graph", a NetworkX
+        graph, or the content of a JSON file. An edge leads from a value to one that is computed from it.
+    encoding : str, optional
+        The file's encoding, such as "cp1251". By default it is detected.
+
+    Returns
+    -------
+    Dag
+        Its `notes` say what was left out or assumed in reading, and on which line.
+
+    Raises
+    ------
+    InputError
+        If the input is no DAG, or can be read in two ways. The message names the place and the cause.
+
+    Examples
+    --------
+    >>> dag = read_dag({"edges": [["a", "b"], ["a", "b"]]})
+    >>> dag.edges
     [('a', 'b')]
-
-    Raises InputError, naming the place and the cause.
+    >>> dag.notes
+    ("edge 2: a repeated edge counts once: 'a -> b'.",)
     """
     if not isinstance(graph, str | os.PathLike):
         return _from_object(graph)
@@ -76,16 +105,23 @@ def read_dag(graph: Graph) -> Dag:
 def _from_object(graph: object) -> Dag:
     if isinstance(graph, Dag):
         return graph
-    return from_graph(graph) if hasattr(graph, "is_directed") else from_document(graph)
+    if graph is None or isinstance(graph, bytes | int | float | tuple | set | type):
+        raise InputError(f"graph: {quoted(graph)} is no DAG; give a file, a gallery name, a DiGraph or a dictionary")
+    if hasattr(graph, "is_directed"):
+        return from_graph(graph)
+    refuse_branches(graph)
+    return from_document(graph)
 
 
 def _read_file(path: FileName) -> Dag:
     text, suffix = read_text(path), Path(path).suffix.lower()
     if not text.strip():
         raise InputError("not a DAG: it is empty")
-    if suffix in _FOREIGN_SUFFIXES or _FOREIGN.match(text):
+    if _MERMAID.match(text) and "__start__" in text and (branch := _MERMAID_BRANCH.search(text)):
+        raise InputError(f"line {text.count(chr(10), 0, branch.start()) + 1}: the dotted edge {CONDITIONAL}")
+    if suffix in _FOREIGN_SUFFIXES or _FOREIGN.match(text) or _MERMAID.match(text):
         raise InputError("this format is not read; write JSON, DOT, GraphML or an edge list")
     by_suffix = (read for suffixes, _, read in _FORMATS if suffix in suffixes)
     by_content = (read for _, looks_like, read in _FORMATS if looks_like(text))
     read = next(by_suffix, None) or (None if suffix in (".edges", ".edgelist", ".csv") else next(by_content, None))
-    return read(text) if read else from_edge_list(text, suffix == ".csv")
+    return (read or (from_csv if suffix == ".csv" else from_edge_list))(text)

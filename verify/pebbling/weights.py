@@ -1,18 +1,19 @@
 """The sizes and costs of nodes: from their attributes, or from a table beside the DAG."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
-from verify.exact import rational
 from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
 from verify.pebbling.game import Weights
 from verify.reading.files import FileName, first_repeat, read_text, shown
-from verify.reading.footers import summary_label
 from verify.reading.names import Index
-from verify.reading.tables import Notation, has_semicolons, parse_csv
+from verify.reading.notes import note
+from verify.reading.numbers import Notation, has_semicolons
+from verify.reading.tables import IsRow, Row, cell_at, note_unread_columns, parse_csv, require_width
 
 Table: TypeAlias = FileName | Mapping[Any, Mapping[str, Any]]
 
@@ -33,9 +34,7 @@ class Weighing:
         unnamed = self.table is None and self.size_from is None and self.cost_from is None
         columns = [key for key in dag._attributes if dag._has_columns]
         if unnamed and not self.weighted:
-            found = [
-                f"{key}s" for key in ("size", "cost") if any(map(_is_number, dag._attributes.get(key, {}).values()))
-            ]
+            found = [f"{key}s" for key in ("size", "cost") if dag._attributes.get(key)]
             if columns:
                 return None, ("The file's further columns are ignored; if they are weights, --size-from names one.",)
             return None, (f"The nodes' {' and '.join(found)} are ignored; --weighted uses them.",) * bool(found)
@@ -56,6 +55,9 @@ class Weighing:
                     raise InputError(dag._weight_fault)
                 own = {v: value for v, value in dag._attributes.get(key, {}).items() if v not in first}
                 weights.append(weights_of(dag, key, own) | first)
+                for other in dag._attributes:
+                    if other not in keys and other.casefold() in (key.casefold(), f"{key}s".casefold()):
+                        note(f"an attribute is not read, as it is not spelled {quoted(key)}", other)
                 if named is not None and not weights[-1]:
                     hint = f"; it has {', '.join(columns)}" if columns else suggestion(key, dag._attributes)
                     raise InputError(f"no node has a {quoted(key)}{hint}")
@@ -63,38 +65,51 @@ class Weighing:
         return Weights(*([given.get(v, 1) for v in range(n)] for given in weights)), _defaults(dag, *weights)
 
 
+def note_unshown_weights(dag: Dag) -> None:
+    """A DAG is written out with its valid sizes and costs alone. Say what else it has that may be a weight."""
+    if dag._weight_fault:
+        note(f"weights are left out: {dag._weight_fault}")
+    for key, values in dag._attributes.items():
+        if key in ("size", "cost"):
+            try:
+                weights_of(dag, key, values)
+            except InputError as error:
+                note(f"the {key}s are left out: {error}")
+        elif any(quoted(value).lstrip("'")[:1].isdigit() for value in values.values()):
+            note("attributes are left out, and are weights only if --size-from or --cost-from names them", key)
+
+
 def _defaults(dag: Dag, sizes: Mapping[int, int], costs: Mapping[int, int]) -> tuple[str, ...]:
     """Beside sizes in the thousands, a size that was forgotten would pass for next to nothing."""
     if not sizes and not costs:
         others = "--size-from and --cost-from name other attributes, and --weights reads a table of them"
         return (f"No node has a size or a cost, so all are 1; {others}.",)
-    bare = [name for v, name in enumerate(dag.names) if v not in sizes] if sizes else []
-    others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)
-    return (f"No size is given for {quoted(bare[0])}{others}, so it is 1.",) if bare else ()
-
-
-def _is_number(value: object) -> bool:
-    try:
-        rational(value)
-    except InputError:
-        return False
-    return True
+    notes = []
+    steps = [v for v, parents in enumerate(dag.parents) if parents]
+    for key, given, due in (("size", sizes, range(len(dag.nodes))), ("cost", costs, steps)):
+        if given and (bare := [dag.names[v] for v in due if v not in given]):
+            others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)
+            notes.append(f"No {key} is given for {quoted(bare[0])}{others}, so it is 1.")
+    return tuple(notes)
 
 
 def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
+    index, seen = Index(dag.names), set()
     if isinstance(table, str | os.PathLike):
-        rows = _read_csv(read_text(table), keys, dag)
+        rows = _read_csv(read_text(table), keys, index)
     elif isinstance(table, Mapping) and all(isinstance(row, Mapping) for row in table.values()):
-        rows = [("", str(node), row) for node, row in table.items()]
+        rows = [(0, str(node), row) for node, row in table.items()]
+        if unread := {str(key): None for row in table.values() for key in row if key not in keys}:
+            note("a key is not read", *unread)
     else:
         raise InputError('give a CSV file, or a mapping such as {"a": {"size": 3, "cost": 2}}')
-    index, seen = Index(dag.names), set()
     found: Attributes = {key: {} for key in keys}
-    for place, name, row in rows:
-        if (v := index.find(name)) is None:
-            raise InputError(f"{place}the DAG has no node {quoted(name)}{suggestion(name, index)}")
-        if v in seen:
-            raise InputError(f"{place}node {quoted(name)} is repeated")
+    for line, name, row in rows:
+        with located(f"line {line}") if line else nullcontext():
+            if (v := index.find(name)) is None:
+                raise InputError(f"the DAG has no node {quoted(name)}{suggestion(name, index)}")
+            if v in seen:
+                raise InputError(f"node {quoted(name)} is repeated")
         seen.add(v)
         for key in keys:
             if is_given(row.get(key)):
@@ -102,30 +117,37 @@ def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
     return found
 
 
-def _read_csv(text: str, keys: tuple[str, str], dag: Dag) -> list[tuple[str, str, Mapping[str, Any]]]:
+def _read_csv(text: str, keys: tuple[str, str], index: Index) -> list[tuple[int, str, Mapping[str, Any]]]:
     def is_header(cells: list[str]) -> bool:
         names = {cell.casefold() for cell in cells}
         return not names.isdisjoint(_NODE_HEADERS) and not names.isdisjoint(key.casefold() for key in keys)
 
-    if not (rows := parse_csv(text, is_header)):
+    def judge(row: Row, others: Sequence[Row]) -> IsRow:
+        name = cell_at(row[1], _node_column(others[0][1]))
+        if name in index:  # a title may be a node's name, but has no weight
+            return IsRow.YES if row[0] > others[0][0] or any(map(str.isdigit, row[1])) else IsRow.NO
+        return IsRow.MAYBE if name.casefold() in map(str.casefold, index) else IsRow.NO
+
+    if not (rows := parse_csv(text, is_header, judge)):
         raise InputError(f"it needs a header, with node and {quoted(keys[0])} or {quoted(keys[1])}")
-    header = [cell.casefold() for cell in rows[0][1]]
-    node = next(name for name in _NODE_HEADERS if name in header)
+    header, node = [cell.casefold() for cell in rows[0][1]], _node_column(rows[0][1])
     if (twice := first_repeat(cell for cell in header if cell)) is not None:
         raise InputError(f"line {rows[0][0]}: the column {quoted(twice)} is repeated")
-    if (label := summary_label(rows[-1][1])) and label.casefold() not in map(str.casefold, dag.names):
-        rows.pop()
     if len(rows) == 1:
         raise InputError("no row follows the header")
-    places = [header.index(key.casefold()) for key in keys if key.casefold() in header]
-    numbers = (cell for _, cells in rows[1:] for k in places for cell in cells[k : k + 1])
+    columns = {key: header.index(key.casefold()) for key in keys if key.casefold() in header}
+    note_unread_columns(rows, [node, *columns.values()])
+    numbers = (cell_at(cells, k) for _, cells in rows[1:] for k in columns.values())
     notation = Notation(numbers, has_semicolons(text, rows))
-    read: list[tuple[str, str, Mapping[str, Any]]] = []
+    read: list[tuple[int, str, Mapping[str, Any]]] = []
     for line, cells in rows[1:]:
-        if any(cells[len(header) :]):  # such as 1,200 for 1200
-            raise InputError(f"line {line}: {counted(len(cells), 'cell')}, where the header has {len(header)}")
-        row = dict(zip(header, cells, strict=False))
         with located(f"line {line}"):
-            weights = {key: notation.plain(row.get(key.casefold(), ""), whole=True) for key in keys}
-        read.append((f"line {line}: ", row.get(node, ""), weights))
+            require_width(cells, header)
+            weights = {key: notation.plain(cell_at(cells, k), whole=True) for key, k in columns.items()}
+        read.append((line, cell_at(cells, node), weights))
     return read
+
+
+def _node_column(header: list[str]) -> int:
+    headings = [cell.casefold() for cell in header]
+    return next(headings.index(name) for name in _NODE_HEADERS if name in headings)

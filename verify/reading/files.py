@@ -14,19 +14,21 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from verify.errors import InputError, located, quoted
-from verify.reading.names import CONTROL
+from verify.reading.names import CONTROL, refuse_two_encodings
+from verify.reading.notes import current_reading, note
+from verify.reading.specs import gallery_folder
 
 FileName: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 1 << 30
-_HEAD = 64  # bytes that tell an encoding
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_HEAD = 1 << 20  # bytes from which a stream's encoding is told
+_NOT_TEXT = "not a text file; if it is one, name its encoding with --encoding"
+# Unicode, and the code pages in which Windows saves text. Each further candidate makes a short file harder to tell.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030", "big5"),
 )
-_NOT_TEXT = "not a text file in UTF-8, UTF-16 or Windows-1252"
+_HIGH_BYTES = bytes(range(0x80, 0x100))
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # The TOML parser takes quadratic time over a key of many parts.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
@@ -40,20 +42,45 @@ def shown(path: FileName) -> str:
 
 
 def read_text(path: FileName) -> str:
-    """The text of a file or, for `-`, of stdin: UTF-8, UTF-16 or Windows-1252, with any line ends."""
+    """The text of a file or, for `-`, of stdin, with any line ends."""
     try:
         with _opened(path) as file:
             data = b"".join(_chunks(file))
-        encoding, errors = _encoding(data[:_HEAD])
-        text = data.decode(encoding, errors)
-    except UnicodeError:
-        raise InputError(_NOT_TEXT) from None
     except (OSError, ValueError) as error:
         raise InputError(_cause(error)) from None
+    encoding = _encoding(path, data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(_NOT_TEXT if b"\0" in data else f"line {line}: {_not_in(encoding)}") from None
     if "\0" in text:
         raise InputError(_NOT_TEXT)
     # Files that were joined keep their byte-order marks, and some Windows tools end a file with Ctrl-Z.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removesuffix("\x1a")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+    return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+
+def _encoding(path: FileName, data: bytes) -> str:
+    """The encoding that the user gave, or else the one that chardet finds. The gallery's own files are UTF-8."""
+    if Path(path).is_relative_to(gallery_folder()):
+        return "utf-8"
+    name = current_reading().encoding
+    if name is None:
+        import chardet
+
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        name = found["encoding"] or "utf-8"  # it names none for text with control characters
+        if codecs.lookup(name).name not in ("ascii", "utf-8", "utf-8-sig"):
+            note(f"read as {name}; if names look wrong, give --encoding")
+            refuse_two_encodings(data.decode(name, "replace"), name)
+        elif name == "ascii":  # as far as a stream has been seen
+            name = "utf-8"
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def _not_in(encoding: str) -> str:
+    return f"the text is not valid {encoding.removesuffix('-sig')}; name the file's encoding with --encoding"
 
 
 @contextmanager
@@ -75,47 +102,52 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
         if not (chunk := file.read(1 << 22)):
             return
         if not size:
-            _encoding(chunk[:_HEAD])  # refuses what is no text before the rest is read
+            _refuse_binary(chunk)
         size += len(chunk)
         yield chunk
     raise InputError(f"larger than {MAX_BYTES >> 20:,} MiB")
 
 
-def _encoding(head: bytes) -> tuple[str, str]:
-    """The codec and the error handler for a file that begins so. A byte that is not UTF-8 is Windows-1252."""
+def _refuse_binary(head: bytes) -> None:
+    """Before the rest is read, which may never end."""
     if head.startswith(_WORKBOOKS):
         raise InputError("not a text file, but a workbook or an archive; save the sheet as CSV")
-    if b"\0" * 8 in head:
+    if b"\0" * 8 in head[:64]:
         raise InputError(_NOT_TEXT)
-    unmarked = ("utf-16-be" if head[0] == 0 else "utf-16-le") if b"\0" in head[:2] else None
-    if wide := next((encoding for mark, encoding in _MARKS if head.startswith(mark)), unmarked):
-        return wide, "strict"
-    codecs.register_error("verify.cp1252", _as_cp1252)
-    return "utf-8-sig", "verify.cp1252"
+
+
+class _Resumed(io.RawIOBase):
+    """A stream whose head has been read, from its start again. A pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto1(buffer)
 
 
 @contextmanager
 def open_text(path: FileName) -> Iterator[IO[str]]:
-    """A file of any length as a stream, perhaps gzipped. What is not UTF-8 or UTF-16 is read as Windows-1252."""
+    """A file of any length as a stream, perhaps gzipped."""
     import gzip
     import zlib
 
+    encoding = "utf-8"
     try:
         with ExitStack() as stack:
             data: Any = stack.enter_context(_opened(path))
             if data.peek(4).startswith(b"\x1f\x8b"):
                 data = stack.enter_context(gzip.open(data))
-            text = io.TextIOWrapper(data, *_encoding(data.peek(_HEAD)[:_HEAD]))
-            stack.callback(text.detach)
-            yield text
+            _refuse_binary(head := data.read(_HEAD))
+            encoding = _encoding(path, head if len(head) < _HEAD else head.rstrip(_HIGH_BYTES))  # cut no character
+            yield io.TextIOWrapper(io.BufferedReader(_Resumed(head, data), 1 << 16), encoding)
     except UnicodeError:
-        raise InputError(_NOT_TEXT) from None
+        raise InputError(_not_in(encoding)) from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(_cause(error)) from None
-
-
-def _as_cp1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252"), error.end
 
 
 def _cause(error: Exception) -> str:

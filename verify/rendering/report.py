@@ -42,12 +42,20 @@ Block: TypeAlias = str | Grid | Code
 class Result(ABC):
     """An answer. It prints as the command prints it, and `to_json` gives what `--json` does."""
 
+    notes: tuple[str, ...] = ()  # on what was left out or assumed, above all in reading files
+
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 
     @abstractmethod
     def _blocks(self, limit: int | None) -> list[Block]:
         """The answer first, then why, with at most `limit` rows in a list."""
+
+    def _report(self, limit: int | None) -> list[Block]:
+        """The blocks, and then each note that they have not placed themselves."""
+        blocks = self._blocks(limit)
+        placed = [block for block in blocks if isinstance(block, str)]
+        return [*blocks, *(note for note in self.notes if not any(note in block for block in placed))]
 
     @property
     def unsettled(self) -> Cause | None:
@@ -81,14 +89,14 @@ class Result(ABC):
 
     def __str__(self) -> str:
         text = io.StringIO()
-        show(self._blocks(ROWS), text, width=100)
+        show(self._report(ROWS), text, width=100)
         return text.getvalue().rstrip("\n")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {printable(str(self._blocks(0)[0]))}>"
 
     def _repr_html_(self) -> str:
-        return "\n".join([*map(_html, self._blocks(ROWS)), *self._pictures()])
+        return "\n".join([*map(_html, self._report(ROWS)), *self._pictures()])
 
     def _pictures(self) -> list[str]:
         """The result's plot as an image, if it has one. In an image, no name can act as markup of the page."""

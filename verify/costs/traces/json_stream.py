@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from verify.errors import InputError
+from verify.reading.notes import note
 
 # The keys under which lists of spans, or of further wrappers, stand.
 _WRAPPERS = {"resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"}
@@ -126,5 +127,7 @@ def _unwrapped(line: int, item: dict[str, Any]) -> Found:
             else []
         )
         pending += [inner for items in lists for inner in items if isinstance(inner, dict)]
+        if not all(isinstance(inner, dict) for items in lists for inner in items):
+            note("a list of spans holds something that is no object, which is left out", line=line)
         if not lists:
             yield line, item

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, nonnegative
 from verify.reading.files import FileName, first_repeat, parse_json, parse_toml, read_text, shown
-from verify.reading.footers import summary_label
 from verify.reading.names import as_seen
-from verify.reading.tables import REMARKS, Notation, Row, has_semicolons, parse_csv
+from verify.reading.notes import note
+from verify.reading.numbers import Notation, has_semicolons
+from verify.reading.tables import REMARKS, Row, parse_csv
 
 Prices: TypeAlias = Mapping[str, Mapping[str, Number]] | FileName
 
@@ -52,8 +53,6 @@ def _is_header(cells: list[str]) -> bool:
 
 def _from_rows(rows: list[Row], semicolons: bool) -> dict[str, Price]:
     (top, cells), *body = rows
-    if body and summary_label(body[-1][1]):
-        body.pop()
     header = [re.sub(r"[\s-]+", "_", cell).casefold() for cell in cells]
     if twice := first_repeat(filter(None, header)):
         raise InputError(f"line {top}: column {quoted(twice)} is repeated")
@@ -67,6 +66,8 @@ def _from_rows(rows: list[Row], semicolons: bool) -> dict[str, Price]:
         with located(f"line {line}"):
             if (model := record.pop("model", "")) in table or any(cells[len(header) :]):
                 raise InputError("the model is repeated, or the row is longer than the header")
+            if not model:
+                note("a row that names no model prices the calls that name none")
             table[model] = _price(model, {name: notation.plain(cell) for name, cell in record.items()})
     return table
 

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from verify.costs.traces.calls import TOKENS, Call, token_count, truth
-from verify.errors import InputError, counted, quoted, suggestion
+from verify.errors import InputError, quoted, suggestion
 from verify.reading.files import first_repeat
-from verify.reading.footers import is_note, summary_label
+from verify.reading.footers import is_footer, summary_label
 from verify.reading.names import as_seen
-from verify.reading.tables import stream_csv
+from verify.reading.notes import note
+from verify.reading.tables import REMARKS, IsRow, Row, cell_at, require_width, stream_csv
 
 FIELDS = ("kind", "model", *TOKENS, "chain", "step", "accepted", "correct", "scope")
 KINDS = ("model", "verifier", "tool")
@@ -23,7 +24,13 @@ def _plain(header: str) -> str:
 def from_rows(lines: Iterable[str], columns: Mapping[str, str], notes: Counter[str]) -> Iterator[Call]:
     """`columns` names the header of a field, where that is not the field's own name."""
     wanted = [_plain(columns.get(field, field)) for field in FIELDS]
-    rows = stream_csv(lines, lambda cells: wanted[0] in map(_plain, cells))
+
+    def judge(row: Row, others: Sequence[Row]) -> IsRow:
+        kind = cell_at(row[1], list(map(_plain, others[0][1])).index(wanted[0]))
+        is_titled = row[0] < others[0][0] and len(row[1]) != len(others[0][1])
+        return IsRow.YES if kind.casefold() in KINDS and not is_titled else IsRow.NO
+
+    rows = stream_csv(lines, lambda cells: wanted[0] in map(_plain, cells), judge)
     line, header = next(rows, (0, []))
     if not header:
         raise InputError("not a trace: it is neither JSON nor a CSV with a column 'kind'")
@@ -31,24 +38,22 @@ def from_rows(lines: Iterable[str], columns: Mapping[str, str], notes: Counter[s
     if twice := first_repeat(name for name in names if name in wanted):
         raise InputError(f"line {line}: column {quoted(twice)} is repeated")
     for name in names:
-        if name not in wanted and (hint := suggestion(name, set(wanted) - set(names))):
-            notes[f"column {quoted(name)} is ignored{hint}"] = 0
+        if name and name not in (*wanted, *REMARKS):
+            note(f"a column is not read{suggestion(name, sorted(set(wanted) - set(names)))}", name, line=line)
     places = [names.index(name) if name in names else -1 for name in wanted]
-    footer = 0
     for line, cells in rows:
-        is_call = "".join(cells[places[0] : places[0] + 1]).casefold() in KINDS
-        if not is_call and (summary_label(cells) or is_note(", ".join(filter(None, cells)))):
-            footer = footer or line
-            continue
-        if footer:
-            raise InputError(f"line {footer}: a total or a note stands among the calls; remove it")
         try:
-            if any(cells[len(names) :]):
-                raise InputError(f"{counted(len(cells), 'cell')} under a header of {len(names)}")
+            if cell_at(cells, places[0]).casefold() not in KINDS:
+                if summary_label(cells) or is_footer(cells):
+                    raise InputError("a total or a note stands among the calls; remove it")
+                raise InputError(f"the kind is {quoted(cell_at(cells, places[0]))}, not model, verifier or tool")
+            require_width(cells, names)
+            if len(cells) <= max(places):
+                note("a row stops short, and its last cells count as empty", line=line)
             cells += [""] * (len(names) + 1 - len(cells))
             kind, model, *counts, chain, step, accepted, correct, scope = (cells[place] for place in places)
-            if kind.casefold() not in KINDS:
-                raise InputError(f"the kind is {quoted(kind)}, not model, verifier or tool")
+            if scope and scope.casefold() not in ("segment", "step", *_BLANKS):
+                note("a scope other than 'segment' counts as 'step'", scope, line=line)
             tokens = tuple(None if count.casefold() in _BLANKS else token_count(count) for count in counts)
             verdicts = _truth("accepted", accepted), _truth("correct", correct)
         except InputError as error:

@@ -49,7 +49,7 @@ class Trace(Result):
     models: Mapping[str, Usage]
     rates: Mapping[str, Rate]
     step_rates: Mapping[str, Rate]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = field()
     complete: bool
     _fees: tuple[Fraction, Fraction] | None  # of a verifier call and of a tool call; None if nothing has a price
     _runs: tuple[Run, ...] = field(compare=False)
@@ -144,7 +144,7 @@ class Trace(Result):
         ]
         if self.unpriced and cost is not None:
             notes.append(f"there is no price for {', '.join(map(quoted, self.unpriced[:5]))}")
-        blocks += [f"Note: {note}." for note in (*notes, *self.notes)]
+        blocks += [f"Note: {note.removesuffix('.')}." for note in (*notes, *self.notes)]
         if self.rates:
             rows = [
                 [

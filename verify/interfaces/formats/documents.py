@@ -12,7 +12,7 @@ from verify.interfaces.model import MAX_VARIABLES, Interface, label_text, number
 from verify.reading.names import Index
 from verify.rendering.report import FORMAT
 
-_KEYS = ("variables", "states", "start", "description", "format", "$schema")
+_KEYS = ("variables", "states", "start", "description", "notes", "format", "$schema")
 
 
 def from_document(document: object) -> Interface:

@@ -1,7 +1,7 @@
 """Interfaces as CSV tables: a row for each state, a column for each reader and setter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -11,9 +11,10 @@ from verify.interfaces.formats.documents import read_bit
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
 from verify.reading.files import csv_text
-from verify.reading.footers import refuse_summary, summary_label
+from verify.reading.footers import is_footer
 from verify.reading.names import Index, as_seen
-from verify.reading.tables import REMARKS, Row, parse_csv
+from verify.reading.notes import note
+from verify.reading.tables import REMARKS, IsRow, Row, cell_at, note_unread_columns, parse_csv
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _SETTER = re.compile(r"T[_ ]?\{?(\d{1,3})(?:\s*+[,_;.]\s*+|\s++)([01])\}?|(.+?)(?<!\s)\s*+:?=\s*+([01])", _FLAGS)
@@ -34,7 +35,7 @@ class _Columns:
 
 def from_csv(text: str) -> Interface:
     """Build an interface from a table, naming the line of any fault."""
-    rows = parse_csv(text, _is_header)
+    rows = parse_csv(text, _is_header, _judge)
     if not rows:
         raise InputError("not a model: it is not JSON, TOML, or a table with a header such as: state,r1,T1_0,T1_1")
     (header_line, header), *body = rows
@@ -42,7 +43,7 @@ def from_csv(text: str) -> Interface:
     with located(f"line {header_line}"):
         columns, variables = _read_header(header)
         require_size(len(variables), len(body))
-    body = _without_summary(body, columns)
+    note_unread_columns([(header_line, header), *body], [k for k, cell in enumerate(header) if cell])
     needed = max(columns.state, columns.label or 0, *columns.readers.values(), *columns.setters.values()) + 1
     names: dict[str, None] = {}
     for line, cells in body:
@@ -58,29 +59,33 @@ def from_csv(text: str) -> Interface:
     setters = [columns.setters[variable, a] for variable in variables for a in (0, 1)]
     reads, images, start = [], [], []
     for line, cells in body:
-        column = None
-        try:
+        with located(f"line {line}"):
             reads.append(_label(cells, columns, variables))
-            images.append([state_index(cells[(column := k)], indices) for k in setters])
-            if (column := columns.start) is not None:
-                start.append(_mass(cells[column] if column < len(cells) else ""))
+        column = 0
+        try:
+            images.append([_state(cells[(column := k)], indices, line) for k in setters])
+            if columns.start is not None:
+                start.append(_mass(cell_at(cells, column := columns.start), line))
         except InputError as error:
-            place = "" if column is None else f", column {quoted(header[column])}"
-            raise InputError(f"line {line}{place}: {error}") from None
+            raise InputError(f"line {line}, column {quoted(header[column])}: {error}") from None
     masses = tuple(start) or uniform(len(body))
     return Interface(variables, tuple(indices), tuple(reads), tuple(zip(*images, strict=True)), masses)
 
 
-def _without_summary(body: list[Row], columns: _Columns) -> list[Row]:
-    """A last row such as `Total` is a state if a write leads to it, and is none if its own writes lead nowhere."""
-    if len(body) < 2 or not (label := summary_label(body[-1][1])):
-        return body
-    targets = [{cells[k] for k in columns.setters.values() if k < len(cells)} for _, cells in body]
-    if any(label in row for row in targets):
-        return body
-    if not targets[-1] <= {""}:
-        refuse_summary(*body[-1])
-    return body[:-1]
+def _judge(row: Row, others: Sequence[Row]) -> IsRow:
+    """A row such as `Total` is a state if a write leads to it, and is none if its own writes lead nowhere."""
+    (top, header), (line, cells) = others[0], row
+    with located(f"line {top}"):
+        columns, _ = _read_header(list(_rejoined(header)))
+    writes = {cell_at(cells, k) for k in columns.setters.values()} - {""}
+    if line < top:
+        states = {cell_at(below, columns.state) for _, below in others[1:]}
+        return IsRow.YES if writes & states else IsRow.NO
+    name = cell_at(cells, columns.state)
+    targets = {cell_at(above, k) for _, above in (*others[1:], row) for k in columns.setters.values()}
+    if name and name in targets:
+        return IsRow.YES
+    return IsRow.MAYBE if writes and not is_footer(cells) else IsRow.NO
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -102,7 +107,10 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
     def variable(name: str) -> str:
         """Headers may differ in case, unless that is all that tells two variables apart."""
         exact = sum(cell.endswith((f"{name}=0", f"{name}=1")) for cell in header) > 1
-        return name if exact else spellings.setdefault(as_seen(name).casefold(), name)
+        known = name if exact else spellings.setdefault(as_seen(name).casefold(), name)
+        if known != name:
+            note(f"another spelling is taken for the variable {quoted(known)}", name)
+        return known
 
     others = []
     for k, cell in enumerate(header):
@@ -166,14 +174,23 @@ def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> i
         text = cells[columns.label].removesuffix(".0")
         # A spreadsheet drops all leading zeros, so a short label that still has one was mistyped.
         bits = list(text.zfill(len(variables)) if text == "0" or text[:1] == "1" else text)
+        if len(bits) > len(text):
+            note("a short label gets leading zeros", text)
         if len(bits) != len(variables):
             raise InputError(f"the label {quoted(text)} is not {counted(len(variables), 'bit')}")
     return sum(read_bit(bit, name) << i for i, (bit, name) in enumerate(zip(bits, variables, strict=True)))
 
 
-def _mass(cell: str) -> Fraction:
+def _state(name: str, indices: Index, line: int) -> int:
+    found = indices.find(name, line)
+    return state_index(name, indices) if found is None else found
+
+
+def _mass(cell: str, line: int) -> Fraction:
     """A mass is at most 1, so a comma in it can only be a decimal comma."""
-    return nonnegative(cell.replace(",", ".")) if cell else Fraction(0)
+    if not cell:
+        note("an empty start counts as 0", line=line)
+    return nonnegative(cell.replace(",", ".") or 0)
 
 
 def to_csv_text(interface: Interface) -> str:

@@ -1,12 +1,19 @@
-"""Graphviz's DOT language. Nodes keep their attributes. Those of edges and graphs are ignored, and so are ports."""
+"""Graphviz's DOT language. Nodes keep their attributes. Those of edges and graphs are ignored, and so are ports.
+
+The parser is our own, because the libraries return another graph than was written, and raise no error. pygraphviz 2.0
+reads `step-1 -> b` as a lone node `step` and an edge from `-1`, splits `1st` into two nodes, and drops a second graph
+or any other text after the first. Its syntax errors name the line only on the C library's stderr, and it is no faster
+on 100,000 edges. pydot 4.0 loses the edges inside subgraphs.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from verify.errors import InputError, quoted
-from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
+from verify.pebbling.dag import CONDITIONAL, UNDIRECTED, Builder, Dag, require_few_defaults, require_size
 from verify.reading.names import CONTROL
+from verify.reading.notes import note
 
 MAX_DEPTH = 100
 _GAP = r"(?:\s++|//[^\n]*+|/\*(?s:.*?)\*/|(?m:^)\#[^\n]*+|(?<=[ \t])\#[^\n]*+)*+"
@@ -19,6 +26,7 @@ _TOKEN = re.compile(
 )
 _ANGLE = re.compile("[<>]")
 _KEYWORDS = {"strict", "graph", "digraph", "subgraph", "node", "edge"}
+_DRAWN_OTHERWISE = {"dir": "back|both|none", "style": "invis|dotted|dashed", "lhead": ".", "ltail": "."}
 
 
 class _Token(NamedTuple):
@@ -33,6 +41,9 @@ class _Parser:
         self._subgraphs: dict[tuple[object, ...], dict[str, None]] = {}
         self._own_defaults: dict[tuple[object, ...], dict[str, str]] = {}  # what `node [...]` has set in each scope
         self._defaults: dict[str, str] = {}  # those in force, for the nodes that are new from here on
+        self._edge_defaults: dict[str, str] = {}  # what `edge [...]` has set
+        self._dotted: tuple[int, str, str] | None = None  # the first dotted edge: its offset, tail and head
+        self._counted, self._line = 0, 1  # an offset, and its line
         self._next = _Token("", "", 0)
         self._tokens = self._scan()
         self._take()
@@ -70,6 +81,12 @@ class _Parser:
         line = self._text.count("\n", 0, self._next.offset if offset is None else offset) + 1
         return InputError(f"line {line}: {cause}")
 
+    def _reach(self, offset: int) -> int:
+        """Tell the builder the line of an offset. Counting from the last one keeps the total time linear."""
+        self._line += self._text.count("\n", self._counted, offset) - self._text.count("\n", offset, self._counted)
+        self._counted, self._builder.line = offset, self._line
+        return self._line
+
     def _take(self) -> str:
         taken, self._next = self._next, next(self._tokens)
         return taken.text
@@ -102,6 +119,12 @@ class _Parser:
         self._skip(";")
         if self._next.kind != "end":
             raise self._fault(f"{quoted(self._next.text)} follows the end of the graph; a file holds one graph")
+        if self._dotted and "__start__" in self._builder.places:  # as LangGraph draws its branches
+            offset, tail, head = self._dotted
+            raise self._fault(f"the dotted edge from {quoted(tail)} to {quoted(head)} {CONDITIONAL}", offset)
+        for *_, name in self._subgraphs:
+            if isinstance(name, str) and name in self._builder.places:
+                note("a node has the name of a subgraph, and does not stand for the nodes in that", name)
         return self._builder.dag()
 
     def _block(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
@@ -109,7 +132,7 @@ class _Parser:
             raise self._fault(f"subgraphs are nested more than {MAX_DEPTH} deep")
         self._expect("{")
         outer, own = self._defaults, self._own_defaults.setdefault(scope, {})
-        self._defaults = outer | own
+        self._defaults, outer_edges = outer | own, self._edge_defaults
         while not self._skip("}"):
             if self._next.kind == "end":
                 self._expect("}")
@@ -122,16 +145,20 @@ class _Parser:
                     own |= attributes
                     self._defaults |= attributes
                     require_few_defaults(len(self._defaults))
+                elif kind == "edge":
+                    self._edge_defaults = self._edge_defaults | attributes
+                    require_few_defaults(len(self._edge_defaults))
                 continue
             nodes = () if self._skip(";") else self._statement(members, scope)
             if self._next.kind == "[":
                 attributes = self._attributes()
                 for node in nodes:
                     self._builder.describe(node, attributes)
-        self._defaults = outer
+        self._defaults, self._edge_defaults = outer, outer_edges
 
     def _statement(self, members: dict[str, None], scope: tuple[object, ...]) -> dict[str, None]:
         """Returns the nodes to which attributes after it belong."""
+        start = self._next.offset
         name = self._name() if self._next.kind == "name" else None
         if name is not None and self._skip("="):
             self._name()
@@ -139,20 +166,37 @@ class _Parser:
         tails = self._operand(name, members, scope)
         if self._next.kind not in ("->", "--"):
             return {} if name is None else tails
+        edge = None
         while self._next.kind in ("->", "--"):
             offset = self._next.offset
             if self._take() == "--":
                 raise self._fault(f"{UNDIRECTED}; write -> for --", offset)
             heads = self._operand(None, members, scope)
+            self._reach(offset)
             try:
                 require_size(1, len(tails) * len(heads))
                 for tail in tails:
                     for head in heads:
-                        self._builder.link(tail, head)
+                        self._builder.link(*(edge := (tail, head)))
             except InputError as error:
                 raise self._fault(str(error), offset) from None
             tails = heads
+        attributes = self._edge_defaults | self._attributes()
+        if edge and attributes:
+            self._describe_edge(*edge, attributes, start)
         return {}
+
+    def _describe_edge(self, tail: str, head: str, attributes: dict[str, str], offset: int) -> None:
+        try:
+            self._builder.describe_edge(tail, head, attributes)
+        except InputError as error:
+            raise self._fault(str(error), offset) from None
+        if "dotted" in attributes.get("style", ""):
+            self._dotted = self._dotted or (offset, tail, head)
+        for key, values in _DRAWN_OTHERWISE.items():
+            if re.search(values, attributes.get(key, "")):
+                words = "an edge counts from its tail to its head, however it is drawn"
+                note(words, f"{key}={attributes[key]}", line=self._builder.line)
 
     def _operand(self, name: str | None, members: dict[str, None], scope: tuple[object, ...]) -> dict[str, None]:
         """A list of nodes, whose first name may have been read already, or a subgraph."""
@@ -166,12 +210,16 @@ class _Parser:
             while not nodes or self._skip(","):
                 node, name = self._name() if name is None else name, None
                 if node not in self._builder.places:
+                    if self._next.kind == "->":
+                        self._reach(self._next.offset)
+                        self._builder.suspect(node)
                     self._builder.mention(node)
                     if self._defaults:
                         self._builder.describe(node, self._defaults)
                 nodes[node] = None
                 while self._skip(":"):
-                    self._name()
+                    line = self._reach(self._next.offset)
+                    note("a port is left out of a node's name", f"{node}:{self._name()}", line=line)
         members.update(nodes)
         return nodes
 

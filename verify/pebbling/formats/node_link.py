@@ -5,7 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 from verify.errors import InputError, located, quoted
-from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.pebbling.dag import CONDITIONAL, UNDIRECTED, Builder, Dag
+from verify.reading.notes import note
+
+_KEYS = ("nodes", "edges", "links", "sizes", "costs", "directed", "multigraph", "graph", "format", "notes", "$schema")
 
 
 def from_graph(graph: Any) -> Dag:
@@ -14,9 +17,19 @@ def from_graph(graph: Any) -> Dag:
     builder = Builder(graph.nodes)
     for node, attributes in graph.nodes(data=True):
         builder.describe(node, attributes)
-    for tail, head in graph.edges():
+    for tail, head, attributes in graph.edges(data=True):
+        builder.describe_edge(tail, head, attributes)
         builder.link(tail, head)
     return builder.dag()
+
+
+def refuse_branches(graph: Any) -> None:
+    """LangGraph's own objects are not read. Where one has branches, that is the cause that the user must hear."""
+    edges, branches = getattr(graph, "edges", None), getattr(getattr(graph, "builder", graph), "branches", None)
+    tails = [edge.source for edge in edges if getattr(edge, "conditional", False)] if isinstance(edges, list) else []
+    tails += [tail for tail, ways in branches.items() if ways] if isinstance(branches, Mapping) else []
+    if tails:
+        raise InputError(f"an edge from {quoted(tails[0])} {CONDITIONAL}")
 
 
 def from_document(document: object) -> Dag:
@@ -28,6 +41,8 @@ def from_document(document: object) -> Dag:
         raise InputError('it has both "edges" and "links"')
     if document.get("directed", True) is not True:
         raise InputError(f'{UNDIRECTED}; "directed" must be true')
+    if unread := [str(key) for key in document if key not in _KEYS]:
+        note("a key is not read", *unread)
     builder, key = Builder(), "edges" if "edges" in document else "links"
     for number, node in enumerate(_listed(document, "nodes"), 1):
         with located(f"node {number}"):
@@ -40,7 +55,10 @@ def from_document(document: object) -> Dag:
             ends = [_field(edge, "source"), _field(edge, "target")] if isinstance(edge, Mapping) else edge
             if not isinstance(ends, list | tuple) or len(ends) != 2:
                 raise InputError(f"{quoted(edge)} is no pair of nodes")
-            link(*map(name_of, ends))
+            tail, head = map(name_of, ends)
+            if isinstance(edge, Mapping) and len(edge) > 2:
+                builder.describe_edge(tail, head, edge)
+            link(tail, head)
     return builder.dag(weight_fault=_keep_weights(builder, document))
 
 
@@ -52,6 +70,8 @@ def _keep_weights(builder: Builder, document: Mapping[str, Any]) -> str | None:
         for node, value in values.items():
             if str(node) not in builder.places:
                 return f'"{weight}s" has {quoted(node)}, which is not among the nodes'
+            if builder.attribute(str(node), weight) not in (None, value):
+                note(f'"{weight}s" overrides the {weight} that a node gives itself', str(node))
             builder.describe(str(node), {weight: value})
     return None
 

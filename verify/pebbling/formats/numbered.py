@@ -6,6 +6,7 @@ from itertools import islice
 
 from verify.errors import InputError, counted, located, quoted
 from verify.pebbling.dag import MAX_EDGES, MAX_NODES, Builder, Dag, require_size
+from verify.reading.notes import note
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -113,6 +114,8 @@ def from_hyperdag(text: str) -> Dag:
         with located(f"line {number}"):
             if len(words) < 2:
                 raise InputError("a pin is due, as 'HYPEREDGE NODE'")
+            if len(words) > 2:
+                note("what follows a pin is not read", " ".join(words[2:]))
             hyperedge, node = _integer(words[0], "a hyperedge", 0, m - 1), str(_integer(words[1], "a node", 0, n - 1))
             if hyperedge in producers:
                 builder.link(producers[hyperedge], node)

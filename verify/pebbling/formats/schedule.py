@@ -11,10 +11,12 @@ from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
 from verify.pebbling.game import Step
 from verify.reading.files import parse_json, read_text, shown
-from verify.reading.footers import without_notes
 from verify.reading.names import Index
+from verify.reading.notes import note
+from verify.reading.tables import IsRow, without_footers
 
 OPS = ("input", "load", "store", "compute", "evict", "delete", "emit")
+_KEYS = ("op", "node", "over")
 
 
 class Written(NamedTuple):
@@ -31,9 +33,7 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
     with located(shown(schedule) if isinstance(schedule, str | os.PathLike) else "schedule"):
         if isinstance(schedule, str | os.PathLike):
             text = read_text(schedule)
-            rows = {number: line.strip() for number, line in enumerate(without_notes(text, index).split("\n"), 1)}
-            rows = {number: row for number, row in rows.items() if row in index or row[:1] not in ("", "#")}
-            if not rows:
+            if not (rows := _lines(text, index)):
                 raise InputError("it holds no schedule: it is empty")
             if (first := next(iter(rows.values())))[:1] in ("[", "{") and _uncommented(first, index) not in index:
                 schedule = parse_json(text)
@@ -47,6 +47,18 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
             with located(f"line {lines[number]}" if lines else f"item {number + 1}"):
                 moves.append(("compute", _node(item, index), None) if is_order else _move(item, index))
     return Written(moves, is_order, lines)
+
+
+def _lines(text: str, index: Index) -> dict[int, str]:
+    """The lines that are no comments and no footers, by their numbers."""
+    rows = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line in index or line[:1] not in ("", "#"):
+            rows.append((number, [line]))
+        elif re.match(r"#[^\s#]", line):
+            note("left out as a comment", line, line=number)
+    rows = without_footers(rows, lambda row, _: IsRow.NO if index.find(row[1][0], row[0]) is None else IsRow.YES)
+    return {number: line for number, (line,) in rows if line}
 
 
 def _uncommented(row: str, index: Index) -> str:
@@ -66,6 +78,8 @@ def _items(document: Any, point: int | None) -> list[Any]:
             raise InputError(f"point {point:,} is past its {counted(len(points), 'point')}")
         calls = cheapest.get("calls") if isinstance(cheapest := document.get("cheapest"), Mapping) else None
         document = points[point - 1] if point else next((p for p in points if p.get("calls") == calls), points[0])
+        if point is None and len(points) > 1:
+            note(f"of its {len(points):,} points, point {points.index(document) + 1} is taken")
     elif point is not None:
         raise InputError("it is no saved frontier, so it has no point to choose")
     if isinstance(document, Mapping):
@@ -98,7 +112,9 @@ def _node(item: object, index: Index) -> int:
 def _move(item: object, index: Index) -> Step:
     parts: Sequence[Any] = ()
     if isinstance(item, Mapping):
-        parts = [item.get(key) for key in ("op", "node", "over")]
+        parts = [item.get(key) for key in _KEYS]
+        if unread := [str(key) for key in item if key not in _KEYS]:
+            note("a key is not read", *unread)
     elif isinstance(item, str) and len(words := item.split(None, 1)) == 2:
         parts = [words[0].lower(), *_split_slide(words[1], index)]
     elif isinstance(item, list | tuple) and len(item) in (2, 3):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal
 
 from verify.errors import InputError
@@ -50,8 +51,8 @@ class Capacity(Result):
         """Why no number is enough, if none is."""
         return None if self._least else self._setting.resized("context", self._setting.game.total_size).obstacle([])
 
-    @property
-    def notes(self) -> tuple[str, ...]:
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         """Remarks on weights that were ignored or missing."""
         return self._setting.notes
 

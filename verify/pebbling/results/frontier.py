@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from verify.errors import counted
@@ -66,8 +67,8 @@ class Frontier(Result):
         """Why no game finishes, if none does."""
         return None if self.floor else self._setting.obstacle(self._parts)
 
-    @property
-    def notes(self) -> tuple[str, ...]:
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         """Remarks on weights that were ignored or missing."""
         return self._setting.notes
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from verify.errors import InputError, counted, quoted
@@ -128,8 +129,8 @@ class Replay(Result):
         beating = [p for p in frontier.points if is_dominated(self._cost, {(p.calls, p.transfers)} - {self._cost})]
         return beating[-1] if beating else None
 
-    @property
-    def notes(self) -> tuple[str, ...]:
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         return self._setting.notes
 
     @property
