@@ -43,6 +43,7 @@ class _Parser:
         self._defaults: dict[str, str] = {}  # those in force, for the nodes that are new from here on
         self._edge_defaults: dict[str, str] = {}  # what `edge [...]` has set
         self._dotted: tuple[int, str, str] | None = None  # the first dotted edge: its offset, tail and head
+        self._offsets: list[int] = []  # where each node is first named
         self._counted, self._line = 0, 1  # an offset, and its line
         self._next = _Token("", "", 0)
         self._tokens = self._scan()
@@ -89,6 +90,7 @@ class _Parser:
 
     def _take(self) -> str:
         taken, self._next = self._next, next(self._tokens)
+        self._taken = taken.offset
         return taken.text
 
     def _skip(self, *kinds: str) -> bool:
@@ -124,7 +126,8 @@ class _Parser:
             raise self._fault(f"the dotted edge from {quoted(tail)} to {quoted(head)} {CONDITIONAL}", offset)
         for *_, name in self._subgraphs:
             if isinstance(name, str) and name in self._builder.places:
-                note("a node has the name of a subgraph, and does not stand for the nodes in that", name)
+                line = self._reach(self._offsets[self._builder.places[name]])
+                note("a node has the name of a subgraph, and does not stand for the nodes in that", name, line=line)
         return self._builder.dag()
 
     def _block(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
@@ -214,6 +217,7 @@ class _Parser:
                         self._reach(self._next.offset)
                         self._builder.suspect(node)
                     self._builder.mention(node)
+                    self._offsets.append(self._taken)
                     if self._defaults:
                         self._builder.describe(node, self._defaults)
                 nodes[node] = None

@@ -77,14 +77,15 @@ class _Reader:
             self._key = attributes.get("id", "")
             if attributes.get("for", "all") in ("node", "all"):
                 self.names[self._key] = attributes.get("attr.name", self._key)
-            if attributes.get("for", "all") in ("edge", "all"):
+            if attributes.get("for") != "node":
                 self.edge_names[self._key] = attributes.get("attr.name", self._key)
         elif self._path[-2:] == ["key", "default"] and self._foreign == 1:
             pieces = []
-            for names, defaults in ((self.names, self.defaults), (self.edge_names, self.edge_defaults)):
-                if self._key in names:
-                    defaults[self._key] = pieces
-                    require_few_defaults(len(defaults))
+            if self._key in self.names:
+                self.defaults[self._key] = pieces
+            elif self._key in self.edge_names:
+                self.edge_defaults[self._key] = pieces
+            require_few_defaults(max(len(self.defaults), len(self.edge_defaults)))
         elif self._path[-2:] == ["edge", "data"] and not self._foreign:
             pieces = self.edges[-1][3][attributes.get("key", "")] = []
         elif self._path[-2:] == ["node", "data"] and not self._foreign:

@@ -50,8 +50,9 @@ def columns_of(cells: Sequence[str]) -> Columns | None:
 
 
 def is_plain_header(cells: Sequence[str]) -> bool:
-    """Whether they are `source` or `from` and its partner, which are seldom the names of two nodes."""
-    return (columns := columns_of(cells)) is not None and cells[columns.tail].casefold() in ("source", "from")
+    """Whether they begin with `source` or `from`, or head tasks. These are seldom the names of two nodes."""
+    columns = columns_of(cells)
+    return columns is not None and (columns.of_tasks or cells[columns.tail].casefold() in ("source", "from"))
 
 
 def header_recurs(rows: Sequence[Row]) -> bool:

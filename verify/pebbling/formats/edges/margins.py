@@ -31,7 +31,7 @@ def judge_footer(row: Row, above: Sequence[Row], lines: Sequence[str]) -> IsRow:
     known, words = {name for _, cells in above for name in cells}, " ".join(names)
     if not names:
         return IsRow.NO
-    if any(name in known and not NUMBER.fullmatch(name) for name in names):  # a number may be a count as well
+    if not above or any(name in known and not NUMBER.fullmatch(name) for name in names):  # a number may count
         note("read as a row, though it is worded like a footer", words, line=line)
         return IsRow.YES
     if summary_label(names):
@@ -54,7 +54,7 @@ def check_margins(rows: Sequence[Row], lines: Sequence[str], headed: bool, arrow
         return all(uses[name] == 1 for name in row[1]) and not (arrows and has_arrow(lines[row[0] - 1]))
 
     top, bottom = [] if headed else list(takewhile(is_loose, rows)), list(takewhile(is_loose, reversed(rows)))
-    if top and len(rows) > 2:
+    if top and (len(rows) > 2 or len(rows[0][1]) < len(rows[1][1])):
         (line, names), others = rows[0], uses.keys() - set(rows[0][1])
         gap = rows[1][0] > line + 1 and rows[-1][0] - rows[1][0] == len(rows) - 2
         capital = names[0][:1].isupper() and not any(name[:1].isupper() for name in others)

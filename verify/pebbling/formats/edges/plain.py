@@ -97,23 +97,30 @@ def _rows(lines: Sequence[tuple[int, str]], arrows: bool) -> list[Row]:
 
 def _without_titles(rows: list[Row]) -> list[Row]:
     """Lines above a plain header are titles, if none of their words comes again."""
-    for k, (_, cells) in enumerate(rows[1 : _MAX_TITLES + 1], 1):
-        if is_plain_header(cells):
-            words = {word for _, above in rows[: k + 1] for word in above}
-            if all(words.isdisjoint(below) for _, below in rows[k + 1 :]):
-                leave_out_titles([(line, [" ".join(title)]) for line, title in rows[:k]], rows[k:])
-                return rows[k:]
-    return rows
+    headers = (k for k, (_, cells) in enumerate(rows[: min(_MAX_TITLES + 1, len(rows) - 1)]) if is_plain_header(cells))
+    if not (k := next(headers, 0)):
+        return rows
+    words = [word for _, title in rows[:k] for word in title]
+    are_joined = len(set(words)) < len(words) and all(len(title) < 3 for _, title in rows[:k])
+    if are_joined or not set(words).isdisjoint(name for _, cells in rows[k:] for name in cells):
+        note("read as an edge, not as a header", " ".join(rows[k][1]), line=rows[k][0])
+        return rows
+    if header_recurs(rows[k:]):
+        cause = "may be a header under a title, or an edge; put # before a title, or write edges with ->"
+        raise InputError(f"line {rows[k][0]}: {quoted(' '.join(rows[k][1]))} {cause}")
+    leave_out_titles([(line, [" ".join(title)]) for line, title in rows[:k]], rows[k:])
+    return rows[k:]
 
 
 def _is_headed(rows: list[Row], uncommented: Sequence[str]) -> bool:
-    if not rows or columns_of(first := rows[0][1]) is None:
+    if not rows or columns_of(rows[0][1]) is None:
         return False
-    line, words = rows[0][0], " ".join(first)
-    if header_recurs(rows) and is_plain_header(first) and len(first) == 2 and not has_arrow(uncommented[line - 1]):
-        raise InputError(f"line {line}: {quoted(words)} may be a header or an edge; remove it, or write it with ->")
-    headed = has_header(rows) and (len(first) > 2 or (len(rows) > 1 and not header_recurs(rows)))
-    note("read as a header, not as an edge" if headed else "read as an edge, not as a header", words, line=line)
+    line, first = rows[0]
+    is_joined_arrow = has_arrow(uncommented[line - 1]) and header_recurs(rows)
+    headed = has_header(rows) and len(rows) > 1 and not is_joined_arrow
+    note(
+        "read as a header, not as an edge" if headed else "read as an edge, not as a header", " ".join(first), line=line
+    )
     return headed
 
 

@@ -33,6 +33,7 @@ from verify.reading.numbers import has_semicolons
 from verify.reading.tables import IsRow, Row, cell_at, note_unread_columns, parse_bare_csv, parse_csv, without_footers
 
 Ends = tuple[list[str], list[str]]  # the tails and the heads of a row
+_MISSING = ("NULL", "null", "NaN", "nan", "None", "NA", "<NA>", "N/A", "#N/A", "\\N")  # as programs spell it
 _SEVERAL = re.compile("[,;]")
 _CONDITIONAL = re.compile(r"""\bconditional['"]?\s*+[:=]\s*+true""", re.IGNORECASE)
 
@@ -56,13 +57,9 @@ def from_csv(text: str) -> Dag:
             raise InputError("not a DAG: no row has two cells")
         refuse_unknown_header(rows, is_csv=True)
         note("no header, so each row is an edge from its first cell to its second", *rows[0][1][:2], line=rows[0][0])
-    elif header_recurs(rows) or not _is_usual(rows[0][1]):
+    elif header_recurs(rows) or not is_plain_header(rows[0][1]):
         note("read as a header, not as an edge", *rows[0][1], line=rows[0][0])
     return from_rows(rows, headed, lines, is_csv=True, semicolons=has_semicolons(text, rows))
-
-
-def _is_usual(header: list[str]) -> bool:
-    return len(header) > 2 or is_plain_header(header) or (columns_of(header) or Columns()).of_tasks
 
 
 def _judge(lines: Sequence[str], row: Row, others: Sequence[Row]) -> IsRow:
@@ -180,12 +177,14 @@ def _edge_ends(body: Sequence[Row], columns: Columns, is_csv: bool) -> list[Ends
 
 
 def _doubtful_end(cell: str, names: set[str]) -> list[str]:
-    if cell.casefold() in NOTHING:
+    if cell in _MISSING:
         raise InputError(f"{quoted(cell)} may be a node or an empty cell; leave the cell empty, or write DOT or JSON")
     if is_list(cell):
         note("a cell is read as a list of nodes", cell)
         return names_in(cell, ())
-    if any(part.strip() in names for part in _SEVERAL.split(cell)):
+    if cell.casefold() in NOTHING:
+        note("read as a name, not as an empty cell", cell)
+    elif any(part.strip() in names for part in _SEVERAL.split(cell)):
         note("a cell is read as one name, not as a list", cell)
     return [cell]
 
