@@ -54,7 +54,7 @@ def check_margins(rows: Sequence[Row], lines: Sequence[str], headed: bool, arrow
         return all(uses[name] == 1 for name in row[1]) and not (arrows and has_arrow(lines[row[0] - 1]))
 
     top, bottom = [] if headed else list(takewhile(is_loose, rows)), list(takewhile(is_loose, reversed(rows)))
-    if top and (len(rows) > 2 or len(rows[0][1]) < len(rows[1][1])):
+    if top and (len(rows) > 2 or arrows or len(rows[0][1]) < len(rows[1][1])):
         (line, names), others = rows[0], uses.keys() - set(rows[0][1])
         gap = rows[1][0] > line + 1 and rows[-1][0] - rows[1][0] == len(rows) - 2
         capital = names[0][:1].isupper() and not any(name[:1].isupper() for name in others)
