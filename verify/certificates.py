@@ -6,10 +6,12 @@ from typing import Any
 from verify import checker
 from verify.errors import InputError, located
 from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.reading.notes import reads_files
 from verify.rendering.report import FORMAT
 
 
-def check(certificate: FileName | Mapping[str, Any]) -> checker.Verdict:
+@reads_files
+def check(certificate: FileName | Mapping[str, Any], *, encoding: str | None = None) -> checker.Verdict:
     """Judge a certificate, given as a file or as what `result.certificate()` returns.
 
     >>> import verify

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,10 @@ class Sweep(Result):
     skipped: int = 0
     _interrupted: bool = False
 
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(dict.fromkeys(note for _, result in self.rows for note in result.notes))
+
     @property
     def unsettled(self) -> Cause | None:
         if self.skipped:
@@ -49,7 +54,8 @@ class Sweep(Result):
             {"parameters": {name: spelled(value) for name, value in point.items()}} | result.to_json()
             for point, result in self.rows
         ]
-        return {"format": FORMAT, "rows": rows, "skipped": self.skipped, "unsettled": self.unsettled}
+        ending = {"skipped": self.skipped, "unsettled": self.unsettled, "notes": list(self.notes)}
+        return {"format": FORMAT, "rows": rows, **ending}
 
     def to_csv(self) -> str:
         """The table with exact values, and a decimal beside each for spreadsheets."""

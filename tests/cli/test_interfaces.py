@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import psutil
 import pytest
 
 from tests.benchmarks.instances import random_table
@@ -162,6 +163,9 @@ def _solver_at_work(parent):
 
     (solver,) = _wait_for(children)
     _wait_for(lambda: "highspy" in _read(f"/proc/{solver}/maps"))
+    # It loads while the command still reads the model, so only further work shows that it has its task.
+    loaded = psutil.Process(solver).cpu_times().user
+    _wait_for(lambda: psutil.Process(solver).cpu_times().user > loaded + 0.4)
     return solver
 
 

@@ -29,7 +29,7 @@ def schedule(path):
 
 
 def trace(path):
-    return verify.costs.trace(path).to_json()
+    return verify.costs.trace(path).to_json() | {"notes": None}
 
 
 @cache

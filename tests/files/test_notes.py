@@ -1,14 +1,17 @@
 """Whatever a reader drops, adds, merges or assumes gets a note, and what is ambiguous is refused."""
 
 import csv
+import json
 import re
 from types import SimpleNamespace
 
 import networkx
 import pytest
+from click.testing import CliRunner
 
 import verify
 from tests.files.samples import SAMPLES, schedule, trace, weights
+from verify.cli import _verify
 from verify.costs.rates import read_rates
 from verify.costs.traces.prices import read_prices
 from verify.reading.notes import note, reading
@@ -225,3 +228,85 @@ def test_a_dag_keeps_its_notes_for_later_questions(file):
     found = dag(file("d.edges", "a b\nb c\n(2 rows)\n"))
     result = verify.frontier(found, 2)
     assert found.notes == result.notes == tuple(result.to_json()["notes"]) != ()
+
+
+FOOTER = "Exported 2026-01-01\n"
+FILES = {
+    "m.csv": "state,вкл,вкл=0,вкл=1\nзакрыто,0,закрыто,открыто\nоткрыто,1,закрыто,открыто\n",
+    "d.edges": "загрузка разбор\nразбор отчёт\n",
+    "s.txt": "разбор\nотчёт\n",
+    "r.csv": "step,error\nзагрузка,0.1\nразбор,0.2\n",
+    "t.csv": "kind,step,model,accepted,correct\nmodel,1,большая,,yes\nverifier,1,,yes,\n",
+    "p.csv": "model,input,output\nбольшая,1,2\n",
+}
+LINES = [
+    "laws m.csv",
+    "laws m.csv --run-mean 0..1",
+    "distance m.csv",
+    "complete m.csv -o out.json",
+    "certify m.csv --epsilon 0.5 --delta 0.5",
+    "frontier d.edges --context 2",
+    "capacity d.edges",
+    "replay d.edges s.txt --context 2",
+    "run d.edges --context 2 --oracle o.py:f --values v.json --schedule s.txt",
+    "cost checkpoint --errors r.csv --check-cost 1",
+    "cost plan --errors r.csv --check-cost 1 --failure 1% --validate t.csv",
+    "cost trace t.csv --prices p.csv",
+    "models m.csv",
+    "models d.edges",
+]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text + FOOTER, encoding="koi8-r")  # which is never detected
+    (tmp_path / "v.json").write_text('{"загрузка": 1}', encoding="koi8-r")
+    (tmp_path / "o.py").write_text("def f(node, inputs): return 1")
+
+
+def invoked(line):
+    return CliRunner().invoke(_verify, line.split(), standalone_mode=False, catch_exceptions=False)
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_each_command_takes_an_encoding_and_gives_its_notes(line, folder):
+    lengths = {name: FILES[name].count("\n") for name in line.split() if name in FILES}
+    due = {f"{name}: line {length + 1}: left out as a footer" for name, length in lengths.items()}
+    notes = json.loads((done := invoked(f"{line} --encoding koi8-r --json")).stdout)["notes"]
+    assert ({note.rpartition(": ")[0] for note in notes}, done.stderr) == (due, "")
+    text = invoked(f"{line} --encoding koi8-r").output
+    assert [text.count(note.removesuffix(".")) for note in notes] == [1] * len(notes)
+
+
+@pytest.mark.parametrize("line", ["laws m.csv --csv", "frontier d.edges --context 2 --latex", "complete m.csv"])
+def test_notes_go_to_stderr_beside_data(line, folder):
+    done = invoked(f"{line} --encoding koi8-r")
+    assert ("footer" in done.stdout, done.stderr.count("footer")) == (False, 1)
+
+
+def test_each_function_takes_an_encoding_and_gives_its_notes(folder):
+    results = [
+        *(ask("m.csv", encoding="koi8-r") for ask in (verify.laws, verify.distance, verify.complete)),
+        verify.laws(model("m.csv", encoding="koi8-r")),
+        verify.capacity("d.edges", encoding="koi8-r"),
+        verify.sweep(verify.frontier, "d.edges", context="2..3", encoding="koi8-r"),
+        verify.costs.trace("t.csv", encoding="koi8-r"),
+    ]
+    for result in results:
+        assert [*result.notes] == result.to_json()["notes"]
+        assert "left out as a footer" in result.notes[0]
+        assert str(result).count("footer") == result._repr_html_().count("footer") == 1
+    for result in results[:5]:
+        assert verify.check(result.certificate()).complete
+
+
+def test_models_shows_how_a_table_was_read_and_its_output_reads_back(file):
+    tasks = file("d.csv", "task,depends on,size,tokens\na,,1.5k,3\nb,a,2,4\n")
+    shown = json.loads(invoked(f"models {tasks} --json").stdout)
+    assert "the sizes are left out: size of node 'a': '1.5k'" in shown["notes"][0]
+    assert shown["notes"][1].endswith("'tokens'.")
+    assert (dag(shown).edges, dag(shown).notes) == ([("a", "b")], ())
+    states = file("m.csv", STATES + FOOTER)
+    assert model(json.loads(invoked(f"models {states} --json").stdout)) == model(states)

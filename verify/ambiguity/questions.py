@@ -12,12 +12,14 @@ from verify.ambiguity.study import carry_out
 from verify.errors import InputError, located
 from verify.exact import Number, nonnegative, whole
 from verify.reading.files import FileName
+from verify.reading.notes import reads_files
 from verify.runtime.anytime import Deadline
 
 CALL_SECONDS = Fraction(5)
 _MAX_BUDGET = 10**6
 
 
+@reads_files
 def diff(
     contract: FileName,
     builds: Sequence[FileName] | Mapping[str, FileName] = (),
@@ -38,6 +40,7 @@ def diff(
     timeout: Number | None = 900,
     call_timeout: Number | None = None,
     progress: Callable[[str], None] | None = None,
+    encoding: str | None = None,
 ) -> Diff:
     """Run builds of a contract on the same inputs, and measure and explain where they disagree.
 

@@ -172,6 +172,7 @@ class Diff(Result):
             "unsteady_validators": [strict(validator._asdict()) for validator in self.unsteady_validators],
             "validator_crashes": self.validator_crashes and strict(self.validator_crashes._asdict()),
             "gate": self.gate and vars(self.gate) | {"limit": _exact(self.gate.limit)},
+            "notes": list(self.notes),
         }
         document["readings"]["splits"] = conflicts
         return document | ({"realistic": _figures(self.realistic)} if self.realistic else {})

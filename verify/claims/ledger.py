@@ -50,7 +50,7 @@ class Ledger(Result):
 
     def to_json(self) -> dict[str, Any]:
         head = {"format": FORMAT, "passed": self.passed, "thorough": self.thorough, "seed": as_json(self.seed)}
-        head["unsettled"] = self.unsettled
+        head |= {"unsettled": self.unsettled, "notes": list(self.notes)}
         return head | {"claims": [claim.to_json() for claim in self.claims], "changes": as_json(self.changes)}
 
     def write_junit(self, path: FileName) -> None:

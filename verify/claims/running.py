@@ -15,6 +15,7 @@ from verify.claims.outcomes import Heading, Outcome, Trial, Twin
 from verify.errors import InputError, Interrupted, printable, quoted, suggestion
 from verify.exact import Number, count_of, seconds
 from verify.reading.files import FileName, first_repeat
+from verify.reading.notes import reads_files
 from verify.reading.specs import shipped_folder
 from verify.runtime.anytime import Deadline, Ending
 from verify.runtime.pool import Done, Pool, worker_count
@@ -23,6 +24,7 @@ _PATIENCE, _THOROUGH_PATIENCE = 120, 3600  # seconds for a claim with its twins
 _IMPORT_PATIENCE = 120
 
 
+@reads_files
 def run_claims(
     *targets: FileName,
     thorough: bool = False,
@@ -33,6 +35,7 @@ def run_claims(
     claim_timeout: Number | None = None,
     seed: Number = 0,
     progress: Callable[[int, int], None] | None = None,
+    encoding: str | None = None,
 ) -> Ledger:
     """Run the claims in some files or folders, by default those of the source papers. Other targets select by id.
 

@@ -4,11 +4,10 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, gallery_names, output_flags, status_line
+from verify.cli.options import Output, ask, encoding_flag, gallery_names, output_flags, status_line
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
-    print_notes,
     rule_flags,
     schedule_flags,
     solver_flags,
@@ -27,6 +26,7 @@ _HELP = f"""Find the least context with which a DAG can be evaluated.
 @weight_flags
 @schedule_flags
 @solver_flags
+@encoding_flag
 @output_flags
 def command(dag: str, **flags: Any) -> int:
     output = Output.taken_from(flags)
@@ -34,7 +34,6 @@ def command(dag: str, **flags: Any) -> int:
     with status_line() as update:
         progress = {"progress": lambda lower, upper: update(f"between {lower} and {upper or '?'}")}
         result = ask(verify.capacity, dag, flags | progress, {"--certificate": output.certificate} | schedule.single)
-    print_notes(result, output)
     if not isinstance(result, verify.Capacity):
         return output.deliver(result)
     code = replace(output, plot=None).deliver(result)

@@ -12,7 +12,7 @@ from verify.cli.interface_options import (
     measure_flags,
     start_of,
 )
-from verify.cli.options import Output, ask, output_flags_without, progress_bar, timeout_flag
+from verify.cli.options import Output, ask, encoding_flag, output_flags_without, progress_bar, timeout_flag
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError
 from verify.interfaces.reading import open_model
@@ -39,6 +39,7 @@ _HELP = f"""Test at random whether an interface is near a record, with a guarant
 @click.option("--edits", metavar="K", help="Say what a certificate means over K further edits. [default: the mean]")
 @timeout_flag
 @click.option("--seed", default="0", metavar="N", help="Seed of the samples. [default: 0]")
+@encoding_flag
 @output_flags_without("plot")
 def command(model: str, **flags: Any) -> int:
     output, added = Output.taken_from(flags), distance_meant(flags)

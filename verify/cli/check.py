@@ -1,13 +1,15 @@
 import click
 
 import verify
-from verify.cli.options import emit, json_flag, print_blocks
+from verify.cli.options import emit, encoding_flag, json_flag, print_blocks
 from verify.cli.usage import Command
 from verify.reading.files import json_text
+from verify.reading.notes import current_reading
 
 
 @click.command("check", cls=Command, epilog="verify distance twist --certificate c.json && verify check c.json")
 @click.argument("certificate")
+@encoding_flag
 @json_flag
 def command(certificate: str, as_json: bool) -> int:
     """Check a certificate against its own problem, with no solver.
@@ -15,8 +17,9 @@ def command(certificate: str, as_json: bool) -> int:
     Exits 0 if all of it is true, 1 if it is rejected, and 3 if a part, such as the lower bound, has no proof.
     """
     verdict = verify.check(certificate)
+    notes = list(current_reading().take())
     if as_json:
-        emit(json_text(verdict.to_json()))
+        emit(json_text(verdict.to_json() | {"notes": notes}))
     else:
-        print_blocks([str(verdict)])
+        print_blocks([str(verdict), *notes])
     return 0 if verdict.complete else 3 if verdict.accepted else 1

@@ -3,7 +3,15 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, emit, output_flags_without, prepare_file, progress_bar, workers_flag
+from verify.cli.options import (
+    Output,
+    emit,
+    encoding_flag,
+    output_flags_without,
+    prepare_file,
+    progress_bar,
+    workers_flag,
+)
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
 
@@ -23,6 +31,7 @@ verdict that it expects, and 3 if one is undecided."""
 @click.option("--timeout", metavar="SECONDS", help="Stop then; what has not ended is undecided.")
 @click.option("--claim-timeout", metavar="SECONDS", help="The same for each claim. [default: 120; thorough: 3600]")
 @click.option("--seed", default="0", metavar="N", help="Seed of the random instances. [default: 0]")
+@encoding_flag
 @output_flags_without("certificate", "plot")
 @click.option("--markdown", is_flag=True, help="Print a table as Markdown.")
 def command(targets: tuple[str, ...], junit: str | None, markdown: bool, **flags: Any) -> int:

@@ -5,7 +5,7 @@ import click
 
 import verify
 from verify.cli.interface_options import MODEL_HELP, Solving, measure_flags, solver_flags
-from verify.cli.options import Output, emit, output_flags, prepare_file
+from verify.cli.options import Output, emit, encoding_flag, output_flags, prepare_file
 from verify.cli.usage import Command
 from verify.interfaces.reading import WRITERS
 from verify.rendering.report import show
@@ -19,6 +19,7 @@ _HELP = f"""Write the nearest lawful record as a model: to FILE, or else to the 
 @measure_flags
 @click.option("-o", "--output", "path", metavar="FILE", help="The model's file: .json, .toml or .csv.")
 @solver_flags
+@encoding_flag
 @output_flags
 def command(path: str | None, **flags: Any) -> int:
     path = None if path == "-" else path

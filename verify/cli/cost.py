@@ -7,7 +7,15 @@ import click
 from verify import costs
 from verify.cli import cost_options as flag
 from verify.cli.cost_options import answer
-from verify.cli.options import RUN_EXAMPLE, Output, output_flags_without, prepare_file, timeout_flag, unused_timeout
+from verify.cli.options import (
+    RUN_EXAMPLE,
+    Output,
+    encoding_flag,
+    output_flags_without,
+    prepare_file,
+    timeout_flag,
+    unused_timeout,
+)
 from verify.cli.usage import Group
 from verify.errors import InputError
 
@@ -150,6 +158,7 @@ def traffic(**flags: Any) -> int:
 @click.option("--tool-price", metavar="P", help="Of a tool call.")
 @flag.attributes
 @timeout_flag
+@encoding_flag
 @output_flags_without("certificate", "plot")
 def trace(path: str, price: tuple[str, ...], prices: str | None, **flags: Any) -> int:
     """Charge a real run, and estimate its error rates.

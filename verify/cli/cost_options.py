@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from verify.cli.options import Function, Output, ask, output_flags, together, unused_timeout
+from verify.cli.options import Function, Output, ask, encoding_flag, output_flags, together, unused_timeout
 from verify.costs.rates import read_rates
 from verify.costs.traces.prices import Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
@@ -24,6 +24,7 @@ chain = together(
     click.option("--steps", metavar="N", help="Steps of the chain."),
     click.option("--error", metavar="E", help="Chance that a call errs, or E1,E2,... for each step."),
     click.option("--errors", metavar="FILE", help="A rate for each step: one a line, or a CSV column 'error'."),
+    encoding_flag,
 )
 faults = together(
     click.option("--missed", metavar="SHARE", help="Of errors, that every check misses. [default: 0]"),

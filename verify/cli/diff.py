@@ -6,7 +6,16 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import emit, gallery_names, json_flag, prepare_file, print_blocks, status_line
+from verify.cli.options import (
+    emit,
+    encoding_flag,
+    gallery_names,
+    json_flag,
+    noted,
+    prepare_file,
+    print_blocks,
+    status_line,
+)
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import whole
@@ -44,6 +53,7 @@ verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-amb
 @click.option("--top", default="5", metavar="N", help="Splits to show. [default: 5]")
 @click.option("--all", "everything", is_flag=True, help="Do not cut long lists short.")
 @click.option("-o", "--output", "--out", "out", metavar="FILE", help="Write the JSON report.")
+@encoding_flag
 @json_flag
 def command(
     contract: str, builds: tuple[str, ...], top: str, everything: bool, out: str | None, as_json: bool, **flags: Any
@@ -62,10 +72,11 @@ def command(
             result = verify.diff(contract, builds, progress=progress, **options)
     except Interrupted as stop:
         result = stop.result
+    result = noted(result)
     if as_json:
         emit(json_text(result.to_json()))
     else:
-        print_blocks(result._blocks(shown))
+        print_blocks(result._report(shown))
     if out is not None:
         write_file(out, json_text(result.to_json(), indent=2))
     return int(result._exit_code)

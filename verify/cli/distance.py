@@ -4,7 +4,7 @@ import click
 
 import verify
 from verify.cli.interface_options import MODEL_HELP, Solving, measure_flags, solver_flags
-from verify.cli.options import Output, output_flags
+from verify.cli.options import Output, encoding_flag, output_flags
 from verify.cli.usage import Command
 
 _HELP = f"""Find how far an interface is from the nearest lawful record, and why no record is nearer.
@@ -17,6 +17,7 @@ _HELP = f"""Find how far an interface is from the nearest lawful record, and why
 )
 @measure_flags
 @solver_flags
+@encoding_flag
 @output_flags
 def command(**flags: Any) -> int:
     output = Output.taken_from(flags)

@@ -3,14 +3,13 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, gallery_names, output_flags, prepare_file, status_line
+from verify.cli.options import Output, ask, encoding_flag, gallery_names, output_flags, prepare_file, status_line
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
     bounds_status,
     context_flag,
     price_flags,
-    print_notes,
     rule_flags,
     schedule_flags,
     solver_flags,
@@ -39,6 +38,7 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
 @solver_flags
 @click.option("--export", metavar="FILE", help="Write 'can that point lose a transfer?' as .cnf.")
 @click.option("--export-budget", nargs=2, metavar="CALLS TRANSFERS", help="Export 'is this enough?' instead.")
+@encoding_flag
 @output_flags
 def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, **flags: Any) -> int:
     output = Output.taken_from(flags)
@@ -55,7 +55,6 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
     single = {"--certificate": output.certificate, "--export": formula, "--point": point} | schedule.single
     with status_line() as update:
         result = ask(verify.frontier, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
-    print_notes(result, output)
     code = output.deliver(result)
     if isinstance(result, verify.Frontier):
         if number is not None and 0 < len(result.points) < number:

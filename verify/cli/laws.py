@@ -4,7 +4,7 @@ import click
 
 import verify
 from verify.cli.interface_options import MODEL_HELP, measure_flags, start_of
-from verify.cli.options import Output, ask, output_flags, timeout_flag, unused_seed
+from verify.cli.options import Output, ask, encoding_flag, output_flags, timeout_flag, unused_seed
 from verify.cli.usage import Command
 from verify.errors import InputError
 from verify.sweeps import ranges_in
@@ -18,6 +18,7 @@ _HELP = f"""Check success, write-back, overwrite, preservation and commutation a
 @measure_flags
 @timeout_flag
 @unused_seed
+@encoding_flag
 @output_flags
 def command(model: str, **flags: Any) -> int:
     output = Output.taken_from(flags)

@@ -10,12 +10,11 @@ import click
 
 from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together, unused_seed
 from verify.cli.usage import Choice
-from verify.errors import InputError, counted, printable
+from verify.errors import InputError, counted
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.rules import INPUTS
 from verify.pebbling.tasks import ENGINES
 from verify.rendering import figures
-from verify.sweeps import Sweep
 
 DAG_HELP = """DAG is a family such as bitrev:8, a Python object such as file.py:graph, or a file (- for stdin):
 JSON, DOT, GraphML, an edge list, kthlist, DIMACS or hyperDAG."""
@@ -60,14 +59,6 @@ schedule_flags = together(
     click.option("--moves", "steps", is_flag=True, help="List the schedule step by step."),
     click.option("--timeline", metavar="FILE", help="Draw what sits in context and memory: .svg, .png or .pdf."),
 )
-
-
-def print_notes(result: Any, output: Output) -> None:
-    """A table has no place for the notes that a report or a JSON object holds, so they go to stderr."""
-    rows = [row for _, row in result.rows] if isinstance(result, Sweep) else [result]
-    if not output.as_json and (isinstance(result, Sweep) or output.as_csv or output.as_latex):
-        for note in dict.fromkeys(note for row in rows for note in getattr(row, "notes", ())):
-            click.echo(f"verify: {printable(note)}", err=True)
 
 
 def bounds_status(lower: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:

@@ -7,6 +7,7 @@ import verify
 from verify.cli.options import (
     Output,
     ask,
+    encoding_flag,
     gallery_names,
     max_memory_flag,
     output_flags,
@@ -20,7 +21,6 @@ from verify.cli.pebbling_options import (
     bounds_status,
     context_flag,
     price_flags,
-    print_notes,
     rule_flags,
     schedule_flags,
     weight_flags,
@@ -61,6 +61,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 )
 @max_memory_flag
 @unused_seed
+@encoding_flag
 @output_flags
 def command(dag: str, order: str | None, **flags: Any) -> int:
     output = Output.taken_from(flags)
@@ -72,7 +73,6 @@ def command(dag: str, order: str | None, **flags: Any) -> int:
     single["stdin"] = "-" if "-" in (dag, flags["schedule"]) else None  # each row reads its files again
     with status_line() as update:
         result = ask(verify.replay, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
-    print_notes(result, output)
     if not isinstance(result, verify.Replay):
         return output.deliver(result)
     if result.comparison is None:

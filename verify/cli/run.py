@@ -8,8 +8,8 @@ import click
 from click.core import ParameterSource
 
 import verify
-from verify.cli.options import RUN_EXAMPLE, Output, ask, gallery_names, output_flags, prepare_file
-from verify.cli.pebbling_options import context_flag, print_notes, rule_flags, weight_flags
+from verify.cli.options import RUN_EXAMPLE, Output, ask, encoding_flag, gallery_names, output_flags, prepare_file
+from verify.cli.pebbling_options import context_flag, rule_flags, weight_flags
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
 from verify.machine.journal import digest
@@ -43,6 +43,7 @@ _EXAMPLES = f"verify run tiled-grid:n=32,C=3..12 --plot grid.svg\n{RUN_EXAMPLE}"
 @click.option("--trace", metavar="FILE", help="Write the calls as a CSV for `verify cost trace`.")
 @click.option("--timeout", metavar="SECONDS", help="Stop the search for a schedule then. [default: 10]")
 @click.option("--seed", metavar="N", help="Seed of a program that draws its input.")
+@encoding_flag
 @output_flags
 def command(target: str, seed: str | None, **flags: Any) -> int:
     output, name = Output.taken_from(flags), target.partition(":")[0]
@@ -76,7 +77,6 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
     except Interrupted as stop:
         result = stop.result
     spent = passing if result.status == "finished" else None
-    print_notes(result, output)
     if output.certificate is not None and result.status != "finished":
         click.echo("verify: the run has not finished, so no certificate is written", err=True)
         output = replace(output, certificate=None, as_json=output.as_json or output.certificate == "-")

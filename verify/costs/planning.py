@@ -18,11 +18,13 @@ from verify.costs.traces.usage import Trace
 from verify.errors import InputError, Interrupted, located
 from verify.exact import Number
 from verify.reading.files import FileName
+from verify.reading.notes import reads_files
 from verify.runtime.anytime import Deadline
 
 _QUICK_STEPS = 24  # with a rate for each of more steps, the drift takes seconds
 
 
+@reads_files
 def plan(
     steps: Number | None = None,
     error: Errors | None = None,
@@ -48,6 +50,7 @@ def plan(
     simulate: bool | Number = False,
     seed: Number = 0,
     timeout: Number | None = None,
+    encoding: str | None = None,
 ) -> Plan:
     """The best setting of each kind of policy, and the cheapest that meets the failure budget.
 

@@ -18,6 +18,7 @@ from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
 from verify.errors import InputError, counted
 from verify.reading.files import FileName
+from verify.reading.notes import reads_files
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
 from verify.saved_plans import NO_PLAN, opened_plan
 
@@ -57,7 +58,7 @@ class Validation(Result):
     def to_json(self) -> dict[str, Any]:
         comparisons = list(map(asdict, self.comparisons))
         head = {"format": FORMAT, "verdict": self.verdict, "unsettled": self.unsettled}
-        return head | {"comparisons": comparisons, "untested": list(self.untested)}
+        return head | {"comparisons": comparisons, "untested": list(self.untested), "notes": list(self.notes)}
 
     @property
     def _exit_code(self) -> int:
@@ -89,7 +90,10 @@ class Validation(Result):
         return [headline, *table, *[level] * bool(rows), *(f"Not tested: {note}." for note in self.untested)]
 
 
-def validate(forecast: Plan | Mapping[str, Any] | FileName, runs: Trace | FileName) -> Validation:
+@reads_files
+def validate(
+    forecast: Plan | Mapping[str, Any] | FileName, runs: Trace | FileName, *, encoding: str | None = None
+) -> Validation:
     """Test a plan, or the file that it saved, against the trace of runs that followed its policy."""
     chain, policy = read_plan(forecast)
     measured = runs if isinstance(runs, Trace) else trace(runs)

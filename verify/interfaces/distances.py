@@ -102,6 +102,7 @@ class Distance(Result):
             "placement": {state: position._asdict() for state, position in self.placement.items()},
             "disagreements": [disagreement.to_json() for disagreement in self.disagreements],
             "cores": [[entry.to_json() for entry in core] for core in self.cores],
+            "notes": list(self.notes),
         }
 
     def certificate(self) -> dict[str, Any]:

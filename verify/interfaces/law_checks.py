@@ -143,6 +143,7 @@ class Laws(Result):
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
             "failures": [failure.to_json() for failure in self.failures],
             "refusals": [refusal.to_json() for refusal in self.refusals],
+            "notes": list(self.notes),
         }
 
     def certificate(self) -> dict[str, Any]:

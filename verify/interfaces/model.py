@@ -1,7 +1,7 @@
 """A read-write interface as an immutable table."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
@@ -33,6 +33,7 @@ class Interface:
     reads: tuple[int, ...]
     setters: tuple[tuple[int, ...], ...]
     start: tuple[Fraction, ...]
+    notes: tuple[str, ...] = field(default=(), init=False, compare=False)  # on how its file was read
 
     def __post_init__(self) -> None:
         m, n = len(self.variables), len(self.states)

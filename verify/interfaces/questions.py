@@ -18,12 +18,14 @@ from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.interfaces.reading import Model, named, open_model, tabulated
 from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
+from verify.reading.notes import reads_files
 from verify.runtime import anytime, ram
 
 Progress = Callable[[Fraction, Fraction], None]
 Answer = TypeVar("Answer", bound=Distance)
 
 
+@reads_files
 def laws(
     model: Model,
     *,
@@ -31,6 +33,7 @@ def laws(
     run_mean: Number | None = None,
     run_length: Number | None = None,
     timeout: Number | None = None,
+    encoding: str | None = None,
 ) -> Laws:
     """Check the five laws at every state, and find the exact violation rate. Arguments are as for `distance`.
 
@@ -53,6 +56,7 @@ def laws(
     return result
 
 
+@reads_files
 def distance(
     model: Model,
     *,
@@ -65,6 +69,7 @@ def distance(
     max_memory: Number | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    encoding: str | None = None,
 ) -> Distance:
     """The distance of an interface from the nearest composable one: exact, or bounds if stopped early.
 
@@ -94,6 +99,7 @@ def distance(
     )
 
 
+@reads_files
 def complete(
     model: Model,
     *,
@@ -106,6 +112,7 @@ def complete(
     max_memory: Number | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    encoding: str | None = None,
 ) -> Completion:
     """Like `distance`, and the result's `model` is the nearest composable interface.
 

@@ -15,6 +15,7 @@ from verify.interfaces.live.exploration import explore
 from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface
 from verify.reading.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
+from verify.reading.notes import reads_files
 from verify.reading.specs import load_object, names_object, split_parameters
 from verify.runtime.anytime import Deadline
 
@@ -23,7 +24,8 @@ Model: TypeAlias = Interface | Subject | Mapping[str, Any] | FileName
 WRITERS = {".json": formats.to_json_text, ".toml": formats.to_toml_text, ".csv": csv_format.to_csv_text}
 
 
-def read_interface(model: Model) -> Interface:
+@reads_files
+def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
     """Read a file (`-` is stdin), a gallery name, a Python object's name, or a dictionary in the file form.
 
     >>> read_interface("twist:m=3")
@@ -84,7 +86,8 @@ def _read_file(path: FileName) -> Interface:
     return csv_format.from_csv(text)
 
 
-def write_interface(model: Model, path: FileName) -> None:
+@reads_files
+def write_interface(model: Model, path: FileName, *, encoding: str | None = None) -> None:
     """Write a model as JSON, TOML or CSV, by the suffix."""
     writer = WRITERS[suffix_among(path, list(WRITERS))]
     write_file(path, writer(read_interface(model)))

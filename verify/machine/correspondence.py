@@ -13,6 +13,7 @@ from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
+from verify.reading.notes import reads_files
 
 Compute = Callable[[Hashable, list[Block], Block | None], Block]
 
@@ -47,7 +48,8 @@ def play(
             machine.delete(node)
 
 
-def to_pebbling(dag: Graph, machine: Machine) -> Schedule:
+@reads_files
+def to_pebbling(dag: Graph, machine: Machine, *, encoding: str | None = None) -> Schedule:
     """The legal pebbling of a traced run, which takes no more calls or transfers than the run did.
 
     The run must start with each source stored at its own node as the address, give each model call its node as the

@@ -26,12 +26,14 @@ from verify.pebbling.scoring import judged
 from verify.pebbling.setting import Setting
 from verify.pebbling.weights import Table, Weighing
 from verify.reading.files import FileName, parse_json, read_text, shown
+from verify.reading.notes import reads_files
 from verify.reading.specs import load_object, names_object
 from verify.runtime.anytime import Deadline, Ending
 
 Function = Callable[..., Any] | str
 
 
+@reads_files
 def run(
     dag: Graph,
     context: Number,
@@ -57,6 +59,7 @@ def run(
     allow_divergence: bool = False,
     journal: FileName | None = None,
     timeout: Number | None = 10,
+    encoding: str | None = None,
 ) -> Run:
     """Evaluate a DAG by calling `oracle(node, {predecessor: value})` once for each compute of a schedule.
 

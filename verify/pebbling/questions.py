@@ -18,9 +18,11 @@ from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
 from verify.pebbling.weights import Table, Weighing
+from verify.reading.notes import reads_files
 from verify.runtime import anytime, ram
 
 
+@reads_files
 def frontier(
     dag: Graph,
     context: Number,
@@ -39,6 +41,7 @@ def frontier(
     timeout: Number | None = None,
     max_memory: Number | None = None,
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+    encoding: str | None = None,
 ) -> Frontier:
     """All the best trade-offs between calls and transfers, each with a schedule: exact, or bounds if stopped early.
 
@@ -101,6 +104,7 @@ def frontier_of(
     return Frontier(points, floor, least_context, least_memory, prices, setting, bounds.parts(), ending)
 
 
+@reads_files
 def capacity(
     dag: Graph,
     memory: Number | None = None,
@@ -116,6 +120,7 @@ def capacity(
     timeout: Number | None = None,
     max_memory: Number | None = None,
     progress: Callable[[int, int | None], None] | None = None,
+    encoding: str | None = None,
 ) -> Capacity:
     """The least context with which the DAG can be evaluated. Arguments are as for `frontier`.
 

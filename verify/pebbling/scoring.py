@@ -18,11 +18,13 @@ from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 from verify.pebbling.validator import Fault, first_fault
 from verify.pebbling.weights import Table, Weighing
+from verify.reading.notes import reads_files
 from verify.runtime import anytime, ram
 
 EVICTIONS = ("optimal", "belady", "lru")
 
 
+@reads_files
 def replay(
     dag: Graph,
     schedule: Any,
@@ -43,6 +45,7 @@ def replay(
     timeout: Number | None = 10,
     max_memory: Number | None = None,
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+    encoding: str | None = None,
 ) -> Replay:
     """The first illegal move of a schedule, or its cost and how far that lies from the frontier.
 

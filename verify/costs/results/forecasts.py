@@ -101,6 +101,7 @@ class Forecast(Result):
             "laws": [{"text": law.text, "latex": law.latex} for law in self._laws()],
             "inputs": self._inputs(),
             "assumptions": self.assumptions,
+            "notes": list(self.notes),
         }
 
     def _inputs(self) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from verify.costs.traces.usage import Trace, Usage
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import Number, nonnegative
 from verify.reading.files import FileName, open_text, shown
+from verify.reading.notes import reads_files
 from verify.reading.tables import lines_of
 from verify.runtime.anytime import Deadline
 
@@ -101,6 +102,7 @@ def _calls(file: IO[str], attributes: Mapping[str, str], notes: Counter[str], st
     return stop.guarding(from_rows(lines_of(file, head), attributes, notes))
 
 
+@reads_files
 def trace(
     path: FileName,
     *,
@@ -109,6 +111,7 @@ def trace(
     tool_price: Number | None = None,
     attributes: Mapping[str, str] | None = None,
     timeout: Number | None = None,
+    encoding: str | None = None,
 ) -> Trace:
     """Count and charge the calls of a run, from spans in JSON or from a CSV, and estimate its rates.
 

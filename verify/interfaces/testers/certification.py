@@ -102,6 +102,7 @@ class Certification(Result):
             "distance": exact
             and {"status": exact.status, "lower": spelled(exact.lower), "upper": spelled(exact.upper)},
             "rejection_probability": None if chance is None else spelled(chance),
+            "notes": list(self.notes),
         }
 
     def certificate(self) -> dict[str, Any]:

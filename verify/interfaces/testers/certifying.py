@@ -19,9 +19,11 @@ from verify.interfaces.testers.certification import Certification
 from verify.interfaces.testers.running import Run
 from verify.interfaces.testers.theorems import Goal, Test, fraction_of_one
 from verify.interfaces.testers.witnesses import witness_of
+from verify.reading.notes import reads_files
 from verify.runtime.anytime import Deadline
 
 
+@reads_files
 def certify(
     model: Model,
     *,
@@ -41,6 +43,7 @@ def certify(
     timeout: Number | None = None,
     seed: Number = 0,
     progress: Callable[[int, int], None] | None = None,
+    encoding: str | None = None,
 ) -> Certification:
     """Test at random whether a model's distance from a record is below `epsilon`, with error chance `delta`.
 
@@ -85,6 +88,8 @@ def certify(
         The seed of the samples.
     progress : callable, optional
         Called now and then with the number of samples done and their total.
+    encoding : str, optional
+        That of the files that are read, such as "cp1251". By default it is detected.
 
     Returns
     -------
