@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from verify.errors import InputError, Interrupted
     from verify.interfaces.distances import Completion, Distance
     from verify.interfaces.law_checks import Laws
-    from verify.interfaces.live.subject import Subject
     from verify.interfaces.model import Interface
     from verify.interfaces.questions import complete, distance, laws
     from verify.interfaces.reading import read_interface, write_interface
+    from verify.interfaces.subject import Subject
     from verify.interfaces.testers.budgets import Budget, budget
     from verify.interfaces.testers.certification import Certification
     from verify.interfaces.testers.certifying import certify
@@ -108,7 +108,7 @@ _HOMES = {
     "interfaces.model": ("Interface",),
     "interfaces.questions": ("complete", "distance", "laws"),
     "interfaces.reading": ("read_interface", "write_interface"),
-    "interfaces.live.subject": ("Subject",),
+    "interfaces.subject": ("Subject",),
     "interfaces.testers.budgets": ("Budget", "budget"),
     "interfaces.testers.certification": ("Certification",),
     "interfaces.testers.certifying": ("certify",),

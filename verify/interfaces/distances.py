@@ -12,6 +12,7 @@ from verify.interfaces import explanation
 from verify.interfaces.constructions import fresh_names
 from verify.interfaces.engines.bounds import Proof
 from verify.interfaces.formats.documents import to_document
+from verify.interfaces.live.fields import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface, label_text, require_size, written
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
@@ -44,7 +45,7 @@ class Disagreement(Entry):
 
 
 @dataclass(frozen=True, repr=False)
-class Distance(Result):
+class Distance(AboutState, Result):
     """The distance lies between `lower`, which is proved, and `upper`, which `placement` attains.
 
     If time ran out before the sample measure was known, the bounds are 0 and 1 and `violation_rate` is None.
@@ -59,6 +60,7 @@ class Distance(Result):
     _changed: list[int] = field(compare=False)
     _proof: Proof | None = field(compare=False)
     _ending: Ending = field(compare=False)
+    _coverage: Coverage | None = field(default=None, compare=False)
 
     @property
     def status(self) -> Literal["exact", "bounded"]:
@@ -103,6 +105,7 @@ class Distance(Result):
             "disagreements": [disagreement.to_json() for disagreement in self.disagreements],
             "cores": [[entry.to_json() for entry in core] for core in self.cores],
             "notes": list(self.notes),
+            **self._state_json(),
         }
 
     def certificate(self) -> dict[str, Any]:
@@ -196,7 +199,7 @@ class Distance(Result):
         blocks += self._changes(limit)
         if self._proof:
             blocks += explanation.explained(interface, problem, self._cores, self._proof)
-        return blocks
+        return blocks + self._state_blocks(limit)
 
     def _changes(self, limit: int | None) -> list[Block]:
         interface, problem = self._sampling.interface, self._problem

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from verify.errors import counted
 from verify.exact import spelled, with_decimal
+from verify.interfaces.live.fields import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text
@@ -108,13 +109,35 @@ def unlawful_states(interface: Interface) -> set[int]:
 
 
 @dataclass(frozen=True, repr=False)
-class Laws(Result):
-    """Which laws fail where. `violation_rate` is None only if time ran out before the measure was known."""
+class Laws(AboutState, Result):
+    """The result of `laws`. It prints as the command's report, and `to_json` gives what `--json` does.
+
+    Attributes
+    ----------
+    holds : bool
+        Whether all five laws hold at every state, and no write is refused.
+    violation_rate : Fraction or None
+        The chance that some law fails at a sample. None only if time ran out before that was known.
+    failures : tuple of Failure
+        Each law instance that fails, with its `state`, its `law` and the `writes` that show it.
+    refusals : tuple of Refusal
+        For a live object, the writes that raise, hang, or do not always do the same.
+    state_covers, state_omits : tuple of str, dict, or None
+        For a live object with the default state: the fields that count, and why each of the others does not.
+
+    Examples
+    --------
+    >>> import verify
+    >>> result = verify.laws("twist")
+    >>> result.holds, result.violation_rate, {failure.law for failure in result.failures}
+    (False, Fraction(1, 1), {'commutation'})
+    """
 
     holds: bool
     violation_rate: Fraction | None
     _sampling: Sampling = field(compare=False)
     _cause: Cause = field(compare=False)
+    _coverage: Coverage | None = field(default=None, compare=False, kw_only=True)
 
     @cached_property
     def failures(self) -> tuple[Failure, ...]:
@@ -144,6 +167,7 @@ class Laws(Result):
             "failures": [failure.to_json() for failure in self.failures],
             "refusals": [refusal.to_json() for refusal in self.refusals],
             "notes": list(self.notes),
+            **self._state_json(),
         }
 
     def certificate(self) -> dict[str, Any]:

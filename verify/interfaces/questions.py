@@ -10,9 +10,10 @@ from verify.interfaces.distances import Completion, Distance
 from verify.interfaces.engines.bounds import Lower, Upper
 from verify.interfaces.engines.encoding import can_encode
 from verify.interfaces.law_checks import Laws, unlawful_states
+from verify.interfaces.live.description import Description
 from verify.interfaces.live.exploration import explore
+from verify.interfaces.live.fields import Coverage
 from verify.interfaces.live.laws import live_laws
-from verify.interfaces.live.subject import Subject
 from verify.interfaces.measure import Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
@@ -43,7 +44,7 @@ def laws(
     """
     deadline, opened = anytime.Deadline.after(timeout), open_model(model)
     runs = runs_for(opened, run_mean, run_length)
-    if isinstance(opened, Subject):
+    if isinstance(opened, Description):
         with named(model):
             return live_laws(explore(opened, deadline), start, runs, deadline)
     interface = _started(opened, start)
@@ -132,19 +133,20 @@ def complete(
     )
 
 
-def runs_for(opened: Interface | Subject, run_mean: Number | None, run_length: Number | None) -> Runs:
+def runs_for(opened: Interface | Description, run_mean: Number | None, run_length: Number | None) -> Runs:
     """A live object's default mean is 2m, since 0 would speak of the fresh object alone."""
-    if isinstance(opened, Subject) and run_mean is None and run_length is None:
+    if isinstance(opened, Description) and run_mean is None and run_length is None:
         run_mean = 2 * len(opened._variables)
     return Runs.of(run_mean, run_length)
 
 
 def _sampled(
     model: Model, start: Start | None, run_mean: Number | None, run_length: Number | None, deadline: anytime.Deadline
-) -> tuple[Interface, Runs]:
+) -> tuple[Interface, Runs, Coverage | None]:
     opened = open_model(model)
     runs = runs_for(opened, run_mean, run_length)
-    return _started(tabulated(opened, model, deadline), start), runs
+    interface = _started(tabulated(opened, model, deadline), start)
+    return interface, runs, opened._coverage() if isinstance(opened, Description) else None
 
 
 def _started(interface: Interface, start: Start | None) -> Interface:
@@ -181,6 +183,7 @@ def _solve(
     kind: type[Answer],
     interface: Interface,
     runs: Runs,
+    coverage: Coverage | None,
     added_states: bool | None,
     engine: str,
     deadline: anytime.Deadline,
@@ -209,7 +212,7 @@ def _solve(
     if measure and not found.upper:
         best = found.upper = Upper.of(Problem.of(interface, measure.weights, added), best.placement)
     sampling, positions = Sampling(interface, runs, measure), renumbered(best.placement, m)
-    result = kind(*found.bounds(), added, rate, sampling, positions, best.changed, found.lower.proof, ending)
+    result = kind(*found.bounds(), added, rate, sampling, positions, best.changed, found.lower.proof, ending, coverage)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

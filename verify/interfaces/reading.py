@@ -11,15 +11,15 @@ from verify.errors import InputError, located, suggestion
 from verify.interfaces.formats import documents as formats
 from verify.interfaces.formats import table as csv_format
 from verify.interfaces.gallery import EXHIBITS, build
+from verify.interfaces.live.description import Description
 from verify.interfaces.live.exploration import explore
-from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface
 from verify.reading.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
 from verify.reading.notes import reads_files
 from verify.reading.specs import load_object, names_object, split_parameters
 from verify.runtime.anytime import Deadline
 
-Model: TypeAlias = Interface | Subject | Mapping[str, Any] | FileName
+Model: TypeAlias = Interface | Description | Mapping[str, Any] | FileName
 
 WRITERS = {".json": formats.to_json_text, ".toml": formats.to_toml_text, ".csv": csv_format.to_csv_text}
 
@@ -36,7 +36,7 @@ def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
     return tabulated(open_model(model), model, Deadline.after(None))
 
 
-def tabulated(opened: Interface | Subject, name: object, deadline: Deadline) -> Interface:
+def tabulated(opened: Interface | Description, name: object, deadline: Deadline) -> Interface:
     if isinstance(opened, Interface):
         return opened
     with named(name):
@@ -49,7 +49,7 @@ def named(model: object) -> AbstractContextManager[None]:
     return located(model) if isinstance(model, str) else nullcontext()
 
 
-def open_model(model: Model) -> Interface | Subject:
+def open_model(model: Model) -> Interface | Description:
     if not isinstance(model, str | os.PathLike):
         return _from_object(model)
     with located(shown(model)):
@@ -65,11 +65,11 @@ def open_model(model: Model) -> Interface | Subject:
         raise InputError(f"no such file or gallery model{suggestion(name, EXHIBITS) or '; `verify models` lists them'}")
 
 
-def _from_object(found: object) -> Interface | Subject:
+def _from_object(found: object) -> Interface | Description:
     if isinstance(found, type):
         example = f"verify.Subject.from_attributes({found.__name__}, NAME=bool)"
         raise InputError(f"a class is no model; give a Subject, such as {example}")
-    return found if isinstance(found, Interface | Subject) else formats.from_document(found)
+    return found if isinstance(found, Interface | Description) else formats.from_document(found)
 
 
 def _read_file(path: FileName) -> Interface:

@@ -1,57 +1,35 @@
 """Running a subject's code: one object at a time, always cleaned up, and watched for hangs."""
 
-import ctypes
-import signal
-import sys
-import threading
-import time
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from operator import getitem
-from typing import Any, TypeAlias
+from typing import Any
 
 from verify.errors import InputError, error_text, printable, quoted
-from verify.interfaces.live.subject import Subject
+from verify.interfaces.live.default_state import Readout
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.variables import FEW_VARIABLES, UNLISTED, Fault, Variable, Word, Write
+from verify.interfaces.live.watchdog import OutOfTime, Stalled, watchdog
 from verify.interfaces.notation import column_name
 from verify.runtime.anytime import Deadline
 
-Write: TypeAlias = tuple[int, int]  # a variable's number, and that of a value
-Word: TypeAlias = tuple[Write, ...]
-
-UNLISTED = 255  # in a label: the getter gave none of the listed values
+MOST_ATTEMPTS = 8  # at one question, if the default state is revised each time
 _NOTHING = object()
-_FEW_VARIABLES = 24
-
-
-@dataclass
-class Fault(Exception):
-    """The last write of `word` "raises" or "hangs", or the word is "unstable": it does not always do the same."""
-
-    kind: str
-    start: int
-    word: Word
-    detail: str
-
-
-class Stalled(BaseException):
-    """Raised into a call that takes too long, past the `except Exception` of the code that it interrupts."""
-
-
-class OutOfTime(BaseException):
-    pass
 
 
 class Driver:
-    def __init__(self, subject: Subject) -> None:
+    """Holds the current object, and its `history`: the writes that it has had since it was made from `start`."""
+
+    def __init__(self, subject: Description) -> None:
         self.subject, variables = subject, subject._variables
         self.thing: Any = _NOTHING
         self.start, self.history, self._made = 0, list[Write](), 0
         self._setters, self._choices = [v.set for v in variables], [v.choices for v in variables]
         self._getters, self._immutable, self._state = [v.get for v in variables], subject._immutable, subject.state
         self._by_truth = not any(v.values for v in variables)
-        # With many variables, reading them all again at a known state would take most of the time.
-        self.rereads, self.last_label = len(variables) <= _FEW_VARIABLES, b""
+        self._default = subject._default_state
+        self._version: Hashable = None  # of the default state, when the work began
+        self.rereads, self.last_label = len(variables) <= FEW_VARIABLES, b""
         self._all_bits = all(v.choices == (False, True) for v in variables)
         try:
             self._places = [{value: k for k, value in enumerate(v.choices)} for v in variables]
@@ -63,7 +41,7 @@ class Driver:
         self.close()
         self.start, self.history, self._made = start, [], self._made + 1
         with self._own("making an object"):
-            self.thing = self.subject.make(start)
+            self.thing = self.subject._makers[start]()
         for write in word:
             self.write(write)
 
@@ -109,16 +87,18 @@ class Driver:
             try:
                 return bytes(map(getitem, self._places, found))
             except (KeyError, TypeError):
-                pairs = zip(self.subject._variables, found, strict=False)
-                return bytes(
-                    (v.values.index(x) if x in v.values else UNLISTED) if v.values else bool(x) for v, x in pairs
-                )
+                return bytes(map(Variable.number, self.subject._variables, found))
         except Exception as error:
             raise self._blame("reading it", error) from None
 
     def describe(self) -> str:
         with self._own("showing its state"):
             return printable(self.subject._describe(self.thing))
+
+    def readout(self) -> Readout:
+        """The fields of the default state, one by one. A user's own state has none."""
+        with self._own("showing its state"):
+            return self._default.readout(self.thing) if self._default else {}
 
     def reading(self, i: int) -> str:
         with self._own("reading it"):
@@ -154,13 +134,42 @@ class Driver:
             with self._own("cleaning up"):
                 self.subject._close(thing)
 
+    def revise_state(self, walks: Sequence[tuple[int, Word]], deadline: Deadline) -> bool:
+        """After a fault, vet the default state along these walks. True if it has changed since the work began."""
+        if not (state := self._default):
+            return False
+        version = self._version
+        if walks:
+            with suppress(Fault, OutOfTime), self.watched(deadline), self._own("taking its state"):
+                state.revise(self._replayed, walks)
+        return state.version != version
+
+    def _replayed(self, start: int, word: Word, after_each: Callable[[Any], object] | None = None) -> Any:
+        self.replay(start, ())
+        for write in word:
+            if after_each:
+                self.label()
+                after_each(self.thing)
+            self.write(write)
+        self.label()
+        return self.thing
+
     @contextmanager
     def watched(self, deadline: Deadline) -> Iterator[None]:
         """Turn a hang into a Fault, and raise OutOfTime into one that outlasts the deadline. Cleans up at the end."""
-        patience = self.subject._patience
+        patience, state = self.subject._patience, self._default
+
+        def progress() -> object:
+            return self._made, len(self.history), self.thing is _NOTHING, state and state.progress
+
         try:
-            with _watchdog(lambda: (self._made, len(self.history), self.thing is _NOTHING), patience, deadline):
+            with watchdog(progress, patience, deadline):
                 try:
+                    if state:
+                        starts = [start for start, weight in enumerate(self.subject._weights) if weight]
+                        with self._own("taking a fresh object's state"):
+                            state.prepare(self._replayed, starts)
+                        self._version, self._state = state.version, state.quickest
                     yield
                 finally:
                     self.close()
@@ -171,49 +180,7 @@ class Driver:
             raise Fault("hangs", self.start, word, f"no answer in {patience:g} s") from None
 
 
-@contextmanager
-def _watchdog(progress: Any, patience: float | None, deadline: Deadline) -> Iterator[None]:
-    """The subject's code stays in the caller's thread, as some objects must.
-
-    There a signal also breaks into sleeps and locks. In another thread, only running Python code can be stopped.
-    """
-    caller, done, due = threading.get_ident(), threading.Event(), list[type[BaseException]]()
-    in_main = threading.current_thread() is threading.main_thread()
-
-    def deliver(number: int, frame: object) -> None:
-        if due and not done.is_set():
-            raise due.pop()
-
-    def watch() -> None:
-        seen, since, tries = progress(), time.monotonic(), 0
-        while not done.wait(0.05):
-            if (now := progress()) != seen:
-                seen, since, tries = now, time.monotonic(), 0
-            stalled = time.monotonic() - since
-            if (patience is not None and stalled > patience) or (stalled > 0.5 and deadline.remaining() < 0):
-                kind, since = OutOfTime if patience is None or stalled <= patience else Stalled, time.monotonic()
-                tries += 1
-                # C code can swallow what a handler raises, so the two ways take turns.
-                if sys.platform != "win32" and in_main and tries % 2:
-                    due.append(kind)
-                    signal.pthread_kill(caller, signal.SIGUSR1)
-                else:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(caller), ctypes.py_object(kind))
-
-    if sys.platform != "win32" and in_main:
-        previous = signal.signal(signal.SIGUSR1, deliver)
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()
-        if sys.platform != "win32" and in_main:
-            signal.signal(signal.SIGUSR1, signal.SIG_DFL if previous is None else previous)
-
-
-def spelled_word(subject: Subject, word: Sequence[Write]) -> str:
+def spelled_word(subject: Description, word: Sequence[Write]) -> str:
     """Writes with their concrete values."""
     variables = subject._variables
     shown = [f"{variables[i].name} = {printable(repr(variables[i].choices[a])[:60])}" for i, a in word[-20:]]
@@ -222,7 +189,7 @@ def spelled_word(subject: Subject, word: Sequence[Write]) -> str:
     return "; ".join([f"{len(word) - 20:,} writes"] * (len(word) > 20) + shown)
 
 
-def fault_text(subject: Subject, fault: Fault) -> str:
+def fault_text(subject: Description, fault: Fault) -> str:
     origin = "a fresh object" if len(subject._makers) == 1 else f"start object {fault.start}"
     if fault.kind == "unstable":
         what = f"on {origin}, [{spelled_word(subject, fault.word)}]" if fault.word else origin

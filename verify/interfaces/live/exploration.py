@@ -1,18 +1,31 @@
-"""All the states that a subject can reach, each rebuilt by replay."""
+"""All the states that a live object can reach, found by breadth-first search.
+
+Objects often cannot be copied. So each state is remembered by the shortest writes that reach it, and those are replayed
+on a fresh object whenever another write is to be tried there. A switch has two states, reached by no writes and by
+`on = True`, and its table takes four replays. At the end, some long random walks must agree with the table.
+"""
 
 import random
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
+from itertools import product
 
 from verify.errors import InputError
-from verify.interfaces.live.driver import UNLISTED, Driver, Fault, OutOfTime, Word, Write, fault_text, spelled_word
-from verify.interfaces.live.subject import Subject
+from verify.interfaces.live.default_state import Shown, difference
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver, fault_text, spelled_word
+from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
+from verify.interfaces.live.watchdog import OutOfTime
 from verify.interfaces.model import Interface
 from verify.runtime.anytime import Deadline
 
 _LONGEST_NAME, _DEEPEST = 60, 500
 _WALKS, _WALK_LENGTH = 20, 50
+_MOST_VETTED = 300  # states at which the default state is vetted again after a fault
+
+Instance = tuple[str, Word, Word | None, int | None, int, int]  # as in Failure, with numbers for names
 
 
 class TooManyStates(InputError):
@@ -27,10 +40,12 @@ class TimeRanOut(InputError):
 class Explored:
     """`moves[x]` holds the writes that succeed at state x. After a hang or an unstable answer, some are untried."""
 
-    subject: Subject
+    subject: Description
     origins: list[tuple[int, Word]] = field(default_factory=list)
     labels: list[bytes] = field(default_factory=list)
     descriptions: list[str] = field(default_factory=list)
+    # After the first, a readout holds only what differs from the first, with None for a field that is gone.
+    readouts: list[dict[str, Shown | None]] = field(default_factory=list)
     unlisted: dict[tuple[int, int], str] = field(default_factory=dict)  # the reading, by state and variable
     moves: list[dict[Write, int]] = field(default_factory=list)
     start: dict[int, Fraction] = field(default_factory=dict)
@@ -53,6 +68,33 @@ class Explored:
         )
         return tuple(texts) if fit else tuple(f"s{x}" for x in range(len(texts)))
 
+    @cached_property
+    def unlawful(self) -> list[int]:
+        """The states at which some law fails."""
+        return [x for x in range(len(self.labels)) if any(self.failing(x))]
+
+    def failing(self, x: int) -> Iterator[Instance]:
+        """The instances that fail at a state. One that holds a write with no outcome is skipped."""
+        moves, labels = self.moves, self.labels
+        for (i, a), y in moves[x].items():
+            for j, (before, after) in enumerate(zip(labels[x], labels[y], strict=True)):
+                changed = after == UNLISTED and self.unlisted.get((x, j)) != self.unlisted[y, j]
+                if after != (due := a if j == i else before) or changed:
+                    yield "success" if j == i else "preservation", ((i, a),), None, j, after, due
+            if labels[x][i] == a and y != x:
+                yield "write-back", ((i, a),), (), None, y, x
+        for (first, y), (second, z) in product(moves[x].items(), repeat=2):
+            if (end := moves[y].get(second)) is not None:
+                if first[0] == second[0] and end != z:
+                    yield "overwrite", (first, second), (second,), None, end, z
+                elif first[0] < second[0] and moves[z].get(first, end) != end:
+                    yield "commutation", (first, second), (second, first), None, end, moves[z][first]
+
+    def contrast(self, x: int, y: int) -> tuple[str, str]:
+        """Two states for people: the fields in which they differ, or else all of each."""
+        one, other = ({path: it for path, it in (self.readouts[0] | self.readouts[z]).items() if it} for z in (x, y))
+        return difference(one, other) or (self.descriptions[x], self.descriptions[y])
+
     def table(self, what: str) -> Interface:
         subject = self.subject
         subject._require_two_values(what)
@@ -74,22 +116,29 @@ class Explored:
         )
 
 
-def explore(subject: Subject, deadline: Deadline, limit: int | None = None) -> Explored:
-    explorer = _Explorer(subject, limit or subject._max_states, deadline)
-    try:
-        with explorer.driver.watched(deadline):
-            explorer.run()
-    except Fault as fault:
-        explorer.found.faults.append((explorer.at, fault))
-    except OutOfTime:
-        raise TimeRanOut(
-            f"time ran out with {len(explorer.found.labels):,} states found; `certify` needs no table"
-        ) from None
+def explore(subject: Description, deadline: Deadline, limit: int | None = None) -> Explored:
+    """Raises TooManyStates past `limit` states, or the subject's own limit, and TimeRanOut past the deadline."""
+    for _ in range(MOST_ATTEMPTS):
+        explorer, overflow = _Explorer(subject, limit or subject._max_states, deadline), None
+        try:
+            with explorer.driver.watched(deadline):
+                explorer.run()
+        except Fault as fault:
+            explorer.found.faults.append((explorer.at, fault))
+        except TooManyStates as error:
+            overflow = error
+        except OutOfTime:
+            states = len(explorer.found.labels)
+            raise TimeRanOut(f"time ran out with {states:,} states found; `certify` needs no table") from None
+        if not explorer.driver.revise_state(explorer.suspect_walks(bool(overflow)), deadline):
+            break
+    if overflow:
+        raise overflow
     return explorer.found
 
 
 class _Explorer:
-    def __init__(self, subject: Subject, limit: int, deadline: Deadline) -> None:
+    def __init__(self, subject: Description, limit: int, deadline: Deadline) -> None:
         self.driver, self.found, self.at = Driver(subject), Explored(subject), 0
         self._limit, self._deadline = limit, deadline
         self._numbers: dict[Hashable, int] = {}
@@ -116,6 +165,17 @@ class _Explorer:
                     found.faults.append((self.at, fault))
         self._wander()
 
+    def suspect_walks(self, overflowed: bool) -> list[tuple[int, Word]]:
+        """The walks along which noise in the default state may have made a fault."""
+        found, state = self.found, self.found.subject._default_state
+        if not state or any(fault.kind == "hangs" for _, fault in found.faults):
+            return []
+        if found.is_whole and not (state.reads_properties and (overflowed or found.faults or found.unlawful)):
+            return []
+        unstable = [fault for _, fault in found.faults if fault.kind == "unstable"]
+        prefixes = [(fault.start, fault.word[:k]) for fault in unstable for k in range(len(fault.word) + 1)]
+        return prefixes[-_MOST_VETTED:] + found.origins[:_MOST_VETTED]
+
     def _identify(self) -> int:
         driver, found = self.driver, self.found
         state, label = driver.checked_state(), driver.label()
@@ -130,6 +190,9 @@ class _Explorer:
             found.origins.append((driver.start, tuple(driver.history)))
             found.labels.append(label)
             found.descriptions.append(driver.describe())
+            first = found.readouts[0] if x else {}
+            readout = dict.fromkeys(first) | driver.readout()
+            found.readouts.append({path: shown for path, shown in readout.items() if first.get(path) != shown})
             found.moves.append({})
             found.unlisted |= {(x, i): driver.reading(i) for i, value in enumerate(label) if value == UNLISTED}
         elif label != found.labels[x]:

@@ -1,43 +1,22 @@
 """The five laws on a live object, whose variables may have many values and whose setters may refuse."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 from verify.errors import InputError, Interrupted, counted
 from verify.exact import with_decimal
 from verify.interfaces.law_checks import LAWS, Failure, Laws, Refusal, in_turns, word_json
-from verify.interfaces.live.driver import UNLISTED, Word, fault_text, spelled_word
-from verify.interfaces.live.exploration import Explored
+from verify.interfaces.live.driver import fault_text, spelled_word
+from verify.interfaces.live.exploration import Explored, Instance
+from verify.interfaces.live.variables import UNLISTED, Word
 from verify.interfaces.measure import Measure, Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.tasks import bare_measure_task
 from verify.rendering.report import Block, shortened
 from verify.runtime import anytime
-
-Instance = tuple[str, Word, Word | None, int | None, int, int]  # as in Failure, with numbers for names
-
-
-def failing(found: Explored, x: int) -> Iterator[Instance]:
-    """The instances that fail at a state. One that holds a write with no outcome is skipped."""
-    moves, labels = found.moves, found.labels
-    for (i, a), y in moves[x].items():
-        for j, (before, after) in enumerate(zip(labels[x], labels[y], strict=True)):
-            changed = after == UNLISTED and found.unlisted.get((x, j)) != found.unlisted[y, j]
-            if after != (due := a if j == i else before) or changed:
-                yield "success" if j == i else "preservation", ((i, a),), None, j, after, due
-        if labels[x][i] == a and y != x:
-            yield "write-back", ((i, a),), (), None, y, x
-    for (first, y), (second, z) in product(moves[x].items(), repeat=2):
-        if (end := moves[y].get(second)) is not None:
-            if first[0] == second[0] and end != z:
-                yield "overwrite", (first, second), (second,), None, end, z
-            elif first[0] < second[0] and moves[z].get(first, end) != end:
-                yield "commutation", (first, second), (second, first), None, end, moves[z][first]
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +27,7 @@ class LiveLaws(Laws):
 
     @cached_property
     def _instances(self) -> list[tuple[int, Instance]]:
-        found = [(x, instance) for x in range(len(self._found.labels)) for instance in failing(self._found, x)]
+        found = [(x, instance) for x in self._found.unlawful for instance in self._found.failing(x)]
         return sorted(found, key=lambda pair: (pair[0], LAWS.index(pair[1][0])))
 
     def _named(self, word: Word) -> tuple[tuple[str, int], ...]:
@@ -90,6 +69,9 @@ class LiveLaws(Laws):
         return super().certificate()
 
     def _blocks(self, limit: int | None) -> list[Block]:
+        return self._findings(limit) + self._state_blocks(limit)
+
+    def _findings(self, limit: int | None) -> list[Block]:
         found, states = self._found, counted(len(self._found.labels), "reachable state")
         if self.holds:
             return [f"All five laws hold at every state ({states}): the object is composable.", "Violation rate 0."]
@@ -127,7 +109,8 @@ class LiveLaws(Laws):
             outcome = f"{variable.name} is {got}, not {due}; the state is {found.descriptions[y][:200]}"
         else:
             other = f"[{spelled_word(subject, versus)}] ends at" if versus else "it began at"
-            outcome = f"ends at {found.descriptions[left][:200]}, but {other} {found.descriptions[right][:200]}"
+            end, due = found.contrast(left, right)
+            outcome = f"ends at {end[:200]}, but {other} {due[:200]}"
         start, word = found.origins[x]
         origin = [f"start {start}"] * (len(subject._makers) > 1) + [spelled_word(subject, word)] * bool(word)
         return ["; ".join(origin) or "(fresh)", law, spelled_word(subject, writes), outcome]
@@ -142,13 +125,13 @@ def live_laws(found: Explored, start: Start | None, runs: Runs, deadline: anytim
     except InputError:
         table = Interface(("1",), found.names, (0,) * n, (tuple(range(n)),) * 2, masses)
     table = table if start is None else table.with_start(start)
-    unlawful = [x for x in range(n) if any(failing(found, x))]
     if found.is_whole:
         setters = [[moves.get(write, x) for x, moves in enumerate(found.moves)] for write in found.writes]
         ending = anytime.run(bare_measure_task, (setters, table.start, runs), deadline, measures.append, lambda: False)
     measure = measures[0] if measures else None
-    rate = Fraction(sum(measure.weights[x] for x in unlawful), measure.scale) if measure else None
-    result = LiveLaws(not unlawful and not found.faults, rate, Sampling(table, runs, measure), ending.cause, found)
+    rate = Fraction(sum(measure.weights[x] for x in found.unlawful), measure.scale) if measure else None
+    holds, coverage = not found.unlawful and not found.faults, found.subject._coverage()
+    result = LiveLaws(holds, rate, Sampling(table, runs, measure), ending.cause, found, _coverage=coverage)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

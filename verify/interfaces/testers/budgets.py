@@ -6,7 +6,7 @@ from math import floor, log10
 from typing import Any
 
 from verify.errors import counted, located
-from verify.exact import Number, brief, count_of, spelled, whole
+from verify.exact import Number, brief, count_of, spelled, switch, whole
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import (
     ASTRONOMICAL,
@@ -235,8 +235,8 @@ def budget(
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         Runs.of(run_mean, None),
-        added_states,
-        single_start,
+        switch("added_states", added_states),
+        switch("single_start", single_start),
         count_of("support", support, 1),
     )
     tests = [setup_of(goal, tester, cap) for tester in (TESTERS if cap != 1 else TESTERS[3:])]

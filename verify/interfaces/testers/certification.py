@@ -8,6 +8,7 @@ from typing import Any, Literal
 from verify.errors import InputError, counted
 from verify.exact import brief, spelled
 from verify.interfaces.distances import Distance
+from verify.interfaces.live.fields import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.testers.theorems import TESTER_NAMES, Goal, Test, edit_bound
@@ -18,7 +19,7 @@ NO_CERTIFICATE = "the checker cannot run a live object; the report of a rejectio
 
 
 @dataclass(frozen=True, repr=False)
-class Certification(Result):
+class Certification(AboutState, Result):
     """The result of `certify`. It prints as the command's report, and `to_json` gives what `--json` does.
 
     Attributes
@@ -42,6 +43,8 @@ class Certification(Result):
         For a table, its true distance, or bounds on it if that takes over five seconds.
     rejection_probability : Fraction or None
         For a table, the exact chance that one sample rejects; for the "support" tester, that the whole run does.
+    state_covers, state_omits : tuple of str, dict, or None
+        For a live object with the default state: the fields that count, and why each of the others does not.
 
     Examples
     --------
@@ -64,6 +67,7 @@ class Certification(Result):
     _table: Interface | None = field(compare=False)
     distance: Distance | None = field(default=None, compare=False)
     rejection_probability: Fraction | None = None
+    _coverage: Coverage | None = field(default=None, compare=False)
 
     @property
     def tester(self) -> str:
@@ -103,6 +107,7 @@ class Certification(Result):
             and {"status": exact.status, "lower": spelled(exact.lower), "upper": spelled(exact.upper)},
             "rejection_probability": None if chance is None else spelled(chance),
             "notes": list(self.notes),
+            **self._state_json(),
         }
 
     def certificate(self) -> dict[str, Any]:
@@ -134,7 +139,8 @@ class Certification(Result):
         if self.witness:
             if self.reason:
                 spent = f"The {counts} of {name} showed no fault, as happens by chance. The whole table overrules them."
-            blocks: list[Block] = [f"Rejected: {self.witness.message}.", spent, "To see it:", Code(self.witness.script)]
+            blocks: list[Block] = [f"Rejected: {self.witness.message}.", spent, *self._state_blocks(limit)]
+            blocks += ["To see it:", Code(self.witness.script)]
         elif self.theorem:
             symbol, which = ("D∞", "with added states") if goal.added_states else ("D", "on the same states")
             meaning = (
@@ -145,9 +151,10 @@ class Certification(Result):
                 f"Certified: {symbol} < ε = {brief(goal.epsilon)}, with δ = {brief(goal.delta)}",
                 f"{meaning} {spent}",
                 self._further_edits(),
+                *self._state_blocks(limit),
             ]
         else:
-            blocks = [f"Passed, which certifies nothing: {self.reason}.", spent]
+            blocks = [f"Passed, which certifies nothing: {self.reason}.", spent, *self._state_blocks(limit)]
         return blocks + self._truth()
 
     def _further_edits(self) -> str:

@@ -6,14 +6,15 @@ from dataclasses import replace
 from fractions import Fraction
 
 from verify.errors import InputError, Interrupted, counted, located, quoted
-from verify.exact import Number, brief, count_of, whole
+from verify.exact import Number, brief, count_of, switch, whole
 from verify.interfaces.distances import Distance
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.driver import MOST_ATTEMPTS
 from verify.interfaces.live.exploration import Explored, TimeRanOut, TooManyStates, explore
-from verify.interfaces.live.laws import failing
-from verify.interfaces.live.subject import Subject
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.questions import runs_for
 from verify.interfaces.reading import Model, open_model
+from verify.interfaces.subject import Subject
 from verify.interfaces.testers import choosing, whole_table
 from verify.interfaces.testers.certification import Certification
 from verify.interfaces.testers.running import Run
@@ -126,11 +127,11 @@ def certify(
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         runs,
-        _distance_meant(subject._table, added_states),
+        _distance_meant(subject._table, None if added_states is None else switch("added_states", added_states)),
         single_start=sum(map(bool, subject._weights)) == 1,
         support=size or choosing.known_support(subject, runs),
     )
-    test = choosing.chosen(goal, tester, cap, lengthen)
+    test = choosing.chosen(goal, tester, cap, switch("lengthen", lengthen))
     if count is not None:
         test = choosing.resized(test, count)
     choosing.require_affordable(subject, goal, test, allowed)
@@ -144,7 +145,7 @@ def certify(
     return result
 
 
-def _subject_of(opened: Interface | Subject, start: Start | None) -> Subject:
+def _subject_of(opened: Interface | Description, start: Start | None) -> Description:
     if isinstance(opened, Interface):
         return Subject.from_table(opened if start is None else opened.with_start(start))
     if start is not None:
@@ -168,7 +169,7 @@ class _Trial:
 
     run: Run
 
-    def __init__(self, subject: Subject, goal: Goal, test: Test, deadline: Deadline) -> None:
+    def __init__(self, subject: Description, goal: Goal, test: Test, deadline: Deadline) -> None:
         self._subject, self._goal, self._test, self._deadline = subject, goal, test, deadline
         self._explored: Explored | None = None  # a live object's states, if a hypothesis needed them counted
         self._out_of_time = self._overruled = False
@@ -179,8 +180,11 @@ class _Trial:
         goal = self._goal
         if self._test.theorem:
             self._withdraw_theorem(self._unmet_hypothesis())
-        self.run = Run(self._subject, self._test, goal.added_states, seed, self._deadline)
-        self.run.sample(progress)
+        for _ in range(MOST_ATTEMPTS):
+            self.run = Run(self._subject, self._test, goal.added_states, seed, self._deadline)
+            self.run.sample(progress)
+            if not self.run.revise_state():
+                break
         if self._test.theorem and goal.support and len(self.run.drawn) > goal.support:  # fresh objects differ
             self._withdraw_theorem(f"the samples were more than the {counted(goal.support, 'state')} expected")
         if not self.run.interrupted:
@@ -231,7 +235,7 @@ class _Trial:
                 self._overruled = True
                 self.run.expose(*whole_table.nearest_failure(table))
         elif (found := self._explored) and self._would_certify:
-            unlawful = [x for x, _ in found.faults] or [x for x in range(len(found.labels)) if any(failing(found, x))]
+            unlawful = [x for x, _ in found.faults] or found.unlawful
             has_distance = not found.faults and not found.unlisted
             if unlawful and has_distance:
                 self._measure(found.table("distances"))
@@ -276,4 +280,5 @@ class _Trial:
             self._subject._table,
             self._distance,
             self._chance,
+            self._subject._coverage(),
         )

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from verify.errors import InputError, quoted
-from verify.interfaces.live.subject import Subject
+from verify.interfaces.live.description import Description
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import TESTER_NAMES, TESTERS, Goal, Test, certifying, count_text, setup_of
 
 
-def known_support(subject: Subject, runs: Runs) -> int | None:
+def known_support(subject: Description, runs: Runs) -> int | None:
     """An upper bound on the number of states that a sample can be, if one is known without running the object."""
     if not runs.mean and not runs.length:
         return sum(map(bool, subject._weights))
@@ -43,7 +43,7 @@ def resized(test: Test, samples: int) -> Test:
     return replace(test, samples=samples, setter_calls=calls)
 
 
-def _alternative(subject: Subject, goal: Goal) -> tuple[Test, str]:
+def _alternative(subject: Description, goal: Goal) -> tuple[Test, str]:
     """The cheapest test whose hypotheses are known to hold, and a sentence that recommends it.
 
     A user's bound on the support may be wrong, and a live object's states need not fill whole cubes.
@@ -56,11 +56,11 @@ def _alternative(subject: Subject, goal: Goal) -> tuple[Test, str]:
     return best, f"{flags} would certify, from {count_text(best.samples)} samples at depth {best.depth}"
 
 
-def advice(subject: Subject, goal: Goal) -> str:
+def advice(subject: Description, goal: Goal) -> str:
     return _alternative(subject, goal)[1]
 
 
-def require_affordable(subject: Subject, goal: Goal, test: Test, allowed: int) -> None:
+def require_affordable(subject: Description, goal: Goal, test: Test, allowed: int) -> None:
     if test.work > allowed:
         need = f"{count_text(test.samples)} samples and up to {count_text(test.work)} writes"
         best, sentence = _alternative(subject, goal)

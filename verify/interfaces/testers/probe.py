@@ -6,7 +6,9 @@ from collections.abc import Hashable
 from itertools import accumulate
 
 from verify.exact import over_common_denominator
-from verify.interfaces.live.driver import Driver, Fault, Stalled, Word, Write
+from verify.interfaces.live.driver import Driver
+from verify.interfaces.live.variables import Fault, Word, Write
+from verify.interfaces.live.watchdog import Stalled
 from verify.interfaces.measure import Runs
 
 _VALUES = (b"\0", b"\1")

@@ -10,9 +10,9 @@ import numpy as np
 
 from verify.interfaces.law_checks import unlawful_states
 from verify.interfaces.live.driver import Driver
-from verify.interfaces.live.subject import Subject
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.model import Interface, uniform
+from verify.interfaces.subject import Subject
 from verify.interfaces.testers import rounds
 from verify.interfaces.testers.probe import Mismatch, Probe
 from verify.interfaces.testers.theorems import Test

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import combinations
 
-from verify.interfaces.live.driver import Word, Write
+from verify.interfaces.live.variables import Word, Write
 from verify.interfaces.testers.probe import Handle, Mismatch, Probe, written
 
 

@@ -4,8 +4,10 @@ import random
 from collections.abc import Callable
 from dataclasses import replace
 
-from verify.interfaces.live.driver import Driver, Fault, OutOfTime, Word
-from verify.interfaces.live.subject import Subject
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.driver import Driver
+from verify.interfaces.live.variables import Fault, Word
+from verify.interfaces.live.watchdog import OutOfTime
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers import rounds, witnesses
 from verify.interfaces.testers.probe import Handle, Mismatch, Probe
@@ -14,12 +16,13 @@ from verify.interfaces.testers.witnesses import Finding
 from verify.runtime.anytime import Deadline
 
 _ONCE = "it failed once, and then did not"
+_MOST_VETTED = 300  # states of a walk at which the default state is vetted again
 
 
 class Run:
     """Afterwards, `finding` holds the fault if there is one, and `stopped` says why the run is unfinished if it is."""
 
-    def __init__(self, subject: Subject, test: Test, added_states: bool, seed: int, deadline: Deadline) -> None:
+    def __init__(self, subject: Description, test: Test, added_states: bool, seed: int, deadline: Deadline) -> None:
         self._driver, self._test, self._added_states, self._deadline = Driver(subject), test, added_states, deadline
         self.probe = Probe(self._driver, test.runs, random.Random(seed))
         self.drawn: dict[Handle, None] = {}  # the support tester's distinct samples, in order
@@ -40,6 +43,17 @@ class Run:
             self.finding = Finding("unstable", start, word, _ONCE)
 
         self._watch(check)
+
+    def revise_state(self) -> bool:
+        """Whether the fault that was found may be noise in the default state, which has now been left out."""
+        if not (found := self.finding) or self.interrupted:
+            return False
+        prefixes = [(found.start, found.word[:k]) for k in range(len(found.word) + 1)[-_MOST_VETTED:]]
+        try:
+            return self._driver.revise_state([] if found.kind == "hangs" else prefixes, self._deadline)
+        except KeyboardInterrupt:
+            self.interrupted = True
+            return False
 
     def _watch(self, check: Callable[[], None]) -> None:
         try:

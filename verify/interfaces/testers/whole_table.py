@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from verify.interfaces.distances import Distance
 from verify.interfaces.law_checks import unlawful_states
-from verify.interfaces.live.driver import Word
+from verify.interfaces.live.variables import Word
 from verify.interfaces.model import Interface
 from verify.interfaces.questions import distance
 from verify.interfaces.testers.theorems import Goal, Test

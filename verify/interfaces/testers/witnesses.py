@@ -13,8 +13,10 @@ from keyword import iskeyword
 from typing import Any
 
 from verify.interfaces.law_checks import word_json
-from verify.interfaces.live.driver import Driver, Fault, Word, fault_text, spelled_word
-from verify.interfaces.live.subject import Subject
+from verify.interfaces.live.default_state import difference
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.driver import Driver, fault_text, spelled_word
+from verify.interfaces.live.variables import Fault, Word
 from verify.interfaces.testers.probe import written
 from verify.reading.specs import names_object
 
@@ -111,14 +113,16 @@ def confirmed(driver: Driver, finding: Finding) -> Finding:
         return Finding("unstable", finding.start, finding.word, "it failed once, and then did not")
     if finding.kind == "raises":
         return finding
-    last = driver.describe()[:300]
+    fields, last = driver.readout(), driver.describe()[:300]
     if finding.kind == "reads":
         return replace(finding, detail=f"{finding.detail} (the state is {last})")
     driver.replay(finding.start, finding.word[: finding.earlier])
-    return replace(finding, detail=f"{driver.describe()[:300]} against {last}")
+    driver.label()
+    first, last = difference(driver.readout(), fields) or (driver.describe(), last)
+    return replace(finding, detail=f"{first[:300]} against {last[:300]}")
 
 
-def witness_of(subject: Subject, finding: Finding, source: object) -> Witness:
+def witness_of(subject: Description, finding: Finding, source: object) -> Witness:
     """`source` is what the user named the model by."""
     variables, word = subject._variables, finding.word
     variable = variables[finding.variable]
@@ -144,7 +148,7 @@ def witness_of(subject: Subject, finding: Finding, source: object) -> Witness:
     )
 
 
-def _script(subject: Subject, finding: Finding, source: object) -> Iterator[str]:
+def _script(subject: Description, finding: Finding, source: object) -> Iterator[str]:
     named = isinstance(source, str) and subject._table is None and names_object(source)
     if subject._table:
         yield "import verify"
