@@ -2,7 +2,10 @@
 
 import random
 from fractions import Fraction as F
+from functools import cache
 from itertools import product
+
+LOCAL = ("steps", "error", "check_cost", "false_accept", "false_reject", "missed", "restart_cost", "short_circuit")
 
 
 def random_chain(seed, uneven=False, fallible=False):
@@ -25,6 +28,43 @@ def random_chain(seed, uneven=False, fallible=False):
         "transfer_price": rng.choice([0, 0, F(1, 2)]),
         "short_circuit": rng.random() < 0.3,
     }
+
+
+def any_chain(seed, most_steps=8):
+    """Arguments of `joint`, each from its whole range. Few values are used, so that ties are common."""
+    rng = random.Random(seed)
+    n = rng.randint(1, most_steps)
+
+    def chance():
+        return rng.choice([F(0), F(0), F(1, 1000), F(1, 20), F(rng.randint(1, 9), 10), F(1, 2), F(99, 100)])
+
+    def price():
+        return rng.choice([0, 0, F(1, 100), F(1, 2), 1, rng.randint(2, 30), 10**6])
+
+    rates = [chance() or F(rng.randint(0, 30), 100) for _ in range(rng.choice([1, 1, 2, n]))]
+    missed, accept = chance() * rng.randint(0, 1), chance() or chance()
+    chain = {
+        "steps": n,
+        "error": rates[0] if len(rates) == 1 else [rng.choice(rates) for _ in range(n)],
+        "check_cost": price() or price(),
+        "false_accept": chance(),
+        "false_reject": chance(),
+        "segment_check_cost": price(),
+        "segment_false_accept": accept,
+        "segment_false_reject": chance() * (1 - accept),
+        "missed": missed,
+        "segment_missed": missed * rng.choice([0, F(1, 2), 1]),
+        "restart_cost": price() * rng.randint(0, 1),
+        "transfer_price": price() * rng.randint(0, 1),
+        "short_circuit": rng.random() < 0.3,
+    }
+    # A budget binds only between the failures of real policies, and exactly at one it is hardest to judge.
+    met = forecast(chain, rng.choice([0, 0, 1, 2]), any_cut(rng, n))[1]
+    return chain, rng.choice([None, None, chance(), met, met, met * F(999, 1000)])
+
+
+def any_cut(rng, steps):
+    return [len(run) + 1 for run in "".join(rng.choice(".|") for _ in range(steps - 1)).split("|")]
 
 
 def errors(chain):
@@ -50,11 +90,12 @@ def kept_step(chain, error, checks):
     return (cost + (1 - sum(kept)) * chain["restart_cost"]) / sum(kept), [chance / sum(kept) for chance in kept]
 
 
-def segment(chain, rates, checks):
+def segment(chain, rates, checks, steps=None):
     """The cost of a segment until it is kept, and the chance that it is then right."""
     work, clean, tainted = chain["segment_check_cost"] + chain["transfer_price"], F(1), F(0)
+    steps = steps or {error: kept_step(chain, error, checks) for error in set(rates)}
     for error in rates:
-        cost, (right, _, hidden) = kept_step(chain, error, checks)
+        cost, (right, _, hidden) = steps[error]
         work, clean, tainted = work + cost, clean * right, tainted * (right + hidden) + clean * hidden
     good = clean * (1 - chain["segment_false_reject"])
     kept = good + tainted * (1 - chain["segment_false_reject"]) + (1 - clean - tainted) * chain["segment_false_accept"]
@@ -63,12 +104,14 @@ def segment(chain, rates, checks):
 
 def cuts(chain, checks):
     """For each prefix in turn, the cuts that no other beats in both cost and survival."""
-    rates, best = errors(chain), [[(F(0), F(1))]]
+    rates, best = tuple(errors(chain)), [[(F(0), F(1))]]
+    steps = {error: kept_step(chain, error, checks) for error in set(rates)}
+    priced = cache(lambda inside: segment(chain, inside, checks, steps))
     for end in range(1, len(rates) + 1):
         found = sorted(
             (before + cost, -survival * right)
             for start in range(end)
-            for cost, right in [segment(chain, rates[start:end], checks)]
+            for cost, right in [priced(rates[start:end])]
             for before, survival in best[start]
         )
         best.append([])

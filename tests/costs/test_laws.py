@@ -6,6 +6,7 @@ import pytest
 
 import verify
 from tests.costs import brute
+from tests.costs.brute import LOCAL
 from verify import costs
 from verify.costs import laws
 from verify.costs.chain import Chain
@@ -14,7 +15,6 @@ from verify.costs.numerics.formulas import Law
 from verify.costs.numerics.tails import binomial_p_value, clopper_pearson, fisher_p_value
 
 WITNESS = {"steps": 1020, "error": "5%", "check_cost": "0.2", "false_accept": "1%", "false_reject": "5%"}
-LOCAL = ("steps", "error", "check_cost", "false_accept", "false_reject", "missed", "restart_cost", "short_circuit")
 
 
 def near(value):
@@ -61,8 +61,8 @@ def test_fallible_checks_within_a_budget_agree_with_it_too(uneven):
         cost, failure = brute.forecast(chain, result.checks, lengths(result))
         assert failure <= budget
         assert (result.expected_cost, result.failure_probability) == (near(cost), near(failure))
-        assert cost == best if result.status == "exact" else result.to_json()["lower"] <= best * (1 + 1e-12), chain
-    assert statuses == {"exact", "infeasible"} | ({"bounded"} if uneven else set())
+        assert cost == best, chain
+    assert statuses == {"exact", "infeasible"}
 
 
 def test_a_lenient_check_with_no_budget_gets_the_best_even_cut():

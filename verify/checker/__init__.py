@@ -23,7 +23,7 @@ _QUESTIONS = {
     "capacity": (".pebbling.claims", "check_capacity"),
     "replay": (".pebbling.claims", "check_replay"),
     "run": (".pebbling.runs", "check_run"),
-    **dict.fromkeys(["cost-checkpoint", "cost-retry", "cost-joint"], (".costs", "check_cost")),
+    **dict.fromkeys(["cost-checkpoint", "cost-retry", "cost-joint"], (".costs.claims", "check_cost")),
 }
 
 

@@ -1,10 +1,12 @@
 """A chain of unreliable calls, with the checks that are on offer: everything that a cost depends on."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate, groupby
 from typing import Any, TypeAlias
 
 from verify.costs.numerics.quantities import Operand, quantity
@@ -12,6 +14,8 @@ from verify.errors import InputError, located
 from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, whole
 
 Errors: TypeAlias = Number | Iterable[Number]
+# What a segment holds: pairs of the index of a rate and the number of steps that have it. Their order changes no cost.
+Content: TypeAlias = tuple[tuple[int, int], ...]
 
 MAX_STEPS = 10**18
 MAX_LISTED_STEPS = 20_000
@@ -97,6 +101,37 @@ class Chain:
     @cached_property
     def error_counts(self) -> Mapping[Fraction, int]:
         return {self.error[0]: self.steps} if self.is_even else Counter(self.error)
+
+    @cached_property
+    def rates(self) -> tuple[Fraction, ...]:
+        """The distinct error rates. Elsewhere a rate is named by its index here, as fractions are slow to hash."""
+        return tuple(self.error_counts)
+
+    @cached_property
+    def runs(self) -> tuple[list[int], list[int]]:
+        """For each run of steps with one rate, the index of that rate; and where the runs begin and end."""
+        if self.is_even:
+            return [0], [0, self.steps]
+        index = {rate: number for number, rate in enumerate(self.rates)}
+        found = [(index[rate], len(list(run))) for rate, run in groupby(self.error)]
+        return [rate for rate, _ in found], list(accumulate((length for _, length in found), initial=0))
+
+    def content(self, start: int, end: int) -> Content:
+        """The steps from `start` up to `end`, counted by rate."""
+        (rates, borders), counts = self.runs, dict[int, int]()
+        for run in range(bisect_right(borders, start) - 1, bisect_left(borders, end)):
+            counts[rates[run]] = counts.get(rates[run], 0) + min(end, borders[run + 1]) - max(start, borders[run])
+        return tuple(sorted(counts.items()))
+
+    @cached_property
+    def can_err(self) -> bool:
+        return any(self.error)
+
+    @cached_property
+    def input_bits(self) -> int:
+        """The length of the longest numerator or denominator."""
+        numbers = [*self.rates, *(x for field in fields(self) if isinstance(x := getattr(self, field.name), Fraction))]
+        return max(max(number.numerator, number.denominator).bit_length() for number in numbers)
 
     @cached_property
     def symbols(self) -> dict[str, Operand]:

@@ -1,6 +1,5 @@
 """The checkpoint optimum, derived from its law. sympy checks each step as it is made."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +10,10 @@ from verify.costs.chain import Chain
 from verify.costs.laws import beta, eps, k
 from verify.costs.numerics.formulas import Law, as_latex, as_text
 from verify.costs.optimising.partitions import best_interval
-from verify.costs.policies import kept_step
+from verify.costs.results.wording import amount
+from verify.costs.steps import KeptSteps
 
-PAPER = laws.CHECKPOINT_COST.without("f_a", "f_r", "r", "lam")
+PAPER = laws.CHECKPOINT_COST.without("f_a", "f_r", "r", "lam", "mu")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class DerivationStep:
 
 
 def derive(chain: Chain, law: Law = PAPER, root: Law = laws.BEST_INTERVAL) -> tuple[DerivationStep, ...]:
-    """The steps for the paper's law, whatever else the chain has."""
+    """The steps for the paper's law. The chain must be within its hypotheses."""
     cost = law.expression.subs(eps, 1 - sympy.exp(-beta))
     first = sympy.factor(sympy.simplify(sympy.diff(cost, k) / cost))
     second = sympy.factor(sympy.diff(first, k))
@@ -42,11 +42,12 @@ def derive(chain: Chain, law: Law = PAPER, root: Law = laws.BEST_INTERVAL) -> tu
             name, statement, f"{left[0]} = {as_text(right)}", f"{left[1]} = {as_latex(right)}", check, bool(holds)
         )
 
-    whole, real = _optima(chain, root)
+    whole = best_interval(KeptSteps(chain, 0, 0), None)
+    real = root(c=chain.symbols["c_s"], beta=laws.RATE(chain.symbols))
     return (
         step(
             "derivative",
-            "Take a perfect check and free restarts, put β = -log(1 - ε), and differentiate log T.",
+            "Put β = -log(1 - ε), and differentiate log T.",
             ("(log T)'", r"(\log T)'"),
             first,
             "times T, it is T'",
@@ -72,9 +73,9 @@ def derive(chain: Chain, law: Law = PAPER, root: Law = laws.BEST_INTERVAL) -> tu
             "integer optimum",
             "T falls up to k* and rises after it, so the best whole k is within one of k*.",
             ("k", "k"),
-            sympy.oo if whole is None else sympy.Integer(whole),
-            "no minimum here, as ε = 0" if real is None else f"a search over whole k agrees here, with k* = {real:.6g}",
-            whole is None or real is None or math.floor(real) <= whole <= max(1, math.ceil(real)),
+            sympy.Integer(whole),
+            f"a search over whole k agrees here, with k* = {amount(real, 6)}",
+            real > whole - 1 and real < whole + 1,
         ),
         step(
             "limit",
@@ -85,11 +86,3 @@ def derive(chain: Chain, law: Law = PAPER, root: Law = laws.BEST_INTERVAL) -> tu
             ratio == 1,
         ),
     )
-
-
-def _optima(chain: Chain, root: Law) -> tuple[int | None, float | None]:
-    if not chain.error[0]:
-        return None, None
-    plain = Chain(chain.steps, chain.error, segment_check_cost=chain.segment_check_cost)
-    real = float(root(c=plain.symbols["c_s"], beta=laws.RATE(plain.symbols)))
-    return (best_interval(plain, kept_step(plain, 0), 1 << 52)[0], real) if real < 1 << 50 else (None, real)

@@ -2,6 +2,9 @@
 
 With μ, μ_s, f_a, f_r, r and λ at 0 they are those of "Harnessing LLMs as Agents: What Does It Cost?",
 arXiv 2610.02488, sections 7, D and E. Costs are in model calls.
+
+A step is *kept* once its local checks have all accepted it. An error in a kept step is *visible* if the segment check
+can catch it, and *hidden* if it is among the share μ_s that no check sees.
 """
 
 from functools import cache
@@ -19,8 +22,8 @@ c_v, p_a, p_r = sympy.symbols("c_v p_a p_r")  # a local check: its cost, false a
 c_s, f_a, f_r = sympy.symbols("c_s f_a f_r")  # the same of a segment check
 mu, mu_s = sympy.symbols("mu mu_s")  # the share of errors that all local checks miss, and the segment check too
 r, lam = sympy.symbols("r lam")  # the cost of a restart; the price of a transfer
-g, v, h, q = sympy.symbols("g v h q")  # a kept step: its cost, and the chance of a visible, a hidden or any error
-W, L, P = sympy.symbols("W L P")  # a segment: its steps' cost; no visible error; then no hidden one either
+g, v, q = sympy.symbols("g v q")  # a kept step: its cost, and the chance of a visible error or of any
+W, L = sympy.symbols("W L")  # a segment: the cost of its steps, and the chance that they have no visible error
 A, gamma = sympy.symbols("A gamma", positive=True)  # wrong answers; the right one's lead over each
 
 # Retry until t checks all accept.
@@ -28,8 +31,13 @@ RIGHT_ACCEPTED = Law("a_t", (1 - eps) * (1 - p_r) ** t)
 WRONG_ACCEPTED = Law("b_t", eps * (mu + (1 - mu) * p_a**t))
 ACCEPTED = Law("s_t", RIGHT_ACCEPTED.expression + WRONG_ACCEPTED.expression)
 RESIDUAL_ERROR = Law("q_t", WRONG_ACCEPTED.expression / ACCEPTED.expression)
-HIDDEN_ERROR = Law("h", eps * mu_s / ACCEPTED.expression)
 VISIBLE_ERROR = Law("v", eps * (mu - mu_s + (1 - mu) * p_a**t) / ACCEPTED.expression)
+# The same as odds, which lose no digits near 0 or 1. The odds of a visible error are the sum of the first two: local
+# checks cannot see it, or it slipped past them. The third is of a hidden error, where there is no visible one.
+_invisible = RIGHT_ACCEPTED.expression + eps * mu_s
+MISSED_ODDS = Law("odds", eps * (mu - mu_s) / _invisible)
+SLIPPED_ODDS = Law("odds", eps * (1 - mu) * p_a**t / _invisible)
+HIDDEN_ODDS = Law("odds", eps * mu_s / RIGHT_ACCEPTED.expression)
 CHAIN_FAILURE = Law("failure", 1 - (1 - q) ** n)
 EXPONENT = Law("α", -log(1 - p_r) / log((1 - p_r) / p_a))
 # With a stop at the first rejection, check j runs if the j - 1 before it have accepted.
@@ -46,14 +54,13 @@ RETRY_COST = Law("T(t)", n * _step_cost.xreplace({checks: t, s: ACCEPTED.express
 # Check a segment, and roll back if it is rejected. Each attempt loads its checkpoint, and the last stores the next.
 SEGMENT_ACCEPTED = Law("A", f_a + (1 - f_r - f_a) * L)
 SEGMENT_COST = Law("f", (W + c_s + lam + r) / SEGMENT_ACCEPTED.expression - r + lam)
-SEGMENT_WRONG = Law("wrong", (L * (1 - P) * (1 - f_r) + (1 - L) * f_a) / SEGMENT_ACCEPTED.expression)
-_even = {W: k * g, L: (1 - v) ** k, P: (1 - h / (1 - v)) ** k}
-EVEN_COST = Law("f(k)", SEGMENT_COST.expression.xreplace(_even))
-EVEN_WRONG = Law("wrong", SEGMENT_WRONG.expression.xreplace(_even))
+# The odds that an accepted segment has a visible error.
+SEGMENT_ODDS = Law("odds", f_a * (1 - L) / ((1 - f_r) * L))
+EVEN_COST = Law("f(k)", SEGMENT_COST.expression.xreplace({W: k * g, L: (1 - v) ** k}))
 JOINT_COST = Law("T(t, k)", n / k * EVEN_COST.expression)
 
 c = sympy.Symbol("c", positive=True)
-CHECKPOINT_COST = Law("T(k)", JOINT_COST.expression.xreplace({g: sympy.S.One, v: eps, c_s: c}))
+CHECKPOINT_COST = Law("T(k)", JOINT_COST.expression.xreplace({g: sympy.S.One, v: eps * (1 - mu), c_s: c}))
 RATE = Law("β", -log(1 - eps))
 beta = sympy.Symbol("beta", positive=True)
 BEST_INTERVAL = Law("k*", (sqrt(c**2 + 4 * c / beta) - c) / 2)

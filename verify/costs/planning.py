@@ -84,10 +84,9 @@ def plan(
     )
     options = tuning.all_policies(chain, budget)
     best = tuning.cheapest(options) or min(options, key=lambda option: float(option.failure))
-    doubts = [(o.lower, o.reason) for o in options if o.lower is not None and (not best.meets or o.lower < best.cost)]
-    lower, reason = min(
-        doubts, key=lambda doubt: doubt[0], default=(None, None if best.meets else "no policy meets it")
-    )
+    doubts = tuning.doubts(options, best if best.meets else None)
+    doubt = min(doubts, key=lambda option: float(option.lower or 0), default=None)
+    lower, reason = (doubt.lower, doubt.reason) if doubt else (None, None if best.meets else "no policy meets it")
     result = Plan(
         simulation=simulated(chain, best, simulate, seed),
         _option=Option._of(replace(best, lower=lower, reason=reason)),

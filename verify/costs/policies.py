@@ -1,14 +1,16 @@
 """Policies, and what the laws say that one costs and risks."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from verify.costs import laws
-from verify.costs.chain import Chain
+from verify.costs.chain import Chain, Content
 from verify.costs.numerics.quantities import Operand, Quantity, product, quantity, total
+from verify.costs.steps import Cut, KeptSteps
 from verify.errors import counted
 
 
@@ -80,17 +82,23 @@ def spans(segments: Iterable[Segments]) -> Iterator[slice]:
             yield slice(start, start := start + length)
 
 
+def cut_of(chain: Chain, segments: Iterable[Segments]) -> Cut:
+    """The segments, counted by what they hold."""
+    cut: dict[Content, int] = Counter()
+    if chain.is_even:
+        for length, count in segments:
+            cut[chain.content(0, length)] += count
+    else:
+        for span in spans(segments):
+            cut[chain.content(span.start, span.stop)] += 1
+    return cut
+
+
 def kept_step(chain: Chain, checks: int, error: Fraction | None = None) -> dict[str, Operand]:
-    """The chain's symbols, with those of a step that the local checks have let through: g, q, v and h."""
+    """The chain's symbols, with g and v of a step that the local checks have let through."""
     known = chain.symbols | {"t": checks} | ({} if error is None else {"eps": quantity(error)})
     run = laws.CHECKS_RUN(known) if chain.short_circuit and checks else checks
-    cost = laws.STEP_COST(known, checks=run, s=laws.ACCEPTED(known))
-    return known | {
-        "g": cost,
-        "q": laws.RESIDUAL_ERROR(known),
-        "v": laws.VISIBLE_ERROR(known),
-        "h": laws.HIDDEN_ERROR(known),
-    }
+    return known | {"g": laws.STEP_COST(known, checks=run, s=laws.ACCEPTED(known)), "v": laws.VISIBLE_ERROR(known)}
 
 
 class Forecast(NamedTuple):
@@ -98,40 +106,22 @@ class Forecast(NamedTuple):
     failure: Quantity
 
 
-def even_forecast(step: dict[str, Operand], segments: Iterable[Segments]) -> Forecast:
-    return _of_parts([(laws.EVEN_COST(step, k=k), laws.EVEN_WRONG(step, k=k), count) for k, count in segments])
-
-
-def _of_parts(parts: list[tuple[Operand, Operand, int]]) -> Forecast:
-    """From the cost of each kind of part, the chance that it is wrong, and their number."""
-    survival = product(1 - laws.CHAIN_FAILURE(q=wrong, n=count) for _, wrong, count in parts)
-    return Forecast(total(quantity(cost) * count for cost, _, count in parts), 1 - survival)
-
-
 def forecast(chain: Chain, policy: Policy) -> Forecast:
-    counts = chain.error_counts
     if policy.kind == "whole":
         cost = chain.steps if chain.whole_cost is None else chain.whole_cost
         failure = forecast(chain, Policy("none")).failure if chain.whole_error is None else chain.whole_error
         return Forecast(quantity(cost), quantity(failure))
     if not policy.checks and not policy.segments:
-        wrong = {error: laws.VOTE_ERROR(chain.symbols, m=policy.votes, eps=error) for error in counts}
-        return _of_parts([(policy.votes, wrong[error], count) for error, count in counts.items()])
-    steps = {error: kept_step(chain, policy.checks, error) for error in counts}
+        survival = product(
+            (1 - laws.VOTE_ERROR(chain.symbols, m=policy.votes, eps=error)) ** count
+            for error, count in chain.error_counts.items()
+        )
+        return Forecast(quantity(policy.votes * chain.steps), 1 - survival)
+    steps = KeptSteps(chain, policy.checks, policy.checks)
     if not policy.segments:
-        return _of_parts([(steps[error]["g"], steps[error]["q"], count) for error, count in counts.items()])
-    if chain.is_even:
-        return even_forecast(steps[chain.error[0]], policy.segments)
-    parts: list[tuple[Operand, Operand, int]] = []
-    for span in spans(policy.segments):
-        inside = [steps[error] for error in chain.error[span]]
-        segment = chain.symbols | {
-            "W": total(step["g"] for step in inside),
-            "L": product(1 - step["v"] for step in inside),
-            "P": product(1 - quantity(step["h"]) / (1 - step["v"]) for step in inside),
-        }
-        parts.append((laws.SEGMENT_COST(segment), laws.SEGMENT_WRONG(segment), 1))
-    return _of_parts(parts)
+        return Forecast(steps.work, steps.failure(None))
+    cut = cut_of(chain, policy.segments)
+    return Forecast(steps.cost(cut), steps.failure(cut))
 
 
 def under_hazard(chain: Chain, policy: Policy, low: Fraction, high: Fraction) -> tuple[Forecast, Forecast]:
@@ -141,12 +131,11 @@ def under_hazard(chain: Chain, policy: Policy, low: Fraction, high: Fraction) ->
     and the error of a kept step rises with the rate. The failures are bounds only if no error is hidden.
     """
     ends = [kept_step(chain, policy.checks, error) for error in (low, high)]
-    runs = sorted(
-        laws.CHECKS_RUN(end) if chain.short_circuit and policy.checks else quantity(policy.checks) for end in ends
-    )
-    chances = sorted(map(laws.ACCEPTED, ends), reverse=True)
-    best, worst = (
-        even_forecast(end | {"g": laws.STEP_COST(end, checks=run, s=chance)}, policy.segments)
-        for end, run, chance in zip(ends, runs, chances, strict=True)
-    )
-    return best, worst
+    runs = [laws.CHECKS_RUN(end) if chain.short_circuit and policy.checks else policy.checks for end in ends]
+    chances = sorted(map(laws.ACCEPTED, ends), key=float, reverse=True)
+    cases = []
+    for error, end, run, chance in zip((low, high), ends, sorted(runs, key=float), chances, strict=True):
+        step = end | {"g": laws.STEP_COST(end, checks=run, s=chance)}
+        cost = total(laws.EVEN_COST(step, k=length) * count for length, count in policy.segments)
+        cases.append(Forecast(cost, forecast(replace(chain, error=(error,)), policy).failure))
+    return cases[0], cases[1]

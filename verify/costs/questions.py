@@ -5,18 +5,19 @@ from fractions import Fraction
 from typing import Any
 
 from verify.costs import laws
+from verify.costs.approximations import outside_the_growth_law, outside_the_rules, real_interval
 from verify.costs.chain import ZERO, Chain, Errors, budget_of, rate
 from verify.costs.derivation import derive
 from verify.costs.numerics.plurality import max_votes
-from verify.costs.numerics.quantities import Quantity
-from verify.costs.optimising import tuning
-from verify.costs.optimising.partitions import real_interval
-from verify.costs.optimising.tuning import Tuned
-from verify.costs.policies import Policy, Segments, every, forecast, kept_step, under_hazard
+from verify.costs.optimising.checks import best_joint, best_segments, checked, fewest_checks
+from verify.costs.optimising.tuned import Tuned, fixed
+from verify.costs.optimising.votes import best_votes, order_bound
+from verify.costs.policies import Policy, Segments, cut_of, every, forecast, under_hazard
 from verify.costs.results.forecasts import Option
 from verify.costs.results.rollback import Checkpoint, Envelope, Joint, Rule
 from verify.costs.results.simulated import Simulation
 from verify.costs.results.stepwise import Retry, Vote
+from verify.costs.steps import KeptSteps
 from verify.errors import InputError, located
 from verify.exact import Number, count_of
 
@@ -41,8 +42,10 @@ def _common(
     return shown | {"simulation": simulated(chain, tuned, simulate, seed)}
 
 
-def _asked(name: str, checks: int | None, cut: tuple[Segments, ...] | None) -> dict[str, str | int | None]:
-    return {"question": f"cost-{name}", "checks": checks, "interval": cut[0].length if cut else None}
+def _asked(name: str, checks: int | None, cut: tuple[Segments, ...] | None, tuned: Tuned) -> dict[str, Any]:
+    """What the certificate needs."""
+    asked = {"question": f"cost-{name}", "checks": checks, "interval": cut[0].length if cut else None}
+    return {"_asked": asked, "_evidence": tuned.evidence}
 
 
 def _cut(chain: Chain, interval: Number | None) -> tuple[Segments, ...] | None:
@@ -64,13 +67,14 @@ def _envelope(chain: Chain, tuned: Tuned, hazard: tuple[Number, Number] | None) 
     return Envelope((low, high), (float(best.cost), float(worst.cost)), risks)
 
 
-def _rules(chain: Chain, best: Quantity) -> tuple[Rule, ...]:
-    rules = []
+def _rules(chain: Chain, best: Tuned) -> tuple[Rule, ...]:
+    rules, steps = [], KeptSteps(chain, 0, 0)
     for name, law in (("square root", laws.SQUARE_ROOT_RULE), ("Young-Daly", laws.YOUNG_DALY)):
         interval = float(law(chain.symbols, c=chain.symbols["c_s"]))
         rounded = max(1, round(min(interval, chain.steps)))
-        cost = forecast(chain, Policy("rollback", segments=every(chain.steps, rounded))).cost
-        excess = 0.0 if cost <= best <= cost else float(cost / best - 1)
+        cut = cut_of(chain, every(chain.steps, rounded))
+        cost = steps.cost(cut)
+        excess = float(cost / best.cost - 1) if steps.compare(cut, cut_of(chain, best.policy.segments)) else 0.0
         rules.append(Rule(name, interval, rounded, float(cost), excess))
     return tuple(rules)
 
@@ -113,18 +117,21 @@ def checkpoint(
         **check,
     )
     budget, cut = budget_of(failure), _cut(chain, interval)
-    tuned = (
-        tuning.fixed(chain, Policy("rollback", segments=cut), budget) if cut else tuning.best_segments(chain, 0, budget)
-    )
+    tuned = fixed(chain, checked(0, cut), budget) if cut else best_segments(chain, 0, budget)
     if derivation and not chain.is_even:
         raise InputError("derivation: the law is derived for one error rate, not for a list")
+    needed, notes = outside_the_rules(chain), []
+    if needed and (derivation or not cut):
+        left_out = ["The square-root rule", "Young-Daly's formula", *["the derivation"] * bool(derivation)]
+        notes.append(f"{', '.join(left_out[:-1])} and {left_out[-1]} are left out: they assume {needed}.")
     return Checkpoint(
         **_common(chain, budget, tuned, not cut, simulate, seed),
-        _asked=_asked("checkpoint", 0, cut),
+        **_asked("checkpoint", 0, cut, tuned),
+        notes=tuple(notes),
         envelope=_envelope(chain, tuned, hazard),
-        real_interval=real_interval(chain, kept_step(chain, 0)) if chain.is_even else None,
-        rules=_rules(chain, tuned.cost) if chain.is_even and chain.error[0] and tuned.meets and not cut else (),
-        derivation=derive(chain) if derivation else (),
+        real_interval=real_interval(chain),
+        rules=() if needed or cut else _rules(chain, tuned),
+        derivation=derive(chain) if derivation and not needed else (),
     )
 
 
@@ -159,21 +166,19 @@ def retry(
         if chain.false_accept or chain.missed:
             raise InputError("failure: these checks can accept an error, so give a budget, or a number of checks")
         budget = ZERO
-    tuned = (
-        tuning.best_local(chain, budget)
-        if count is None
-        else tuning.fixed(chain, Policy("local", checks=count), budget)
-    )
+    tuned = fewest_checks(chain, budget, 0) if count is None else fixed(chain, checked(count, ()), budget)
     known = chain.symbols | {"t": tuned.policy.checks}
-    grows = 0 < chain.false_accept < 1 - chain.false_reject and not chain.missed
+    needed = outside_the_growth_law(chain, budget if count is None else None)
+    is_missed = needed and chain.false_accept and count is None
     return Retry(
         **_common(chain, budget, tuned, count is None, simulate, seed),
-        _asked=_asked("retry", count, None),
+        **_asked("retry", count, None, tuned),
+        notes=(f"The growth law n (n/δ)^α is left out: it assumes {needed}.",) if is_missed else (),
         attempt={
             law.name: float(law(known))
             for law in (laws.RIGHT_ACCEPTED, laws.WRONG_ACCEPTED, laws.ACCEPTED, laws.RESIDUAL_ERROR)
         },
-        exponent=float(laws.EXPONENT(known)) if grows else None,
+        exponent=None if needed else float(laws.EXPONENT(known)),
         short_circuit_cost=float(forecast(replace(chain, short_circuit=True), tuned.policy).cost),
     )
 
@@ -222,18 +227,14 @@ def joint(
     )
     budget, count, cut = budget_of(failure), count_of("checks", checks), _cut(chain, interval)
     if count is None:
-        tuned = tuning.best_joint(chain, budget, 0, cut)
+        tuned = best_joint(chain, budget, 0, cut or ())
     else:
-        tuned = (
-            tuning.fixed(chain, tuning.segmented(count, cut), budget)
-            if cut
-            else tuning.best_segments(chain, count, budget)
-        )
+        tuned = fixed(chain, checked(count, cut), budget) if cut else best_segments(chain, count, budget)
     return Joint(
         **_common(chain, budget, tuned, count is None and cut is None, simulate, seed),
-        _asked=_asked("joint", count, cut),
+        **_asked("joint", count, cut, tuned),
         envelope=_envelope(chain, tuned, hazard),
-        rollback_alone=Option._of(tuning.best_segments(chain, 0, budget)),
+        rollback_alone=Option._of(best_segments(chain, 0, budget)),
     )
 
 
@@ -257,14 +258,16 @@ def vote(
     chain = Chain.of(steps, error, alternatives=alternatives)
     budget, count = budget_of(failure), count_of("votes", votes, 1, max_votes(chain.alternatives))
     if count is not None:
-        tuned = tuning.fixed(chain, Policy("vote", count), budget)
+        tuned = fixed(chain, Policy("vote", count), budget)
     elif budget is not None:
-        tuned = tuning.best_votes(chain, budget)
+        tuned = best_votes(chain, budget)
     else:
         raise InputError("failure: give a budget, or a number of votes")
-    bound, reached = tuning.order_bound(chain, budget), tuned.policy.votes <= max_votes(chain.alternatives)
+    bound, reached = order_bound(chain, budget), tuned.policy.votes <= max_votes(chain.alternatives)
+    needed = "The order bound is left out: it assumes that at each step the right answer is the likeliest."
     return Vote(
         **_common(chain, budget, tuned, count is None, simulate, seed),
+        notes=(needed,) if budget and bound is None else (),
         step_error=float(
             laws.VOTE_ERROR(chain.symbols, m=tuned.policy.votes) if reached else tuned.failure / chain.steps
         ),

@@ -1,13 +1,21 @@
-"""Real numbers that can be asked for at any precision, and comparisons between them that are never guesses."""
+"""Real numbers that can be asked for at any precision, and comparisons between them that are never guesses.
+
+A cost such as 1 / 0.99^1000000 is a fraction too long to write out. So a `Quantity` is a recipe, which gives a ball
+(an interval with a centre and a radius) around its value at any precision. Two quantities are compared at ever higher
+precision until their balls part. Equal ones never part, so exact fractions are tried on the way.
+"""
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
+
+from verify.errors import InputError
 
 EXACT = 0  # in place of a number of bits: as a rational
 _LADDER = (128, 512, 2048, EXACT, 16_384, 131_072)  # the last is past any number that a user can write
@@ -18,6 +26,10 @@ Operand: TypeAlias = "Quantity | Fraction | int"
 
 class Irrational(Exception):
     """The value is no rational, or none of a size worth having."""
+
+
+class TooClose(InputError):
+    """Two quantities cannot be told apart, nor shown to be equal."""
 
 
 class Quantity:
@@ -76,7 +88,11 @@ class Quantity:
                 break
         if ball.abs_upper() < arb(2) ** -1074:
             return 0.0 if ball.is_zero() else math.ulp(0)
-        return float(ball) if ball.abs_lower() < arb(2) ** 1023 else math.inf
+        return float(ball) if ball.abs_lower() < arb(2) ** 1024 else math.inf
+
+    def rounded_down(self) -> float:
+        """A float that is below the value, also when it is printed as a decimal. The value must be positive."""
+        return min(float(self), sys.float_info.max) * (1 - 2**-48)
 
 
 def number(value: Fraction | int, bits: int) -> Any:
@@ -116,12 +132,14 @@ def logarithm(value: Any) -> Any:
 
 
 def compare(one: Operand, other: Operand) -> int:
-    """The sign of the difference. Numbers that agree to 39,000 digits, and are too long to write out, count as equal.
+    """The sign of the difference. Raises TooClose for numbers that agree to 39,000 digits and are too long to write.
 
     >>> third = quantity(Fraction(1, 3))
     >>> compare(third * 3, 1), compare(third, Fraction(1, 3) + Fraction(1, 10**900))
     (0, -1)
     """
+    if one is other:
+        return 0
     left, right = quantity(one), quantity(other)
     for bits in _LADDER:
         try:
@@ -130,11 +148,11 @@ def compare(one: Operand, other: Operand) -> int:
             continue
         if a < b or a > b or a == b:  # balls that overlap say no to all three
             return int(a > b) - int(a < b)
-    return 0
+    raise TooClose("the answer turns on two figures that agree to 39,000 digits; change an input a little")
 
 
 def within(probability: Quantity, budget: Fraction | None) -> bool:
-    """The laws give an exact 0 where nothing can go wrong, so however small a ball is, it is not mistaken for that."""
+    """A forecast is an exact 0 where nothing can go wrong, so however small a ball is, it is not mistaken for that."""
     return budget is None or (bool(probability.at(_LADDER[0]).is_zero()) if not budget else probability <= budget)
 
 

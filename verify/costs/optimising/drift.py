@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from verify.costs.chain import Chain
-from verify.costs.optimising.tuning import all_policies, cheapest
+from verify.costs.optimising.tuning import all_policies, cheapest, doubts
 from verify.runtime.anytime import Deadline
 
 _INPUTS = {
@@ -28,8 +28,8 @@ _HIGHEST_RATE = Fraction(9, 20)
 class Drift:
     """The choice stands at `low` and `high`, which are found to two digits. Just past them it is `below` and `above`.
 
-    Those are a kind of policy, "infeasible", or None if the choice stood as far as it was tried. With a rate for
-    each step, the value of `error` is the highest, and all move in proportion.
+    Those are a kind of policy, "infeasible", or None if the choice stood as far as it could be settled. With
+    a rate for each step, the value of `error` is the highest, and all move in proportion.
     """
 
     input: str
@@ -62,10 +62,14 @@ def _moved(chain: Chain, name: str, value: Fraction) -> Chain:
 def _drift(chain: Chain, budget: Fraction, kind: str, name: str, deadline: Deadline) -> Drift:
     value = max(chain.error) if name == "error" else getattr(chain, name)
 
-    def choice(at: Fraction) -> str:
+    def choice(at: Fraction) -> str | None:
+        """None where two kinds may be the cheapest, as one has only bounds."""
         if deadline.remaining() <= 0:
             raise TimeoutError
-        best = cheapest(all_policies(_moved(chain, name, at), budget, to_beat=True))
+        options = all_policies(_moved(chain, name, at), budget, to_beat=True)
+        best = cheapest(options)
+        if any(option is not best for option in doubts(options, best)):
+            return None
         return best.policy.kind if best else "infeasible"
 
     def edge(probes: list[Fraction]) -> tuple[Fraction, str | None]:

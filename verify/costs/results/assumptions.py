@@ -11,6 +11,8 @@ def assumptions(chain: Chain, kinds: Collection[str]) -> list[str]:
     rate = f"with chance {given(chain.error[0])}" if chain.is_even else "at its step's own rate"
     lines = [f"A call costs 1 and errs {rate}, independently of all others. One error that is kept spoils the result."]
     local, segmented = {"local", "joint"} & set(kinds), {"rollback", "joint"} & set(kinds)
+    if not chain.is_even and (local or "vote" in kinds):
+        lines.append("Every step gets the same number of votes or local checks, whatever its rate.")
     if "whole" in kinds:
         cost = "as much as its steps" if chain.whole_cost is None else given(chain.whole_cost)
         error = (
@@ -33,9 +35,6 @@ def assumptions(chain: Chain, kinds: Collection[str]) -> list[str]:
         faults = _faults(given(chain.segment_false_accept), given(chain.segment_false_reject))
         cost = given(chain.segment_check_cost or ZERO)
         lines.append(f"A segment check costs {cost} and {faults}. A rejected segment is redone from its start.")
-        if chain.segment_false_accept:
-            short = "short enough that most of what passes is right"
-            lines.append(f"Segments are kept {'even' if chain.is_even else short}.")
         if chain.transfer_price:
             price = given(chain.transfer_price)
             lines.append(

@@ -8,12 +8,13 @@ from typing import Any
 
 from verify.costs.chain import Chain
 from verify.costs.numerics.formulas import Law
-from verify.costs.optimising.tuning import Tuned
+from verify.costs.optimising.cuts import Evidence
+from verify.costs.optimising.tuned import Tuned
 from verify.costs.policies import Policy
 from verify.costs.results import charts
 from verify.costs.results.assumptions import assumptions
 from verify.costs.results.simulated import Simulation
-from verify.costs.results.wording import amount, chance, finite, given
+from verify.costs.results.wording import amount, at_least, chance, finite, given
 from verify.exact import spelled
 from verify.reading.files import FileName
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
@@ -37,10 +38,15 @@ class Option:
 
     @classmethod
     def _of(cls, tuned: Tuned) -> "Option":
-        lower = None if tuned.lower is None else float(tuned.lower)
+        lower = None if tuned.lower is None else tuned.lower.rounded_down()
         return cls(
             tuned.policy, float(tuned.cost), float(tuned.failure), tuned.meets, tuned.status, tuned.reason, lower
         )
+
+    @property
+    def _is_enough_only(self) -> bool:
+        """Whether the votes come from the order bound, so that the chance of failure is an upper bound."""
+        return self.policy.kind == "vote" and self.meets_budget and self.status == "bounded"
 
     def to_json(self) -> dict[str, Any]:
         costs = {"expected_cost": finite(self.expected_cost), "lower": finite(self.lower)}
@@ -49,9 +55,13 @@ class Option:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Forecast(Result):
-    """`policy`, `expected_cost` and `failure_probability` are None if the budget cannot be met."""
+    """`policy`, `expected_cost` and `failure_probability` are None if the budget cannot be met.
+
+    `notes` say which formulas are left out, because the chain is outside their hypotheses.
+    """
 
     simulation: Simulation | None = None
+    notes: tuple[str, ...] = ()
     _option: Option
     _chain: Chain
     _budget: Fraction | None
@@ -153,19 +163,21 @@ class Forecast(Result):
             return [f"A failure budget of {budget} {verdict}: {self.reason}.", nearest]
         standing = "as given" if not self._chosen else "the exact optimum" if self.status == "exact" else "bounds only"
         headline = f"{option.policy}: an expected cost of {self._price(option)}; {standing}"
-        risk = f"The result is wrong with chance {chance(option.failure_probability)}"
+        risk = (
+            f"The result is wrong with chance {'at most ' * option._is_enough_only}{chance(option.failure_probability)}"
+        )
         risk += f", within the budget of {budget}." if budget else "."
         if not budget and self._chosen and option.failure_probability:
             risk += " The cost alone was minimised; --failure sets a budget."
         if option.lower is not None:
-            risk += f" The least cost is at least {amount(option.lower, 7)}: {self.reason}."
+            risk += f" The least cost is at least {at_least(option.lower)}: {self.reason}."
         return [headline[0].upper() + headline[1:], risk]
 
     def _blocks(self, limit: int | None) -> list[Block]:
         option = self._option
         simulated = self.simulation._blocks(option.expected_cost, option.failure_probability) if self.simulation else []
         listed = Grid([], [["-", line] for line in self.assumptions])
-        return [*self._opening(), *self._explanation(limit), *simulated, "This assumes:", listed]
+        return [*self._opening(), *self._explanation(limit), *self.notes, *simulated, "This assumes:", listed]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -173,7 +185,20 @@ class Checkable(Forecast):
     """A forecast that the checker can work out anew."""
 
     _asked: Mapping[str, str | int | None] = field(compare=False)  # the question, and the checks and interval if given
+    _evidence: tuple[Evidence, ...] = field(compare=False)
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm the policy's cost and chance of failure, and that it is the best."""
-        return self.to_json() | {"problem": {**self._asked, "inputs": self._inputs()}, "proof": {}}
+        proof = {"ranges": [part.to_json() for part in self._evidence]} if self._evidence else {}
+        return self.to_json() | {"problem": {**self._asked, "inputs": self._inputs()}, "proof": proof}
+
+    @property
+    def _check_microseconds(self) -> int:
+        """About how long the checker takes, counted from the certificate's size. It is within a factor of about 5."""
+        chain = self._chain
+        each_rate = 100 * len(chain.rates) + 10 * (chain.steps.bit_length() + self._option.policy.checks.bit_length())
+        work = 2000 + 2 * each_rate
+        for part in self._evidence:
+            bisections = 30 * chain.steps.bit_length() ** 2 if chain.is_even else 0
+            work += each_rate + (250 * len(part.starts) + 30 * part.effort if part.starts else bisections)
+        return work * (1 + chain.input_bits**2 // 2_000_000)

@@ -85,7 +85,7 @@ class Plan(Forecast):
                 "" if o.policy.kind in ("whole", "none") else str(o.policy),
                 amount(o.expected_cost),
                 amount(o.expected_cost / n, 4),
-                chance(o.failure_probability),
+                "≤ " * o._is_enough_only + chance(o.failure_probability),
                 self._verdict(o),
             ]
             for o in self.options
@@ -103,7 +103,7 @@ class Plan(Forecast):
                 [d.input.replace("_", " "), given(d.value), _edge(given(d.low), d.below), _edge(given(d.high), d.above)]
                 for d in self.drift
             ]
-            blocks.append("The same kind of policy, tuned anew, stays cheapest while one input at a time moves:")
+            blocks.append("The same kind of policy, tuned anew, is cheapest at each value tried, one input at a time:")
             blocks.append(Grid(["input", "now", "down to", "up to"], rows))
         return [*blocks, *self.estimates]
 

@@ -68,6 +68,10 @@ class _Segmented(Checkable):
             )
         return blocks
 
+    @property
+    def _standing(self) -> str:
+        return {"exact": "optimum" if self._chosen else "as given", "bounded": "best found"}.get(self.status, "safest")
+
     def _cost_panel(self, checks: range, marks: list[charts.Mark]) -> charts.Panel:
         chain, policy = self._chain, self._option.policy
         if not chain.is_even:
@@ -79,7 +83,7 @@ class _Segmented(Checkable):
             step = kept_step(chain, t)
             name = f"t = {t}" if len(checks) > 1 else "T(k) / n"
             curves[name] = [(float(k), float(laws.JOINT_COST(step, k=k) / chain.steps)) for k in lengths]
-        optimum = charts.Mark("optimum" if self._chosen else "as given", best, height)
+        optimum = charts.Mark(self._standing, best, height)
         return charts.Panel(
             "steps in a segment, k", "cost of a step", curves, [optimum, *marks], log_x=True, top=2 * height
         )
@@ -113,7 +117,7 @@ class Checkpoint(_Segmented):
         }
 
     def _laws(self) -> list[Law]:
-        return [laws.CHECKPOINT_COST.without(*self._chain.absent)]
+        return [(laws.CHECKPOINT_COST if self._chain.is_even else laws.SEGMENT_COST).without(*self._chain.absent)]
 
     def _formulas(self) -> list[str]:
         return [*super()._formulas(), *(step.latex for step in self.derivation)]
@@ -126,13 +130,18 @@ class Checkpoint(_Segmented):
         blocks: list[Block] = []
         if self._chain.is_even:
             least = "has no minimum" if self.real_interval is None else f"is least at k = {amount(self.real_interval)}"
-            blocks.append(f"The law {self._laws()[0].text} {least}. It is exact only where k divides n.")
+            free = ", budget aside" * (self._budget is not None and self.real_interval is not None)
+            blocks.append(f"The law {self._laws()[0].text} {least}{free}. It is exact only where k divides n.")
         if self.rules:
             rows = [
                 [r.name, amount(r.interval), f"{r.rounded:,}", amount(r.expected_cost), f"{r.excess:+.2%}"]
                 for r in self.rules
             ]
             blocks.append(Grid(["rule", "interval", "rounded", "cost", "against the best"], rows))
+            blocks.append(
+                "Both rules are approximations for small ε and c·ε, and Young-Daly's is for failures that stop the job"
+                " at once. The costs beside them are exact."
+            )
         for number, step in enumerate(self.derivation, 1):
             outcome = f"checked: {step.check}" if step.holds else f"FAILED: {step.check}"
             blocks += [f"{number}. {step.name.capitalize()}. {step.statement}", Grid([], [[step.formula], [outcome]])]
@@ -161,14 +170,14 @@ class Joint(_Segmented):
         return {"checks": self.checks, **super()._details(), "rollback_alone": self.rollback_alone.to_json()}
 
     def _laws(self) -> list[Law]:
-        return [
-            law.without(*self._chain.absent)
-            for law in (laws.JOINT_COST, laws.STEP_COST, laws.ACCEPTED, laws.VISIBLE_ERROR)
-        ]
+        cost = laws.JOINT_COST if self._chain.is_even else laws.SEGMENT_COST
+        shown = cost, laws.STEP_COST, laws.ACCEPTED, laws.VISIBLE_ERROR
+        return [law.without(*self._chain.absent) for law in shown]
 
     def _explanation(self, limit: int | None) -> list[Block]:
         alone = self.rollback_alone
-        text = f"costs {self._price(alone)}, with {alone.policy}" if alone.meets_budget else "cannot meet the budget"
+        costs = "costs at most" if alone.status == "bounded" else "costs"
+        text = f"{costs} {self._price(alone)}, with {alone.policy}" if alone.meets_budget else "cannot meet the budget"
         return [f"Rollback alone {text}."] * (self.checks != 0) + super()._explanation(limit)
 
     def _panels(self) -> list[charts.Panel]:

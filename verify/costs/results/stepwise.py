@@ -47,7 +47,8 @@ class Retry(Checkable):
     """The fewest checks within the budget.
 
     `attempt` holds a_t, b_t, s_t and q_t, at the worst step. `exponent` is α: with false rejects, the calls grow
-    like n (n/δ)^α. `short_circuit_cost` is the cost if checking stops at the first rejection.
+    like n (n/δ)^α. It is None where that law does not apply.
+    `short_circuit_cost` is the cost if checking stops at the first rejection.
     """
 
     attempt: dict[str, float]
@@ -67,14 +68,12 @@ class Retry(Checkable):
         return {"checks": self.checks, **more}
 
     def _laws(self) -> list[Law]:
-        shown = (
-            laws.RIGHT_ACCEPTED,
-            laws.WRONG_ACCEPTED,
-            laws.ACCEPTED,
-            laws.RESIDUAL_ERROR,
-            laws.RETRY_COST,
-            laws.EXPONENT,
-        )
+        chain, shown = self._chain, [laws.RIGHT_ACCEPTED, laws.WRONG_ACCEPTED, laws.ACCEPTED, laws.RESIDUAL_ERROR]
+        if chain.is_even and not chain.short_circuit:
+            shown.append(laws.RETRY_COST)
+        else:
+            shown += [laws.STEP_COST, *[laws.CHECKS_RUN] * chain.short_circuit]
+        shown += [laws.EXPONENT] * (self.exponent is not None)
         return [law.without(*self._chain.absent) for law in shown]
 
     def _explanation(self, limit: int | None) -> list[Block]:
@@ -118,11 +117,14 @@ class Vote(Forecast):
         return {"votes": self.votes, "step_error": self.step_error, "order_bound": finite(self.order_bound)}
 
     def _laws(self) -> list[Law]:
-        return [laws.VOTE_FAILURE, laws.VOTE_ORDER_BOUND, laws.VOTE_LEAD]
+        exact = laws.VOTE_FAILURE if self._chain.is_even else laws.VOTE_ERROR
+        return [exact, *[laws.VOTE_ORDER_BOUND, laws.VOTE_LEAD] * (self.order_bound is not None)]
 
     def _explanation(self, limit: int | None) -> list[Block]:
         worst = "A step" if self._chain.is_even else "The worst step"
-        text = f"{worst} is then wrong with chance {'at most ' * (self.status == 'bounded')}{chance(self.step_error)}."
+        text = (
+            f"{worst} is then wrong with chance {'at most ' * self._option._is_enough_only}{chance(self.step_error)}."
+        )
         if self.order_bound is not None:
             text += f" The order bound {laws.VOTE_ORDER_BOUND.text} asks for {amount(self.order_bound, 4)} votes."
         return [text]

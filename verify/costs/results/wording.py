@@ -1,6 +1,7 @@
 """Rounded numbers and assumptions, as reports give them."""
 
 import math
+from decimal import ROUND_FLOOR, Context
 from fractions import Fraction
 from typing import SupportsFloat
 
@@ -17,6 +18,15 @@ def amount(value: SupportsFloat, digits: int = 5) -> str:
     if math.isinf(x):
         return "over 1e308"
     return f"{x:,.0f}" if 10 ** (digits - 1) <= x < 1e15 else f"{x:,.{digits}g}"
+
+
+def at_least(value: float) -> str:
+    """A lower bound, rounded down.
+
+    >>> at_least(1845.48399)
+    '1,845.483'
+    """
+    return amount(Context(prec=7, rounding=ROUND_FLOOR).create_decimal_from_float(value), 7)
 
 
 def chance(value: SupportsFloat) -> str:

@@ -1,0 +1,1 @@
+"""The certificates of `cost checkpoint`, `retry` and `joint`."""
