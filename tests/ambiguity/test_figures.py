@@ -8,9 +8,9 @@ from itertools import combinations
 
 import pytest
 
-from verify.ambiguity.estimates import Scale, behaviours, error_floor, estimate
+from verify.ambiguity.estimates import behaviours, error_lower_bound, estimate
 from verify.ambiguity.outcomes import TIERS, Outcome, difference, grouped, raised
-from verify.ambiguity.table import Verdict
+from verify.ambiguity.verdicts import Scale, Verdict
 
 TOLERANCE = 0.1
 NONE = frozenset()
@@ -51,7 +51,7 @@ def check_floor(builds, severity):
         costs = [scale.severity[found.tier] if (found := difference(each, truth, TOLERANCE)) else 0 for each in row]
         return Fraction(sum(weight * cost for weight, cost in zip(weights, costs, strict=True)), sum(weights))
 
-    assert error_floor(Counter([verdict_of(row)]), scale) <= min(map(error, OUTCOMES))
+    assert error_lower_bound(Counter([verdict_of(row)]), scale) <= min(map(error, OUTCOMES))
 
 
 def test_with_equal_weights_the_floor_is_half_the_ambiguity():

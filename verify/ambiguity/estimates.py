@@ -1,58 +1,29 @@
-"""The figures: distances, the ambiguity with its interval and error floor, and the count of behaviours."""
+"""The figures: distances, the ambiguity, a lower bound on the error, and the count of behaviours.
+
+The *distance* between two builds is the mean cost of their disagreement over the inputs. The *ambiguity* is the mean
+distance between two different builds, drawn by weight. These are the definitions of `symbola diff`.
+
+Take three builds of equal weight and ten inputs. If c gives another value than a and b on three of the inputs, the
+distances are 0, 3/10 and 3/10, and the ambiguity is their mean, 1/5. Whatever answers are intended, either c is wrong
+on those inputs or both the others are. So a build's expected error is at least 1/3 * 3/10 = 1/10, half the ambiguity.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from itertools import combinations
 from types import MappingProxyType
 
 from verify.ambiguity.intervals import Interval, interval_of_mean
 from verify.ambiguity.outcomes import grouped
-from verify.ambiguity.table import Pair, Verdict
-
-
-@dataclass(frozen=True)
-class Scale:
-    """What a disagreement costs. Builds are numbered as in `names`, and `order` is that of the arguments."""
-
-    names: tuple[str, ...]
-    order: tuple[int, ...]
-    weights: Mapping[int, Fraction]  # of the ensemble
-    severity: Mapping[str, Fraction]
-    reference: int | None
-
-    @cached_property
-    def pair_weights(self) -> dict[Pair, Fraction]:
-        """The chance of each pair, when two different builds are drawn from the ensemble."""
-        products = {(a, b): self.weights[a] * self.weights[b] for a, b in combinations(sorted(self.weights), 2)}
-        total = sum(products.values())
-        return {pair: product / total for pair, product in products.items() if product}
-
-    @cached_property
-    def _costly(self) -> set[str]:
-        return {tier for tier, cost in self.severity.items() if cost}
-
-    def distance(self, verdict: Verdict, pair: Pair) -> Fraction:
-        found = verdict.differences.get(pair)
-        return self.severity[found.tier] if found else Fraction(0)
-
-    def disagrees(self, verdict: Verdict) -> bool:
-        return any(found.tier in self._costly for found in verdict.differences.values())
-
-    def cost(self, verdict: Verdict) -> Fraction:
-        """The ambiguity on one input."""
-        return sum((chance * self.distance(verdict, pair) for pair, chance in self.pair_weights.items()), Fraction(0))
-
-    def named(self, groups: Iterable[Iterable[int]]) -> tuple[tuple[str, ...], ...]:
-        return tuple(sorted(tuple(self.names[b] for b in sorted(group, key=self.order.index)) for group in groups))
+from verify.ambiguity.verdicts import Scale, Verdict
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The figures of one pool. Without two builds in the ensemble there is no ambiguity, interval or floor."""
+    """The figures of one pool. Without two builds in the ensemble there is no ambiguity, interval or lower bound."""
 
     inputs: int
     by_how: Mapping[str, int]
@@ -61,7 +32,7 @@ class Estimate:
     to_reference: Mapping[str, Fraction] | None
     ambiguity: Fraction | None
     interval: Interval | None
-    floor: Fraction | None
+    floor: Fraction | None  # the lower bound on a build's expected error
 
 
 def estimate(
@@ -75,7 +46,7 @@ def estimate(
         return sum((count * scale.distance(verdict, pair) for verdict, count in counts.items()), Fraction(0)) / size
 
     distances = {(scale.names[a], scale.names[b]): distance(a, b) for a, b in combinations(scale.order, 2)}
-    to_reference = ambiguity = interval = floor = None
+    to_reference = ambiguity = interval = lower_bound = None
     if (reference := scale.reference) is not None:
         to_reference = MappingProxyType({scale.names[b]: distance(b, reference) for b in scale.order if b != reference})
     if scale.pair_weights:
@@ -83,13 +54,15 @@ def estimate(
         ambiguity = sum((count * costs[verdict] for verdict, count in counts.items()), Fraction(0)) / size
         most = max(scale.severity.values()) or Fraction(1)
         interval = (ambiguity, ambiguity) if seed is None else interval_of_mean(verdicts, counts, costs, most, seed)
-        floor = error_floor(counts, scale, unsure)
+        lower_bound = error_lower_bound(counts, scale, unsure)
     disagreeing = sum(count for verdict, count in counts.items() if scale.disagrees(verdict))
     by_how = MappingProxyType(dict(Counter(hows)))
-    return Estimate(size, by_how, disagreeing, MappingProxyType(distances), to_reference, ambiguity, interval, floor)
+    return Estimate(
+        size, by_how, disagreeing, MappingProxyType(distances), to_reference, ambiguity, interval, lower_bound
+    )
 
 
-def error_floor(counts: Mapping[Verdict, int], scale: Scale, unsure: Collection[int] = ()) -> Fraction:
+def error_lower_bound(counts: Mapping[Verdict, int], scale: Scale, unsure: Collection[int] = ()) -> Fraction:
     """A lower bound on the expected distance from a build, drawn by weight, to the intended behaviour.
 
     Let p be the normalised weights and e the builds' errors. If d(a, b) <= e(a) + e(b) for every pair, then
@@ -126,6 +99,11 @@ class Behaviours:
 
 
 def behaviours(verdicts: Iterable[Verdict], scale: Scale) -> Behaviours:
+    """Group the builds that never disagree, and estimate from the small groups how many behaviours have not been seen.
+
+    With S groups among m builds, f1 of one build and f2 of two, Chao's estimate is S + (m-1)/m * f1 (f1-1) / (2
+    (f2+1)).
+    """
     apart = {pair for verdict in set(verdicts) for pair in verdict.differences}
     classes = grouped(sorted(scale.weights), lambda a, b: (a, b) not in apart)
     sizes, builds = sorted(map(len, classes)), len(scale.weights)

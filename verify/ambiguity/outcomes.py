@@ -1,4 +1,13 @@
-"""What a build did on one input, and when two builds did the same."""
+"""What a build did on one input, and when two builds did the same.
+
+An outcome is an output, a raised error or a crash. Two outcomes that differ do so in one of three *tiers*. It is
+`crash` if just one crashed, `format` if two outputs differ only in case, spacing or the order of a list, and otherwise
+`value`.
+
+>>> one, other, third = (Outcome("output", {"name": text}) for text in ("Ada", " ada", "Bob"))
+>>> difference(one, one, 1e-9), difference(one, other, 1e-9).tier, difference(one, third, 1e-9).tier
+(None, 'format', 'value')
+"""
 
 import builtins
 import math
@@ -53,7 +62,7 @@ def raised(lineage: Sequence[str], expected: frozenset[str]) -> Outcome:
 
 class Difference(NamedTuple):
     tier: str
-    sure: str | None  # the tier that remains whatever answer is meant; see `estimates.error_floor`
+    sure: str | None  # the tier that remains whatever answer is meant; see `estimates.error_lower_bound`
     fields: frozenset[str] = frozenset()  # of the output, where both gave one
 
 

@@ -45,8 +45,65 @@ def diff(
     """Run builds of a contract on the same inputs, and measure and explain where they disagree.
 
     The contract and the builds are code, which is run in child processes with the caller's rights.
-    A build is a path, `NAME=PATH`, or an entry of a mapping from names to paths.
-    Raises InputError on bad input, and if too few builds run for there to be an answer.
+
+    Parameters
+    ----------
+    contract : path or str
+        A folder with `symbolon.toml` and `schema.py`, or the name of a contract in the gallery.
+    builds : sequence of paths, or mapping from names to paths
+        At least two. Each is a Python file or a folder with `symbolon-impl.toml`; text may read `NAME=PATH`.
+        A gallery contract knows its builds by name, and brings them all if none is given.
+    exact : bool
+        Run every input of a finite domain.
+    reference : str, optional
+        The name of a build that is compared with the others, but left out of the ambiguity.
+    pool : path or sequence of paths
+        Files of more inputs, one on each line.
+    pool_only : bool
+        Count the inputs of those files and no others.
+    realistic : path, optional
+        A file of inputs from real use, for an estimate on them alone.
+    property_cases : int
+        How many cases each of the contract's properties is run on, for the inputs that it makes.
+    mutations : int
+        Attempts to make an input by editing an example or a case.
+    schema_cases : int, optional
+        Inputs to make from the schema: by default 500, or 100 for a contract of a command-line program.
+    search : int
+        Attempts to find more disagreements.
+    seed : int
+        Of the inputs, of the sample that is repeated, and of the intervals.
+    weights : mapping, optional
+        The weight of a build, by its name. The default is 1.
+    severity : mapping, optional
+        The cost of a disagreement, by tier. The defaults are 1 for "crash" and "value", and 1/10 for "format".
+    max_ambiguity : number, optional
+        A threshold. The result's `gate` says whether it is met.
+    timeout : number or None
+        Seconds for the whole run, after which it reports on the inputs that all builds have answered.
+    call_timeout : number, optional
+        Seconds for one call: by default 5, or the contract's own limit for a command-line program.
+    progress : callable, optional
+        Called from another thread, with a few words on the step at hand.
+
+    Returns
+    -------
+    Diff
+        The ambiguity, the splits that make it up, and the builds in trouble.
+
+    Raises
+    ------
+    InputError
+        On a bad argument or file, if `exact` meets a domain that is open or too large, or if fewer than two builds
+        answer.
+    Interrupted
+        On Ctrl-C. Its `result` holds the report so far.
+
+    Examples
+    --------
+    >>> result = diff("refund", ["plain", "closed"], exact=True)
+    >>> result.ambiguity, [split.condition for split in result.splits]
+    (Fraction(1, 64), ['days_ahead == 0'])
     """
     deadline = Deadline.after(timeout)
     paths = [pool] if isinstance(pool, str | os.PathLike) else list(pool)

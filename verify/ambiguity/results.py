@@ -1,135 +1,84 @@
 """The answer of `diff`, and its JSON report."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from verify.ambiguity.estimates import Behaviours, Estimate
-from verify.ambiguity.gate import Gate
+from verify.ambiguity.findings import Findings, Split
 from verify.ambiguity.inputs.domains import HUGE
-from verify.ambiguity.inputs.pool import Intake
-from verify.ambiguity.outcomes import Outcome
-from verify.ambiguity.reading.builds import Build, Readings
-from verify.ambiguity.repeats import Unsteadiness, UnsteadyValidator
-from verify.ambiguity.running.host import Crashes
-from verify.ambiguity.values import Json, strict
+from verify.ambiguity.reading.builds import Build
+from verify.ambiguity.repeats import Unsteadiness
+from verify.ambiguity.values import strict
+from verify.ambiguity.wording import blocks
 from verify.exact import spelled
 from verify.rendering.report import FORMAT, Block, Cause, Result
 
 _LISTED = 5  # origins and obligations of a split
 
 
-@dataclass(frozen=True)
-class Overlap:
-    """Inputs that are counted under one split, though another cause divides the builds further on them."""
-
-    groups: tuple[tuple[str, ...], ...]
-    inputs: int
-    witness: Json
-
-
-@dataclass(frozen=True)
-class Split:
-    """One way in which the builds divide, for one cause."""
-
-    groups: tuple[tuple[str, ...], ...]
-    inputs: int
-    share: Fraction | None  # of the ambiguity
-    tiers: Mapping[str, int]
-    origins: Mapping[str, int]
-    witness: Json
-    origin: str  # of the input that the witness was shrunk from
-    outcomes: tuple[Outcome, ...]  # of each group on the witness
-    shrunk: bool
-    unsteady: tuple[str, ...]  # if the split is due to chance, the builds that strayed from their usual answers
-    condition: str | None  # holds on the split's inputs, and on no input tried where the split is absent
-    only_when: str | None  # failing that, one that at least holds on the split's inputs
-    check: str | None  # the example or property nearest to the witness
-    obligations: tuple[str, ...]
-    combines: tuple[int, ...]  # the ranks, from 1, of the splits that meet in this one
-    overlaps: tuple[Overlap, ...]
-
-    def to_json(self) -> dict[str, Any]:
-        outcomes = {", ".join(group): o.to_json() for group, o in zip(self.groups, self.outcomes, strict=True)}
-        return {
-            "groups": [list(group) for group in self.groups],
-            "inputs": self.inputs,
-            "share_of_ambiguity": _rounded(self.share),
-            "share": _exact(self.share),
-            "tiers": dict(self.tiers),
-            "origins": dict(list(self.origins.items())[:_LISTED]),
-            "obligations": dict.fromkeys(self.obligations[:_LISTED], self.inputs),
-            "witness": strict({"input": self.witness, "origin": self.origin, "outcomes": outcomes}),
-            "shrunk": self.shrunk,
-            "unsteady": list(self.unsteady),
-            "condition": self.condition,
-            "only_when": self.only_when,
-            "check": self.check,
-            "combines": list(self.combines),
-            "overlaps": [
-                {"groups": list(map(list, each.groups)), "inputs": each.inputs, "input": strict(each.witness)}
-                for each in self.overlaps
-            ],
-        }
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Something that a build did wrong, on how many of the pool's inputs, and on which for instance."""
-
-    build: str
-    kind: str  # load, hang, death, exit, reply, output, unsteady; restart, printing, shortened, unfinished
-    detail: str
-    inputs: int = 0
-    example: Json = None
-
-
 @dataclass(frozen=True, repr=False)
-class Diff(Result):
-    """How far builds of one contract disagree, and about what. Its figures are exact for the inputs that were run."""
+class Diff(Findings, Result):
+    """How far builds of one contract disagree, and about what. `verify.diff` returns it.
 
-    status: str  # exact: over the whole domain; estimate: over a pool; partial: stopped early, or not repeatable
-    reason: str | None  # why it is partial
-    contract: Path
-    digest: str
-    builds: tuple[Build, ...]
-    reference: str | None
-    weights: Mapping[str, Fraction]
-    severity: Mapping[str, Fraction]
-    pool: Estimate
-    without_search: Estimate
-    realistic: Estimate | None
-    intake: Intake
-    domain: int | None  # its size by the schema, before validators, up to 10^100; None if it is open
-    bounds: tuple[Fraction, Fraction] | None  # on the domain's ambiguity, if an enumeration was stopped
-    tiers: Mapping[str, int]
-    behaviours: Behaviours
-    splits: tuple[Split, ...]
-    statuses: Mapping[str, str]  # of the obligations
-    readings: Readings
-    problems: tuple[Problem, ...]
-    unsteadiness: Mapping[str, Unsteadiness]
-    unsteady_validators: tuple[UnsteadyValidator, ...]
-    gate: Gate | None
-    validator_crashes: Crashes | None
+    Its figures are exact for the answers that were seen. It prints as the command does, and `to_json` gives the report.
+
+    Attributes
+    ----------
+    status : str
+        "exact" over the whole domain, "estimate" over a pool, or "partial" if it stopped early or cannot be exact.
+    reason : str or None
+        Why it is partial. `unsettled` gives the same as one word.
+    ambiguity : Fraction or None
+        The mean distance between two different builds, drawn by weight. None with one build beside the reference.
+    floor : Fraction or None
+        A lower bound on the expected error of a build drawn by weight, whatever behaviour is intended.
+    distances : mapping
+        The distance of each pair of builds, by their names in the order of the arguments.
+    bounds : pair of Fraction, or None
+        On the whole domain's ambiguity, if `exact` was cut short.
+    pool, without_search, realistic : Estimate
+        The figures on all inputs, on those that the search did not add, and on the `realistic` file (or None).
+        Each has `inputs`, `by_how`, `disagreeing`, `ambiguity`, `interval`, `floor`, `distances` and `to_reference`.
+    splits : tuple of Split
+        The ways in which the builds divide, largest first. Each has `groups`, `inputs`, `share`, a `witness` with the
+        groups' `outcomes`, a `condition` or failing that `only_when`, a `check`, `obligations`, and `unsteady`.
+    tiers : mapping
+        How many times a pair of builds differed on an input in each tier: "crash", "value" or "format".
+    behaviours : Behaviours
+        The `classes` of builds that never disagree, and `chao`, an estimate of how many classes exist.
+    problems : tuple of Problem
+        Hangs, deaths and the like, each with its `build`, `kind`, `detail`, count of `inputs` and an `example`.
+    unsteadiness : mapping
+        For each build: whether it is `steady`, and the `rate` at which two calls disagree, with its `interval`.
+    unsteady_validators : tuple
+        Each `model` of the contract that judged some `values` differently on repeat, with an `example`.
+    validator_crashes : Crashes or None
+        How many `inputs` were left out because a validator crashed, with a `detail` and an `example`.
+    gate : Gate or None
+        The `limit` that `max_ambiguity` set, its `verdict` ("passed", "exceeded" or "undecided") and the `reason`.
+    contract, digest : Path, str
+        The contract's folder, and the hash of its files.
+    builds, reference, weights, severity
+        The builds as they were read, and the arguments of these names with their defaults filled in.
+    domain : int or None
+        How many inputs the schema allows, up to 10^100. None if there is no end to them.
+    intake : Intake
+        The `lines` of the pool files, and how many were `duplicates` or `rejected`.
+    statuses : mapping
+        The status of each of the pack's obligations.
+    readings : Readings
+        The points that the builds' `readings.toml` record, with the `conflicts` among them.
+
+    Examples
+    --------
+    >>> import verify
+    >>> result = verify.diff("refund", ["plain", "strict"], exact=True)
+    >>> result.status, result.floor, result.unsteadiness["plain"].steady
+    ('exact', Fraction(1, 128), True)
+    """
+
     _cause: Cause = "reach"
-
-    @property
-    def ambiguity(self) -> Fraction | None:
-        """The mean distance between two different builds, drawn by weight. None with one build in the ensemble."""
-        return self.pool.ambiguity
-
-    @property
-    def floor(self) -> Fraction | None:
-        """A lower bound on the expected error of a build drawn by weight, whatever behaviour is intended."""
-        return self.pool.floor
-
-    @property
-    def distances(self) -> Mapping[tuple[str, str], Fraction]:
-        """By pairs of names, in the order of the arguments."""
-        return self.pool.distances
 
     @property
     def _exit_code(self) -> int:
@@ -138,8 +87,6 @@ class Diff(Result):
         return 3 if self.status == "partial" else 0
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        from verify.ambiguity.wording import blocks
-
         return blocks(self, limit)
 
     @property
@@ -164,7 +111,7 @@ class Diff(Result):
             "tiers": dict(self.tiers),
             "ensemble": [self._member(build) for build in self.builds if build.name != self.reference],
             "behaviours": _behaviours(self.behaviours),
-            "splits": [split.to_json() for split in self.splits],
+            "splits": [_split(split) for split in self.splits],
             "ambiguity_map": self._map(),
             "readings": {key: getattr(self.readings, key) for key in ("points", "shared", "probes")},
             "problems": [strict(vars(problem)) for problem in self.problems],
@@ -202,6 +149,30 @@ def _rounded(value: Fraction | None) -> float | None:
 
 def _exact(value: Fraction | None) -> str | None:
     return None if value is None else spelled(value)
+
+
+def _split(split: Split) -> dict[str, Any]:
+    outcomes = {", ".join(group): o.to_json() for group, o in zip(split.groups, split.outcomes, strict=True)}
+    return {
+        "groups": [list(group) for group in split.groups],
+        "inputs": split.inputs,
+        "share_of_ambiguity": _rounded(split.share),
+        "share": _exact(split.share),
+        "tiers": dict(split.tiers),
+        "origins": dict(list(split.origins.items())[:_LISTED]),
+        "obligations": dict.fromkeys(split.obligations[:_LISTED], split.inputs),
+        "witness": strict({"input": split.witness, "origin": split.origin, "outcomes": outcomes}),
+        "shrunk": split.shrunk,
+        "unsteady": list(split.unsteady),
+        "condition": split.condition,
+        "only_when": split.only_when,
+        "check": split.check,
+        "combines": list(split.combines),
+        "overlaps": [
+            {"groups": list(map(list, each.groups)), "inputs": each.inputs, "input": strict(each.witness)}
+            for each in split.overlaps
+        ],
+    }
 
 
 def _figures(found: Estimate) -> dict[str, Any]:

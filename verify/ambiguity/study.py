@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from verify.ambiguity.concluding import Evidence, conclude, require_answers
 from verify.ambiguity.explaining.splits import Explainer
 from verify.ambiguity.explaining.tracing import Check
 from verify.ambiguity.explaining.trials import Trials
-from verify.ambiguity.findings import Evidence, conclude, require_answers
 from verify.ambiguity.inputs.constants import find_constants
 from verify.ambiguity.inputs.domains import MAX_EXACT, Domain, OpenDomain, domain_of, size_in_words
 from verify.ambiguity.inputs.generation import Generator

@@ -3,31 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeAlias
 
 from verify.ambiguity.children.replies import CRASH, ERROR, OUTPUT
-from verify.ambiguity.outcomes import Difference, Outcome, difference, grouped, raised
+from verify.ambiguity.outcomes import Outcome, difference, grouped, raised
 from verify.ambiguity.reading.contract import Contract
 from verify.ambiguity.running.clock import Stopped
 from verify.ambiguity.running.host import Host
 from verify.ambiguity.running.runners import Runner
 from verify.ambiguity.values import parsed, written
-
-Pair: TypeAlias = tuple[int, int]  # builds are numbered in the order of their names, never of the arguments
-Partition: TypeAlias = tuple[tuple[int, ...], ...]
+from verify.ambiguity.verdicts import Verdict
 
 _CHUNK = 5000
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """How the builds compare on an input. Inputs on which they compare alike share one of these."""
-
-    differences: Mapping[Pair, Difference]
-    partition: Partition
-    kinds: tuple[str, ...]  # of each build's outcome
 
 
 class Table:

@@ -3,23 +3,20 @@
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from verify.ambiguity.estimates import Estimate
+from verify.ambiguity.findings import Findings, Problem, Split
 from verify.ambiguity.intervals import Interval
 from verify.ambiguity.values import readable
 from verify.errors import counted
 from verify.exact import brief, with_decimal
 from verify.rendering.report import Block, Grid
 
-if TYPE_CHECKING:
-    from verify.ambiguity.results import Diff, Problem, Split
-
 _SMALL_DOMAIN = 100_000  # inputs, which take seconds to run
 _ENOUGH_BUILDS = 10  # for the Chao estimate and the entropy to mean much
 
 
-def blocks(result: "Diff", top: int | None) -> list[Block]:
+def blocks(result: Findings, top: int | None) -> list[Block]:
     """The answer, what went wrong, the `top` splits, and then the figures behind the answer."""
     shown: list[Block] = [_headline(result), Grid([], _facts(result))]
     if result.gate:
@@ -45,7 +42,7 @@ def _decimal(value: Fraction) -> str:
     return f"{float(value):.4f}" if not value or value >= Fraction(1, 1000) else f"{float(value):.2g}"
 
 
-def _headline(result: "Diff") -> str:
+def _headline(result: Findings) -> str:
     if result.ambiguity is None:
         return "No ambiguity can be given: it takes two builds in the ensemble."
     if result.status == "exact":
@@ -66,7 +63,7 @@ def _interval(interval: Interval) -> str:
     return f"95% interval {_decimal(_rounded(interval[0], math.floor))} to {_decimal(_rounded(interval[1], math.ceil))}"
 
 
-def _facts(result: "Diff") -> list[list[str]]:
+def _facts(result: Findings) -> list[list[str]]:
     pool, intake, rows = result.pool, result.intake, []
     if result.without_search.inputs < pool.inputs and pool.ambiguity is not None:
         rows.append(["without search", _estimate(result.without_search)])
@@ -74,8 +71,8 @@ def _facts(result: "Diff") -> list[list[str]]:
         rows.append(["realistic pool", _estimate(result.realistic)])
     if pool.floor:
         # Rounded down, so that what is printed is still a bound.
-        floor = brief(pool.floor) if result.status == "exact" else _decimal(_rounded(pool.floor, math.floor))
-        rows.append(["lower bound", f"a build's expected error on these inputs is at least {floor}"])
+        bound = brief(pool.floor) if result.status == "exact" else _decimal(_rounded(pool.floor, math.floor))
+        rows.append(["lower bound", f"a build's expected error on these inputs is at least {bound}"])
     sources = ", ".join(f"{count:,} {how}" for how, count in pool.by_how.items())
     rows.append(["inputs", f"{sources}; builds disagree on {pool.disagreeing:,}"])
     for name, found in result.unsteadiness.items():
@@ -104,7 +101,7 @@ def _rounded(value: Fraction, direction: Callable[[Fraction], int]) -> Fraction:
     return Fraction(direction(value * scale), scale)
 
 
-def _trouble(problem: "Problem") -> str:
+def _trouble(problem: Problem) -> str:
     if problem.kind == "unsteady":
         return f"{problem.detail} on {readable(problem.example, 80)}"
     if problem.kind == "load" or not problem.inputs:
@@ -112,7 +109,7 @@ def _trouble(problem: "Problem") -> str:
     return f"{problem.detail} ({counted(problem.inputs, 'input')}, such as {readable(problem.example, 80)})"
 
 
-def _split(rank: int, split: "Split", result: "Diff") -> list[Block]:
+def _split(rank: int, split: Split, result: Findings) -> list[Block]:
     share = "" if split.share is None else f"{float(100 * split.share):.3g}% of the ambiguity, "
     groups = [", ".join(group) for group in split.groups]
     rows = []
@@ -136,14 +133,14 @@ def _split(rank: int, split: "Split", result: "Diff") -> list[Block]:
     return [f"Split {rank}: {' | '.join(groups)} ({share}{counted(split.inputs, 'input')}, {tiers})", Grid([], rows)]
 
 
-def _trace(split: "Split", statuses: Mapping[str, str]) -> str:
+def _trace(split: Split, statuses: Mapping[str, str]) -> str:
     named = ", ".join(f"{name} ({statuses[name]})" for name in split.obligations)
     if split.check is None:
         return "no obligation: no check comes near the witness, which is a gap in the pack"
     return f"{named or 'no obligation'}; the nearest check is {split.check}"
 
 
-def _behaviours(result: "Diff") -> str:
+def _behaviours(result: Findings) -> str:
     found = result.behaviours
     seen = f"{counted(len(found.classes), 'behaviour')} among {counted(found.builds, 'build')}"
     if not all(result.unsteadiness[name].steady for name in result.weights):
@@ -154,7 +151,7 @@ def _behaviours(result: "Diff") -> str:
     return f"{guess}, with {found.bits:.2f} bits." if found.builds >= _ENOUGH_BUILDS else f"{guess}, rough with so few."
 
 
-def _ensemble(result: "Diff") -> Grid:
+def _ensemble(result: Findings) -> Grid:
     rows = []
     for build in result.builds:
         weight = "reference" if build.name == result.reference else brief(result.weights[build.name])
@@ -165,7 +162,7 @@ def _ensemble(result: "Diff") -> Grid:
     return Grid([headers[column] for column in used], [[row[column] for column in used] for row in rows])
 
 
-def _distances(result: "Diff") -> Grid:
+def _distances(result: Findings) -> Grid:
     show = brief if result.status == "exact" else _decimal
     rows = []
     for pair, distance in result.distances.items():

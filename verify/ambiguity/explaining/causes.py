@@ -1,4 +1,12 @@
-"""Telling causes apart by their symptoms, and seeing when one input has several."""
+"""Telling causes apart by their symptoms, and seeing when one input has several.
+
+We cannot see a cause, only its *symptom* on an input: how the builds divide, in which tier, and in which output fields.
+Each symptom starts as a cause of its own. Two are merged if one is just the other in a simpler input.
+
+A symptom may also be two causes at once. Say that b alone differs when n is 4, and c alone when k is 7. Where both
+hold, the builds divide as a | b | c. That is taken for no third cause if the two simpler divisions together part the
+same pairs, and if each of them shows alone after an edit to a different field.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +15,8 @@ from typing import NamedTuple
 
 from verify.ambiguity.explaining.conditions import Condition
 from verify.ambiguity.inputs.pool import Entry
-from verify.ambiguity.table import Pair, Partition, Verdict
 from verify.ambiguity.values import simplicity
+from verify.ambiguity.verdicts import Pair, Partition, Verdict
 
 
 class Symptom(NamedTuple):

@@ -1,4 +1,15 @@
-"""A short condition on an input's fields that tells a split's inputs from the rest."""
+"""A short condition on an input's fields that tells a split's inputs from the rest.
+
+First we list simple terms, such as `n >= 14`, that hold on every input of the split. Each term fails on some of the
+other inputs, and we want the fewest terms that between them fail on all. That is a small set cover, solved by trying up
+to four terms on a sample. Inputs that the choice misses are added to the sample, and it is solved again.
+
+>>> inputs = [{"n": n, "k": k} for n in range(20) for k in range(3)]
+>>> inside = [x for x in inputs if x["n"] >= 14 and x["k"] == 1]
+>>> schema = Schema({"type": "object", "properties": {"n": {}, "k": {}}})
+>>> separate(schema, inside, [x for x in inputs if x not in inside], whole=True)
+Condition(text='n >= 14 and k == 1', sufficient=True)
+"""
 
 import math
 import operator

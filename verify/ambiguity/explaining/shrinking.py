@@ -1,4 +1,12 @@
-"""Making a witness as simple as it can be while the builds still split the same way."""
+"""Making a witness as simple as it can be while the builds still split the same way.
+
+This is greedy test-case reduction, as property-based testers do it. It tries a simpler input, and keeps it if the
+disagreement is still there. First it takes out runs of items, halving their length as delta debugging does. Then it
+shortens texts, and bisects numbers towards 0. It repeats both until nothing changes, so the result is a local minimum.
+
+>>> shrink({"items": [7, 3664, 12]}, Schema({}), [], lambda value: any(n >= 1000 for n in value.get("items", [])))
+{'items': [1000]}
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,12 @@
-"""From the inputs on which builds disagree to the causes, each with a witness, a condition and a check."""
+"""From the inputs on which builds disagree to the causes, each with a witness, a condition and a check.
+
+The inputs are grouped by symptom, and those on which an unsteady build merely strayed are set aside. Each group's
+simplest input is shrunk (`shrinking`). Groups with one cause are merged, and those with several are taken apart
+(`causes`). Last, each cause gets a condition (`conditions`) and the nearest of the contract's checks (`tracing`).
+
+In the gallery's `refund`, the 142 inputs on which builds disagree come down to three causes, such as `days_ahead ==
+14`, and one combination of them.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,7 +15,6 @@ from functools import cache
 from heapq import nsmallest
 from itertools import chain, islice
 
-from verify.ambiguity.estimates import Scale
 from verify.ambiguity.explaining.causes import Cause, Symptom, apart, merged, parts_of, seen_alone, simplest, symptom_of
 from verify.ambiguity.explaining.conditions import places_in, separate
 from verify.ambiguity.explaining.shrinking import Spent, removals, shrink
@@ -17,8 +24,8 @@ from verify.ambiguity.inputs.generation import Generator
 from verify.ambiguity.inputs.pool import Entry
 from verify.ambiguity.inputs.schemas import Schema
 from verify.ambiguity.running.clock import Stopped
-from verify.ambiguity.table import Verdict
 from verify.ambiguity.values import Json, Place, at, is_finite, replaced, written
+from verify.ambiguity.verdicts import Scale, Verdict
 
 MAX_WITNESSES = 50
 _TRIES = 600  # for one witness

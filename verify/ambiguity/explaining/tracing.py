@@ -1,4 +1,11 @@
-"""Which of the contract's checks comes nearest to a witness, in the fields that cause its split."""
+"""Which of the contract's checks comes nearest to a witness, in the fields that cause its split.
+
+This is a nearest-neighbour guess with weighted fields. A field weighs more the more often the split goes away when the
+field takes a value from one of the checks. Only the heaviest fields count in the distance.
+
+Say the builds split on {"days": 14, "tickets": 1}. Another number of days ends the split, and another number of tickets
+does not. So the example {"days": 15, "tickets": 8} is nearer than {"days": 2, "tickets": 1}.
+"""
 
 import math
 from collections import Counter

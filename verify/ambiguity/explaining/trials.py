@@ -9,10 +9,11 @@ from verify.ambiguity.inputs.pool import Entry, is_tame
 from verify.ambiguity.reading.contract import Contract
 from verify.ambiguity.running.clock import Clock, Stopped
 from verify.ambiguity.running.host import Host
-from verify.ambiguity.table import Table, Verdict
+from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, identity, written
+from verify.ambiguity.verdicts import Verdict
 
-_PRICES = {"hang": 25, "death": 20, "reply": 25}  # in tries, of one that costs a build its process
+_TRIES_SPENT = {"hang": 25, "death": 20, "reply": 25}  # by an input that costs a build its process
 _BATCH = 50
 _REPEATS = 3  # of an unsteady build on an input, to tell its usual answer from a stray one
 
@@ -25,7 +26,7 @@ class Trials:
     ) -> None:
         self._contract, self._host, self._table, self._clock, self.whole = contract, host, table, clock, whole
         self._key = identity if whole else written
-        self._price = 3 if contract.driver == "cli" else 1
+        self._tries_spent = 3 if contract.driver == "cli" else 1
         self._invalid: set[str] = set()
         self._costly = any(
             map(table.is_slow, (e.request for e in entries if "crash" in table.verdicts[e.request].kinds))
@@ -87,5 +88,7 @@ class Trials:
         for request in valid:
             if request not in strays:
                 self.known[request] = values[request], self._table.verdicts[request]
-            self.budget -= max(_PRICES.get(outcome.trouble, self._price) for outcome in self._table.rows[request])
+            self.budget -= max(
+                _TRIES_SPENT.get(outcome.trouble, self._tries_spent) for outcome in self._table.rows[request]
+            )
             self._costly |= self._table.is_slow(request)

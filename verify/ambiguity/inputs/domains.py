@@ -1,4 +1,13 @@
-"""Counting and listing the values that a schema allows. The contract's validators then have the last word."""
+"""Counting and listing the values that a schema allows. The contract's validators then have the last word.
+
+An object's values are the product of its fields' values, and a union's are the sum of its branches'. The size comes
+from that arithmetic alone, so a domain that is too large is refused before any of it is listed.
+
+>>> fields = {"member": {"type": "boolean"}, "tickets": {"type": "integer", "minimum": 1, "maximum": 3}}
+>>> domain = domain_of(Schema({"type": "object", "properties": fields, "required": list(fields)}))
+>>> domain.size, next(iter(domain.values()))
+(6, {'member': False, 'tickets': 1})
+"""
 
 import itertools
 import math

@@ -1,4 +1,9 @@
-"""Making inputs: from the schema and the constants, and by small edits to other inputs."""
+"""Making inputs: from the schema and the constants, and by small edits to other inputs.
+
+This is boundary-value testing. Each field has *edges*, the values at which builds are likeliest to differ: its bounds,
+empty values, and the constants in the builds' code with their neighbours. For a field of days from 0 to 60, and a build
+that mentions 14, the edges include 0, 60, 13, 14 and 15. One field at a time is set to an edge in an ordinary input.
+"""
 
 import math
 import random

@@ -1,15 +1,22 @@
-"""Looking for more disagreements: at the edges of the builds' behaviour, and around the disagreements known."""
+"""Looking for more disagreements: at the boundaries of the builds' behaviour, and around the disagreements known.
+
+Builds often differ only at a boundary, as `>` and `>=` do, and a random input hardly ever lies on one. So we take two
+inputs with different kinds of answer, and bisect an integer field between them. If a fee is waived at 500 and charged
+at 100, we try 300, 200, 250 and so on, until two neighbours such as 249 and 250 answer differently. Both join the pool.
+
+The rest of the attempts are small edits to inputs on which builds already disagree, as in mutation-based fuzzing.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from verify.ambiguity.estimates import Scale
 from verify.ambiguity.inputs.generation import Generator
 from verify.ambiguity.inputs.pool import Entry, Pool, in_turns
 from verify.ambiguity.running.host import Host
-from verify.ambiguity.table import Partition, Table
+from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, Place, at, is_number, parts, replaced, written
+from verify.ambiguity.verdicts import Partition, Scale
 
 _SLOW_TURNS = 5  # attempts in a round at what costs a build its process
 _STARTS = 2000  # of the pool's inputs, among which bisections start

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from verify.ambiguity.estimates import Scale
 from verify.ambiguity.gallery import CONTRACTS, builds_of, folder_of
 from verify.ambiguity.reading.builds import Build
 from verify.ambiguity.reading.contract import Contract, read_contract, read_pool
 from verify.ambiguity.values import Json
+from verify.ambiguity.verdicts import Scale
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, nonnegative
 from verify.reading.files import FileName, shown
