@@ -1,5 +1,6 @@
 """One question over ranges of parameters, as a table."""
 
+import inspect
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 
 from verify.errors import InputError, Interrupted, counted, located, printable
 from verify.exact import Number, brief, rational, spelled
+from verify.reading.arguments import refuse, require_function, require_path
 from verify.reading.files import FileName, csv_text
 from verify.reading.specs import MAX_RANGE, parse_range, split_parameters
 from verify.rendering import figures
@@ -33,7 +35,26 @@ _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Result):
-    """`rows` pairs the values of the parameters with the result there. `skipped` rows were not reached in time."""
+    """A table of results. `verify.sweep` returns it.
+
+    It prints as the command does, and has `to_json`, `to_csv`, `to_latex` and `plot`.
+
+    Attributes
+    ----------
+    rows : tuple
+        Pairs of a mapping from each parameter that varies to its value, and the result there.
+    skipped : int
+        How many rows were not reached in time.
+    unsettled : str or None
+        Why rows were skipped, or why the first result that is only bounds is so.
+
+    Examples
+    --------
+    >>> import verify
+    >>> point, result = verify.sweep(verify.laws, "split-corner", run_mean="0..1").rows[1]
+    >>> point, result.violation_rate
+    ({'run_mean': Fraction(1, 1)}, Fraction(1, 4))
+    """
 
     rows: tuple[tuple[Mapping[str, Fraction], Result], ...]
     skipped: int = 0
@@ -77,7 +98,19 @@ class Sweep(Result):
         return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
 
     def plot(self, path: FileName) -> None:
-        """Draw each exact quantity against the last parameter that varies."""
+        """Draw each exact quantity against the last parameter that varies.
+
+        Parameters
+        ----------
+        path : path
+            The picture's file, whose suffix gives the format.
+
+        Raises
+        ------
+        InputError
+            If nothing varies, the values are too large to draw, or the file cannot be written.
+        """
+        require_path("path", path)
         if not self._parameters:
             raise InputError("a plot of a table needs a range")
         if self.rows[0][1]._plot_many(self.rows, path):
@@ -184,9 +217,33 @@ def ranges_in(subject: object, options: Mapping[str, object]) -> tuple[dict[str,
 def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | None = None, **options: Any) -> Sweep:
     """Ask a question for each value of the ranges in a gallery name and in the options.
 
-    A range is a `range`, or text such as "0..8" or "0..2:1/2". `timeout` covers the whole table: each
-    row gets an equal share of what is left.
+    A range is a `range`, or text such as "0..8" or, with a step, "0..2:1/2". Several ranges give every combination.
 
+    Parameters
+    ----------
+    question : callable
+        A call that returns a result, such as `verify.distance` or `verify.frontier`.
+    subject : object
+        Its first argument. A gallery name may hold ranges, as in "twist:m=2..4".
+    timeout : number, optional
+        Seconds for the whole table. Each row gets an equal share of what is left.
+    **options
+        Its other arguments, any of which may be a range.
+
+    Returns
+    -------
+    Sweep
+        A row for each combination.
+
+    Raises
+    ------
+    InputError
+        On a bad range, too many rows, or an argument that the question does not take or refuses.
+    Interrupted
+        On Ctrl-C. Its `result` holds the rows so far.
+
+    Examples
+    --------
     >>> import verify
     >>> print(sweep(verify.laws, "split-corner", run_mean=range(2)).to_csv(), end="")
     run_mean,holds,failures,violation_rate,violation_rate_decimal
@@ -194,6 +251,7 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
     1,no,3,1/4,0.25
     """
     deadline = Deadline.after(timeout)
+    _require_fit(question, subject, options | ({} if timeout is None else {"timeout": timeout}))
     in_name, in_options = ranges_in(subject, options)
     ranges: dict[str, Sequence[Fraction]] = {**in_name, **in_options}
     total = math.prod(map(len, ranges.values()))
@@ -214,4 +272,14 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
         except KeyboardInterrupt as stop:
             rows += [(point, stop.result)] if isinstance(stop, Interrupted) else []
             raise Interrupted(Sweep(tuple(rows), total - len(rows), True)) from None
+        if not isinstance(rows[-1][1], Result):
+            refuse("question", "it to return one of verify's results", rows[-1][1])
     return Sweep(tuple(rows), total - len(rows))
+
+
+def _require_fit(question: Callable[..., Result], subject: Any, options: Mapping[str, Any]) -> None:
+    require_function("question", question)
+    try:
+        inspect.signature(question).bind(subject, **options)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"question: {printable(str(error))}") from None

@@ -1,8 +1,8 @@
 """`diff`, the public call."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 from verify.ambiguity.reading.builds import read_builds
 from verify.ambiguity.reading.contract import positive
@@ -11,6 +11,7 @@ from verify.ambiguity.results import Diff
 from verify.ambiguity.study import carry_out
 from verify.errors import InputError, located
 from verify.exact import Number, nonnegative, whole
+from verify.reading.arguments import mapping_of, refuse, require_flags, require_function, require_path
 from verify.reading.files import FileName
 from verify.reading.notes import reads_files
 from verify.runtime.anytime import Deadline
@@ -106,14 +107,19 @@ def diff(
     (Fraction(1, 64), ['days_ahead == 0'])
     """
     deadline = Deadline.after(timeout)
-    paths = [pool] if isinstance(pool, str | os.PathLike) else list(pool)
+    require_flags(exact=exact, pool_only=pool_only)
+    require_function("progress", progress, optional=True)
+    require_path("contract", contract)
+    if realistic is not None:
+        require_path("realistic", realistic)
+    paths = _paths("pool", pool)
     if exact and (paths or pool_only):
         raise InputError("--exact runs the whole domain, so it takes no --pool or --pool-only")
     if pool_only and not paths and realistic is None:
         raise InputError("--pool-only needs a file: give --pool")
-    found, given = resolve(contract, [builds] if isinstance(builds, str | os.PathLike) else builds)
+    found, given = resolve(contract, _named_builds(builds))
     read = read_builds(given, found)
-    scale = scale_of(read, reference, weights or {}, severity or {})
+    scale = scale_of(read, reference, mapping_of("weights", weights), mapping_of("severity", severity))
     with located("max-ambiguity"):
         limit = None if max_ambiguity is None else nonnegative(max_ambiguity)
         if limit is not None and not scale.pair_weights:
@@ -143,6 +149,23 @@ def diff(
         limit=limit,
     )
     return carry_out(request, deadline, progress or (lambda text: None))
+
+
+def _paths(name: str, given: FileName | Iterable[FileName]) -> list[FileName]:
+    """One path, or several."""
+    paths: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    for path in paths:
+        require_path(name, path)
+    return paths
+
+
+def _named_builds(given: Sequence[FileName] | Mapping[str, FileName]) -> Sequence[FileName] | Mapping[str, FileName]:
+    if not isinstance(given, Mapping):
+        return _paths("builds", given)
+    for name in given:
+        if not isinstance(name, str):
+            refuse("builds", "text as a name", name)
+    return dict(zip(given, _paths("builds", given.values()), strict=True))
 
 
 def _budget(name: str, value: Number, least: int = 0, most: int = _MAX_BUDGET) -> int:

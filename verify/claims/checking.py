@@ -13,6 +13,7 @@ from verify.claims import provers
 from verify.claims.outcomes import EVIDENCE, Counterexample, Part, Tightness, Trial, as_json, as_text
 from verify.errors import InputError, error_text, quoted
 from verify.exact import Number, approximately
+from verify.reading.arguments import refuse, require_flags
 
 Instance = TypeVar("Instance")
 _NONE: Any = object()
@@ -42,13 +43,42 @@ class _Tally:
 
 
 class Check:
-    """The first argument of a claim. `thorough` asks for a wide scope, and `random` is seeded by `seed`.
+    """The first argument of a claim, through which it asserts.
 
-    An instance meets the hypotheses if something is asserted of it, so `continue` skips one that does not.
-    The first assertion that fails ends the run, and the instance at hand is the counterexample: put small ones first.
+    A check has *parts*, each with one kind of evidence: `proved`, `exhaustive`, `instances` or `simulated`. Every
+    assertion stands inside a part. An instance meets the hypotheses if something is asserted of it, so `continue` skips
+    one that does not. The first assertion that fails ends the run, and the instance at hand is the counterexample: put
+    small ones first.
+
+    Parameters
+    ----------
+    thorough : bool
+        Whether the run asks for a wide scope. It is kept as an attribute, as `seed` is.
+    seed : int
+        Of the attribute `random`, a `random.Random`.
+
+    Raises
+    ------
+    InputError
+        From any method, on a bad argument, on an assertion outside a part, or on a part inside another. A claim that
+        lets this through is undecided.
+
+    Examples
+    --------
+    >>> from verify.claims import claim
+    >>> @claim("powers/squares")
+    ... def squares(check):
+    ...     "From 4 on, 2^n is at least n^2."
+    ...     for n in check.exhaustive("n up to 50", range(51)):
+    ...         if n >= 4:
+    ...             check.at_least("2^n", 2**n, n**2)
+    >>> squares()
     """
 
     def __init__(self, thorough: bool = False, seed: int = 0) -> None:
+        require_flags(thorough=thorough)
+        if not isinstance(seed, int | float | str | bytes | None):
+            refuse("seed", "a whole number", seed)
         self.thorough, self.seed, self.random = thorough, seed, random.Random(seed)
         self._parts: list[_Tally] = []
         self._open: _Tally | None = None
@@ -59,47 +89,185 @@ class Check:
 
     @contextmanager
     def proved(self, scope: str) -> Iterator[None]:
-        """A part that speaks of all values, by `formula`, `identity`, `valid` or exact arithmetic."""
+        """Open a part that speaks of all values, by `formula`, `identity`, `valid` or exact arithmetic.
+
+        Parameters
+        ----------
+        scope : str
+            What the part covers, in words for the ledger.
+
+        Returns
+        -------
+        context manager
+            The part lasts as long as its `with` block.
+
+        Examples
+        --------
+        >>> with (check := Check()).proved("all real x"):
+        ...     check.formula("x**2 >= 0", x="(-inf, inf)")
+        """
         part = self._begin("proved", scope)
         yield
         part.finished, self._open = True, None
 
     def exhaustive(self, scope: str, instances: Iterable[Instance]) -> Iterator[Instance]:
-        """A part that goes through all that its scope names."""
+        """Open a part that goes through all that its scope names. If the loop is left early, it counts as `instances`.
+
+        Parameters
+        ----------
+        scope : str
+            What the part covers, in words for the ledger.
+        instances : iterable
+            Small ones first, as the first that fails is the counterexample.
+
+        Returns
+        -------
+        iterator
+            The instances. The part lasts as long as the loop over them.
+
+        Examples
+        --------
+        >>> for n in (check := Check()).exhaustive("all digits", range(10)):
+        ...     check.equal("the last digit of n^5", n**5 % 10, n)
+        """
         return self._each("exhaustive", scope, instances)
 
     def instances(self, scope: str, instances: Iterable[Instance]) -> Iterator[Instance]:
-        """A part that goes through some chosen instances, in exact arithmetic."""
+        """Open a part that goes through some chosen instances, in exact arithmetic.
+
+        Parameters
+        ----------
+        scope : str
+            What the part covers, in words for the ledger.
+        instances : iterable
+            Small ones first, as the first that fails is the counterexample.
+
+        Returns
+        -------
+        iterator
+            The instances. The part lasts as long as the loop over them.
+
+        Examples
+        --------
+        >>> for p in (check := Check()).instances("three primes", [5, 7, 101]):
+        ...     check.equal("p^2 modulo 24", p**2 % 24, 1)
+        """
         return self._each("instances", scope, instances)
 
     def simulated(self, scope: str, instances: Iterable[Instance]) -> Iterator[Instance]:
-        """A part whose figures come from random trials. Here alone, floats may be compared."""
+        """Open a part whose figures come from random trials. Here alone, floats may be compared.
+
+        Parameters
+        ----------
+        scope : str
+            What the part covers, in words for the ledger.
+        instances : iterable
+            Small ones first, as the first that fails is the counterexample.
+
+        Returns
+        -------
+        iterator
+            The instances. The part lasts as long as the loop over them.
+
+        Examples
+        --------
+        >>> for n in (check := Check()).simulated("1,000 draws", [1000]):
+        ...     check.at_most("the mean", sum(check.random.random() for _ in range(n)) / n, 0.6)
+        """
         return self._each("simulated", scope, instances)
 
     def that(self, what: str, condition: object) -> None:
-        """Assert a condition, which is True or False."""
+        """Assert a condition.
+
+        Parameters
+        ----------
+        what : str
+            What is asserted, in words for the ledger.
+        condition : bool
+            True or False. Compare balls with `at_most`, as their own comparisons are False where they overlap.
+
+        Examples
+        --------
+        >>> with (check := Check()).proved("one number"):
+        ...     check.that("91 is composite", 91 % 7 == 0)
+        """
         if type(condition).__name__ not in ("bool", "bool_", "BooleanTrue", "BooleanFalse"):
             raise InputError(f"{quoted(what)} needs True or False, not a {type(condition).__name__}")
         self._assert(bool(condition), lambda: f"{what} fails")
 
     def equal(self, what: str, found: object, expected: object) -> None:
-        """Assert that two values are the same."""
+        """Assert that two values are the same.
+
+        Parameters
+        ----------
+        what : str
+            What is asserted, in words for the ledger.
+        found, expected : object
+            Exact values, or containers of them. Floats, balls and symbols are refused.
+
+        Examples
+        --------
+        >>> with (check := Check()).proved("one sum"):
+        ...     check.equal("the sum", Fraction(1, 2) + Fraction(1, 3), Fraction(5, 6))
+        """
         if not provers.is_plain([found, expected]):
             raise InputError(f"{quoted(what)} compares floats, balls or symbols; use a bound, identity or valid")
         self._assert(bool(found == expected), lambda: f"{what} is {as_text(found)}, not {as_text(expected)}")
 
     def at_most(self, what: str, value: Any, limit: Any) -> None:
-        """Assert a bound, and keep how tight it is. Numbers are integers, Fractions or python-flint's arb balls."""
-        self._bound(what, value, limit, True)
+        """Assert an upper bound. The ledger shows where it was tightest.
+
+        Parameters
+        ----------
+        what : str
+            What is asserted, in words for the ledger.
+        value, limit : int, Fraction or arb
+            A ball of python-flint that overlaps the other side leaves the claim undecided. Floats need a simulated
+            part.
+
+        Examples
+        --------
+        >>> with (check := Check()).proved("one power"):
+        ...     check.at_most("the growth", Fraction(11, 10) ** 7, 2)
+        """
+        self._bound(str(what), value, limit, True)
 
     def at_least(self, what: str, value: Any, limit: Any) -> None:
-        """Like `at_most`."""
-        self._bound(what, value, limit, False)
+        """Assert a lower bound. The ledger shows where it was tightest.
+
+        Parameters
+        ----------
+        what : str
+            What is asserted, in words for the ledger.
+        value, limit : int, Fraction or arb
+            A ball of python-flint that overlaps the other side leaves the claim undecided. Floats need a simulated
+            part.
+
+        Examples
+        --------
+        >>> with (check := Check()).proved("one power"):
+        ...     check.at_least("the growth", Fraction(11, 10) ** 8, 2)
+        """
+        self._bound(str(what), value, limit, False)
 
     def formula(self, /, *statements: str, where: str | None = None, **variables: Number | range) -> None:
-        """Assert statements for all values of the variables, as `verify.search_formula` reads them.
+        """Assert statements for all values of some variables.
 
-        It is undecided if one has no value at some point that meets the hypotheses.
+        The claim is undecided if a statement has no value at some point that meets the hypothesis.
+
+        Parameters
+        ----------
+        *statements : str
+            One or more, as `verify.search_formula` reads them.
+        where : str, optional
+            A hypothesis.
+        **variables : str, range or number
+            The range of each variable, such as "(0, 1]" for reals or "2..100" for integers.
+
+        Examples
+        --------
+        >>> with (check := Check()).proved("all x and y"):
+        ...     check.formula("x * y <= 1/4", where="x + y <= 1", x="[0, 1]", y="[0, 1]")
         """
         if not statements:
             raise InputError("formula needs a statement")
@@ -107,27 +275,94 @@ class Check:
             self._take(text, provers.formula(text, where, variables))
 
     def identity(self, what: str, left: Any, right: Any) -> None:
-        """Assert that two sympy expressions are equal wherever both have a value."""
+        """Assert that two sympy expressions are equal wherever both have a value.
+
+        Parameters
+        ----------
+        what : str
+            What is asserted, in words for the ledger.
+        left, right : sympy expression
+            With no floats in them.
+
+        Examples
+        --------
+        >>> from sympy.abc import x
+        >>> with (check := Check()).proved("all x"):
+        ...     check.identity("the square", (x + 1) ** 2, x**2 + 2 * x + 1)
+        """
         self._take(what, provers.identity(left, right))
 
     def valid(self, what: str, conclusion: Any, given: Iterable[Any] = ()) -> None:
-        """Assert that a Z3 formula follows from hypotheses. If they contradict each other, it counts for nothing."""
-        if (settled := provers.validity(conclusion, given)) is not None:
+        """Assert that a Z3 formula follows from hypotheses. If they contradict each other, it counts for nothing.
+
+        Parameters
+        ----------
+        what : str
+            What is asserted, in words for the ledger.
+        conclusion : z3.BoolRef
+            What is to follow.
+        given : iterable of z3.BoolRef
+            The hypotheses.
+
+        Examples
+        --------
+        >>> import z3
+        >>> n = z3.Int("n")
+        >>> with (check := Check()).proved("all integers"):
+        ...     check.valid("the next step", n >= 1, given=[n > 0])
+        """
+        if (settled := provers.validity(conclusion, _iterator("given", given))) is not None:
             self._take(what, settled)
         elif self._part().evidence == "proved":
             self._end("undecided", f"nothing meets the hypotheses of: {what}")
 
     def record(self, name: str, value: object) -> None:
-        """Show a value in the ledger. A baseline notices when it changes."""
-        self._values[name] = as_json(value)
+        """Show a value in the ledger. A baseline notices when it changes.
+
+        Parameters
+        ----------
+        name : str
+            What the value is.
+        value : object
+            It is kept as JSON, with exact numbers as text.
+
+        Examples
+        --------
+        >>> Check().record("the best constant", Fraction(19, 17))
+        """
+        self._values[str(name)] = as_json(value)
 
     def remark(self, text: str) -> None:
-        """Add a sentence to the claim's entry."""
-        self._remarks.append(text)
+        """Add a sentence to the claim's entry in the ledger.
+
+        Parameters
+        ----------
+        text : str
+            The sentence.
+
+        Examples
+        --------
+        >>> Check().remark("The paper states this for even n only.")
+        """
+        self._remarks.append(str(text))
 
     def not_checkable(self, reason: str) -> NoReturn:
-        """End a claim that no computation can settle."""
-        self._end("not-checkable", reason)
+        """End a claim that no computation can settle. This does not return.
+
+        Parameters
+        ----------
+        reason : str
+            Why none can, in words for the ledger.
+
+        Examples
+        --------
+        >>> from verify.claims import claim
+        >>> @claim("limits/growth", expects="not-checkable")
+        ... def growth(check):
+        ...     "The cost is O(n log n)."
+        ...     check.not_checkable("it names no constant")
+        """
+        self._end("not-checkable", str(reason))
 
     def _begin(self, evidence: str, scope: str) -> _Tally:
         if self._open and self._open.evidence == "proved":
@@ -139,7 +374,7 @@ class Check:
     def _each(self, evidence: str, scope: str, instances: Iterable[Instance]) -> Iterator[Instance]:
         part = self._begin(evidence, scope)
         try:
-            for instance in instances:
+            for instance in _iterator("instances", instances):
                 if self._open is not part:
                     raise InputError("parts cannot be nested; go through pairs of instances in one part")
                 part.instance, part.asserted, part.tried = instance, False, part.tried + 1
@@ -209,6 +444,12 @@ class Check:
         verdict, reason, counterexample = self._ending or ("undecided" if reason else "holds", reason, None)
         tightness = tuple(entry for _, entry in self._tightest.values())
         return Trial(verdict, reason, parts, self._values, tightness, tuple(self._remarks), counterexample)
+
+
+def _iterator(name: str, items: Iterable[Instance]) -> Iterator[Instance]:
+    if not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
+        refuse(name, "a list or another iterable", items)
+    return iter(items)
 
 
 def _shown(number: Any, spell: Callable[[Fraction], str]) -> str:

@@ -11,6 +11,7 @@ from verify.claims.baselines import Change
 from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text
 from verify.errors import counted, printable
 from verify.exact import brief
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName, write_file
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
 
@@ -19,7 +20,42 @@ _MAX_DETAILED = 4  # claims; more are shown as one table
 
 @dataclass(frozen=True, repr=False)
 class Ledger(Result):
-    """`claims` have the JSON keys as attributes. `changes` are those from the baseline, or None without one."""
+    """The verdicts of some claims. `verify.run_claims` returns it.
+
+    It prints as the command does, and `to_json` gives what `--json` does.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether each claim and twin got the verdict that it expects, and nothing differs from the baseline.
+    claims : tuple of Outcome
+        Each has the keys of its JSON as attributes, such as `id`, `verdict`, `evidence`, `scope` and `counterexample`.
+    changes : tuple of Change, or None
+        What differs from the baseline, each with its `id`, `what`, `old` and `new`. None without a baseline.
+    thorough : bool
+        As the run was asked.
+    seed : int
+        Likewise.
+    unsettled : str or None
+        Why a claim or a twin is unexpectedly undecided, such as "timeout".
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, verify
+    >>> text = '''
+    ... from verify.claims import claim
+    ... @claim("primes/small", twins={"the next": {"n": 8}})
+    ... def prime(check, n=7):
+    ...     "7 is prime."
+    ...     for k in check.exhaustive("all divisors", range(2, n)):
+    ...         check.that("it leaves a remainder", n % k > 0)
+    ... '''
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "primes.py").write_text(text)
+    ...     ledger = verify.run_claims(folder, twins=True)
+    >>> ledger.passed, ledger.claims[0].verdict, str(ledger.claims[0].twins[0].counterexample)
+    (True, 'holds', 'it leaves a remainder fails, at 2')
+    """
 
     claims: tuple[Outcome, ...]
     changes: tuple[Change, ...] | None
@@ -54,7 +90,21 @@ class Ledger(Result):
         return head | {"claims": [claim.to_json() for claim in self.claims], "changes": as_json(self.changes)}
 
     def write_junit(self, path: FileName) -> None:
-        """A wrong verdict is a failure, an undecided one an error, and a claim that is not checkable is skipped."""
+        """Write a JUnit report for CI.
+
+        A wrong verdict is a failure, an undecided one an error, and a claim that is not checkable is skipped.
+
+        Parameters
+        ----------
+        path : path
+            The XML file.
+
+        Raises
+        ------
+        InputError
+            If it cannot be written.
+        """
+        require_path("path", path)
         suite, tally = ElementTree.Element("testsuite", name="verify claims"), Counter[str]()
 
         def add(id: str, seconds: float, kind: str | None, message: str) -> None:

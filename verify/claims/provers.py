@@ -1,4 +1,12 @@
-"""The ways to settle an assertion that is more than a comparison of two rationals."""
+"""The ways to settle an assertion that is more than a comparison of two rationals.
+
+A formula over ranges of numbers goes to the search's decision procedure, an identity to sympy, and an implication to
+Z3. Each may prove the assertion, refute it at a point, or leave it open. Failing to find a proof never counts as
+refuting.
+
+>>> formula("x**2 >= x", None, {"x": "[1, 2]"}).truth, formula("x**2 >= x", None, {"x": "[0, 2]"}).truth
+(True, False)
+"""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -69,7 +77,10 @@ def identity(left: Any, right: Any) -> Settled:
     """sympy's simplifier may prove it. Only a point at which the sides differ refutes it."""
     import sympy
 
-    difference = sympy.sympify(left, strict=True) - sympy.sympify(right, strict=True)
+    try:
+        difference = sympy.sympify(left, strict=True) - sympy.sympify(right, strict=True)
+    except (sympy.SympifyError, TypeError):
+        raise InputError(f"left and right must be sympy expressions, not {quoted(left)} and {quoted(right)}") from None
     if difference.atoms(sympy.Float):
         raise InputError("an identity cannot hold a float")
     if sympy.expand(difference) == 0 or sympy.simplify(difference) == 0:
@@ -104,6 +115,10 @@ def validity(conclusion: Any, given: Iterable[Any]) -> Settled | None:
     if not z3.is_bool(conclusion):
         raise InputError("valid needs a formula of Z3")
     hypotheses = list(given)
+    try:
+        z3.Solver().add(*hypotheses)
+    except z3.Z3Exception:
+        raise InputError("given: each hypothesis must be a formula of Z3") from None
     verdict, solver = solved(*hypotheses, z3.Not(conclusion))
     if verdict == z3.sat:
         model = solver.model()

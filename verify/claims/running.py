@@ -14,6 +14,7 @@ from verify.claims.loading import claim_task, files_in, listing_task
 from verify.claims.outcomes import Heading, Outcome, Trial, Twin
 from verify.errors import InputError, Interrupted, printable, quoted, suggestion
 from verify.exact import Number, count_of, seconds
+from verify.reading.arguments import require_flags, require_function, require_path
 from verify.reading.files import FileName, first_repeat
 from verify.reading.notes import reads_files
 from verify.reading.specs import shipped_folder
@@ -37,16 +38,54 @@ def run_claims(
     progress: Callable[[int, int], None] | None = None,
     encoding: str | None = None,
 ) -> Ledger:
-    """Run the claims in some files or folders, by default those of the source papers. Other targets select by id.
+    """Run the claims in some files or folders, by default those of the source papers.
 
-    `baseline` is the JSON of an earlier run. `timeout` is for the whole run, and `claim_timeout` for each claim.
-    `progress` is called with the claims done and their total.
+    Files of claims are code, which is run in child processes with the caller's rights.
 
+    Parameters
+    ----------
+    *targets : path or str
+        Python files or folders of them. Any other text selects claims by id: a glob, or words such as "lemma-25".
+    thorough : bool
+        Ask each claim for a wider scope.
+    twins : bool
+        Also run each claim's twins, the false variants that its check has to refute.
+    baseline : path, optional
+        The JSON of an earlier run. Any verdict or value that differs from it is a failure.
+    workers : int, optional
+        How many claims run at once. By default, one for each core.
+    timeout : number, optional
+        Seconds for the whole run. What has not ended by then is undecided.
+    claim_timeout : number, optional
+        Seconds for each claim with its twins. By default the claim's own limit, or else 120, or 3,600 if `thorough`.
+    seed : int
+        Of the random instances.
+    progress : callable, optional
+        Called with the number of claims that are done, and their total.
+
+    Returns
+    -------
+    Ledger
+        Each claim's verdict and evidence. A claim that is refuted or crashes raises nothing: see `passed`.
+
+    Raises
+    ------
+    InputError
+        On a bad argument or baseline, a file that cannot be imported, or a target that matches no claim.
+    Interrupted
+        On Ctrl-C. Its `result` holds the ledger so far.
+
+    Examples
+    --------
     >>> [(claim.verdict, claim.evidence) for claim in run_claims("interfaces/lemma-32").claims]
     [('holds', 'proved')]
     """
     deadline, start = Deadline.after(timeout), count_of("seed", seed, 0, 1 << 64) or 0
     patience = seconds("claim timeout", claim_timeout)
+    require_flags(thorough=thorough, twins=twins)
+    require_function("progress", progress, optional=True)
+    if baseline is not None:
+        require_path("baseline", baseline)
     paths, patterns = _sorted_out(targets)
     earlier = None if baseline is None else Baseline.read(baseline, thorough, start)
     with Pool(worker_count(workers), Deadline.after(None)) as pool:
@@ -88,6 +127,7 @@ def _as_they_end(futures: Iterable[Future[Done]]) -> Iterator[Future[Done]]:
 def _sorted_out(targets: Sequence[FileName]) -> tuple[list[Path], list[str]]:
     paths, patterns = [], []
     for target in targets:
+        require_path("targets", target)
         path, name = Path(target), printable(os.fspath(target))
         try:
             files = files_in(path) if path.is_dir() or (path.suffix == ".py" and path.is_file()) else []

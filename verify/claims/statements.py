@@ -12,6 +12,7 @@ from verify.claims.checking import Check
 from verify.claims.outcomes import VERDICTS, Heading, Outcome, Trial, Twin, as_json
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, seconds
+from verify.reading.arguments import require_function
 
 REGISTER = "_verify_claims"  # the list of a module's claims, among its globals
 _ID = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
@@ -42,9 +43,33 @@ def claim(
 ) -> Callable[[Callable[..., object]], Callable[[], None]]:
     """Make a claim of a function. Its docstring is the statement, and it takes a `Check` and then its constants.
 
-    Each twin gives other values to some constants, and must get the other verdict from the same function.
-    `timeout` is in seconds. pytest finds the claim in its module. Calling what is returned tests it too.
+    Parameters
+    ----------
+    id : str
+        Words and slashes, such as "paper/lemma-1".
+    source : str, optional
+        Where the statement comes from.
+    expects : str
+        The verdict that it should get: "holds", "refuted", "undecided" or "not-checkable".
+    twins : mapping, optional
+        False variants of the claim, by name. Each gives other values to some constants, and the same function must then
+        refute it. The twin of a claim that is expected to be refuted is its repair, and must hold.
+    timeout : number, optional
+        Seconds for the claim with its twins, under `run_claims`.
 
+    Returns
+    -------
+    callable
+        A decorator. What it returns takes no arguments, runs the claim with its twins, and raises AssertionError on an
+        unexpected verdict. pytest also finds the claim in its module, whatever the function's name.
+
+    Raises
+    ------
+    InputError
+        On a bad argument, a function with no docstring, a constant with no default, or a twin that names no constant.
+
+    Examples
+    --------
     >>> @claim("sums/gauss", twins={"a third": {"divisor": 3}})
     ... def gauss(check, divisor=2):
     ...     "The first n numbers sum to n(n + 1)/2."
@@ -57,6 +82,7 @@ def claim(
     frame = _module_frame()
 
     def declare(function: Callable[..., object]) -> Callable[[], None]:
+        require_function(f"claim {quoted(id)}", function)
         with located(f"claim {quoted(id)}"):
             declared = Claim(_heading(id, function, source, expects, twins or {}, timeout), function, twins or {})
         test = _test(declared, collected=False)
@@ -64,7 +90,7 @@ def claim(
             frame.f_globals.setdefault(REGISTER, []).append(declared)
             # The function's own name will not do for pytest: it may be used twice, or be bound nowhere.
             name = "test_" + re.sub(r"\W", "_", id)
-            while name in frame.f_globals or name == function.__name__:
+            while name in frame.f_globals or name == getattr(function, "__name__", None):
                 name += "_"
             frame.f_globals[name] = _test(declared, collected=True)
         return test

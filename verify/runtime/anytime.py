@@ -1,7 +1,9 @@
 """Deadlines and memory limits that hold whatever a solver is doing.
 
-Native solvers may ignore their time limits and Ctrl-C. So a task runs in a child process and reports
-each improvement as it goes; to stop it, we kill the child and keep what it has reported.
+Native solvers may ignore their time limits and Ctrl-C. So a task runs in a child process, as an *anytime* algorithm: it
+reports each improvement as it goes. To stop it, we kill the child and keep what it has reported. A search that has
+reported the upper bounds 9, 7 and 6 when its time runs out leaves the answer "at most 6".
+
 A child that finishes its task is kept for the next one.
 """
 

@@ -1,4 +1,10 @@
-"""Going through a space by rising size. Shards finish in any order, and are taken in their own."""
+"""Going through a space by rising size, so that the first counterexample is a smallest one.
+
+Each size has stages, such as local search and then synthesis, and each stage is cut into shards that run in parallel.
+Shards finish in any order, but their results are taken in the order of their numbers. If shard 5 finds a counterexample
+while shard 3 is still running, it waits: one from shard 3 would come first. So the answer is the same with any number
+of workers.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait

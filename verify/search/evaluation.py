@@ -1,4 +1,13 @@
-"""Expressions as trees, and their values where each name is known to lie in an interval."""
+"""Expressions as trees, and their values where each name is known to lie in an interval.
+
+A *box* gives an interval for each name. Interval arithmetic then encloses every value that the expression takes in the
+box. So a statement is true on all of it, false on all of it, or left open. Cheap bounds on a distance often settle a
+conjecture this way, and the exact solver is spared.
+
+>>> below_two = Node("<", (Node("name", leaf="x"), number(2)))
+>>> [Evaluation({"x": ends}).truth(below_two) for ends in [(0, 1), (1, 3), (2, 3)]]
+[True, None, False]
+"""
 
 from collections.abc import Mapping
 from fractions import Fraction

@@ -8,6 +8,7 @@ from numbers import Rational
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, error_text, located, quoted
+from verify.reading.arguments import refuse, require_flags
 from verify.search.digests import digest
 from verify.search.evaluation import Evaluation, Node, box_at, names_in, truth_at
 from verify.search.expressions import quantity, statement
@@ -66,6 +67,9 @@ class Goal:
     def of(
         cls, claim: Conjecture, where: Conjecture | None, maximize: bool, names: Collection[str], flags: Collection[str]
     ) -> "Goal":
+        require_flags(maximize=maximize)
+        if not isinstance(claim, str) and not callable(claim):
+            refuse("conjecture", "an expression as text", claim)
         with located("the expression"):
             read = claim if callable(claim) else (quantity if maximize else statement)(claim, names, flags)
         with located("where"):

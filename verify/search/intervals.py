@@ -1,6 +1,11 @@
 """Arithmetic on closed intervals of the extended reals. It is exact on rational points, and else rounds outwards.
 
-A positive number over 0 is infinite. 0/0, ∞ − ∞ and the logarithm of 0 or less are undefined.
+Each operation returns an interval that holds its result for all arguments in the given intervals. Irrational functions
+take their ends from python-flint's balls. A positive number over 0 is infinite. 0/0, ∞ − ∞ and the logarithm of 0 or
+less are undefined.
+
+>>> Arithmetic(64).multiply((-1, 2), (3, 4))
+(-4, 8)
 """
 
 import math

@@ -6,6 +6,7 @@ from typing import Any
 
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, count_of, whole
+from verify.reading.arguments import mapping_of, require_flags, require_function, require_path
 from verify.reading.files import FileName
 from verify.runtime import anytime
 from verify.runtime.anytime import Deadline, Ending
@@ -44,9 +45,58 @@ def search_interfaces(
 ) -> Search | Maximum:
     """Look for the smallest interface that refutes a statement, or for the greatest value of each size.
 
-    The conjecture and `where` are expressions, or functions of an instance. `effort` multiplies the work that is spent
-    on a size before it is left as sampled. `progress` is called with the stage, its shards done and their total.
+    Parameters
+    ----------
+    conjecture : str or callable
+        An expression in m, n, gamma, D, Dinf, exact_depth, reachable, lawful and the names of the five laws. Or a
+        function of an instance, which has these and its `model` as attributes.
+    variables : int
+        The number of variables, from 1 to 5.
+    max_states : int
+        The greatest number of states, up to 32.
+    starts : str
+        Where runs start: "uniform", "single", "pairs" (half on each of two states), or "worst" (any weights).
+    support : int, optional
+        On how many states the "worst" start may put weight. The default is 2.
+    run_mean, run_length : number, optional
+        The mean of a geometric number of random writes before a state is sampled, or a fixed number of them.
+    where : str or callable, optional
+        A hypothesis. Instances that fail it do not count.
+    maximize : bool
+        Take the conjecture for a number, and find its greatest value at each size.
+    gallery : bool
+        Let local search start from the gallery's models too.
+    effort : int
+        Multiplies the work that is spent on a size before it is left as sampled.
+    table : bool
+        Keep every class with its values, for `write_table`. The search then goes on past a counterexample.
+    workers : int, optional
+        Processes. By default, one for each core. The answer does not depend on their number.
+    scheduler : str, optional
+        The address of a Dask cluster, to run on in place of this machine's cores.
+    state : path, optional
+        A folder that keeps finished work, so that the same search can go on later.
+    timeout : number, optional
+        Seconds, after which the sizes that are left are unfinished.
+    seed : int
+        Of the local search.
+    progress : callable, optional
+        Called with the name of the stage, how many of its pieces are done, and their total.
 
+    Returns
+    -------
+    Search or Maximum
+        The verdict with any counterexample; or with `maximize`, the best value of each size.
+
+    Raises
+    ------
+    InputError
+        On a bad argument or expression, a function that raises, or a `state` that holds another search.
+    Interrupted
+        On Ctrl-C. Its `result` holds the sizes so far.
+
+    Examples
+    --------
     >>> result = search_interfaces("Dinf <= gamma / 2", variables=1, max_states=3, workers=1)
     >>> result.verdict, result.size, result.values["Dinf"]
     ('refuted', 1, Fraction(1, 1))
@@ -57,6 +107,7 @@ def search_interfaces(
 
     deadline, runs = Deadline.after(timeout), Runs.of(run_mean, run_length)
     goal = Goal.of(_spelled(conjecture), _spelled(where), maximize, batches.NAMES, batches.FLAGS)
+    require_flags(gallery=gallery)
     if starts not in STARTS:
         raise InputError(f"starts: {quoted(starts)} is none of {', '.join(STARTS)}")
     if support is not None and starts != "worst":
@@ -98,8 +149,57 @@ def search_dags(
     timeout: Number | None = None,
     progress: Progress | None = None,
 ) -> Search | Maximum:
-    """Like `search_interfaces`, among DAGs under the rules that `frontier` takes.
+    """Look for the smallest DAG that refutes a statement, or for the greatest value of each size.
 
+    Parameters
+    ----------
+    conjecture : str or callable
+        An expression in n, edges, sources, sinks, depth, indegree, outdegree and connected, and with a `context` in C,
+        min_calls, min_transfers and points. Or a function of an instance, which has these and its `model` as
+        attributes.
+    max_nodes : int
+        The greatest number of nodes, up to 10.
+    context : int, optional
+        The slots of context. Without it, a conjecture can speak of a DAG's shape alone.
+    memory : int, optional
+        The slots of memory. By default there is no limit.
+    inputs : str
+        Where the sources come from: "memory", "stream" or "free", as in `frontier`.
+    recompute : bool
+        Whether a node may be computed more than once.
+    sliding : bool
+        Whether a result may take the slot of one of its operands.
+    where : str or callable, optional
+        A hypothesis. Instances that fail it do not count.
+    maximize : bool
+        Take the conjecture for a number, and find its greatest value at each size.
+    table : bool
+        Keep every class with its values, for `write_table`. The search then goes on past a counterexample.
+    workers : int, optional
+        Processes. By default, one for each core. The answer does not depend on their number.
+    scheduler : str, optional
+        The address of a Dask cluster, to run on in place of this machine's cores.
+    state : path, optional
+        A folder that keeps finished work, so that the same search can go on later.
+    timeout : number, optional
+        Seconds, after which the sizes that are left are unfinished.
+    progress : callable, optional
+        Called with the name of the stage, how many of its pieces are done, and their total.
+
+    Returns
+    -------
+    Search or Maximum
+        The verdict with any counterexample; or with `maximize`, the best value of each size.
+
+    Raises
+    ------
+    InputError
+        On a bad argument or expression, a function that raises, or a `state` that holds another search.
+    Interrupted
+        On Ctrl-C. Its `result` holds the sizes so far.
+
+    Examples
+    --------
     >>> [str(best.value) for best in search_dags("min_transfers", context=3, max_nodes=4, maximize=True).best]
     ['0', '2', '3', '4']
     """
@@ -108,6 +208,7 @@ def search_dags(
     from verify.search.dags import witness
 
     deadline, goal = Deadline.after(timeout), Goal.of(conjecture, where, maximize, dags.NAMES, dags.FLAGS)
+    require_flags(recompute=recompute, sliding=sliding)
     if context is None and (needed := sorted(goal.names.intersection(("C", *dags.FRONTIER)))):
         raise InputError(f"context: {needed[0]} needs one")
     if context is None and (memory, inputs, recompute, sliding) != (None, "memory", True, False):
@@ -132,6 +233,10 @@ def _driven(
     deadline: Deadline,
     progress: Progress | None,
 ) -> Driver:
+    require_flags(table=table)
+    require_function("progress", progress, optional=True)
+    if state is not None:
+        require_path("state", state)
     with executor_for(space, workers, scheduler, deadline) as executor:
         driver = Driver(space, executor, None if state is None else State(state, space), deadline, progress)
         driver.run(to_the_end=space.goal.maximize or bool(table))
@@ -219,10 +324,39 @@ def search_formula(
     timeout: Number | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Search | Maximum:
-    """Decide a statement about numbers. A variable's range is like "(0, 1]" for reals, or "2..100" for integers.
+    """Prove or refute a statement about numbers, or find the greatest value of an expression.
 
-    `progress` is called with the points and boxes so far.
+    Parameters
+    ----------
+    conjecture : str
+        An expression in the variables. It is parsed, and never run as code.
+    variables : mapping, optional
+        The range of each variable: "(0, 1]" for reals, "2..100", "2.." or a `range` for integers, or one number.
+    where : str, optional
+        A hypothesis. Points that fail it do not count.
+    maximize : bool
+        Take the conjecture for a number, and find its greatest value.
+    effort : int
+        Multiplies the work that is spent on an infinite range before it is left undecided.
+    timeout : number, optional
+        Seconds, after which it is undecided.
+    progress : callable, optional
+        Called with the number of points and boxes so far.
 
+    Returns
+    -------
+    Search or Maximum
+        The verdict with any counterexample; or with `maximize`, the greatest value or bounds on it.
+
+    Raises
+    ------
+    InputError
+        On a bad argument, expression or range.
+    Interrupted
+        On Ctrl-C. Its `result` holds what was found so far.
+
+    Examples
+    --------
     >>> search_formula("2**k >= k**2", {"k": "0.."}).counterexample
     {'k': 3}
     >>> search_formula("exp(x) >= 1 + x", {"x": "(-inf, inf)"}).verdict
@@ -232,7 +366,8 @@ def search_formula(
     from verify.search.formulas.domains import box_of, described
     from verify.search.formulas.refutation import EFFORT
 
-    deadline, box = Deadline.after(timeout), box_of(variables or {})
+    deadline, box = Deadline.after(timeout), box_of(mapping_of("variables", variables))
+    require_function("progress", progress, optional=True)
     if callable(conjecture) or callable(where):
         raise InputError("a formula is an expression, since no function can be checked on all reals")
     goal, reports = Goal.of(conjecture, where, maximize, box, ()), [Finding()]

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from verify.errors import InputError, counted
 from verify.exact import approximately
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName, write_file
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
 from verify.search.goals import Value
@@ -49,21 +50,63 @@ class _Searched(Result):
         return self._witness
 
     def certificate(self) -> dict[str, Any]:
-        """What `verify.check` needs to confirm the distance or the frontier of the model that was found."""
+        """What `verify.check` needs to confirm the distance or the frontier of the model that was found.
+
+        Raises
+        ------
+        InputError
+            If no model was found.
+        """
         certificate: dict[str, Any] = self._found().answer.certificate()
         return certificate
 
     def plot(self, path: FileName) -> None:
-        """Draw the model that was found."""
+        """Draw the model that was found.
+
+        Parameters
+        ----------
+        path : path
+            The picture's file, whose suffix gives the format.
+
+        Raises
+        ------
+        InputError
+            If no model was found, or the file cannot be written.
+        """
+        require_path("path", path)
         (self._found().draw or self._found().answer.plot)(path)
 
     def save(self, path: FileName) -> None:
-        """Write the model that was found, as the other commands read it."""
+        """Write the model that was found, as the other commands read it.
+
+        Parameters
+        ----------
+        path : path
+            The model's file, whose suffix gives the format.
+
+        Raises
+        ------
+        InputError
+            If no model was found, or the file cannot be written.
+        """
+        require_path("path", path)
         if write := self._found().write:
             write(path)
 
     def write_table(self, path: FileName) -> None:
-        """Write each class with its values as CSV. The search must have been asked for its `table`."""
+        """Write each class with its values.
+
+        Parameters
+        ----------
+        path : path
+            The CSV file.
+
+        Raises
+        ------
+        InputError
+            If the search was not asked for its `table`, or the file cannot be written.
+        """
+        require_path("path", path)
         if (table := self._table) is None:
             raise InputError("the search has kept no table; ask it for one")
 
@@ -93,9 +136,38 @@ _HEADERS = ["n", "status", "by", "searched", "met the hypotheses", "skipped"]
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Search(_Searched):
-    """A verdict. `counterexample` is an `Interface`, a `Dag` or a value for each variable, and `values` are its own.
+    """Whether a conjecture holds. The searches return it, unless they are asked to maximize.
 
-    `smallest` says that all smaller sizes are settled, or for a formula that its integers are least.
+    It prints as the command does, and `to_json` gives what `--json` does.
+
+    Attributes
+    ----------
+    verdict : str
+        "holds", "refuted" or "undecided".
+    counterexample : Interface, Dag, dict or None
+        For a formula, a value for each variable.
+    values : mapping
+        The counterexample's value of each name in the conjecture.
+    size : int or None
+        Its number of states or nodes.
+    smallest : bool
+        Whether all smaller sizes are settled; for a formula, whether its integers are the least.
+    sizes : tuple of Size
+        For each `size`: its `status`, its `methods`, and how many instances were `searched`, `met` the hypotheses or
+        were `skipped`. A formula has no sizes.
+    searched, skipped : int
+        How many instances were looked at, and on how many of them a value was undefined.
+    methods : tuple of str
+        Those that were used, such as "enumeration".
+    reason : str or None
+        Why the question is not settled. `unsettled` gives the same as one word.
+
+    Examples
+    --------
+    >>> import verify
+    >>> result = verify.search_formula("k**2 <= 10 * k", {"k": "1..100"})
+    >>> result.verdict, result.counterexample, result.smallest
+    ('refuted', {'k': 11}, True)
     """
 
     verdict: Literal["holds", "refuted", "undecided"]
@@ -171,7 +243,36 @@ def plain(value: Value | None) -> Fraction | float | None:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Maximum(_Searched):
-    """`best` holds the greatest value of each size. What is saved, drawn or certified is the smallest best of all."""
+    """The greatest value of an expression. The searches return it when they are asked to maximize.
+
+    `save`, `plot` and `certificate` take the smallest instance that has the greatest value of all.
+
+    Attributes
+    ----------
+    value : Fraction, float or None
+        The greatest that was found. It is a float if it is infinite or irrational.
+    settled : bool
+        Whether that is proved to be the maximum. Otherwise it is a lower bound.
+    best : tuple of Best
+        For each `size`: its `value`, whether that is `settled`, and the `witness`. A formula has one entry, which may
+        have an `upper` bound.
+    sizes : tuple of Size
+        For each `size`: its `status`, its `methods`, and how many instances were `searched`, `met` the hypotheses or
+        were `skipped`. A formula has no sizes.
+    searched, skipped : int
+        How many instances were looked at, and on how many of them a value was undefined.
+    methods : tuple of str
+        Those that were used, such as "enumeration".
+    reason : str or None
+        Why the question is not settled. `unsettled` gives the same as one word.
+
+    Examples
+    --------
+    >>> import verify
+    >>> result = verify.search_formula("x * (1 - x)", {"x": "[0, 1]"}, maximize=True)
+    >>> result.value, result.settled, result.best[0].witness
+    (Fraction(1, 4), True, {'x': Fraction(1, 2)})
+    """
 
     best: tuple[Best, ...]
     _documents: tuple[Any, ...] = field(compare=False)

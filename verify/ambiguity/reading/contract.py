@@ -56,10 +56,10 @@ class BadReference(InputError):
 def read_contract(path: FileName) -> Contract:
     folder = Path(path)
     with located(shown(path)):
+        if not os.path.exists(folder):  # noqa: PTH110  pathlib raises on a name that is too long
+            raise InputError("no such folder")
         if not folder.is_dir():
-            raise InputError(
-                "is not a folder; the contract comes before the builds" if folder.exists() else "no such folder"
-            )
+            raise InputError("is not a folder; the contract comes before the builds")
         for name in (MANIFEST, "schema.py"):
             if not (folder / name).is_file():
                 raise InputError(f"is no contract: it has no {name}")

@@ -1,7 +1,16 @@
-"""One DAG of each isomorphism class, built level by level.
+"""One DAG of each isomorphism class, by orderly generation.
 
-A node's level is the longest path to it, and a DAG is the mask of each node's predecessors. Within a level the masks
-rise. A level is kept only if no automorphism of the levels below makes it smaller.
+Orderly generation lists only the least member of each class, so nothing has to be stored or compared. A node's *level*
+is the longest path to it, and a DAG is written as the bit mask of each node's predecessors. We add one level at a time,
+with its masks in rising order. A level is kept only if no automorphism of the levels below makes it smaller.
+
+With two sources and one node above them, that node may need the first source, the second or both. Swapping the sources
+turns the second case into the first, so two classes are left:
+
+>>> list(classes((2, 1), degree=2, ordered_sources=False))
+[(0, 0, 1), (0, 0, 3)]
+
+`class_count` counts the classes without listing them, by Burnside's lemma.
 """
 
 from collections import Counter

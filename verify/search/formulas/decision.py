@@ -1,4 +1,12 @@
-"""From refutations to answers: the least counterexample, a point that meets the hypotheses, the greatest value."""
+"""From refutations to answers: the least counterexample, a point that meets the hypotheses, the greatest value.
+
+`refutation` answers one question: is there a point at which this statement is false? The rest is bisection over it.
+For the least counterexample, we ask again on the lower half of an integer's range. For the maximum of f, we ask
+whether f <= c, for levels c between the best value found and the best bound proved.
+
+Bisection alone would never end on an exact value. So the simplest fraction between the two bounds is tried last. For
+x (1 - x) on [0, 1] that is 1/4: a point attains it and none is above it, so it is the maximum.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -103,22 +111,22 @@ class Decision:
             return self._found()
         low: End = -INF  # attained
         high: End = INF  # proved
-        floor = low  # above which to ask next
+        threshold = low  # above which to ask next
         point: Point | None = first
         while True:
             if point is not None:
-                floor = max(floor, low := self._reached(quantity, point, low))
+                threshold = max(threshold, low := self._reached(quantity, point, low))
             if low == high:
                 return self._found(verdict="holds")
             if (
                 isinstance(low, float)
-                or floor > _MAX_VALUE
-                or (high != INF and high - floor <= _TOLERANCE * max(high, -high))
+                or threshold > _MAX_VALUE
+                or (high != INF and high - threshold <= _TOLERANCE * max(high, -high))
             ):
                 break
-            level = Domain(floor, high).middle()
+            level = Domain(threshold, high).middle()
             if (point := self._refute(compared(quantity, "<=", number(level)))) is not None:
-                floor = level
+                threshold = level
             elif self._refuter.open_part is not None or high - level < _TOLERANCE**3:
                 break
             else:

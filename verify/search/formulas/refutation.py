@@ -1,4 +1,12 @@
-"""Deciding a statement on a box. Integers are split first, and then reals; intervals and Z3 close the parts."""
+"""Deciding a statement on a box, by branch and bound with interval arithmetic.
+
+A box gives a range for each variable. If interval arithmetic or Z3 shows the statement true on all of a box, that box
+is done. Otherwise a few points in it are tried as counterexamples, and it is cut in two. Integers are cut first, and
+then reals. The statement holds once no box is left.
+
+For exp(x) >= 2x on [0, 1], intervals give [1, 2.72] >= [0, 2], which is open. The halves give [1, 1.65] >= [0, 1],
+which is true, and [1.64, 2.72] >= [1, 2], which has to be cut again.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,10 @@
 """A formula on a box, as a question for Z3.
 
-Polynomials, quotients and roots are stated exactly. Each exp and log becomes a new variable that obeys true facts about
-the function. So "no solution" is a proof, while a solution is only a point to try.
+Z3 decides polynomial inequalities over the reals, so polynomials, quotients and roots are stated exactly. It knows
+nothing of exp and log. Each of those becomes a new variable, with constraints that are true of the function: Taylor
+bounds and convexity. This is a relaxation. "No solution" is a proof, while a solution is only a point to try.
+
+To prove exp(x) >= x, we write y for exp(x), add y >= 1 + x, and ask for y < x. Z3 finds that impossible.
 """
 
 from collections.abc import Iterator, Mapping
@@ -61,20 +64,22 @@ class Encoding:
         self._box, self._degree, self._integers, self._poles = box, degree, integers, poles or {}
         self._ranges = {name: (domain.low, domain.high) for name, domain in box.items()}
         self._variables: dict[str, Any] = {}
-        self._facts: list[Any] = []
+        self._constraints: list[Any] = []
         self._terms: dict[Node, _Term] = {}
         self._graph: list[tuple[Any, Any]] = []  # points (x, exp x)
         self.is_exact = True
         for name, domain in box.items():
             if not domain.is_point:
                 x = self._variables[name] = z3.ToReal(z3.Int(name)) if integers and domain.whole else z3.Real(name)
-                self._facts += _within(x, (domain.low, domain.high))
-                self._facts += [x != _real(end) for end in domain[:2] if abs(end) != INF and not domain.holds(end)]
+                self._constraints += _within(x, (domain.low, domain.high))
+                self._constraints += [
+                    x != _real(end) for end in domain[:2] if abs(end) != INF and not domain.holds(end)
+                ]
 
     def refutation(self, goal: Node) -> list[Any]:
         """What holds wherever the goal is false. A name is the real variable of that name, and a flag is 0 or 1."""
         truth, defined = self._statement(goal)
-        return [*self._facts, defined, z3.Not(truth)]
+        return [*self._constraints, defined, z3.Not(truth)]
 
     def counterexamples(self, goal: Node) -> list[Point] | None:
         """Points at which the goal may be false, or None if there certainly is none."""
@@ -90,7 +95,7 @@ class Encoding:
     def _check(self, condition: Any, effort: int) -> tuple[Any, Any]:
         solver = z3.Solver() if self._integers else z3.Tactic("qfnra-nlsat").solver()
         solver.set(rlimit=effort, timeout=_PATIENCE)
-        solver.add(*self._facts, condition)
+        solver.add(*self._constraints, condition)
         return solver.check(), solver
 
     def _points(self, model: Any) -> Iterator[Point]:
@@ -167,14 +172,14 @@ class Encoding:
             return power
         if any(term.pole is not None for term in terms) or op in ("power", "number", "name"):
             self.is_exact = False
-            self._facts.append((pole := z3.FreshReal()) * (pole * pole - 1) == 0)
+            self._constraints.append((pole := z3.FreshReal()) * (pole * pole - 1) == 0)
             return _Term(z3.FreshReal(), _real(1), defined, pole)
         return self._function(node, [self._plain(term) for term in terms], defined)
 
     def _plain(self, term: _Term) -> Any:
         if z3.is_rational_value(term.bottom):
             return term.top / term.bottom
-        self._facts.append((quotient := z3.FreshReal()) * term.bottom == term.top)
+        self._constraints.append((quotient := z3.FreshReal()) * term.bottom == term.top)
         return quotient
 
     def _reciprocal(self, node: Node, a: _Term) -> _Term:
@@ -204,7 +209,10 @@ class Encoding:
         if count.numerator > 1:
             return self._power(Node("power", (base, number(Fraction(1, count.denominator)))), number(count.numerator))
         root = z3.FreshReal()
-        self._facts += [root >= 0, z3.Implies(a.top >= 0, z3.Product(*[root] * count.denominator) * a.bottom == a.top)]
+        self._constraints += [
+            root >= 0,
+            z3.Implies(a.top >= 0, z3.Product(*[root] * count.denominator) * a.bottom == a.top),
+        ]
         return _Term(root, _real(1), z3.And(a.defined, a.top >= 0))
 
     def _function(self, node: Node, values: list[Any], defined: Any) -> _Term:
@@ -218,18 +226,18 @@ class Encoding:
         if op in ("floor", "ceil"):
             y = z3.ToReal(z3.FreshInt()) if self._integers else y
             gap = values[0] - y if op == "floor" else y - values[0]
-            self._facts += [gap >= 0, gap < 1]
+            self._constraints += [gap >= 0, gap < 1]
         elif op == "modulo":
             a, b = values
-            self._facts.append(z3.If(b > 0, z3.And(y >= 0, y < b), z3.Or(b == 0, z3.And(y <= 0, y > b))))
-            self._facts += [z3.Or(b == 0, a == y + b * z3.ToReal(z3.FreshInt()))] if self._integers else []
+            self._constraints.append(z3.If(b > 0, z3.And(y >= 0, y < b), z3.Or(b == 0, z3.And(y <= 0, y > b))))
+            self._constraints += [z3.Or(b == 0, a == y + b * z3.ToReal(z3.FreshInt()))] if self._integers else []
             defined = z3.And(defined, b != 0)
         elif op == "exp":
             self._on_graph(values[0], y, self._range(node.parts[0]))
         elif op == "log":
             x = values[0]
             if not self._is_positive(node.parts[0]):
-                self._facts.append(z3.Implies(values[0] > 0, (x := z3.FreshReal()) == values[0]))
+                self._constraints.append(z3.Implies(values[0] > 0, (x := z3.FreshReal()) == values[0]))
                 defined = z3.And(defined, values[0] > 0)
             self._on_graph(y, x, self._range(node))
         evaluation = Evaluation(self._ranges, _BITS)
@@ -238,27 +246,27 @@ class Encoding:
         except Undefined:
             return _Term(y, _real(1), z3.BoolVal(False))
         # The range is that of the points where the term is defined, so it may bind nothing at any other.
-        self._facts += [] if evaluation.doubtful else limits
+        self._constraints += [] if evaluation.doubtful else limits
         return _Term(y, _real(1), z3.And(defined, *limits))
 
     def _on_graph(self, x: Any, y: Any, limits: Interval) -> None:
         """State that y = exp x, by Taylor bounds at 0 and within the limits of x, and by convexity."""
         finite = [end for end in limits if -1000 < end < 1000]
-        self._facts.append(y > 0)
+        self._constraints.append(y > 0)
         for centre in {Fraction(0), Fraction(round(64 * sum(finite) / max(len(finite), 1)), 64)}:
             low, high = map(_real, Arithmetic(_BITS).exp((centre, centre)))
             shift = x - _real(centre)
-            self._facts += [y >= low * _taylor(shift, self._degree), y * _taylor(-shift, self._degree) <= high]
-        self._facts.append((x == 0) == (y == 1))
-        self._facts.append(z3.Implies(x != 0, y > 1 + x))
+            self._constraints += [y >= low * _taylor(shift, self._degree), y * _taylor(-shift, self._degree) <= high]
+        self._constraints.append((x == 0) == (y == 1))
+        self._constraints.append(z3.Implies(x != 0, y > 1 + x))
         for earlier in self._graph:
-            self._facts += [b >= d * (1 + a - c) for (a, b), (c, d) in permutations((earlier, (x, y)))]
+            self._constraints += [b >= d * (1 + a - c) for (a, b), (c, d) in permutations((earlier, (x, y)))]
         self._graph.append((x, y))
         for (a, b), (c, d) in combinations_with_replacement(self._graph, 2):
             for total, product in ((_real(0), _real(1)), *self._graph):
                 if any(y.eq(part) for part in (b, d, product)):
-                    self._facts += [b * d == product] * _vanishes(a + c - total)
-                    self._facts += [a + c == total] * _vanishes(b * d - product)
+                    self._constraints += [b * d == product] * _vanishes(a + c - total)
+                    self._constraints += [a + c == total] * _vanishes(b * d - product)
 
 
 def _vanishes(polynomial: Any) -> bool:

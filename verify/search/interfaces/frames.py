@@ -1,7 +1,14 @@
-"""A frame is a table without its setters: a label for each state, and a mark on those where runs may start.
+"""Cutting the tables of one size into parts, so that no two parts hold the same table under other names.
 
-Tables are the same if they differ by renaming states, reordering variables and swapping a variable's two values.
-So each class has a table in exactly one of the frames listed here.
+Two tables are isomorphic if they differ by renaming states, reordering variables and swapping a variable's two values.
+A *frame* is a table without its setters: a label for each state, and a mark on those where runs may start. We list the
+least frame of each isomorphism class, so each class of tables has members in exactly one of them. What is left to tell
+apart within a frame are its automorphisms, which `symmetries` lists.
+
+With one variable and two states, one of them marked, the marked state may be taken to read 0. The other reads 0 or 1:
+
+>>> list(frames(1, 2, marked=1))
+[(0, 0, 1, 0), (0, 1, 1, 0)]
 """
 
 from collections import Counter

@@ -1,4 +1,9 @@
-"""What a batch of tables says about the goal. Tables of one profile are judged once."""
+"""What a batch of tables says about the goal.
+
+A table's *profile* is all that an expression can see of it: its violation rate, the laws that fail, and bounds on its
+distances. Many tables share one, and are judged once. Cheap bounds come first. If the conjecture is `Dinf <= 1/2` and a
+quick placement already shows Dinf <= 1/3, the table needs no exact distance.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

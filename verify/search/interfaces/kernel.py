@@ -1,7 +1,20 @@
-"""Tiny tables by the million: their classes, measures, laws and exact distances.
+"""Tiny tables by the million: their isomorphism classes, measures, laws and exact distances.
 
-This runs as Python on lists of integers of any size, and compiled on arrays of 64 bits. A table is a *row*: n labels,
-n start weights, and the 2m setters of n entries each. All scratch space is passed in.
+`classes` counts through all setters, and keeps a table if no automorphism of its frame makes it smaller. `measures`
+finds how likely each state is to be sampled, by Bareiss's fraction-free elimination. `laws` tries each law at each
+state. `distances` is a branch and bound. It puts the states one by one on the corners of a record's cubes, and backs up
+as soon as the entries that are already wrong weigh as much as in the best placement so far.
+
+A table is a *row*: n labels, n start weights, and the 2m setters of n entries each. Here one variable has two states,
+and writing 1 does nothing. That setter is wrong at one of two equally likely states, so both bounds are 1 of a weight
+of 2:
+
+>>> row, bounds = [0, 1] + [1, 1] + [0, 0] + [0, 1], [0, 0]
+>>> distances(row, [0], 1, 2, 2, 100, [1, 1], bounds, [0] * 4, [-1] * 4, [0] * 6)
+>>> bounds
+[1, 1]
+
+This runs as Python on lists of integers of any size, and compiled on arrays of 64 bits. All scratch space is passed in.
 """
 
 __all__ = ["classes", "distances", "laws", "measures"]
@@ -146,7 +159,9 @@ def laws(rows: Integers, count: int, m: int, n: int, weights: Integers, found: I
         found[out + 4] = 1 if reached == (1 << n) - 1 else 0
 
 
-def load(rows: Integers, at: int, m: int, n: int, weights: Integers, out: int, places: Integers, held: Integers) -> int:
+def disagreement(
+    rows: Integers, at: int, m: int, n: int, weights: Integers, out: int, places: Integers, held: Integers
+) -> int:
     """The heaviest column of the entries that a partial placement has already lost."""
     heaviest = 0
     for i in range(m):
@@ -209,7 +224,7 @@ def distances(
             if held[place] >= 0:
                 continue
             held[place], places[x], steps = x, place, steps + 1
-            weight = load(rows, at, m, n, weights, out, places, held)
+            weight = disagreement(rows, at, m, n, weights, out, places, held)
             if weight < best and level < n - 1:
                 level += 1
                 stack[n + level], stack[2 * n + level] = 0, max(used, (place >> m) + 1)

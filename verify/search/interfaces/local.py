@@ -1,4 +1,13 @@
-"""Local search: from near-records, gallery models and smaller records, by changes to one or two entries."""
+"""Local search for a counterexample, where there are too many tables to list. It can refute, but never settles a size.
+
+This is hill climbing with restarts. A climber starts from a record, a gallery model or the best table of the last size.
+At each step it tries some copies with one or two entries changed, and moves to the best of them. After some steps with
+no gain, it starts afresh.
+
+A table scores by how near it is to breaking the conjecture. For `Dinf <= 2*gamma`, one with Dinf = 1/4 and gamma = 1/6
+has 1/12 to spare, and beats one that has 1/3 to spare. The scores are floats and only guide: each find is judged
+exactly.
+"""
 
 import random
 from collections.abc import Iterator, Mapping
@@ -149,8 +158,8 @@ class LocalSearch:
             elif kind < 0.5:
                 cells[(2 + write) * n + x] = y
             else:  # a write that reads right, and perhaps its way back
-                due = written(cells[x], write >> 1, write & 1)
-                y = cells[(2 + write) * n + x] = rng.choice([z for z in range(n) if cells[z] == due] or [y])
+                wanted = written(cells[x], write >> 1, write & 1)
+                y = cells[(2 + write) * n + x] = rng.choice([z for z in range(n) if cells[z] == wanted] or [y])
                 if kind < 0.75:
                     cells[(2 + (write & ~1 | cells[x] >> write // 2 & 1)) * n + y] = x
         return tuple(cells)

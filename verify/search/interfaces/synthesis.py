@@ -1,7 +1,13 @@
-"""Synthesis in one frame. Z3 proposes setters that would do, and a record nearer than it supposed rules them out.
+"""Counterexample-guided synthesis of a table, with Z3, among the tables of one frame.
 
-A distance is an unknown that no learnt record's disagreement is below. If Z3 has supposed it too small, it must from
-then on also show a record that attains it. So when Z3 has no more proposals, the frame holds no counterexample.
+The setters are unknowns, and Z3 is asked for a table that breaks the conjecture. The hard part is the distance, a
+minimum over all records. So it is an unknown too, which Z3 may choose freely at first. We solve each proposed table
+exactly, and tell Z3 what its nearest record shows: no table is further from the records than it is from this one.
+
+Say Z3 proposes a table and supposes a distance of 1/2, but a record lies at 1/4. The new constraint rules out a
+distance above 1/4 for that table, and lowers it for all the tables near that record. If Z3 supposes a distance that is
+too small, it must from then on also show a record that attains it. When Z3 has no more proposals, the frame holds no
+counterexample.
 """
 
 from collections.abc import Iterable
@@ -140,16 +146,16 @@ class Synthesis:
 
     def _is_exact_at(self, x: int, flips: int) -> Any:
         """All writes do right at the states that so many flips lead to."""
-        label, facts = self._reads[x], []
+        label, conditions = self._reads[x], []
 
-        def word_to(due: int) -> tuple[int, ...]:
-            return tuple(2 * i + (due >> i & 1) for i in range(self._m) if (due ^ label) >> i & 1)
+        def word_to(wanted: int) -> tuple[int, ...]:
+            return tuple(2 * i + (wanted >> i & 1) for i in range(self._m) if (wanted ^ label) >> i & 1)
 
         for here, write in product(range(1 << self._m), range(2 * self._m)):
             if (here ^ label).bit_count() == flips:
-                word, due = (*word_to(here), write), written(here, write // 2, write % 2)
-                facts += [self._reads_as(x, word, due, -1), self._meet(x, word, word_to(due))]
-        return z3.And(facts)
+                word, wanted = (*word_to(here), write), written(here, write // 2, write % 2)
+                conditions += [self._reads_as(x, word, wanted, -1), self._meet(x, word, word_to(wanted))]
+        return z3.And(conditions)
 
     def _define_names(self) -> None:
         states, obeys = range(self._n), cache(self._obeys)
@@ -197,11 +203,11 @@ class Synthesis:
             image = tuple(cubes.setdefault(place >> m, len(cubes)) << m | place % (1 << m) for place in moved)
             if (name, image) not in self._learnt:
                 self._learnt.add((name, image))
-                self._solver.add(z3.Or([z3.Real(name) <= load for load in self._loads(image)]))
+                self._solver.add(z3.Or([z3.Real(name) <= column for column in self._disagreements(image)]))
 
-    def _loads(self, placement: tuple[int, ...]) -> list[Any]:
+    def _disagreements(self, placement: tuple[int, ...]) -> list[Any]:
         at, pairs = {place: x for x, place in enumerate(placement)}, list(zip(placement, self._mass, strict=True))
-        loads = [
+        columns = [
             z3.Sum(
                 z3.RealVal(0),
                 *(p for (u, p), read in zip(pairs, self._reads, strict=True) if p is not None and (u ^ read) >> i & 1),
@@ -210,10 +216,10 @@ class Synthesis:
         ]
         for write, flows in enumerate(self._flow):
             targets = (at.get(written(place, write // 2, write % 2)) for place in placement)
-            loads.append(
+            columns.append(
                 z3.RealVal(1) - z3.Sum([row[y] for y, row in zip(targets, flows, strict=True) if y is not None])
             )
-        return loads
+        return columns
 
     def _require_attained(self, name: str) -> None:
         m, n = self._m, self._n
@@ -227,9 +233,9 @@ class Synthesis:
             for i in range(m)
         ]
         for write, setter in enumerate(self._goes):
-            due = [place | 1 << write // 2 if write % 2 else place & ~(1 << write // 2) for place in places]
+            wanted = [place | 1 << write // 2 if write % 2 else place & ~(1 << write // 2) for place in places]
             columns.append(
-                [z3.Or([z3.And(goes, places[y] != due[x]) for y, goes in enumerate(setter[x])]) for x in range(n)]
+                [z3.Or([z3.And(goes, places[y] != wanted[x]) for y, goes in enumerate(setter[x])]) for x in range(n)]
             )
         self._solver.add(*(z3.Real(name) >= self._total(zip(lost, self._mass, strict=True)) for lost in columns))
         self._attained.add(name)

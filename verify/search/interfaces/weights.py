@@ -1,4 +1,12 @@
-"""The start weights at which one table does best. This only proposes: the result is scored exactly, like any other."""
+"""The start weights at which one table does best. This only proposes: the result is scored exactly, like any other.
+
+It is a cutting-plane method. The mass of each state is linear in the start weights, and a distance is the least of the
+table's disagreements with all records. We maximize the goal with only the records known so far, solve the table exactly
+at the weights that come out, add its nearest record, and go round again.
+
+With weights w and 1 - w on two states, say that the first record disagrees by w. That suggests w = 1. There another
+record disagrees by 1 - w, so the next round maximizes min(w, 1 - w), and suggests w = 1/2.
+"""
 
 from fractions import Fraction
 
@@ -49,8 +57,8 @@ def best_weights(judge: Judge, find: Find) -> Find:
         for name in sorted(judge.distances):
             batch.solve([name], [0])
             changed = [divmod(entry, problem.width) for entry in problem.changed(batch.placement())]
-            loads = tuple(mass([x for x, column in changed if column == k]) for k in range(problem.width))
-            records.setdefault(name, []).append(Node("max", loads))
+            columns = tuple(mass([x for x, column in changed if column == k]) for k in range(problem.width))
+            records.setdefault(name, []).append(Node("max", columns))
         status, value = judge.exactly(batch, 0, profile := batch.profiles()[0])
         if status is Status.FOUND and Find(row, value).beats(find):
             find = Find(row, value)
