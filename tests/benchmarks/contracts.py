@@ -1,8 +1,9 @@
 """Time `verify diff` beside `symbola diff` on one large pool, and count the planted splits that each finds.
 
-usage: python -m tests.benchmarks.contracts [--peer PROGRAM] [--inputs N] [--samples FOLDER]
+usage: python -m tests.benchmarks.contracts [--peer PROGRAM] [--inputs N] [--discovery]
 
-Without --peer, symbola is installed from PyPI into a scratch environment. Needs a POSIX system.
+Both contracts are written out by this file. Without --peer, symbola is installed from PyPI into a scratch
+environment. Needs a POSIX system.
 """
 
 import argparse
@@ -22,9 +23,9 @@ from tests.benchmarks.timing import ROOT, print_row
 PEER = "symbola==0.1.1"
 OURS = [sys.executable, "-m", "verify"]
 MANIFEST = """[contract]
-id = "benchmark/tax"
+id = "benchmark/{}"
 version = 1
-title = "Tax on an order"
+title = "A benchmark"
 regenerability = "disposable"
 license = "MIT"
 authors = ["verify"]
@@ -46,6 +47,35 @@ TAXES = [
     "(total * 7 + 50) // 100 if order['cents'] >= 1000 else 0",
     "(total * 7 + 50) // 100 - (order['count'] > 18)",
 ]
+PARCEL = """from pydantic import BaseModel, Field
+
+class Input(BaseModel):
+    grams: int = Field(ge=1, le=50_000)
+    km: int = Field(ge=1, le=2000)
+    note: str = ""
+
+class Output(BaseModel):
+    cents: int
+"""
+PARCEL_PROPERTY = """from hypothesis import given, strategies as st
+
+@given(st.integers(1, 50_000), st.integers(1, 2000), st.text(max_size=8))
+def test_no_parcel_is_free(impl, grams, km, note):
+    assert impl({"grams": grams, "km": km, "note": note}).cents > 0
+"""
+FEE = """def run(parcel):
+    grams, km, note = parcel["grams"], parcel["km"], parcel.get("note", "")
+    cents = 400 + (km * 5 + 2) // 4 + (900 if grams > 30_000 else 0) + (250 if note == "fragile" else 0)
+    return {"cents": cents + (100 if grams + 10 * km > 61_234 else 0)}
+"""
+# Each is one edit to that build.
+PLANTED = {
+    "half a cent rounded down": ("5 + 2", "5 + 1"),
+    "a field at a constant": ("grams > 30_000", "grams >= 30_000"),
+    "a word that no example has": ('note == "fragile"', 'note in ("fragile", "glass")'),
+    "two fields at their bounds": ("cents + (", "cents + (km == 2000 and grams == 1) + ("),
+    "a sum of fields at a constant": ("> 61_234", ">= 61_234"),
+}
 
 
 def timed(words):
@@ -62,14 +92,18 @@ def timed(words):
         return json.load(output), seconds, usage.ru_utime + usage.ru_stime, megabytes
 
 
+def write_contract(folder, name, schema, properties, *examples):
+    contract = folder / name / "versions" / "1"
+    contract.mkdir(parents=True)
+    files = {"symbolon.toml": MANIFEST.format(name), "schema.py": schema, "properties.py": properties}
+    for file, text in (files | {"examples.jsonl": "".join(json.dumps(each) + "\n" for each in examples)}).items():
+        (contract / file).write_text(text)
+    return contract
+
+
 def large_pool(folder, count):
     """The arguments for a contract with six builds, and a pool of distinct inputs."""
-    contract = folder / "tax" / "versions" / "1"
-    contract.mkdir(parents=True)
-    example = '{"input": {"cents": 1000, "count": 1}, "output": {"tax": 70}}\n'
-    files = {"symbolon.toml": MANIFEST, "schema.py": SCHEMA, "properties.py": "", "examples.jsonl": example}
-    for name, text in files.items():
-        (contract / name).write_text(text)
+    contract = write_contract(folder, "tax", SCHEMA, "", {"input": {"cents": 1000, "count": 1}, "output": {"tax": 70}})
     builds = [folder / f"b{number}.py" for number in range(len(TAXES))]
     for path, tax in zip(builds, TAXES, strict=True):
         path.write_text(f"def run(order):\n    total = order['cents'] * order['count']\n    return {{'tax': {tax}}}\n")
@@ -96,25 +130,32 @@ def speed(peer, folder, count):
         print_row(name, f"{report['pool']['inputs']:,}", *cells)
 
 
-def discovery(peer, samples):
-    print_row("sample", "planted split", "seeds of 10: verify", "symbola")
-    print_row(*["---"] * 4)
-    for path in sorted(samples.glob("*/expected.json")):
-        expected, sample = json.loads(path.read_text()), path.parent.absolute()
-        arguments = ["diff", *(sample / name for name in [expected["contract"], *expected["builds"].values()])]
-        reports = [[timed([*tool, *arguments, "--seed", seed])[0] for seed in range(10)] for tool in (OURS, peer)]
-        for planted in expected["planted"]:
-            found = [sum(any(s["groups"] == planted["groups"] for s in r["splits"]) for r in each) for each in reports]
-            print_row(sample.name, planted["id"], *found)
-        counts = [[len(report["splits"]) for report in each] for each in reports]
-        print_row(sample.name, "splits reported", *(f"{min(each)} to {max(each)}" for each in counts))
+def discovery(peer, folder):
+    """A split is found if the edited build is seen to differ from the plain one, with each tool's default budgets."""
+    examples = [
+        {"input": {"grams": 500, "km": 8}, "output": {"cents": 410}},
+        {"input": {"grams": 40_000, "km": 100, "note": "fragile"}, "output": {"cents": 1675}},
+    ]
+    arguments = ["diff", write_contract(folder, "parcel", PARCEL, PARCEL_PROPERTY, *examples)]
+    for number, edit in enumerate([("", ""), *PLANTED.values()]):
+        arguments.append(path := folder / f"b{number}.py")
+        path.write_text(FEE.replace(*edit))
+    reports = [[timed([*tool, *arguments, "--seed", seed])[0] for seed in range(10)] for tool in (OURS, peer)]
+    print_row("planted split", "seeds of 10: verify", "symbola")
+    print_row(*["---"] * 3)
+    for number, name in enumerate(PLANTED, 1):
+        print_row(name, *(sum(report["distances"][f"b0 | b{number}"] > 0 for report in each) for each in reports))
+    counts = [[len(report["splits"]) for report in each] for each in reports]
+    print_row("splits reported", *(f"{min(each)} to {max(each)}" for each in counts))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peer", help="the symbola program")
     parser.add_argument("--inputs", type=int, default=20_000)
-    parser.add_argument("--samples", type=Path, help="count the splits found in these samples, and time nothing")
+    parser.add_argument(
+        "--discovery", action="store_true", help="count the planted splits that are found, and time nothing"
+    )
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "verify", quiet=1)  # as pip does for the peer
     with tempfile.TemporaryDirectory() as scratch:
@@ -123,8 +164,8 @@ def main():
             subprocess.run([sys.executable, "-m", "venv", folder / "peer"], check=True)
             subprocess.run([folder / "peer" / "bin" / "pip", "install", "--quiet", PEER], check=True)
         peer = [options.peer or folder / "peer" / "bin" / "symbola"]
-        if options.samples:
-            discovery(peer, options.samples)
+        if options.discovery:
+            discovery(peer, folder)
         else:
             speed(peer, folder, options.inputs)
 
