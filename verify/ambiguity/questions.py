@@ -86,6 +86,8 @@ def diff(
         Seconds for one call: by default 5, or the contract's own limit for a command-line program.
     progress : callable, optional
         Called from another thread, with a few words on the step at hand.
+    encoding : str, optional
+        That of the files that are read, such as "cp1251". By default it is detected.
 
     Returns
     -------

@@ -62,6 +62,8 @@ def run_claims(
         Of the random instances.
     progress : callable, optional
         Called with the number of claims that are done, and their total.
+    encoding : str, optional
+        That of the files that are read, such as "cp1251". By default it is detected.
 
     Returns
     -------
