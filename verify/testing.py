@@ -1,7 +1,9 @@
 """Assertions for test suites."""
 
+from inspect import signature
 from typing import Any
 
+from verify.errors import InputError, quoted, suggestion
 from verify.exact import Number
 from verify.interfaces.reading import Model
 from verify.interfaces.testers.certification import Certification
@@ -13,11 +15,43 @@ __all__ = ["assert_composable"]
 def assert_composable(
     subject: Model, *, epsilon: Number = "0.01", delta: Number = "1e-6", **options: Any
 ) -> Certification:
-    """Fail unless the subject is certified to be within `epsilon` of a record. Options are those of `verify.certify`.
+    """Fail unless the subject is certified to be within `epsilon` of a record.
 
-    A record always passes, and the same call always does the same. A pass that certifies nothing fails too.
+    No fault is ever found in a record. The samples are seeded, so the same call makes the same writes.
+
+    Parameters
+    ----------
+    subject : Subject, Interface, dict, str or path
+        Whatever `verify.certify` takes.
+    epsilon : number
+        The distance to stay below, between 0 and 1.
+    delta : number
+        The greatest chance of letting a subject at distance `epsilon` or more through, between 0 and 1.
+    **options
+        Further keywords of `verify.certify`, such as `run_mean` or `seed`.
+
+    Returns
+    -------
+    Certification
+        Its verdict is "certified". Its `state_covers` lists the fields of an object that this speaks of.
+
+    Raises
+    ------
+    AssertionError
+        If a fault is found, with Python that shows it. Also if none is found but no theorem certifies that.
+    InputError
+        If the subject or an argument is bad.
+
+    Examples
+    --------
+    >>> import argparse, verify
+    >>> subject = verify.Subject.from_attributes(lambda: argparse.Namespace(debug=False), debug=bool)
+    >>> assert_composable(subject).state_covers
+    ('debug',)
     """
     __tracebackhide__ = True
+    if unknown := options.keys() - (known := signature(certify).parameters.keys() - {"model"}):
+        raise InputError(f"there is no option {quoted(min(unknown))}{suggestion(min(unknown), known)}")
     result = certify(subject, epsilon=epsilon, delta=delta, **options)
     if result.witness:
         script = "".join(f"    {line}\n" for line in result.witness.script.split("\n"))

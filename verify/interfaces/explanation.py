@@ -1,4 +1,15 @@
-"""Why nothing nearer exists, in words: a few cores from the proof, each as a walk."""
+"""Why no nearer record exists, in words.
+
+A *core* is a set of table entries that no record keeps together. The proof of a lower bound may use thousands. A few
+short ones are picked, and each is put in the order of a walk, so that a reader can follow it to the contradiction:
+either some variable would be both 0 and 1 at one state, or two states would have the same label in the same cube.
+
+In the split corner (Figure 3 of "How Far Must a Test Explore?", arXiv 2611.11899), four writes tie v' and v together:
+
+>>> import verify
+>>> sorted((entry.state, entry.variable, entry.write) for entry in verify.distance("split-corner").cores[0])
+[('w', '1', 0), ('w', '2', 0), ('x', '1', 1), ('x', '2', 1)]
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,14 +29,15 @@ _CORES = 3
 def leading_cores(problem: Problem, proof: Proof | None) -> list[Core]:
     """Short cores among the first that the proof uses, each in the order of a walk."""
     cores: list[list[int]] = []
-    for fact in _facts(proof)[:50] if proof else []:
-        cores += [fact["core"]] if "core" in fact else map(list, combinations(fact.get("clique", []), 2))
+    for cut in _cuts(proof)[:50] if proof else []:
+        cores += [cut["core"]] if "core" in cut else map(list, combinations(cut.get("clique", []), 2))
     shortest = sorted((core for core in cores if min(core) >= 0), key=len)
     return list(dict.fromkeys(_as_walk(problem, core) for core in shortest))[:_CORES]
 
 
-def _facts(proof: Proof) -> list[dict[str, Any]]:
-    return [fact for part in reversed(proof.get("parts", [proof])) for fact in part["facts"]]
+def _cuts(proof: Proof) -> list[dict[str, Any]]:
+    """A proof lists its cuts under "facts". Among them, a "jam" or a "crowd" uses that the cubes must be filled."""
+    return [cut for part in reversed(proof.get("parts", [proof])) for cut in part["facts"]]
 
 
 def _as_walk(problem: Problem, core: Sequence[int]) -> Core:
@@ -73,7 +85,7 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
         opening = "Nor all of these" if number else "No record keeps all of these entries"
         blocks.append(f"{opening}, since {_conflict(interface, problem, core)}:")
         blocks.append(Grid([], [[_entry_text(interface, problem, entry)] for entry in core]))
-    kinds = Counter(next(iter(fact)) for fact in _facts(proof))
+    kinds = Counter(next(iter(cut)) for cut in _cuts(proof))
     if proof["kind"] == "tree":
         cases = 1 + sum("split" in step for step in proof["steps"])
         sets = counted(kinds["core"] + kinds["clique"], "such set")

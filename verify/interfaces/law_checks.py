@@ -1,4 +1,10 @@
-"""The five laws, and the result of checking them at every state."""
+"""The five laws, and the result of checking them at every state.
+
+The laws are those of Section 2 of "How Far Must a Test Explore?", arXiv 2611.11899. By its Proposition 9, they hold at
+every state exactly if the table is a record. A law with its variables and values fixed is an *instance*, and compares
+two columns. For example, the instance "writing a = 1 and then a = 0 is the same as writing a = 0" compares the column
+`a=0` applied to the column `a=1` with the column `a=0` itself. It fails at the states where the two differ.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

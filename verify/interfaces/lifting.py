@@ -1,8 +1,15 @@
-"""Large sparse systems by numerical lifting.
+"""The exact solution of a large sparse linear system, by iterative refinement and rational reconstruction.
 
-Floats guess the next binary digits of the solution, and the residual is kept exactly, so the digits
-converge whatever the floats' errors. Rationals are then read off the digits, and accepted only if
-they satisfy the system exactly.
+Floats guess the next 28 binary digits of the solution. What the guess leaves unexplained, the residual, is kept in
+exact integers and is solved for in the next round, so the floats' errors never add up. Once there are enough digits,
+continued fractions turn them into rationals. Those are accepted only if they satisfy the system exactly.
+
+The system is that of `geometric`. Take one variable in a record, runs of mean 1, and a start at state 0. Then
+4 v[0] - (v[0] + v[1]) = 1 and 4 v[1] - (v[0] + v[1]) = 0, so three samples in four are state 0:
+
+>>> weights = lifted_solution([[0, 0], [1, 1]], diagonal=4, step=1, sources=[1, 0])
+>>> weights[0] / sum(weights)
+0.75
 """
 
 import math
@@ -93,5 +100,5 @@ def _solves(images: list[list[int]], diagonal: int, step: int, sources: list[int
     for image in images:
         for y, value in zip(image, candidate, strict=True):
             result[y] -= step * value
-    total, due = sum(result), sum(sources)
-    return total > 0 and all(value * due == source * total for value, source in zip(result, sources, strict=True))
+    total, expected = sum(result), sum(sources)
+    return total > 0 and all(value * expected == source * total for value, source in zip(result, sources, strict=True))

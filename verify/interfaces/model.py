@@ -68,6 +68,8 @@ class Interface:
 
         Whole numbers are shares (1 and 3 give 1/4 and 3/4). Other weights are masses and must sum to 1.
         """
+        if not isinstance(start, Iterable):
+            raise InputError(f"start: give a state, several, or their weights, not {quoted(start)}")
         names = [start] if isinstance(start, str) else list(start)
         weights = [Fraction(0)] * len(self.states)
         with located("start"):

@@ -26,12 +26,34 @@ WRITERS = {".json": formats.to_json_text, ".toml": formats.to_toml_text, ".csv":
 
 @reads_files
 def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
-    """Read a file (`-` is stdin), a gallery name, a Python object's name, or a dictionary in the file form.
+    """Read a model as a table.
 
+    Parameters
+    ----------
+    model : str, path, dict, Interface or Subject
+        A JSON, TOML or CSV file (`-` is stdin); a gallery name such as "twist:m=3"; a Python object's name such as
+        "file.py:subject", which runs that file; or a dictionary in the form of the JSON file. A `Subject` is run,
+        and written out as the table of its reachable states.
+    encoding : str, optional
+        The encoding of a file. By default it is detected.
+
+    Returns
+    -------
+    Interface
+        Its `notes` say what was dropped or assumed in reading.
+
+    Raises
+    ------
+    InputError
+        If the model cannot be read. The message names the file, the place and the cause. A `Subject` has no table
+        if a variable has more than two values, a write raises, or it reaches more than its `max_states` states.
+
+    Examples
+    --------
     >>> read_interface("twist:m=3")
     <Interface of 3 variables and 16 states>
-
-    A `Subject` is written out as the table of its reachable states. Raises InputError, naming the place and the cause.
+    >>> read_interface({"variables": 1, "states": {"stuck": {"reads": "0", "writes": [["stuck", "stuck"]]}}}).states
+    ('stuck',)
     """
     return tabulated(open_model(model), model, Deadline.after(None))
 
@@ -88,6 +110,33 @@ def _read_file(path: FileName) -> Interface:
 
 @reads_files
 def write_interface(model: Model, path: FileName, *, encoding: str | None = None) -> None:
-    """Write a model as JSON, TOML or CSV, by the suffix."""
+    """Write a model to a file, whole or not at all.
+
+    Parameters
+    ----------
+    model : str, path, dict, Interface or Subject
+        Whatever `read_interface` takes.
+    path : str or path
+        Its suffix chooses the format: `.json`, `.toml` or `.csv`. The file is written in UTF-8.
+    encoding : str, optional
+        The encoding of `model`, if that is a file.
+
+    Returns
+    -------
+    None
+
+    Raises
+    ------
+    InputError
+        If the model cannot be read, the suffix is another, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_interface("twist", path := Path(folder, "twist.csv"))
+    ...     read_interface(path) == read_interface("twist")
+    True
+    """
     writer = WRITERS[suffix_among(path, list(WRITERS))]
     write_file(path, writer(read_interface(model)))

@@ -265,6 +265,8 @@ def first_repeat(names: Iterable[str]) -> str | None:
 
 def suffix_among(path: FileName, known: Sequence[str]) -> str:
     """The file's suffix, which must be one of the known ones."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path: give the name of a file, not {quoted(path)}")
     suffix = Path(path).suffix.lower()
     if suffix not in known:
         with located(shown(path)):

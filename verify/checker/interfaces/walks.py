@@ -1,7 +1,11 @@
 """The claims of `certify` on a table.
 
-In a record, a write sets one reading and keeps the others, and the states that one state reaches all read
-differently. A walk that breaks either rule shows that the table is no record.
+A rejection comes with a walk. In a record, a write sets one reading and keeps the others, and the states that one state
+reaches all read differently. A walk that breaks either rule shows that the table is no record. For example, if writing
+a = 1 and then a = 0 leads from x to another state that reads like x, the second rule is broken.
+
+Random samples prove nothing to a checker. So "certified" is confirmed only by the table's distance, which comes with a
+certificate of its own: it is accepted if the upper bound is below ε, and rejected if the lower bound is not.
 """
 
 from typing import Any
@@ -44,11 +48,11 @@ def _check_walk(table: Table, masses: dict[str, Any], witness: dict[str, Any]) -
     starts = [x for x, state in enumerate(table.states) if fraction(masses.get(state, "0"), "a start mass")]
     require(0 <= field(witness, "start", int) < len(starts), "the walk begins at no start state")
     start = starts[witness["start"]]
-    end, due = _walk(table, start, field(witness, "writes", list))
+    end, expected = _walk(table, start, field(witness, "writes", list))
     if witness.get("kind") == "reads":
         require(witness.get("versus", "absent") is None, "a wrong reading needs no second walk")
         i = _variable(table, witness)
-        require((table.reads[end] ^ due) >> i & 1, "the variable reads what a record would")
+        require((table.reads[end] ^ expected) >> i & 1, "the variable reads what a record would")
     else:
         require(witness.get("kind") == "state" and witness.get("variable", "absent") is None, "the witness is unknown")
         other, _ = _walk(table, start, field(witness, "versus", list))

@@ -79,8 +79,8 @@ class Explored:
         for (i, a), y in moves[x].items():
             for j, (before, after) in enumerate(zip(labels[x], labels[y], strict=True)):
                 changed = after == UNLISTED and self.unlisted.get((x, j)) != self.unlisted[y, j]
-                if after != (due := a if j == i else before) or changed:
-                    yield "success" if j == i else "preservation", ((i, a),), None, j, after, due
+                if after != (expected := a if j == i else before) or changed:
+                    yield "success" if j == i else "preservation", ((i, a),), None, j, after, expected
             if labels[x][i] == a and y != x:
                 yield "write-back", ((i, a),), (), None, y, x
         for (first, y), (second, z) in product(moves[x].items(), repeat=2):
@@ -199,7 +199,7 @@ class _Explorer:
             raise driver.fault("unstable", f"one state, {found.descriptions[x]}, reads in two ways")
         return x
 
-    def _follow(self, start: int | None, word: Word, due: int) -> None:
+    def _follow(self, start: int | None, word: Word, expected: int) -> None:
         """Write a word that is known to lead to a state: to a fresh object, or with no start to the current one."""
         driver = self.driver
         try:
@@ -209,8 +209,8 @@ class _Explorer:
                 driver.write(write)
         except Fault as fault:
             raise driver.fault("unstable", f"it raised {fault.detail}, and before it did not") from None
-        if self._numbers.get(driver.checked_state()) != due or driver.label() != self.found.labels[due]:
-            raise driver.fault("unstable", f"it gave {self.found.descriptions[due]}, and then {driver.describe()}")
+        if self._numbers.get(driver.checked_state()) != expected or driver.label() != self.found.labels[expected]:
+            raise driver.fault("unstable", f"it gave {self.found.descriptions[expected]}, and then {driver.describe()}")
 
     def _wander(self) -> None:
         """The table is built from shortest words. Long ones show whether the snapshots hide anything that matters."""

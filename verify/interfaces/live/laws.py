@@ -1,4 +1,8 @@
-"""The five laws on a live object, whose variables may have many values and whose setters may refuse."""
+"""The five laws on a live object, whose variables may have many values and whose setters may refuse.
+
+The laws are checked on the states that `exploration` has found. This module weighs the failures, and reports them with
+the writes and values that the user knows.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -102,15 +106,15 @@ class LiveLaws(Laws):
         law, writes, versus, read, left, right = instance
         if read is not None:
             y, variable = found.moves[x][writes[0]], subject._variables[read]
-            got, due = (
+            got, expected = (
                 found.unlisted[z, read] if k == UNLISTED else repr(variable.choices[k])
                 for z, k in ((y, left), (x, right))
             )
-            outcome = f"{variable.name} is {got}, not {due}; the state is {found.descriptions[y][:200]}"
+            outcome = f"{variable.name} is {got}, not {expected}; the state is {found.descriptions[y][:200]}"
         else:
             other = f"[{spelled_word(subject, versus)}] ends at" if versus else "it began at"
-            end, due = found.contrast(left, right)
-            outcome = f"ends at {end[:200]}, but {other} {due[:200]}"
+            end, expected = found.contrast(left, right)
+            outcome = f"ends at {end[:200]}, but {other} {expected[:200]}"
         start, word = found.origins[x]
         origin = [f"start {start}"] * (len(subject._makers) > 1) + [spelled_word(subject, word)] * bool(word)
         return ["; ".join(origin) or "(fresh)", law, spelled_word(subject, writes), outcome]

@@ -26,12 +26,12 @@ def watchdog(progress: Callable[[], object], patience: float | None, deadline: D
     The block stays in the caller's thread, as some objects must. In the main thread, a signal also breaks into sleeps
     and locks. In another thread, only running Python code can be stopped.
     """
-    caller, done, due = threading.get_ident(), threading.Event(), list[type[BaseException]]()
+    caller, done, pending = threading.get_ident(), threading.Event(), list[type[BaseException]]()
     in_main = threading.current_thread() is threading.main_thread()
 
     def deliver(number: int, frame: object) -> None:
-        if due and not done.is_set():
-            raise due.pop()
+        if pending and not done.is_set():
+            raise pending.pop()
 
     def watch() -> None:
         seen, since, tries = progress(), time.monotonic(), 0
@@ -44,7 +44,7 @@ def watchdog(progress: Callable[[], object], patience: float | None, deadline: D
                 tries += 1
                 # C code can swallow what a handler raises, so the two ways take turns.
                 if sys.platform != "win32" and in_main and tries % 2:
-                    due.append(kind)
+                    pending.append(kind)
                     signal.pthread_kill(caller, signal.SIGUSR1)
                 else:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(caller), ctypes.py_object(kind))

@@ -22,7 +22,7 @@ from verify.interfaces.testers.theorems import (
     lower_bound,
     setup_of,
 )
-from verify.reading.files import FileName
+from verify.reading.files import FileName, suffix_among
 from verify.rendering import figures
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
@@ -75,7 +75,19 @@ class Budget(Result):
         return {"format": FORMAT, "testers": tests, "lower_bound": lower}
 
     def plot(self, path: FileName) -> None:
-        """Draw which tester is cheapest at each depth and run mean, and its writes, as `.svg`, `.png` or `.pdf`."""
+        """Draw which tester is cheapest at each depth and run mean, and how many writes it takes.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix chooses the format: `.svg`, `.png` or `.pdf`.
+
+        Raises
+        ------
+        InputError
+            If the suffix is another, or the file cannot be written.
+        """
+        suffix_among(path, figures.SUFFIXES)
         from matplotlib.colors import ListedColormap
         from matplotlib.patches import Patch
 

@@ -1,4 +1,12 @@
-"""A tester's access to its subject: opaque handles, with samples, calls and depth counted as in Definition 1."""
+"""A tester's access to its subject, as in Definition 1 of "How Far Must a Test Explore?", arXiv 2611.11899.
+
+The paper's testers hold states as opaque *handles*, and may call a setter on any state that they hold. A Python object
+is in one state at a time, and often cannot be copied. So a `Probe` keeps one object, and moves it to the state that is
+wanted. If the object reads 011 and that state reads 110, it writes the first and the last variable, which is enough in
+a record. Only if that leads elsewhere does it replay the state's writes on a fresh object.
+
+A probe counts samples, setter calls and depth. The writes that make a sample or move the object are not counted.
+"""
 
 import random
 from bisect import bisect_right
@@ -126,12 +134,12 @@ class Probe:
             raise Mismatch(_then(x, write))
         return y
 
-    def expect(self, x: Handle, write: Write, due: Handle) -> None:
+    def expect(self, x: Handle, write: Write, expected: Handle) -> None:
         """Require a setter's output to be a held state."""
-        if self.call(x, write) is not due:
-            # One walk visits both: out to the state that is due, back to the sample, and out again.
-            back = [(h.via[0], min(h.parent.label[h.via[0]], 1)) for h in reversed(due.lineage()) if h.parent]
-            start, word = due.word()
+        if self.call(x, write) is not expected:
+            # One walk visits both: out to the state that is expected, back to the sample, and out again.
+            back = [(h.via[0], min(h.parent.label[h.via[0]], 1)) for h in reversed(expected.lineage()) if h.parent]
+            start, word = expected.word()
             raise Mismatch((start, (*word, *back, *(h.via for h in x.lineage()[1:]), write)))
 
     def _shorten(self, handle: Handle, depth: int) -> None:

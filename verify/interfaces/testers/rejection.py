@@ -1,4 +1,16 @@
-"""The exact chance that a tester rejects a table."""
+"""The exact chance that a tester rejects a table.
+
+A tester's outcome depends only on its sample and its random labels. So the chance is the mass of the choices at which a
+check fails. For law checks, that is the mass of the states near a failing law. For the audit, all target labels are
+tried at once, as arrays. The support tester looks at its samples together, so its chance is summed over sets of them.
+
+The split corner has two samples, x and w, and the support tester rejects once it has drawn both. With three draws, it
+fails to in 2 cases of 8:
+
+>>> import verify
+>>> verify.certify("split-corner", epsilon="1/2", delta="1/2", tester="support", samples=3).rejection_probability
+Fraction(3, 4)
+"""
 
 import random
 from collections.abc import Callable
@@ -123,18 +135,18 @@ class _Audit:
 
     def _broken_bridges(self, x: int, targets: Any, ends: Any) -> int:
         m, label = self._m, int(self._reads[x])
-        piers = np.full(len(self._labels), x)
+        by_label = np.full(len(self._labels), x)
         for i in range(m):
             bit = self._labels >> i & 1
-            piers = np.where(bit == label >> i & 1, piers, self._setters[2 * i + bit, piers])
+            by_label = np.where(bit == label >> i & 1, by_label, self._setters[2 * i + bit, by_label])
         targets, ends = targets[:, None], ends[:, None]
         tried, broken, previous = np.ones((len(targets), 1 << m), bool), np.zeros((len(targets), 1 << m), bool), None
         for j in range(m + 1):
             mixed = targets & (1 << j) - 1 | self._labels >> j << j
             tried &= self._ones[mixed ^ label] < self._depth
-            pier = piers[mixed] if j < m else ends
-            broken |= self._reads[pier] != mixed
+            between = by_label[mixed] if j < m else ends
+            broken |= self._reads[between] != mixed
             if j:
-                broken |= self._setters[2 * (j - 1) + (targets >> j - 1 & 1), previous] != pier
-            previous = pier
+                broken |= self._setters[2 * (j - 1) + (targets >> j - 1 & 1), previous] != between
+            previous = between
         return int((tried & broken).sum())

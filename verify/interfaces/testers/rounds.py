@@ -1,4 +1,19 @@
-"""What each tester does at a sample. A failed check raises `Mismatch`, which no record ever causes."""
+"""What each tester does at a sample. A failed check raises `Mismatch`, which no record ever causes.
+
+The source is "How Far Must a Test Explore?", arXiv 2611.11899. A state's *label* is what its variables read, and a
+*flip* writes the opposite of what a variable reads.
+
+- `laws` checks the five laws at the sample, and `ball` at every state near it (Theorem 35).
+- `audit` (Algorithm 1) picks a target label, and writes it one variable at a time. Each write must read back, and must
+  be undone by writing the old value. Then it flips each variable at the sample and walks again: the two walks must meet
+  when that variable is written. For the distance on the same states, a state of a second random label must lead to the
+  end of the first walk too (the *bridge* of Appendix C.2).
+- `exactness` checks that all short sequences of writes give one state for each label (Theorem 39).
+- `support` tries each setter once at each sample, and compares the states across samples (Proposition 45).
+
+The audit sees more than the laws do. In the split corner (Figure 3), every law holds at w, which reads 11. With the
+target 00, the audit goes from w to v to x. Undoing the last write then leads to v', which reads like v but is not v.
+"""
 
 from collections.abc import Iterable
 from itertools import combinations
@@ -43,9 +58,9 @@ def audit(probe: Probe, x: Handle, target: bytes, depth: int, bridge: bytes | No
     labels = [target[:j] + bridge[j:] for j in range(m + 1)]
     if any(_distance(label, x.label) > depth - 1 for label in labels):
         return
-    piers = [_written_from(probe, x, label) for label in labels[:m]] + [path[m]]
+    between = [_written_from(probe, x, label) for label in labels[:m]] + [path[m]]
     for j, write in enumerate(steps):
-        probe.expect(piers[j], write, piers[j + 1])
+        probe.expect(between[j], write, between[j + 1])
 
 
 def _written_from(probe: Probe, x: Handle, label: bytes) -> Handle:
@@ -118,12 +133,12 @@ def support(probe: Probe, samples: Iterable[Handle]) -> None:
                 if y not in routes:
                     routes[y] = (*routes[x], write)
                     component.append(y)
-                    if (twin := by_label.setdefault(y.label, y)) is not y:
+                    if (other := by_label.setdefault(y.label, y)) is not y:
                         start, run = first.word()
-                        back = [(i, 1 - a) for i, a in reversed(routes[twin])]
+                        back = [(i, 1 - a) for i, a in reversed(routes[other])]
                         # The walk goes against some setters, so it shows nothing where an undo is itself at fault.
                         undos = [_there_and_back(z, flip) for z in component for flip in z.outputs]
-                        raise Mismatch((start, (*run, *routes[twin], *back, *routes[y])), *undos)
+                        raise Mismatch((start, (*run, *routes[other], *back, *routes[y])), *undos)
 
 
 def _there_and_back(x: Handle, write: Write) -> tuple[int, Word]:

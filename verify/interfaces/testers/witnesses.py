@@ -1,7 +1,9 @@
-"""From a rejection to the shortest walk that shows it, and that as Python.
+"""From a rejection to a short walk that shows it, and that walk as Python.
 
-Every rejection comes down to one walk from a fresh object: a write is refused, a variable reads what a record
-would not, or two states on the way read the same and differ.
+Every rejection comes down to one walk from a fresh object: a write is refused, a variable reads what a record would
+not, or two states on the way read the same and differ. The tester's own walk may be long, so it is shrunk as in delta
+debugging: a part is dropped, the rest is replayed, and it is kept if it still shows a fault. For example,
+`b = True; a = True; a = False; b = False` becomes `a = True; a = False` if turning `a` on and off leaves a trace.
 """
 
 import ast
@@ -46,13 +48,15 @@ class Witness:
 
 @dataclass(frozen=True)
 class Finding:
+    """A witness before it is put into words: its variables and values are numbers."""
+
     kind: str
     start: int
     word: Word
     detail: str = ""
     earlier: int = 0  # for "state": the length of the word's prefix that reads the same
-    variable: int = 0  # for "reads", with the value that is due
-    due: int = 0
+    variable: int = 0  # for "reads", with the value that is expected
+    expected: int = 0
 
 
 def first_fault(driver: Driver, start: int, word: Word) -> Finding | None:
@@ -67,7 +71,7 @@ def first_fault(driver: Driver, start: int, word: Word) -> Finding | None:
             found, label = driver.label(), written(label, write)
             if found != label:
                 i = next(i for i in range(len(label)) if found[i] != label[i])
-                return Finding("reads", start, word[:k], driver.reading(i), variable=i, due=label[i])
+                return Finding("reads", start, word[:k], driver.reading(i), variable=i, expected=label[i])
             state = driver.checked_state()
             if (known := seen.setdefault(label, (state, k)))[0] != state:
                 return Finding("state", start, word[:k], earlier=known[1])
@@ -132,8 +136,8 @@ def witness_of(subject: Description, finding: Finding, source: object) -> Witnes
         ends = f"leave the same readings and different states: {finding.detail}"
         message = f"{other} and [{spelled_word(subject, word)}] {ends}"
     elif finding.kind == "reads":
-        due = finding.due if subject._table else variable.choices[finding.due]
-        message = f"after [{spelled_word(subject, word)}], variable {variable.name} should read {due!r}"
+        expected = finding.expected if subject._table else variable.choices[finding.expected]
+        message = f"after [{spelled_word(subject, word)}], variable {variable.name} should read {expected!r}"
         message += f" but reads {finding.detail}"
     else:
         message = fault_text(subject, Fault(finding.kind, finding.start, word, finding.detail))
@@ -203,7 +207,7 @@ def _script(subject: Description, finding: Finding, source: object) -> Iterator[
     elif finding.kind == "reads":
         name = subject._variables[finding.variable].name
         reading = f"b.{name}" if is_attribute(finding.variable) else f"subject.read(b, {name!r})"
-        yield f"assert {reading} == {value(finding.variable, finding.due)}"
+        yield f"assert {reading} == {value(finding.variable, finding.expected)}"
 
 
 def _is_literal(value: object) -> bool:
