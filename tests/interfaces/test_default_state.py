@@ -13,7 +13,7 @@ import uuid
 import warnings
 import weakref
 from pathlib import PurePosixPath
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -253,6 +253,15 @@ def test_variables_that_only_their_getters_can_see_are_part_of_the_state(m):
         verify.Subject.from_attributes(kind, dict.fromkeys(variables, bool)),
     ):
         assert verify.certify(subject, epsilon="0.5", delta="0.5").verdict == "certified"
+
+
+def test_a_module_of_settings_counts_by_its_attributes():
+    def new():
+        module = ModuleType("settings")
+        module.debug = False
+        return module
+
+    assert verify.laws(verify.Subject.from_attributes(new, debug=bool)).holds
 
 
 def test_a_property_that_never_returns_is_left_out():

@@ -10,9 +10,9 @@ from verify.errors import InputError, counted, located
 from verify.exact import Number, brief, nonnegative, spelled, with_decimal
 from verify.interfaces import explanation
 from verify.interfaces.constructions import fresh_names
+from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.engines.bounds import Proof
 from verify.interfaces.formats.documents import to_document
-from verify.interfaces.live.fields import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface, label_text, require_size, written
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from verify.errors import counted
 from verify.exact import spelled, with_decimal
-from verify.interfaces.live.fields import AboutState, Coverage
+from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text

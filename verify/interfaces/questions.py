@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from verify.errors import InputError, Interrupted, counted, located, quoted
 from verify.exact import Number, whole
+from verify.interfaces.coverage import Coverage
 from verify.interfaces.distances import Completion, Distance
 from verify.interfaces.engines.bounds import Lower, Upper
 from verify.interfaces.engines.encoding import can_encode
 from verify.interfaces.law_checks import Laws, unlawful_states
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.exploration import explore
-from verify.interfaces.live.fields import Coverage
 from verify.interfaces.live.laws import live_laws
 from verify.interfaces.measure import Runs, Sampling
 from verify.interfaces.model import Interface, Start

@@ -16,7 +16,8 @@ from contextlib import suppress
 from enum import Enum
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from verify.interfaces.live.fields import Coverage, Field
+from verify.interfaces.coverage import Coverage
+from verify.interfaces.live.fields import Field
 from verify.interfaces.live.layouts import ATOMS
 from verify.interfaces.live.snapshots import Log, Snapshots
 from verify.interfaces.live.variables import FEW_VARIABLES, Fault, Variable, Word

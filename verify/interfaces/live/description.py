@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from verify.errors import InputError, quoted
+from verify.interfaces.coverage import Coverage
 from verify.interfaces.live.default_state import DefaultState
-from verify.interfaces.live.fields import Coverage
 from verify.interfaces.live.layouts import attributes_of, layout_of
 from verify.interfaces.live.variables import Variable
 from verify.interfaces.model import Interface

@@ -57,7 +57,7 @@ _CONTENTS: dict[Contents, tuple[type, ...]] = {
     "buffer": (StringIO, BytesIO),
     "running": (GeneratorType, CoroutineType, AsyncGeneratorType, FrameType, TracebackType, CodeType),
 }
-_BUILT_IN = ATOMS.union(*_CONTENTS.values()) - {ModuleType}
+_BUILT_IN = ATOMS.union(*_CONTENTS.values()) - {ModuleType, type}
 _UNSET = object()
 _CONTAINERS = "mapping", "sequence", "set"
 
@@ -68,6 +68,7 @@ class Layout:
     contents: Contents
     is_built_in: bool  # it has its contents and nothing else
     ends_here: bool  # if it is held by another object, its contents say all
+    is_namespace: bool  # if it is the subject itself, its attributes and properties say all
     is_value: bool  # it hashes by value, and so its properties are taken to follow from its attributes
     has_telling_repr: bool  # it is a C type whose `repr` may be all that shows a setting
     slots: tuple[str, ...]
@@ -96,6 +97,7 @@ def layout_of(kind: type) -> Layout:
         contents,
         is_built_in,
         is_built_in or contents not in ("none", *_CONTAINERS),
+        contents == "none" or issubclass(kind, ModuleType | type) or (contents == "array" and in_python),
         is_value,
         contents == "none"
         and isinstance(shows, WrapperDescriptorType)

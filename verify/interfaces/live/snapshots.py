@@ -66,7 +66,7 @@ class Snapshots:
         outer, self._thing = self._thing, thing
         try:
             layout, root, inside = layout_of(type(thing)), self.root, (id(thing),)  # type: ignore[arg-type]
-            contents = None if layout.contents == "none" else self._contents(thing, layout, root, inside, None)
+            contents = None if layout.is_namespace else self._contents(thing, layout, root, inside, None)
             if layout.is_built_in:
                 return contents
             attributes = self._own_attributes(thing, layout, inside)

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from verify.errors import InputError, counted
 from verify.exact import brief, spelled
+from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.distances import Distance
-from verify.interfaces.live.fields import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.testers.theorems import TESTER_NAMES, Goal, Test, edit_bound
