@@ -40,7 +40,11 @@ def is_near(found, chance, size):
 
 
 @pytest.mark.parametrize(
-    ("stray", "unsteadiness"), [("-1", lambda p: 2 * p * (1 - p)), ("rng.random()", lambda p: 1 - (1 - p) ** 2)]
+    ("stray", "unsteadiness"),
+    [
+        ("-1", lambda p: 2 * p * (1 - p)),
+        pytest.param("rng.random()", lambda p: 1 - (1 - p) ** 2, marks=pytest.mark.slow),
+    ],
 )
 def test_the_distance_and_the_rate_are_the_planted_ones(bench, unexplained, stray, unsteadiness):
     builds = [bench.python("steady"), *(straying(bench, name, rate, stray) for name, rate in RATES.items())]
@@ -89,7 +93,11 @@ def test_a_real_cause_is_told_from_chance(bench):
 
 @pytest.mark.parametrize(
     ("kind", "failure"),
-    [("death", "os._exit(3)"), ("hang", "time.sleep(60)"), ("exit", "os.sys.exit()")],
+    [
+        ("death", "os._exit(3)"),
+        pytest.param("hang", "time.sleep(60)", marks=pytest.mark.slow),
+        ("exit", "os.sys.exit()"),
+    ],
 )
 def test_a_build_that_fails_now_and_then_is_charged_for_its_first_calls(bench, unexplained, kind, failure):
     first = f"fails = rng.random() < 0.08; print(n, fails, file=log); fails and {failure}"
