@@ -1,8 +1,8 @@
 """The trusted checker of certificates.
 
-It uses the standard library alone and imports nothing else of `verify`, so the folder can be
-copied and audited by itself. It takes the claimed answer from a certificate's top-level keys and
-recomputes all else from its "problem". It calls no solver.
+It uses the standard library alone and shares no line with the rest of `verify`, which may call only `check`. A copy of
+this folder can be audited by itself, and runs as `python -m checker FILE`. It takes the claimed answer from a
+certificate's top-level keys and recomputes all else from its "problem". It calls no solver.
 """
 
 import sys
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from . import keys, statements
 from .reading import Rejected, field, require
 
 __all__ = ["Verdict", "check"]
@@ -29,35 +30,79 @@ _QUESTIONS = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """`accepted`: all that could be checked is true. `complete`: that was the whole claim, lower bound included."""
+    """What the checker says of a certificate.
+
+    Attributes
+    ----------
+    accepted : bool
+        All that could be checked is true.
+    complete : bool
+        That was the whole answer, its lower bound included.
+    reason : str
+        What was confirmed, or what is false.
+    question : str or None
+        What the certificate answers, such as "frontier".
+    instance : str or None
+        The size and the options of its problem, and a digest of it. None if it is rejected.
+    claim : str or None
+        The statement that the checker vouches for. None if it is rejected.
+    unchecked : tuple of str
+        The keys that it does not vouch for, as dotted paths.
+    """
 
     accepted: bool
     complete: bool
     reason: str
+    question: str | None = None
+    instance: str | None = None
+    claim: str | None = None
+    unchecked: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
+        """What `verify check --json` prints."""
         lower_bound = "checked" if self.complete else "not-checked"
-        return {"format": 1, "accepted": self.accepted, "lower_bound": lower_bound, "reason": self.reason}
+        judged = {"format": 1, "accepted": self.accepted, "lower_bound": lower_bound, "reason": self.reason}
+        about = {"question": self.question, "instance": self.instance, "claim": self.claim}
+        return judged | about | {"unchecked": list(self.unchecked)}
 
     def __str__(self) -> str:
         headline = "Accepted" if self.complete else "Accepted in part" if self.accepted else "Rejected"
-        return f"{headline}: {self.reason}."
+        about = {"Question": self.question, "Instance": self.instance, "Claim": self.claim}
+        about["Unchecked"] = ", ".join(self.unchecked)
+        return "\n".join([f"{headline}: {self.reason}.", *(f"{name}: {text}" for name, text in about.items() if text)])
 
 
 def check(certificate: Any) -> Verdict:
-    """Judge a certificate that has been parsed from JSON."""
-    digits = sys.get_int_max_str_digits()
+    """Judge a certificate that has been parsed from JSON.
+
+    Parameters
+    ----------
+    certificate : dict
+        Whatever is malformed gets a rejection, never an exception.
+
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> check({"format": 1, "problem": {"question": "halting"}}).reason
+    "unknown question 'halting'"
+    """
+    digits, question = sys.get_int_max_str_digits(), None
     sys.set_int_max_str_digits(0)
     try:
         require(field(certificate, "format", int) == 1, "the format is not 1")
-        question = field(field(certificate, "problem", dict), "question", str)
-        require(question in _QUESTIONS, f"unknown question {question[:40]!r}")
-        module, function = _QUESTIONS[question]
+        asked = field(field(certificate, "problem", dict), "question", str)
+        require(asked in _QUESTIONS, f"unknown question {asked[:40]!r}")
+        module, function = _QUESTIONS[question := asked]
         complete, reason = getattr(import_module(module, __name__), function)(certificate)
+        unchecked = tuple(keys.unchecked_keys(certificate, complete))
+        about = statements.instance(certificate["problem"]), statements.claim(certificate, complete)
+        return Verdict(True, complete, reason, question, *about, unchecked)
     except Rejected as rejection:
-        return Verdict(False, False, str(rejection)[:500])
+        return Verdict(False, False, str(rejection)[:500], question)
     except RecursionError:
-        return Verdict(False, False, "the certificate is nested too deeply")
+        return Verdict(False, False, "the certificate is nested too deeply", question)
     finally:
         sys.set_int_max_str_digits(digits)
-    return Verdict(True, complete, reason)

@@ -5,6 +5,7 @@ from verify.cli.options import emit, encoding_flag, json_flag, print_blocks
 from verify.cli.usage import Command
 from verify.reading.files import json_text
 from verify.reading.notes import current_reading
+from verify.rendering.report import Grid
 
 
 @click.command("check", cls=Command, epilog="verify distance twist --certificate c.json && verify check c.json")
@@ -21,5 +22,6 @@ def command(certificate: str, as_json: bool) -> int:
     if as_json:
         emit(json_text(verdict.to_json() | {"notes": notes}))
     else:
-        print_blocks([str(verdict), *notes])
+        headline, *about = str(verdict).split("\n")
+        print_blocks([headline, *[Grid([], [line.split(": ", 1) for line in about])] * bool(about), *notes])
     return 0 if verdict.complete else 3 if verdict.accepted else 1

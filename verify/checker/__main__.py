@@ -1,0 +1,40 @@
+"""`python -m checker FILE [--json]`, beside a copy of this folder. The exit codes are those of `verify check`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from . import check
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of a key that is given twice, a reader might see the one that is not checked."""
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return mapping
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m checker", description="Check a certificate that verify wrote.")
+    parser.add_argument("file", help="the certificate, or - for the standard input")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options = parser.parse_args()
+    sys.set_int_max_str_digits(1_000_000)
+    try:
+        data = sys.stdin.buffer.read() if options.file == "-" else Path(options.file).read_bytes()
+        certificate = json.loads(data, object_pairs_hook=_mapping)
+        if not isinstance(certificate, dict) or not {"problem", "proof"} & certificate.keys():
+            raise ValueError('not a certificate: it has no "problem" and no "proof"')
+    except (OSError, ValueError, RecursionError) as error:
+        sys.stderr.write(f"checker: {options.file!a}: {getattr(error, 'strerror', error)}\n")
+        return 2
+    verdict = check(certificate)
+    text = json.dumps(verdict.to_json()) if options.json else str(verdict)
+    sys.stdout.write(text.encode("ascii", "backslashreplace").decode() + "\n")
+    return 0 if verdict.complete else 3 if verdict.accepted else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
