@@ -1,5 +1,7 @@
 """The compiler of kernels. That compiled searches take the steps of plain ones is tested with each search."""
 
+import random
+import re
 import runpy
 import sys
 from types import ModuleType
@@ -38,11 +40,15 @@ def built(tmp_path, monkeypatch):
         load("lender", f"LIMIT = 7\ndef step(k):\n    return {step}\ndef twice(f, k):\n    return f(f(k))\n")
         kernel = load("sample", f"{HEAD}def entry(data, k):\n    a, b = data.masks[0], data.masks[1]\n    {body}\n")
 
+        constants = [(1 << width) - 1, 1 << width // 3]  # every bit, and one
+
         def record(a, b):
-            return Record(native.Column(width, True, [a, b], 2), native.Column(8, False, [-3], 1))
+            return Record(native.Column(width, True, [a, b, *constants], 4), native.Column(8, False, [-3], 1))
 
         native_code = native.compiled(kernel, width, data=record(0, 0))
-        return lambda a, b, k: kernel.entry(Record([a, b], [-3]), k), lambda a, b, k: native_code.entry(record(a, b), k)
+        return lambda a, b, k: kernel.entry(Record([a, b, *constants], [-3]), k), lambda a, b, k: native_code.entry(
+            record(a, b), k
+        )
 
     return build
 
@@ -85,3 +91,76 @@ def test_code_is_kept_until_it_is_damaged_or_its_source_changes(built, tmp_path,
 
 def test_a_change_to_an_imported_function_is_compiled_anew(built):
     assert [built("return step(k)", step=step)[1](0, 0, 1) for step in ("k + 1", "k + 2")] == [2, 3]
+
+
+class RandomKernel:
+    """Statements on the masks a and b and the numbers k and j. Numbers are kept small, so that none overflows.
+
+    Python's masks have endless leading bits where compiled ones wrap round, so each is cut to the width when it is
+    used.
+    """
+
+    def __init__(self, seed):
+        self.rng, self.loops = random.Random(seed), 0
+
+    def pick(self, depth, leaves, forms):
+        form = self.rng.choice(forms if depth and self.rng.random() < 0.8 else leaves)
+        parts = {"M": self.mask, "N": self.number, "T": self.truth}
+        return re.sub(r"\$([MNT])", lambda hole: f"({parts[hole[1]](depth - 1)})", form)
+
+    def mask(self, depth):
+        forms = ["$M & $M", "$M | $M", "$M ^ $M", "~$M & FULL", "-$M & FULL", "($M + $M) & FULL", "$M if $T else $M"]
+        return self.pick(depth, ["a", "b", "data.masks[k & 1]"], forms).replace("FULL", "data.masks[2]")
+
+    def number(self, depth):
+        forms = [f"$N {op} $N" for op in "+-&|^"] + [
+            "($N & 255) * ($N >> 9)",
+            "($N & 63) << ($N & 7)",
+            "$N >> ($N & 7)",
+        ]
+        forms += ["-$N", "~$N", "min($N, $N)", "max($N, $N)", "$N if $T else $N", "bool($T)", "twice(step, $N)"]
+        forms += ["count($M)", "lowest($M | data.masks[3])", "highest($M | data.masks[3])"]
+        return self.pick(depth, ["k", "j", "LIMIT", "data.small[0]", str(self.rng.randint(0, 300))], forms)
+
+    def truth(self, depth):
+        forms = [f"{kind} {op} {kind}" for kind in ("$M", "$N") for op in ("==", "!=", "<", "<=", ">", ">=")]
+        return self.pick(depth, ["a", "k"], [*forms, "$N < $N <= $N", "$T and $T", "$T or $T", "not $T", "bool($M)"])
+
+    def block(self, depth, in_loop=False):
+        return [line for _ in range(self.rng.randint(1, 3)) for line in self.statement(depth, in_loop)]
+
+    def statement(self, depth, in_loop):
+        def inner(loop):
+            return [f"    {line}" for line in self.block(depth - 1, loop)]
+
+        kind, self.loops = self.rng.choice(["if", "for", "while", "exit", "", "", ""]) if depth else "", self.loops + 1
+        if kind == "if":
+            return [f"if {self.truth(2)}:", *inner(in_loop), "else:", *inner(in_loop)]
+        if kind == "for":
+            return [f"for j in range(({self.number(2)}) & 3):", *inner(True)]
+        if kind == "while":
+            n = f"n{self.loops}"
+            return [f"{n} = 3", f"while {n} and ({self.truth(2)}):", f"    {n} -= 1", *inner(True)]
+        if kind == "exit":
+            return [f"if {self.truth(2)}:", f"    {self.rng.choice(['break', 'continue']) if in_loop else 'return j'}"]
+        forms = ["a = $M", "b ^= $M", "a, b = b, $M", "k = $N >> 3", "j += $N & 15", "k, j = j, $N & 4095"]
+        return [self.pick(3, forms, [*forms, "data.small[0] = ($N & 127) - 64"])]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_kernels_mean_what_python_does(built, seed):
+    kernel, width = RandomKernel(seed), [64, 128, 256, 1024][seed % 4]
+    lines = [
+        "j = 1",
+        *kernel.block(3),
+        *kernel.block(3),
+        "return k + 3 * j + 5 * count(a) + count(a ^ b) * data.small[0]",
+    ]
+    plain, native_code = built("\n    ".join(lines), width)
+    for _ in range(25):
+        masks = [
+            kernel.rng.choice([0, 1, (1 << width) - 1, 1 << width - 1, *[kernel.rng.getrandbits(width)] * 4])
+            for _ in "ab"
+        ]
+        arguments = *masks, kernel.rng.randint(-300, 300)
+        assert native_code(*arguments) == plain(*arguments), (lines, arguments)

@@ -17,6 +17,10 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+class SolverFault(RuntimeError):
+    """The checker has rejected what a solver found. That is a fault in `verify`, and never in the input."""
+
+
 _PLACE: ContextVar[tuple[str, ...]] = ContextVar("place", default=())
 
 

@@ -25,7 +25,10 @@ def altered(document, path, new):
 
 
 def alterations(document, path):
-    if path[-1] == "unsettled":  # how an answer came about is no claim
+    if path[-1] in (
+        "unsettled",
+        "checked",
+    ):  # how an answer came about is no claim; `test_keys` holds that it is listed
         return []
     old = document
     for key in path:

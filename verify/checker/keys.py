@@ -99,7 +99,7 @@ _SEGMENTED = _POLICY | {"segments": Proved(_SEGMENTS), "segment_count": PROVED, 
 
 SHAPES: dict[str, dict[str, Any]] = {
     "laws": _ANSWER
-    | _checked("holds violation_rate failures refusals", state_covers=PROSE)
+    | _checked("holds violation_rate failures refusals", state_covers=PROSE, values=UNCHECKED, states=UNCHECKED)
     | {"problem": _SAMPLED, "proof": _checked("states measure")},
     "distance": _DISTANCE | {"model": _INTERFACE, "problem": _SAMPLED | _checked("added_states")},
     "certify": _ANSWER

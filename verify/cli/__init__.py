@@ -11,7 +11,7 @@ import click
 
 import verify
 from verify.cli.usage import Group
-from verify.errors import InputError, printable
+from verify.errors import InputError, SolverFault, printable
 
 # The summaries stand here so that the list of commands loads none of them.
 _COMMANDS = {
@@ -97,6 +97,8 @@ def main() -> NoReturn:
         code = _fail(" ".join(error.format_message().split()))
     except InputError as error:
         code = _fail(str(error))
+    except SolverFault as error:
+        code = _fail(f"{error}. This is a fault in verify; please report it", 3)
     except MemoryError:
         code = _fail("out of memory")
     except click.Abort:

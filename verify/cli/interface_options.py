@@ -10,6 +10,7 @@ from verify.cli.options import (
     gallery_names,
     max_memory_flag,
     prepare_file,
+    recheck_flag,
     seed_flag,
     status_line,
     timeout_flag,
@@ -45,6 +46,7 @@ guarantee_flags = together(
 solver_flags = together(
     distance_flags,
     click.option("--engine", type=Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
+    recheck_flag,
     timeout_flag,
     max_memory_flag,
     seed_flag,

@@ -4,7 +4,7 @@ import click
 
 import verify
 from verify.cli.interface_options import MODEL_HELP, measure_flags, start_of
-from verify.cli.options import Output, ask, encoding_flag, output_flags, timeout_flag, unused_seed
+from verify.cli.options import Output, ask, encoding_flag, output_flags, recheck_flag, timeout_flag, unused_seed
 from verify.cli.usage import Command
 from verify.errors import InputError
 from verify.sweeps import ranges_in
@@ -16,6 +16,7 @@ _HELP = f"""Check success, write-back, overwrite, preservation and commutation a
 
 @click.command("laws", cls=Command, help=_HELP, epilog="verify laws split-corner --run-mean 1")
 @measure_flags
+@recheck_flag
 @timeout_flag
 @unused_seed
 @encoding_flag

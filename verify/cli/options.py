@@ -14,10 +14,11 @@ import click
 from click.shell_completion import CompletionItem
 
 import verify
-from verify.cli.usage import print_notes
+from verify.cli.usage import Choice, print_notes
 from verify.errors import InputError, Interrupted
 from verify.reading.files import json_text, require_writable, shown, suffix_among, write_file
 from verify.reading.notes import current_reading, with_notes
+from verify.rechecking import RECHECKS
 from verify.rendering import figures
 from verify.rendering.report import ROWS, Block, Result, show
 from verify.sweeps import Sweep, ranges_in, sweep
@@ -63,6 +64,12 @@ encoding_flag = click.option(
 timeout_flag = click.option("--timeout", metavar="SECONDS", help="Stop then, with the best answer so far.")
 max_memory_flag = click.option(
     "--max-memory", metavar="SIZE", help="Stop with bounds near this much RAM, as 4G. [default: half of all]"
+)
+recheck_flag = click.option(
+    "--recheck",
+    type=Choice(RECHECKS),
+    default="auto",
+    help="Run the checker on the answer; auto does if that is quick. [default: auto]",
 )
 # Scripts may pass these two to a command that has no use for them.
 unused_timeout = click.option("--timeout", expose_value=False, hidden=True)

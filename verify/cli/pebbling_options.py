@@ -8,7 +8,16 @@ from typing import Any
 
 import click
 
-from verify.cli.options import Output, max_memory_flag, prepare_file, print_blocks, timeout_flag, together, unused_seed
+from verify.cli.options import (
+    Output,
+    max_memory_flag,
+    prepare_file,
+    print_blocks,
+    recheck_flag,
+    timeout_flag,
+    together,
+    unused_seed,
+)
 from verify.cli.usage import Choice
 from verify.errors import InputError, counted
 from verify.pebbling.results.schedule import Schedule
@@ -51,6 +60,7 @@ price_flags = together(
 context_flag = partial(click.option, "--context", metavar="C", help="Slots of context, or its size.")
 solver_flags = together(
     click.option("--engine", type=Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
+    recheck_flag,
     timeout_flag,
     max_memory_flag,
     unused_seed,

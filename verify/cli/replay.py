@@ -12,6 +12,7 @@ from verify.cli.options import (
     max_memory_flag,
     output_flags,
     prepare_file,
+    recheck_flag,
     status_line,
     unused_seed,
 )
@@ -60,6 +61,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
     "--timeout", default="10", metavar="SECONDS", help="Stop then, with the best answer so far. [default: 10]"
 )
 @max_memory_flag
+@recheck_flag
 @unused_seed
 @encoding_flag
 @output_flags

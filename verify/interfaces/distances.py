@@ -11,14 +11,15 @@ from verify.exact import Number, brief, nonnegative, spelled, with_decimal
 from verify.interfaces import explanation
 from verify.interfaces.constructions import fresh_names
 from verify.interfaces.coverage import AboutState, Coverage
-from verify.interfaces.engines.bounds import Proof
+from verify.interfaces.engines.bounds import Proof, check_effort
 from verify.interfaces.formats.documents import to_document
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface, label_text, require_size, written
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
 from verify.interfaces.problem import Core, Placement, Problem
 from verify.reading.files import FileName
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.rechecking import Checkable
+from verify.rendering.report import FORMAT, Block, Cause, Cell, shortened
 from verify.runtime.anytime import Ending
 
 
@@ -45,7 +46,7 @@ class Disagreement(Entry):
 
 
 @dataclass(frozen=True, repr=False)
-class Distance(AboutState, Result):
+class Distance(AboutState, Checkable):
     """The distance lies between `lower`, which is proved, and `upper`, which `placement` attains.
 
     If time ran out before the sample measure was known, the bounds are 0 and 1 and `violation_rate` is None.
@@ -60,6 +61,7 @@ class Distance(AboutState, Result):
     _changed: list[int] = field(compare=False)
     _proof: Proof | None = field(compare=False)
     _ending: Ending = field(compare=False)
+    _effort: int = field(compare=False)  # of the engines
     _coverage: Coverage | None = field(default=None, compare=False)
 
     @property
@@ -97,6 +99,7 @@ class Distance(AboutState, Result):
             "format": FORMAT,
             "status": self.status,
             "unsettled": self.unsettled,
+            "checked": self.checked,
             "lower": spelled(self.lower),
             "upper": spelled(self.upper),
             "added_states": self.added_states,
@@ -159,6 +162,15 @@ class Distance(AboutState, Result):
     @property
     def _symbol(self) -> str:
         return "D∞" if self.added_states else "D"
+
+    @property
+    def _check_effort(self) -> int:
+        placement = 5 * len(self._positions) * len(self._sampling.interface.variables) + 30 * len(self._changed)
+        return self._sampling.check_effort + placement + check_effort(self._proof)
+
+    @property
+    def _solving_effort(self) -> int:
+        return self._effort + 4 * self._problem.n * self._problem.width
 
     @property
     def _exit_code(self) -> int:
@@ -258,3 +270,9 @@ class Completion(Distance):
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"model": to_document(self.model)}
+
+    @property
+    def _check_effort(self) -> int:
+        n, m = len(self._positions), self._problem.m
+        states = (max(self._positions) >> m) + 1 << m
+        return super()._check_effort + self._sampling.check_effort * states // n

@@ -20,7 +20,8 @@ from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.rechecking import Checkable
+from verify.rendering.report import FORMAT, Block, Cause, Cell, shortened
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
 Word = tuple[tuple[str, int], ...]  # (variable, bit) for each write, in the order in which they are made
@@ -115,7 +116,7 @@ def unlawful_states(interface: Interface) -> set[int]:
 
 
 @dataclass(frozen=True, repr=False)
-class Laws(AboutState, Result):
+class Laws(AboutState, Checkable):
     """The result of `laws`. It prints as the command's report, and `to_json` gives what `--json` does.
 
     Attributes
@@ -169,6 +170,7 @@ class Laws(AboutState, Result):
             "format": FORMAT,
             "holds": self.holds,
             "unsettled": self.unsettled,
+            "checked": self.checked,
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
             "failures": [failure.to_json() for failure in self.failures],
             "refusals": [refusal.to_json() for refusal in self.refusals],
@@ -179,6 +181,14 @@ class Laws(AboutState, Result):
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm this result."""
         return self.to_json() | self._sampling.evidence("laws")
+
+    @property
+    def _check_effort(self) -> int | None:
+        return self._sampling.check_effort + 30 * len(self.failures)
+
+    @property
+    def _solving_effort(self) -> int:
+        return 30 * len(self.failures)
 
     @property
     def _exit_code(self) -> int:

@@ -18,8 +18,9 @@ from verify.interfaces.measure import Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.interfaces.reading import Model, named, open_model, tabulated
-from verify.interfaces.tasks import ENGINES, Measured, distance_task, measure_task
+from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task, measure_task
 from verify.reading.notes import reads_files
+from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
 
 Progress = Callable[[Fraction, Fraction], None]
@@ -27,6 +28,7 @@ Answer = TypeVar("Answer", bound=Distance)
 
 
 @reads_files
+@rechecks
 def laws(
     model: Model,
     *,
@@ -35,6 +37,7 @@ def laws(
     run_length: Number | None = None,
     timeout: Number | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Laws:
     """Check the five laws at every state, and find the exact violation rate. Arguments are as for `distance`.
 
@@ -58,6 +61,7 @@ def laws(
 
 
 @reads_files
+@rechecks
 def distance(
     model: Model,
     *,
@@ -71,6 +75,7 @@ def distance(
     seed: int = 0,
     progress: Progress | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Distance:
     """The distance of an interface from the nearest composable one: exact, or bounds if stopped early.
 
@@ -101,6 +106,7 @@ def distance(
 
 
 @reads_files
+@rechecks
 def complete(
     model: Model,
     *,
@@ -114,6 +120,7 @@ def complete(
     seed: int = 0,
     progress: Progress | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Completion:
     """Like `distance`, and the result's `model` is the nearest composable interface.
 
@@ -160,9 +167,12 @@ class _Findings:
         self._progress = progress
         self.measured: Measured | None = None
         self.upper: Upper | None = None
-        self.lower = Lower(0, None)
+        self.lower, self.effort = Lower(0, None), 0
 
-    def receive(self, report: Measured | Upper | Lower) -> None:
+    def receive(self, report: Measured | Upper | Lower | Finished) -> None:
+        if isinstance(report, Finished):
+            self.effort = report.effort
+            return
         if isinstance(report, Measured):
             self.measured = report
         elif isinstance(report, Upper):
@@ -212,7 +222,18 @@ def _solve(
     if measure and not found.upper:
         best = found.upper = Upper.of(Problem.of(interface, measure.weights, added), best.placement)
     sampling, positions = Sampling(interface, runs, measure), renumbered(best.placement, m)
-    result = kind(*found.bounds(), added, rate, sampling, positions, best.changed, found.lower.proof, ending, coverage)
+    result = kind(
+        *found.bounds(),
+        added,
+        rate,
+        sampling,
+        positions,
+        best.changed,
+        found.lower.proof,
+        ending,
+        found.effort,
+        coverage,
+    )
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

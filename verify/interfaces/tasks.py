@@ -22,6 +22,13 @@ class Measured:
     violation_rate: Fraction
 
 
+@dataclass(frozen=True)
+class Finished:
+    """What the engines have spent in all."""
+
+    effort: int
+
+
 def measure_task(interface: Interface, runs: Runs, report: Callable[[Measured], None]) -> Measure:
     measure = sample_measure(interface, runs)
     report(Measured(measure, Fraction(sum(measure.weights[x] for x in unlawful_states(interface)), measure.scale)))
@@ -40,13 +47,14 @@ def distance_task(
     added_states: bool,
     engine: str,
     seed: int,
-    report: Callable[[Measured | Upper | Lower], None],
+    report: Callable[[Measured | Upper | Lower | Finished], None],
 ) -> None:
     problem = Problem.of(interface, measure_task(interface, runs, report).weights, added_states)
     bounds = Bounds(problem, greedy(problem), report)
     if not bounds.settled:
         solve(bounds, engine, seed)
     bounds.tidy()
+    report(Finished(bounds.effort))
 
 
 def solve(bounds: Bounds, engine: str, seed: int) -> None:

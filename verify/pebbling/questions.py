@@ -19,10 +19,12 @@ from verify.pebbling.setting import Setting
 from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
 from verify.pebbling.weights import Table, Weighing
 from verify.reading.notes import reads_files
+from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
 
 
 @reads_files
+@rechecks
 def frontier(
     dag: Graph,
     context: Number,
@@ -42,6 +44,7 @@ def frontier(
     max_memory: Number | None = None,
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Frontier:
     """All the best trade-offs between calls and transfers, each with a schedule: exact, or bounds if stopped early.
 
@@ -105,6 +108,7 @@ def frontier_of(
 
 
 @reads_files
+@rechecks
 def capacity(
     dag: Graph,
     memory: Number | None = None,
@@ -121,6 +125,7 @@ def capacity(
     max_memory: Number | None = None,
     progress: Callable[[int, int | None], None] | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Capacity:
     """The least context with which the DAG can be evaluated. Arguments are as for `frontier`.
 

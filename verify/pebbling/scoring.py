@@ -19,12 +19,14 @@ from verify.pebbling.setting import Setting
 from verify.pebbling.validator import Fault, first_fault
 from verify.pebbling.weights import Table, Weighing
 from verify.reading.notes import reads_files
+from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
 
 EVICTIONS = ("optimal", "belady", "lru")
 
 
 @reads_files
+@rechecks
 def replay(
     dag: Graph,
     schedule: Any,
@@ -46,6 +48,7 @@ def replay(
     max_memory: Number | None = None,
     progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Replay:
     """The first illegal move of a schedule, or its cost and how far that lies from the frontier.
 

@@ -38,6 +38,10 @@ class Setting:
             dag |= {key: dict(zip(self.dag.names, w, strict=True)) for key, w in self.game.weights._asdict().items()}
         return {"question": question, "dag": dag, **rules}
 
+    def replay_effort(self, moves: int) -> int:
+        """What the checker takes to read the DAG and play so many moves. Finding the moves has taken more."""
+        return 6 * (len(self.game.parents) + moves)
+
     def moves_json(self, moves: Sequence[Step]) -> list[dict[str, str]]:
         names = self.dag.names
         return [

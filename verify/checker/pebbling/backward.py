@@ -30,6 +30,7 @@ Not every move is a step. Each of three lemmas turns a game into one that costs 
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -51,6 +52,7 @@ def bits(mask: int) -> list[int]:
     return found
 
 
+@lru_cache(1 << 12)
 def _subsets(mask: int, size: int) -> list[int]:
     return list(map(sum, combinations(bits(mask), size))) if size > 0 else [0]
 

@@ -32,6 +32,17 @@ class Lower:
     proof: Proof | None
 
 
+def check_effort(proof: Proof | None) -> int:
+    """About the microseconds that the checker takes for a proof, by the numbers that it has to go through."""
+    effort = 0
+    for part in proof.get("parts", [proof]) if proof else ():
+        sizes = [max(len(value) for value in cut.values() if isinstance(value, list)) for cut in part["facts"]]
+        effort += 5 * sum(sizes) + sum(len(lemma) for lemma in part.get("lemmas", ())) // 6
+        effort += sum(40 + sum(sizes[k] for k, _ in step.get("facts", ())) for step in part.get("steps", ()))
+        effort += sum(20 * len(images["states"]) for images in part.get("symmetries", ()))
+    return effort
+
+
 class Bounds:
     """Takes placements and proofs from the engines, and reports each one that improves a bound.
 

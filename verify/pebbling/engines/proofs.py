@@ -68,3 +68,17 @@ class LowerBound:
 def proof_json(lower_bounds: Sequence[LowerBound]) -> list[dict[str, Any]] | None:
     """What a certificate holds of a lower bound: all its parts, or nothing."""
     return None if any(part.proof is None for part in lower_bounds) else [part.to_json() for part in lower_bounds]
+
+
+def check_effort(lower_bounds: Sequence[LowerBound]) -> int:
+    """About the microseconds that the checker takes for their proof."""
+    if any(part.proof is None for part in lower_bounds):
+        return 0
+    proofs = [proof for part in lower_bounds for proof in (part.proof, *(node.labels for node in part.node_bounds))]
+    effort = 0
+    for proof in proofs:
+        if isinstance(proof, LabelSet):
+            effort += 30 * len(proof.positions) // (2 * proof.size) + 3 * proof.effort
+        elif proof:
+            effort += sum(len(front["above"]) + len(front["below"]) + 8 * len(front["paths"]) for front in proof)
+    return effort

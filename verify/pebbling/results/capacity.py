@@ -7,16 +7,17 @@ from typing import Any, Literal
 
 from verify.errors import InputError
 from verify.pebbling.engines.capacity import CapacityBounds
-from verify.pebbling.engines.proofs import proof_json
+from verify.pebbling.engines.proofs import check_effort, proof_json
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result
+from verify.rechecking import Checkable
+from verify.rendering.report import FORMAT, Block, Cause, Cell
 from verify.runtime.anytime import Ending
 
 
 @dataclass(frozen=True, repr=False)
-class Capacity(Result):
+class Capacity(Checkable):
     """The least number of slots is at least `lower`, which is proved, and at most `upper`, which `schedule` fits.
 
     `upper` is None if time ran out before any schedule was found. Both are None if no number is enough.
@@ -61,7 +62,7 @@ class Capacity(Result):
         return self._ending.cause if self.status == "bounded" else None
 
     def to_json(self) -> dict[str, Any]:
-        why = {"unsettled": self.unsettled, "reason": self.reason, "notes": list(self.notes)}
+        why = {"unsettled": self.unsettled, "checked": self.checked, "reason": self.reason, "notes": list(self.notes)}
         return {"format": FORMAT} | self._bounds() | why
 
     def certificate(self) -> dict[str, Any]:
@@ -82,6 +83,14 @@ class Capacity(Result):
 
     def _proof(self) -> list[dict[str, Any]] | None:
         return proof_json(self._least.refutation if self._least else [])
+
+    @property
+    def _check_effort(self) -> int:
+        return self._solving_effort + check_effort(self._least.refutation if self._least else ())
+
+    @property
+    def _solving_effort(self) -> int:
+        return self._setting.replay_effort(len(self._least.moves) if self._least else 0)
 
     @property
     def _exit_code(self) -> int:

@@ -1,6 +1,6 @@
 """The result of `frontier`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -8,14 +8,15 @@ from typing import Any, Literal, NamedTuple
 
 from verify.errors import counted
 from verify.exact import Number, brief, spelled
-from verify.pebbling.engines.proofs import LowerBound, cost_json, proof_json
+from verify.pebbling.engines.proofs import LowerBound, check_effort, cost_json, proof_json
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.capacity import Capacity
 from verify.pebbling.results.plot import Curve, draw
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.rechecking import Checkable
+from verify.rendering.report import FORMAT, Block, Cause, Cell, shortened
 from verify.runtime.anytime import Ending
 
 _METHODS = {
@@ -32,7 +33,7 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Frontier(Result):
+class Frontier(Checkable):
     """`points` are the best schedules found, by rising calls. Each game costs at least some point of `floor`.
 
     The frontier is exact when the two agree. If no game finishes, `least_context` and `least_memory` say what
@@ -86,6 +87,7 @@ class Frontier(Result):
             "format": FORMAT,
             "status": self.status,
             "unsettled": self.unsettled,
+            "checked": self.checked,
             "frontier": [point._point() for point in self.points],
             "lower": self.lower and cost_json(self.lower),
             "floor": list(map(cost_json, self.floor)),
@@ -156,6 +158,18 @@ class Frontier(Result):
     @property
     def _remedies(self) -> dict[str, Capacity | None]:
         return {} if self.floor else {"least_context": self.least_context, "least_memory": self.least_memory}
+
+    def _inner_answers(self) -> Iterable[Capacity | None]:
+        return self.least_context, self.least_memory
+
+    @property
+    def _check_effort(self) -> int:
+        remedies = sum(least._check_effort for least in self._inner_answers() if least)
+        return self._solving_effort + check_effort(self._parts) + remedies
+
+    @property
+    def _solving_effort(self) -> int:
+        return self._setting.replay_effort(sum(len(point._steps) for point in self.points))
 
     @property
     def _exit_code(self) -> int:

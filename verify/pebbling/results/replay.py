@@ -1,6 +1,6 @@
 """The result of `replay`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -19,7 +19,8 @@ from verify.pebbling.setting import Setting
 from verify.pebbling.validator import Fault
 from verify.reading.files import FileName, write_file
 from verify.reading.names import CONTROL
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result
+from verify.rechecking import Checkable
+from verify.rendering.report import FORMAT, Block, Cause, Cell
 from verify.runtime.anytime import Ending
 
 _RULES = {"belady": "evicting what is needed last", "lru": "evicting what was used longest ago"}
@@ -53,7 +54,7 @@ class Gap(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Replay(Result):
+class Replay(Checkable):
     """If the schedule is not `legal`, `reason` says why, and the counts are those of the moves before `illegal_move`.
 
     `legal` is None if the search ended before it could say whether an order fits the memory. `eviction` is None unless
@@ -146,6 +147,7 @@ class Replay(Result):
             "format": FORMAT,
             **{key: getattr(self, key) for key in keys},
             "unsettled": self.unsettled,
+            "checked": self.checked,
             "gap": gap and {key: saving._asdict() for key, saving in gap._asdict().items()},
             "eviction": eviction and eviction._asdict() | {"status": eviction.status},
             "better": better
@@ -183,6 +185,23 @@ class Replay(Result):
     @property
     def _cost(self) -> tuple[int, int]:
         return self.calls, self.transfers
+
+    def _inner_answers(self) -> Iterable[Frontier | None]:
+        return [self.comparison]
+
+    @property
+    def _check_effort(self) -> int | None:
+        return self.comparison._check_effort + self._own_effort if self.comparison else None
+
+    @property
+    def _solving_effort(self) -> int:
+        return (self.comparison._solving_effort if self.comparison else 0) + self._own_effort
+
+    @property
+    def _own_effort(self) -> int:
+        """The search for the best evictions is in Python too, so checking its steps takes as long as it did."""
+        steps = self._order.effort if self._order and self._order.labels else 0
+        return self._setting.replay_effort(3 * len(self._moves)) + 15 * steps
 
     @property
     def _exit_code(self) -> int:
