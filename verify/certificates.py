@@ -12,13 +12,31 @@ from verify.rendering.report import FORMAT
 
 @reads_files
 def check(certificate: FileName | Mapping[str, Any], *, encoding: str | None = None) -> checker.Verdict:
-    """Judge a certificate, given as a file or as what `result.certificate()` returns.
+    """Judge a certificate against its own problem, with no solver.
 
+    Parameters
+    ----------
+    certificate : path or dict
+        A file that `--certificate` wrote, or what a result's `certificate()` returns.
+    encoding : str, optional
+        Of the file, such as "cp1251". By default it is detected.
+
+    Returns
+    -------
+    Verdict
+        A false or malformed certificate gets a verdict too, which is not `accepted`.
+
+    Raises
+    ------
+    InputError
+        If the file is no certificate at all, or one of a later format.
+
+    Examples
+    --------
     >>> import verify
-    >>> print(check(verify.distance("twist").certificate()))
-    Accepted: the distance on the same states is exactly 1/4.
-
-    Raises InputError if the file is no certificate at all, or one of a later format.
+    >>> verdict = check(verify.distance("twist").certificate())
+    >>> verdict.complete, verdict.claim
+    (True, 'the distance on the same states is exactly 1/4')
     """
     if isinstance(certificate, Mapping):
         return checker.check(dict(certificate))

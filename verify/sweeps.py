@@ -16,6 +16,7 @@ from verify.exact import Number, brief, rational, spelled
 from verify.reading.arguments import refuse, require_function, require_path
 from verify.reading.files import FileName, csv_text
 from verify.reading.specs import MAX_RANGE, parse_range, split_parameters
+from verify.rechecking import Checkable
 from verify.rendering import figures
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
 from verify.runtime.anytime import Deadline
@@ -156,6 +157,11 @@ class Sweep(Result):
         table = self._table()
         rows = [[_text(cell, brief) for cell in row] for row in zip(*table.values(), strict=True)]
         note = [f"Stopped early: {counted(self.skipped, 'row')} not reached."] if self.skipped else []
+        if checks := [result.checked for _, result in self.rows if isinstance(result, Checkable)]:
+            rest = "; the others rest on the solver" * (not all(checks))
+            note.append(
+                f"Checked: the independent checker accepts {sum(checks):,} of {counted(len(checks), 'row')}{rest}."
+            )
         return [Grid([header.replace("_", " ") for header in table], rows), *note]
 
     def __repr__(self) -> str:

@@ -63,15 +63,15 @@ def test_a_key_that_is_added_anywhere_is_a_rejection_or_is_listed(name):
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_claim_that_is_changed_is_a_rejection_or_is_listed(name):
     document = json.loads(_text(name))
+    original = checker.check(document)
     for path in one_of_each(path for path in places(document) if WITNESSES.isdisjoint(path)):
         for false in [*alterations(document, path), altered(document, path, "timeout")]:
             verdict = checker.check(false)
             if verdict.accepted and not is_listed(path, verdict):  # then it may only have come to say less
-                new = value_at(false, path[:-1])
-                gone = isinstance(new, dict) and new.get(path[-1]) in (None, [])
-                prose = is_listed(path, checker.check(altered(document, path, "timeout")))
-                assert gone, (path, false)
-                assert prose or path[-1] in OPTIONAL or value_at(document, path) is None, path
+                holder = value_at(false, path[:-1])
+                assert holder == [] or holder.get(path[-1]) in (None, []), (path, false)
+                said_nothing = value_at(document, path) in (None, [])
+                assert is_listed(path, original) or said_nothing or path[-1] in OPTIONAL, path
 
 
 @pytest.mark.parametrize("name", ANSWERS)

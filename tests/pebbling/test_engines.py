@@ -170,10 +170,10 @@ def test_heuristic_schedules_are_legal_and_wavefronts_are_true():
     assert raised
 
 
-@pytest.mark.parametrize("inputs", ["memory", "stream"])
+@pytest.mark.parametrize(("inputs", "sliding"), [("memory", False), ("stream", False), ("memory", True)])
 @pytest.mark.parametrize(("name", "context"), [("grid:30", 3), ("pyramid:40", 4), ("fft:256", 3), ("matmul:9", 4)])
-def test_tiling_comes_within_a_constant_of_the_proved_floor(name, context, inputs):
-    game = inner(of_family(name, context, None, inputs, recompute=False))
+def test_tiling_comes_within_a_constant_of_the_proved_bound(name, context, inputs, sliding):
+    game = inner(of_family(name, context - sliding, None, inputs, recompute=False, sliding=sliding))
     bounds, orders = Bounds(game), Orders(game)
     bounds.take(segment_bound(game, name.partition(":")[0]))
     bounds.take(wavefronts.packed(game))

@@ -31,7 +31,7 @@ def command(path: str | None, **flags: Any) -> int:
         verify.write_interface(result.model, path)
     if path is None and (output.as_csv or output.text(result) is None):
         emit(WRITERS[".csv" if output.as_csv else ".json"](result.model))
-        show(result._blocks(0)[:2], sys.stderr)
+        show([*result._blocks(0)[:2], result._verdict], sys.stderr)
         code = output.write_files(result)
     else:
         code = output.deliver(result)

@@ -39,8 +39,40 @@ def laws(
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Laws:
-    """Check the five laws at every state, and find the exact violation rate. Arguments are as for `distance`.
+    """Check the five laws at every state, and find the exact violation rate.
 
+    Parameters
+    ----------
+    model : Interface, Subject, dict, str or path
+        Whatever `read_interface` takes.
+    start : str, list of str or dict, optional
+        The states where runs start, or their weights, in place of the model's own.
+    run_mean : number, optional
+        Samples are the ends of runs of random writes, of geometric length with this mean. The default is 0 for a
+        table, and twice the number of variables for a `Subject`.
+    run_length : int, optional
+        In place of `run_mean`: each run has exactly this many writes.
+    timeout : number, optional
+        Seconds after which the violation rate is left unknown.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
+
+    Returns
+    -------
+    Laws
+        Whether all laws hold, each of the `failures`, and the chance that a sample has one.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> result = laws("split-corner", run_mean=1)
     >>> result.holds, result.violation_rate, result.failures[0].law
     (False, Fraction(1, 4), 'commutation')
@@ -77,20 +109,54 @@ def distance(
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Distance:
-    """The distance of an interface from the nearest composable one: exact, or bounds if stopped early.
+    """The distance of an interface from the nearest lawful record: exact, or bounds if stopped early.
 
-    `model` is whatever `read_interface` takes, and `start` replaces its start distribution. Samples are
-    the ends of geometric runs of mean `run_mean` (by default 0, or 2m for a `Subject`), or of `run_length` writes.
-    With `added_states` None, states are added only if 2^m does not divide their number.
-    `max_memory` limits the solver's RAM, in bytes or as "4G"; by default to half of the machine's.
-    `progress` is called with the lower and the upper bound whenever one improves.
+    Parameters
+    ----------
+    model : Interface, Subject, dict, str or path
+        Whatever `read_interface` takes.
+    start : str, list of str or dict, optional
+        The states where runs start, or their weights, in place of the model's own.
+    run_mean : number, optional
+        Samples are the ends of runs of random writes, of geometric length with this mean. The default is 0 for a
+        table, and twice the number of variables for a `Subject`.
+    run_length : int, optional
+        In place of `run_mean`: each run has exactly this many writes.
+    added_states : bool, optional
+        Whether the record may have more states (D∞) or not (D). By default, only if 2^m does not divide their number.
+    engine : {"auto", "tuned", "sat", "z3"}
+        The solver. The last two are second opinions on small tables.
+    timeout : number, optional
+        Seconds after which the answer is the bounds so far.
+    max_memory : int or str, optional
+        The solver's RAM, in bytes or as "4G". By default, half of the machine's.
+    seed : int
+        Of the search. An exact value does not depend on it.
+    progress : callable, optional
+        Called with the lower and the upper bound whenever one improves.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
+    Returns
+    -------
+    Distance
+        Its `value` is the distance if that is known exactly, and its `placement` attains the `upper` bound.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> distance("twist").value
     Fraction(1, 4)
     >>> distance("twist", start="00z0", run_mean=1, added_states=True).value
     Fraction(25, 204)
-
-    Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
     """
     deadline = anytime.Deadline.after(timeout)
     return _solve(
@@ -122,8 +188,29 @@ def complete(
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Completion:
-    """Like `distance`, and the result's `model` is the nearest composable interface.
+    """The nearest lawful record, as a model.
 
+    Parameters
+    ----------
+    model : Interface, Subject, dict, str or path
+        Whatever `read_interface` takes.
+    start, run_mean, run_length, added_states, engine, timeout, max_memory, seed, progress, encoding, recheck
+        As for `distance`.
+
+    Returns
+    -------
+    Completion
+        A `Distance` whose `model` is that record, or the nearest one found.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> laws(complete("split-corner").model).holds
     True
     """

@@ -20,13 +20,42 @@ def _length(value: object) -> int:
 
 
 class Machine:
-    """A controller is ordinary Python that calls these methods. It holds `Block`s, and sees a value only by `observe`.
+    """The metered machine. A controller is ordinary Python that calls its methods.
 
-    `memory` None is unbounded, and `interface` is "ram", "tape" or "stack". Input comes from `stream`, once, or is
-    `stored` in memory at the start: a mapping by address, or a sequence from address 0 or the bottom of the stack.
-    `model`, `tool` and `verifier` are each called with an opcode and the values of the blocks given. `symbols` measures
-    a value: by default text by its length, and all else as 1. With `trace`, every step is kept in `events`.
+    It holds `Block`s, and sees a value only by `observe`. A step that breaks a rule raises `MachineError`.
 
+    Parameters
+    ----------
+    context : int
+        C, the slots of context.
+    memory : int, optional
+        S, the slots of memory. By default it is unbounded.
+    interface : {"ram", "tape", "stack"}
+        How memory is reached.
+    read_only : bool
+        Whether stores and deletions are forbidden.
+    stream : iterable
+        Input that arrives once.
+    stored : dict or iterable
+        Input that is in memory at the start: by address, or from address 0 or the bottom of the stack.
+    constants : dict, optional
+        Values that the controller may bring into context by name, for nothing.
+    model, tool, verifier : callable, optional
+        Each is called with an opcode and the values of the blocks given.
+    symbols : callable
+        Measures a value. By default text counts by its length, and all else as 1.
+    on_output : callable, optional
+        Takes each value that is emitted, in place of the list `outputs`.
+    trace : bool
+        Whether every step is kept in `events`.
+
+    Raises
+    ------
+    InputError
+        If an argument is bad, or what is stored does not fit.
+
+    Examples
+    --------
     >>> machine = Machine(3, 0, stream=[2, 3], model=lambda opcode, a, b: a * b)
     >>> machine.emit(machine.call("times", machine.input(), machine.input()))
     >>> machine.outputs, machine.meter.model_calls

@@ -52,9 +52,33 @@ def play(
 def to_pebbling(dag: Graph, machine: Machine, *, encoding: str | None = None) -> Schedule:
     """The legal pebbling of a traced run, which takes no more calls or transfers than the run did.
 
-    The run must start with each source stored at its own node as the address, give each model call its node as the
-    opcode and that node's predecessors among its arguments, and end with the sinks in memory. Else InputError says
-    which of these fails. A node has a pebble wherever the run holds at least one copy of it.
+    A node has a pebble wherever the run holds at least one copy of it.
+
+    Parameters
+    ----------
+    dag : Dag, networkx.DiGraph, dict, str or path
+        Whatever `read_dag` takes.
+    machine : Machine
+        Made with `trace=True`. Its run must start with each source stored at its own node as the address, give each
+        model call its node as the opcode and that node's predecessors among its arguments, and end with the sinks in
+        memory.
+
+    Returns
+    -------
+    Schedule
+        The moves, with inputs in memory.
+
+    Raises
+    ------
+    InputError
+        If the run is not of that kind. The message says which condition fails.
+
+    Examples
+    --------
+    >>> machine = Machine(2, stored={"x0": 1}, model=lambda node, value: value + 1, trace=True)
+    >>> machine.store(machine.call("x1", machine.load("x0")), "x1")
+    >>> [move.op for move in to_pebbling("chain:1", machine).moves]
+    ['load', 'compute', 'store']
     """
     if machine.events is None:
         raise InputError("the run was not traced; make the machine with trace=True")

@@ -61,13 +61,57 @@ def run(
     timeout: Number | None = 10,
     encoding: str | None = None,
 ) -> Run:
-    """Evaluate a DAG by calling `oracle(node, {predecessor: value})` once for each compute of a schedule.
+    """Evaluate a DAG with your own function, within C and S, by the cheapest schedule that is found.
 
-    `values` gives each source its value. The schedule is the cheapest found within `timeout`, or a saved one.
-    `check(node, inputs, value)` has a result redone until it passes. On a chain, `policy` is a plan of `verify.costs`
-    and `segment_check(last, {first: value}, value)` judges its segments. With a `journal`, nothing is paid for twice.
-    With weights, as for `frontier`, the meter counts the declared sizes and costs.
+    Parameters
+    ----------
+    dag : Dag, networkx.DiGraph, dict, str or path
+        Whatever `read_dag` takes.
+    context : int
+        C, the slots of context. With weights, the total size that it holds.
+    memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
+        The rules and the weights, as for `frontier`.
+    oracle : callable or str
+        Called as `oracle(node, {predecessor: value})` for each compute. A function may also be named as "file.py:name".
+    values : dict or path, optional
+        The value of each source.
+    call_price, transfer_price : number, optional
+        These choose the cheapest point. If only one is given, the other is 1.
+    schedule : optional
+        A schedule to follow in place of the cheapest. Whatever `replay` takes.
+    check : callable or str, optional
+        A result is computed again until `check(node, inputs, value)` is true.
+    segment_check : callable or str, optional
+        Called as `segment_check(last, {first: value}, value)` on each segment of a `policy`.
+    policy : Plan, dict or path, optional
+        On a chain, a plan of `verify.costs` to follow.
+    max_attempts : int
+        At one node or segment, after which the run fails.
+    max_calls : int, optional
+        The most calls and checks to pay for, after which the run stops.
+    allow_divergence : bool
+        Whether to go on if a node comes back different when it is computed again.
+    journal : path, optional
+        A file that keeps each answer, so that a later run does not pay for it again.
+    timeout : number or None
+        Seconds for finding the schedule. The calls have no limit.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
 
+    Returns
+    -------
+    Run
+        Its `status`, `outputs` and `meter`. An exception of your function makes a failed run, and is not raised.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad, or there is no schedule.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> run("tree:1", 3, oracle=lambda node, inputs: sum(inputs.values()), values={"t0_0": 2, "t0_1": 5}).outputs
     {'t1_0': 7}
     """

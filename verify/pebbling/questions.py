@@ -48,18 +48,57 @@ def frontier(
 ) -> Frontier:
     """All the best trade-offs between calls and transfers, each with a schedule: exact, or bounds if stopped early.
 
-    `dag` is whatever `read_dag` takes, such as a NetworkX graph. `memory` None is unbounded. `inputs` is "memory",
-    "stream" or "free". If one price is given, the other is 1. `progress` is called with the lower bound and the
-    points whenever either improves. `max_memory` limits the solver's RAM, in bytes or as "4G"; by default to half
-    of the machine's.
+    Parameters
+    ----------
+    dag : Dag, networkx.DiGraph, dict, str or path
+        Whatever `read_dag` takes.
+    context : int
+        C, the slots of context. With weights, the total size that it holds.
+    memory : int, optional
+        S, the same for memory. By default it is unbounded.
+    inputs : {"memory", "stream", "free"}
+        Whether the sources start in memory, arrive once each in the order of the nodes, or are computed.
+    recompute : bool
+        Whether a node may be computed more than once.
+    sliding : bool
+        Whether a result may take the place of one of its operands.
+    weighted : bool
+        Whether the nodes' attributes `size` and `cost` count. Each of the next three implies it.
+    weights : path or dict, optional
+        A CSV of nodes, or a mapping such as {"a": {"size": 3}}. It overrides the attributes.
+    size_from, cost_from : str, optional
+        Other names for those two attributes.
+    call_price, transfer_price : number, optional
+        These choose the cheapest point. If only one is given, the other is 1.
+    engine : {"auto", "tuned", "sat"}
+        The solver. "sat" is a second opinion on about 20 nodes without weights.
+    timeout : number, optional
+        Seconds after which the answer is the bounds so far.
+    max_memory : int or str, optional
+        The solver's RAM, in bytes or as "4G". By default, half of the machine's.
+    progress : callable, optional
+        Called with the lower bound and the points, each a list of (calls, transfers), whenever either improves.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
-    With `weighted`, the nodes' attributes `size` and `cost` count; `size_from` and `cost_from` name others. `weights`
-    is a CSV of nodes, or a mapping such as {"a": {"size": 3}}, and overrides them. These three imply `weighted`.
+    Returns
+    -------
+    Frontier
+        Its `points` are the schedules, and its `status` says whether they are the whole frontier.
 
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> frontier("bitrev:8", context=3, memory=1, inputs="stream").costs
     [(23, 7), (25, 5), (27, 4)]
-
-    Raises InputError on bad input, and on Ctrl-C `Interrupted`, whose `result` holds the bounds so far.
     """
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
     weighing = Weighing(weighted, weights, size_from, cost_from)
@@ -127,10 +166,41 @@ def capacity(
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Capacity:
-    """The least context with which the DAG can be evaluated. Arguments are as for `frontier`.
+    """The least context with which the DAG can be evaluated.
 
-    `progress` is called with the lower and the upper bound whenever one improves.
+    Parameters
+    ----------
+    dag : Dag, networkx.DiGraph, dict, str or path
+        Whatever `read_dag` takes.
+    memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
+        The rules and the weights, as for `frontier`.
+    engine : {"auto", "tuned", "sat"}
+        The solver. "sat" is a second opinion on about 20 nodes without weights.
+    timeout : number, optional
+        Seconds after which the answer is the bounds so far.
+    max_memory : int or str, optional
+        The solver's RAM, in bytes or as "4G". By default, half of the machine's.
+    progress : callable, optional
+        Called with the lower and the upper bound whenever one improves. The upper is None until there is a schedule.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
+    Returns
+    -------
+    Capacity
+        Its `value` is the least context if that is known exactly, and its `schedule` fits the `upper` bound.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> capacity("pyramid:4", memory=0, inputs="free").value
     6
     """

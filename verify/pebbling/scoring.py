@@ -52,10 +52,47 @@ def replay(
 ) -> Replay:
     """The first illegal move of a schedule, or its cost and how far that lies from the frontier.
 
-    `schedule` is a file, a list of moves, a `Schedule`, a `Frontier` (its `point`, from 1) or the JSON of one. Or it is
-    an order of computes, which `evict` completes: "optimal", the default, "belady" or "lru". That search gets half of
-    `timeout` at most, and the frontier the rest. Other arguments are as for `frontier`.
+    Parameters
+    ----------
+    dag : Dag, networkx.DiGraph, dict, str or path
+        Whatever `read_dag` takes.
+    schedule : path, list, Schedule, Frontier or dict
+        The moves, such as "load a", or a result that has some, or its JSON. Or else only an order of computes.
+    context : int
+        C, the slots of context. With weights, the total size that it holds.
+    memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
+        The rules and the weights, as for `frontier`.
+    evict : {"optimal", "belady", "lru"}, optional
+        How loads and stores are added to an order. The default is "optimal".
+    point : int, optional
+        Which point of a frontier is meant, from 1. By default, the cheapest or the first.
+    call_price, transfer_price : number, optional
+        These choose the cheapest point. If only one is given, the other is 1.
+    timeout : number or None
+        Seconds in all. The search for the best evictions gets half at most, and the frontier the rest.
+    max_memory : int or str, optional
+        The solver's RAM, in bytes or as "4G". By default, half of the machine's.
+    progress : callable, optional
+        As for `frontier`.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
+    Returns
+    -------
+    Replay
+        An illegal schedule is an answer too: `legal` is then False, and `reason` says why.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
     >>> result = replay("tree:2", ["t1_0", "t1_1", "t2_0"], context=3)
     >>> result.legal, result.calls, result.transfers, result.on_frontier
     (True, 3, 7, True)

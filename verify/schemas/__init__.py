@@ -26,8 +26,25 @@ def text_of(name: str) -> str:
 
 
 def schema(name: str) -> dict[str, Any]:
-    """The JSON Schema of an "interface", a "dag", a "certificate", or a command's result, such as "cost-plan".
+    """The JSON Schema of a model, a certificate or a command's result.
 
+    Parameters
+    ----------
+    name : str
+        "interface", "dag", "certificate", or a command, such as "distance" or "cost-plan".
+
+    Returns
+    -------
+    dict
+        A schema of draft 2020-12, which refers to no other.
+
+    Raises
+    ------
+    InputError
+        If there is no such schema.
+
+    Examples
+    --------
     >>> schema("distance")["title"]
     'The result of verify distance'
     """

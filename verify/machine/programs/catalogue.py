@@ -71,8 +71,27 @@ PROGRAMS = {
 
 
 def run_program(name: str, **parameters: Number) -> Measurement | FifoFrontier:
-    """Run a program of the gallery. Parameters follow a colon, or are given by keyword.
+    """Run one of the paper's programs on the metered machine, and hold what it spends against its bounds.
 
+    Parameters
+    ----------
+    name : str
+        A program that `verify.gallery` lists. Parameters may follow a colon.
+    **parameters : int
+        The same by keyword.
+
+    Returns
+    -------
+    Measurement or FifoFrontier
+        The second only for "fifo-frontier".
+
+    Raises
+    ------
+    InputError
+        If there is no such program, or a parameter is unknown or out of its range.
+
+    Examples
+    --------
     >>> run_program("bitrev-persistent:m=4").meter.model_calls
     31
     """

@@ -132,8 +132,27 @@ class FifoFrontier(Result):
 
 
 def fifo_frontier(n: Number, copy_free: bool = False) -> FifoFrontier:
-    """Search all schedules of the one-stack FIFO. If `copy_free`, each arrival is pushed at once and not kept.
+    """Search all schedules that pass a queue through one stack.
 
+    Parameters
+    ----------
+    n : int
+        The blocks of the queue.
+    copy_free : bool
+        Whether each arrival must be pushed at once, and not kept in context.
+
+    Returns
+    -------
+    FifoFrontier
+        The best triples of context, memory and moves.
+
+    Raises
+    ------
+    InputError
+        If n is not a small positive number.
+
+    Examples
+    --------
     >>> fifo_frontier(4).points
     (Point(context=3, memory=1, moves=2), Point(context=4, memory=0, moves=0))
     """
