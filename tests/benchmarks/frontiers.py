@@ -1,16 +1,15 @@
-"""Time the frontier solver beside its baselines.
+"""Time the frontier solver beside a search over single moves.
 
 usage: python -m tests.benchmarks.frontiers [CASES.json...] [--seed N] [--only TEXT] [--cold] [--certificates]
-       python -m tests.benchmarks.frontiers --named | --sizes | --weighted NODES
+       python -m tests.benchmarks.frontiers --named | --sizes | --large | --weighted NODES
 
-With no file, the games are made afresh from the seed. One baseline is a search over single moves, run here. The other
-is a C++ prototype, whose labels and seconds a file of cases may record. --named runs four classical questions, --sizes
-grows each family until it ends in bounds, and --weighted runs 72 games of six shapes and checks each certificate.
+With no file, the games are some classical ones and some that are made afresh from the seed. --named runs four classical
+questions, --sizes grows each family until it ends in bounds, --large runs four DAGs of 10,000 nodes, and --weighted
+runs 72 games of six shapes and checks each certificate.
 """
 
 import argparse
 import json
-import multiprocessing
 import os
 import random
 import tempfile
@@ -19,7 +18,7 @@ from itertools import count
 from pathlib import Path
 from unittest import mock
 
-from tests.benchmarks.timing import ROOT, print_row, ratio, run_module
+from tests.benchmarks.timing import ROOT, apart, print_head, print_row, ratio, run_module
 from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family
 from tests.pebbling.weighted_shapes import games as weighted_games
@@ -33,6 +32,23 @@ NAMED = (
     "frontier bitrev:16 --context 3 --memory 3 --inputs stream",
     "capacity pyramid:7 --memory 0 --inputs free",
     "capacity tree:5 --memory 0 --inputs free",
+)
+LARGE = tuple(
+    f"frontier {name} --context {context}"
+    for name, context in (("grid:100", 8), ("fft:1024", 18), ("matmul:21", 32), ("pyramid:140", 10))
+)
+CLASSICAL = (
+    ("fft:4", 3, 4, "memory"),
+    ("pyramid:4", 3, None, "memory"),
+    ("bitrev:8", 3, 3, "stream"),
+    ("pyramid:5", 4, None, "memory"),
+    ("grid:4", 4, None, "memory"),
+    ("bitrev:16", 3, 2, "stream"),
+    ("fft:8", 4, None, "memory", False),
+    ("matmul:3", 6, None, "memory", False),
+    ("grid:7", 4, None, "memory", False),
+    ("bitrev:32", 3, 1, "stream"),
+    ("pyramid:10", 4, None, "memory", False),
 )
 
 
@@ -48,8 +64,15 @@ def sparse_product(rng, n):
     return {"edges": [list(edge) for edges in links for edge in edges]}
 
 
+def title(name, context, memory, inputs, recompute=True):
+    return f"{name} C={context}" + f" S={memory}" * (memory is not None) + f" {inputs}" + " once" * (not recompute)
+
+
 def fresh(seed):
-    rng, games = random.Random(seed), []
+    rng, games = (
+        random.Random(seed),
+        [of_family(name, *rules) | {"name": title(name, *rules)} for name, *rules in CLASSICAL],
+    )
     for shape, size, *rules in (
         (banded, 12, 3, 3, "stream"),
         (banded, 16, 3, None, "memory"),
@@ -59,17 +82,8 @@ def fresh(seed):
         (sparse_product, 6, 5, None, "memory"),
         (sparse_product, 8, 6, None, "memory", False),
     ):
-        games.append(of_family(shape(rng, size), *rules) | {"name": f"{shape.__name__}{size}-{rules[2]}-C{rules[0]}"})
+        games.append(of_family(shape(rng, size), *rules) | {"name": title(f"{shape.__name__}:{size}", *rules)})
     return games
-
-
-def apart(function, *arguments, limit=None):
-    """Call it in a process of its own, as a command's peak memory starts from that of this one. None if too slow."""
-    with multiprocessing.Pool(1) as pool:
-        try:
-            return pool.apply_async(function, arguments).get(limit)
-        except multiprocessing.TimeoutError:
-            return None
 
 
 def expanded_labels(case):
@@ -109,13 +123,8 @@ def timed_case(options, case, *more):
         return timed(options, "frontier", path, *flags, *more)
 
 
-def print_head(*cells):
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
-
-
-def limits(options):
-    return "--json", "--timeout", options.timeout, "--max-memory", options.max_memory
+def limits(options, recheck="never"):
+    return "--json", "--recheck", recheck, "--timeout", options.timeout, "--max-memory", options.max_memory
 
 
 def costs(points):
@@ -133,8 +142,7 @@ def summary(answer):
 
 def compare(options, cases):
     checks = ["check s", "check MB"] * options.certificates
-    baselines = "prototype's labels ÷ ours", "prototype's s ÷ ours", "single moves' s ÷ ours"
-    print_head("game", "nodes", "answer", "seconds", "CPU s", "MB", *checks, "labels", *baselines)
+    print_head("game", "nodes", "answer", "seconds", "CPU s", "MB", *checks, "by default", "labels", "ratio")
     for case in (case for case in cases if options.only in case["name"]):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "certificate.json")
@@ -143,31 +151,33 @@ def compare(options, cases):
             if options.certificates:
                 check, (seconds, _, megabytes) = timed(options, "check", path, "--json")
                 cells += (seconds, megabytes) if json.loads(check.output)["lower_bound"] == "checked" else ("none", "")
+        cells += (by_default(options, case) if answer["status"] != "bounded" else "",)
         against = ratios(options, case, run.seconds, costs(answer["frontier"])) if answer["status"] != "bounded" else []
-        print_row(case["name"], len(case["nodes"]), summary(answer), *cells, *against or [""] * 4)
+        print_row(case["name"], len(case["nodes"]), summary(answer), *cells, *against or [""] * 2)
+
+
+def by_default(options, case):
+    """The seconds with the default `--recheck`, if that runs the checker."""
+    run, (seconds, _, _) = timed_case(options, case, *limits(options, "auto"))
+    return f"{seconds}, checked" if json.loads(run.output)["checked"] else "not checked"
 
 
 def ratios(options, case, seconds, points):
     if case.get("frontier") not in (None, list(map(list, points))):
         raise SystemExit(f"{case['name']}: {points}, but the file says {case['frontier']}")
-    labels, recorded = apart(expanded_labels, case), case.get("seconds", {}).get("astar")
-    cells = [f"{labels:,}", "", "", ""]
-    if recorded is not None:
-        finished = not isinstance(recorded, str)  # else it is like ">30"
-        cells[1] = ratio(case["astar_expanded"], max(1, labels), finished)
-        cells[2] = ratio(recorded if finished else float(recorded[1:]), seconds, finished)
+    cells = [f"{apart(expanded_labels, case):,}", ""]
     if len(case["nodes"]) <= options.baseline_nodes:
         limit = options.baseline_limit
         theirs, their_seconds = apart(timed_baseline, case, limit=limit) or (None, limit)
         if theirs not in (None, points):
             raise SystemExit(f"{case['name']}: {points}, but the baseline says {theirs}")
-        cells[3] = ratio(their_seconds, seconds, theirs is not None)
+        cells[1] = ratio(their_seconds, seconds, theirs is not None)
     return cells
 
 
 def named(options):
     print_head("command", "answer", "seconds", "CPU s", "MB")
-    for command in (command for command in NAMED if options.only in command):
+    for command in (command for command in (LARGE if options.large else NAMED) if options.only in command):
         run, cells = timed(options, *command.split(), *limits(options))
         print_row(f"`{command}`", summary(json.loads(run.output)), *cells)
 
@@ -195,7 +205,7 @@ def weighted(options):
         path = Path(folder, "certificate.json")
         for case in weighted_games(options.weighted, options.seed):
             if options.only in case["name"]:
-                _, cells = timed_case(options, case, "--weighted", "--certificate", path)
+                _, cells = timed_case(options, case, "--weighted", "--recheck", "never", "--certificate", path)
                 print_row(case["name"], *cells, *apart(_judged, path))
 
 
@@ -221,11 +231,12 @@ def main(argv=None):
     parser.add_argument("--baseline-limit", type=float, default=30)
     parser.add_argument("--baseline-nodes", type=int, default=24, help="the largest DAG to try single moves on")
     parser.add_argument("--named", action="store_true")
+    parser.add_argument("--large", action="store_true")
     parser.add_argument("--sizes", action="store_true")
     parser.add_argument("--weighted", type=int, metavar="NODES")
     options = parser.parse_args(argv)
-    if options.weighted or options.named or options.sizes:
-        (weighted if options.weighted else named if options.named else sizes)(options)
+    if options.weighted or options.named or options.large or options.sizes:
+        (weighted if options.weighted else sizes if options.sizes else named)(options)
     else:
         cases = [case for path in options.cases for case in json.loads(path.read_text())]
         compare(options, cases or fresh(options.seed))

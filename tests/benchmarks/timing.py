@@ -1,5 +1,6 @@
 """Timing a command, with the peak memory of its largest process. Needs a POSIX system."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -30,10 +31,19 @@ def run_module(module, *arguments, limit):
         timer.cancel()
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 3) and seconds < limit:
-            raise SystemExit(f"{module} ended with code {process.returncode}")
+            raise RuntimeError(f"{module} ended with code {process.returncode}")
         output.seek(0)
         megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         return Run(output.read() if seconds < limit else None, seconds, megabytes)
+
+
+def apart(function, *arguments, limit=None):
+    """Call it in a process of its own, as a command's peak memory starts from that of this one. None if too slow."""
+    with multiprocessing.Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(limit)
+        except multiprocessing.TimeoutError:
+            return None
 
 
 def ratio(baseline, ours, finished):
@@ -43,3 +53,8 @@ def ratio(baseline, ours, finished):
 
 def print_row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_head(*cells):
+    print_row(*cells)
+    print_row(*["---"] * len(cells))

@@ -1,0 +1,182 @@
+"""One-line faults in the solvers' rules, bounds and pruning, each with a question that it answers falsely."""
+
+import json
+import sys
+from typing import NamedTuple
+
+import verify
+from tests.benchmarks.instances import planted, random_table
+from verify.errors import SolverFault
+from verify.reading.specs import gallery_folder
+
+CLAIMS = "status", "lower", "upper", "floor", "eviction", "holds", "violation_rate", "policy", "expected_cost"
+
+
+class Fault(NamedTuple):
+    path: str
+    line: str
+    faulty: str
+    question: str
+
+
+FAULTS = [
+    Fault(
+        "pebbling/game.py",
+        "return sum(operands) + result - saved",
+        "return sum(operands) + result - saved + 1",
+        'frontier("pyramid:3", 3)',
+    ),
+    Fault(
+        "pebbling/game.py",
+        "saved = min(result, max(operands, default=0)) if self.rules.sliding else 0",
+        "saved = 0",
+        'frontier("pyramid:2", 2, 1, inputs="free", sliding=True)',
+    ),
+    Fault(
+        "pebbling/game.py",
+        "return max(self.size(self.stored_sources), self.size(self.stored_sinks))",
+        "return self.size(self.stored_sources) + self.size(self.stored_sinks)",
+        'frontier("tree:2", 3, 4)',
+    ),
+    Fault(
+        "pebbling/game.py",
+        "return calls, loads + stores",
+        "return calls, loads + 3 * stores",
+        'frontier("fft:4", 3)',
+    ),
+    Fault(
+        "pebbling/game.py",
+        "self.least_context > self.rules.context or",
+        "self.least_context >= self.rules.context or",
+        'frontier("pyramid:3", 3)',
+    ),
+    Fault(
+        "pebbling/board.py",
+        "self.calls += self.game.costs[v]",
+        "self.calls += self.game.costs[v] + (over is not None)",
+        'frontier("pyramid:2", 2, 1, inputs="free", sliding=True)',
+    ),
+    Fault(
+        "pebbling/engines/searching/kernel.py",
+        "+ count(used & stored), calls",
+        "+ 2 * count(used & stored), calls",
+        'frontier("pyramid:3", 3)',
+    ),
+    Fault(
+        "pebbling/engines/searching/kernel.py",
+        "elif t + more_transfers >= limit:",
+        "elif t + more_transfers >= limit - 1:",
+        'frontier("pyramid:3", 3)',
+    ),
+    Fault(
+        "pebbling/engines/searching/kernel.py",
+        "dearer >= count(other_red & ~red) + count(other_blue & ~blue)",
+        "dearer >= 0",
+        'frontier("bitrev:8", 3, 1, inputs="stream")',
+    ),
+    Fault(
+        "pebbling/engines/searching/kernel.py",
+        "if problem.recompute else ancestors)",
+        "if not problem.recompute else ancestors)",
+        'frontier("bitrev:8", 3, 1, inputs="stream")',
+    ),
+    Fault(
+        "pebbling/engines/searching/kernel.py",
+        "- (1 if problem.sliding and parents & ~red else 0)",
+        "",
+        'frontier("pyramid:3", 2, sliding=True)',
+    ),
+    Fault(
+        "pebbling/engines/searching/astar.py",
+        "return labels.incumbents[2 * low - 1] if low",
+        "return labels.incumbents[2 * low - 1] - 2 if low",
+        'frontier("pyramid:3", 3)',
+    ),
+    Fault(
+        "pebbling/engines/searching/astar.py",
+        "if labels.quotas[level] >= problem.beam:",
+        "if labels.quotas[level] >= min(problem.beam, 2):",
+        'frontier("bitrev:8", 3, 1, inputs="stream")',
+    ),
+    Fault(
+        "pebbling/engines/searching/backward.py",
+        "return transfers - self.size(self.ancestors[v] & self.stored)",
+        "return transfers",
+        'frontier("incident", 10_000, weighted=True)',
+    ),
+    Fault(
+        "pebbling/engines/searching/weighted_kernel.py",
+        "return total(problem.sizes, stores | (red | ancestors) & stored) + extra",
+        "return total(problem.sizes, stores | (red | ancestors) & stored) + 2 * extra",
+        'frontier("incident", 9700, weighted=True)',
+    ),
+    Fault(
+        "pebbling/engines/scheduling/optimal_eviction.py",
+        "return loads + spills +",
+        "return 2 * loads + spills +",
+        'replay("incident", OWNER, 12_000, weighted=True)',
+    ),
+    Fault(
+        "interfaces/engines/bounds.py",
+        "return self.upper - 1",
+        "return self.upper - 2",
+        'distance("split-corner", run_length=2)',
+    ),
+    Fault(
+        "interfaces/problem.py",
+        "None if added_states else len(weights) >> m",
+        "None",
+        'distance("twist", start="00z0", run_mean=1)',
+    ),
+    Fault(
+        "interfaces/problem.py",
+        "if self.setters[2 * i + 1 - a][y] != x or not self.weights[y]:",
+        "if not self.weights[y]:",
+        "distance(random_table(1, 2, 12))",
+    ),
+    Fault(
+        "interfaces/law_checks.py",
+        "for j, b in product(range(i, len(names)), (0, 1)):",
+        "for j, b in product(range(i, i + 1), (0, 1)):",
+        'distance("twist")',
+    ),
+    Fault(
+        "interfaces/engines/bounding/cuts.py",
+        'return _failing(conditions, 1, {"core"',
+        'return _failing(conditions, 2, {"core"',
+        "distance(random_table(0, 2, 8))",
+    ),
+    Fault(
+        "interfaces/engines/bounding/refutation.py",
+        "    if room >= 0:",
+        "    if room > sum(combination.budgets):",
+        "distance(random_table(0, 2, 8))",
+    ),
+    Fault(
+        "interfaces/engines/bounding/branch_and_cut.py",
+        "if amount > rooms[column]][:1]",
+        "if amount >= rooms[column]][:1]",
+        'distance("split-corner", run_length=2)',
+    ),
+    Fault(
+        "interfaces/engines/encoding.py",
+        "too_many = (cap >> digits - 1) + 1",
+        "too_many = cap >> digits - 1",
+        'distance(random_table(1, 2, 8), engine="sat")',
+    ),
+]
+
+
+def answer(question, recheck):
+    """What an answer claims and whether it says that it is checked, or None if the checker has stopped it."""
+    names = {name: getattr(verify, name) for name in ("frontier", "capacity", "replay", "distance", "laws", "costs")}
+    names |= {"planted": planted, "random_table": random_table, "OWNER": gallery_folder() / "runs" / "incident.txt"}
+    try:
+        document = eval(f"{question.removesuffix(')')}, recheck={recheck!r})", names).to_json()
+    except SolverFault:
+        return None
+    return {"claims": {key: document.get(key) for key in CLAIMS}, "checked": document["checked"]}
+
+
+if __name__ == "__main__":
+    json.dump([answer(sys.argv[1], recheck) for recheck in ("never", "auto", "always")], sys.stdout)
