@@ -13,7 +13,7 @@ from verify.runtime.anytime import Deadline
 CHECKED, NOT_CHECKED = "Checked: the independent checker accepts", "Not checked: "
 
 
-@pytest.mark.parametrize("name", sorted(ANSWERS.keys() - {"run", "certify", "passed", "checkpoint", "retry", "joint"}))
+@pytest.mark.parametrize("name", sorted(ANSWERS.keys() - {"run", "checkpoint", "retry", "joint"}))
 def test_a_small_answer_is_checked_and_says_so(name):
     result = ANSWERS[name]()
     complete = verify.check(result.certificate()).complete

@@ -5,6 +5,7 @@ from typing import Any
 
 from verify import checker
 from verify.errors import InputError, located
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName, parse_json, read_text, shown
 from verify.reading.notes import reads_files
 from verify.rendering.report import FORMAT
@@ -40,6 +41,7 @@ def check(certificate: FileName | Mapping[str, Any], *, encoding: str | None = N
     """
     if isinstance(certificate, Mapping):
         return checker.check(dict(certificate))
+    require_path("certificate", certificate)
     with located(shown(certificate)):
         document = parse_json(read_text(certificate))
         if not isinstance(document, dict) or not {"problem", "proof"} & set(document):

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Literal, TypeAlias
+
+# Why an answer is only bounds, undecided or unfinished.
+Cause: TypeAlias = Literal["timeout", "interrupt", "memory", "limit", "failure", "reach"]
 
 
 class InputError(ValueError):

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from verify.errors import InputError, Interrupted, SolverFault, quoted
+from verify.errors import Interrupted, SolverFault
+from verify.reading.arguments import require_choice
 from verify.rendering.report import Block, Result
 from verify.runtime.anytime import Deadline
 
@@ -67,8 +68,7 @@ def rechecks(question: Callable[Arguments, Answer]) -> Callable[Arguments, Answe
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
         given: dict[str, Any] = (question.__kwdefaults__ or {}) | keywords
         mode, deadline = given["recheck"], Deadline.after(given.get("timeout"))
-        if not isinstance(mode, str) or mode not in RECHECKS:
-            raise InputError(f"recheck: {quoted(mode)} is none of {', '.join(RECHECKS)}")
+        require_choice("recheck", mode, RECHECKS)
         answer = question(*arguments, **keywords)
         if (effort := answer._check_effort) is None:
             answer._mark("Not checked: an answer of this kind has no certificate.")

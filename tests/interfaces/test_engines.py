@@ -16,13 +16,12 @@ from tests.interfaces import brute
 from tests.interfaces.solving import bounds_of, question
 from verify.checker.interfaces import encoding as trusted_encoding
 from verify.checker.interfaces.cuts import derive, equivalents, is_core
-from verify.interfaces.engines import encoding, sat, smt
+from verify.interfaces.engines import anneal, encoding, sat, smt
 from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
 from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.packing_conflicts import PackingSearch
 from verify.interfaces.engines.bounding.separation import Separator
 from verify.interfaces.engines.bounds import Bounds
-from verify.interfaces.engines.placing import anneal
 from verify.interfaces.engines.placing.pieces import Pieces, compatible, grown
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.problem import Problem

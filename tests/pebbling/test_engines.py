@@ -14,9 +14,9 @@ from verify.pebbling.engines import sat, tuned
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import wavefronts
 from verify.pebbling.engines.lower_bounds.segments import _SPANS, segment_bound
+from verify.pebbling.engines.moves import actions_of, with_drops
 from verify.pebbling.engines.proofs import LowerBound, proof_json
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules, scheduled
-from verify.pebbling.engines.scheduling.moves import actions_of, with_drops
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.scheduling.recomputing import with_recomputation
 from verify.pebbling.engines.searching import astar

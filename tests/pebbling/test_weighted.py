@@ -16,9 +16,9 @@ from verify.pebbling.engines import tuned
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import wavefronts
 from verify.pebbling.engines.lower_bounds.node_io import node_bounds
+from verify.pebbling.engines.moves import with_drops
 from verify.pebbling.engines.proofs import proof_json
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules
-from verify.pebbling.engines.scheduling.moves import with_drops
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.searching import astar
 from verify.pebbling.engines.searching.backward import Backward

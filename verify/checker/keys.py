@@ -33,6 +33,7 @@ def _checked(names: str, /, **others: Any) -> dict[str, Any]:
 
 _ANSWER = _checked("format", unsettled=CAUSE, notes=PROSE, checked=IF_TRUE)
 
+_OF_AN_OBJECT = _marked(UNCHECKED, "state_covers state_omits")  # that the table is the object's is not checked
 _INTERFACE = _checked("variables start", states={"*": _checked("reads writes")})
 _SAMPLED = _checked("question run_mean run_length", interface=_INTERFACE)
 _CUTS = [tuple(map(_checked, ["core", "clique", "cover most", "jam", "crowd label"]))]
@@ -49,7 +50,7 @@ _DISTANCE = _ANSWER | _checked(
     lower=PROVED,
     placement={"*": _checked("cube label")},
     cores=[[_checked("state variable write")]],
-    state_covers=PROSE,
+    **_OF_AN_OBJECT,
     proof=_checked("states measure", lower=_DISTANCE_PROOFS),
 )
 _WRITES = [_checked("variable value")]
@@ -99,13 +100,13 @@ _SEGMENTED = _POLICY | {"segments": Proved(_SEGMENTS), "segment_count": PROVED, 
 
 SHAPES: dict[str, dict[str, Any]] = {
     "laws": _ANSWER
-    | _checked("holds violation_rate failures refusals", state_covers=PROSE, values=UNCHECKED, states=UNCHECKED)
+    | _checked("holds violation_rate failures refusals", **_OF_AN_OBJECT, values=UNCHECKED, states=UNCHECKED)
     | {"problem": _SAMPLED, "proof": _checked("states measure")},
     "distance": _DISTANCE | {"model": _INTERFACE, "problem": _SAMPLED | _checked("added_states")},
     "certify": _ANSWER
     | _checked("epsilon delta added_states run_mean run_length", verdict=PROVED, witness=_WITNESS)
     | _marked(UNCHECKED, "tester theorem samples setter_calls depth edits edit_bound rejection_probability")
-    | _marked(PROSE, "reason state_covers", distance=_checked("upper", status=PROVED, lower=PROVED))
+    | _marked(PROSE, "reason", distance=_checked("upper", status=PROVED, lower=PROVED))
     | {"problem": _SAMPLED | _checked("epsilon delta added_states"), "proof": _checked("states", distance=_DISTANCE)},
     "frontier": _FRONTIER | {"problem": _PRICED_GAME, "proof": _FRONTIER_PROOF},
     "capacity": _ANSWER | _LEAST | {"reason": PROSE, "problem": _GAME, "proof": {"lower": _GAME_PROOFS}},

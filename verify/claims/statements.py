@@ -12,7 +12,7 @@ from verify.claims.checking import Check
 from verify.claims.outcomes import VERDICTS, Heading, Outcome, Trial, Twin, as_json
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, seconds
-from verify.reading.arguments import require_function
+from verify.reading.arguments import require_choice, require_function
 
 REGISTER = "_verify_claims"  # the list of a module's claims, among its globals
 _ID = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
@@ -123,8 +123,7 @@ def _heading(
     twins: Mapping[str, Mapping[str, Any]],
     timeout: Number | None,
 ) -> Heading:
-    if expects not in VERDICTS:
-        raise InputError(f"expects: {quoted(expects)} is none of {', '.join(VERDICTS)}")
+    require_choice("expects", expects, VERDICTS)
     if not (statement := " ".join((function.__doc__ or "").split())):
         raise InputError("its function needs the statement as a docstring")
     parameters = list(inspect.signature(function).parameters.values())

@@ -12,7 +12,15 @@ from verify.cli.interface_options import (
     measure_flags,
     start_of,
 )
-from verify.cli.options import Output, ask, encoding_flag, output_flags_without, progress_bar, timeout_flag
+from verify.cli.options import (
+    Output,
+    ask,
+    encoding_flag,
+    output_flags_without,
+    progress_bar,
+    recheck_flag,
+    timeout_flag,
+)
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError
 from verify.interfaces.reading import open_model
@@ -37,6 +45,7 @@ _HELP = f"""Test at random whether an interface is near a record, with a guarant
 @click.option("--samples", metavar="N", help="Draw this many, and not the theorem's number.")
 @click.option("--max-calls", default="1e8", metavar="N", help="Refuse a test of more writes. [default: 1e8]")
 @click.option("--edits", metavar="K", help="Say what a certificate means over K further edits. [default: the mean]")
+@recheck_flag
 @timeout_flag
 @click.option("--seed", default="0", metavar="N", help="Seed of the samples. [default: 0]")
 @encoding_flag

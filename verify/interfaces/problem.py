@@ -29,7 +29,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from verify.interfaces.model import Interface
 
 if TYPE_CHECKING:
-    from verify.interfaces.engines.placing.bulk import Bulk
+    from verify.interfaces.bulk import Bulk
 
 LARGE = 100_000  # entries
 
@@ -92,7 +92,7 @@ class Problem:
 
     @cached_property
     def bulk(self) -> "Bulk":
-        from verify.interfaces.engines.placing.bulk import Bulk
+        from verify.interfaces.bulk import Bulk
 
         return Bulk(self.m, self.reads, self.setters, self.weights)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeVar
 
-from verify.errors import InputError, Interrupted, counted, located, quoted
+from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, whole
 from verify.interfaces.coverage import Coverage
 from verify.interfaces.distances import Completion, Distance
@@ -19,6 +19,7 @@ from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.interfaces.reading import Model, named, open_model, tabulated
 from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task, measure_task
+from verify.reading.arguments import require_choice, require_flags, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
@@ -288,13 +289,14 @@ def _solve(
     seed: int,
     progress: Progress | None,
 ) -> Answer:
+    require_flags(added_states=added_states)
+    require_function("progress", progress, optional=True)
     m, n = len(interface.variables), len(interface.states)
     added = bool(n % (1 << m) if added_states is None else added_states)
     if n % (1 << m) and not added:
         cause = f"{counted(n, 'state')} cannot fill cubes of {1 << m:,}"
         raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
-    if engine not in ENGINES:
-        raise InputError(f"engine: {quoted(engine)} is none of {', '.join(ENGINES)}")
+    require_choice("engine", engine, ENGINES)
     if engine in ("sat", "z3") and not can_encode(n, m):
         raise InputError(f"engine: {counted(n, 'state')} are too many for {engine}; leave the choice to auto")
     with located("seed"):

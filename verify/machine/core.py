@@ -8,6 +8,7 @@ from typing import Any
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import Number, whole
 from verify.machine.blocks import Block, Event, MachineError, Meter, Origin
+from verify.reading.arguments import mapping_of, refuse, require_choice, require_flags, require_function
 
 INTERFACES = ("ram", "tape", "stack")
 Content = tuple[Any, Origin]
@@ -83,8 +84,14 @@ class Machine:
             self._slots = whole(context)
         with located("memory"):
             self._cells = None if memory is None else whole(memory)
-        if interface not in INTERFACES:
-            raise InputError(f"interface: {quoted(interface)} is none of {', '.join(INTERFACES)}")
+        require_choice("interface", interface, INTERFACES)
+        require_flags(read_only=read_only, trace=trace)
+        require_function("symbols", symbols)
+        for name, function in {"model": model, "tool": tool, "verifier": verifier, "on output": on_output}.items():
+            require_function(name, function, optional=True)
+        for name, values in {"stream": stream, "stored": stored}.items():
+            if not isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
+                refuse(name, "a sequence of values", values)
         pairs = stored.items() if isinstance(stored, Mapping) else enumerate(stored)
         self._memory: dict[Hashable, Content] = {at: (value, Origin("input", at)) for at, value in pairs}
         if self._cells is not None and len(self._memory) > self._cells:
@@ -92,7 +99,7 @@ class Machine:
         if interface != "ram" and set(self._memory) != set(range(len(self._memory))):
             raise InputError(f"stored: a {interface} is filled from a sequence")
         self._interface, self._read_only, self._head = interface, read_only, 0
-        self._stream, self._arrived, self._constants = iter(stream), 0, dict(constants or {})
+        self._stream, self._arrived, self._constants = iter(stream), 0, dict(mapping_of("constants", constants))
         self._oracles, self._symbols = {"model": model, "tool": tool, "verifier": verifier}, symbols
         self._context: dict[Block, Content] = {}
         self._counts = asdict(Meter(peak_memory=len(self._memory)))

@@ -13,6 +13,7 @@ from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
+from verify.reading.arguments import refuse
 from verify.reading.notes import reads_files
 
 Compute = Callable[[Hashable, list[Block], Block | None], Block]
@@ -62,6 +63,8 @@ def to_pebbling(dag: Graph, machine: Machine, *, encoding: str | None = None) ->
         Made with `trace=True`. Its run must start with each source stored at its own node as the address, give each
         model call its node as the opcode and that node's predecessors among its arguments, and end with the sinks in
         memory.
+    encoding : str, optional
+        Of the DAG's file, such as "cp1251". By default it is detected.
 
     Returns
     -------
@@ -80,6 +83,8 @@ def to_pebbling(dag: Graph, machine: Machine, *, encoding: str | None = None) ->
     >>> [move.op for move in to_pebbling("chain:1", machine).moves]
     ['load', 'compute', 'store']
     """
+    if not isinstance(machine, Machine):
+        refuse("machine", "a Machine", machine)
     if machine.events is None:
         raise InputError("the run was not traced; make the machine with trace=True")
     graph = read_dag(dag)

@@ -25,6 +25,7 @@ from verify.pebbling.rules import Rules
 from verify.pebbling.scoring import judged
 from verify.pebbling.setting import Setting
 from verify.pebbling.weights import Table, Weighing
+from verify.reading.arguments import require_flags, require_path
 from verify.reading.files import FileName, parse_json, read_text, shown
 from verify.reading.notes import reads_files
 from verify.reading.specs import load_object, names_object
@@ -115,10 +116,15 @@ def run(
     >>> run("tree:1", 3, oracle=lambda node, inputs: sum(inputs.values()), values={"t0_0": 2, "t0_1": 5}).outputs
     {'t1_0': 7}
     """
+    require_flags(allow_divergence=allow_divergence)
+    if journal is not None:
+        require_path("journal", journal)
     weighing = Weighing(weighted, weights, size_from, cost_from)
     setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
     given = {"oracle": oracle, "check": check, "segment check": segment_check}
-    functions = {role: _function(role, function) for role, function in given.items() if function is not None}
+    functions = {
+        role: _function(role, function) for role, function in given.items() if function is not None or role == "oracle"
+    }
     with located("max attempts"):
         guard = guarding.Guard(whole(max_attempts, 1), checks=int(check is not None))
     with located("max calls"):
@@ -168,7 +174,7 @@ def run(
     return result
 
 
-def _function(role: str, given: Function) -> Callable[..., Any]:
+def _function(role: str, given: Function | None) -> Callable[..., Any]:
     with located(given if isinstance(given, str) else role):
         if isinstance(given, str) and not names_object(given):
             raise InputError(f"name the {role} as file.py:name or package.module:name")

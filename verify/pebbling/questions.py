@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from verify.errors import InputError, Interrupted, counted, located, quoted
+from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, nonnegative
 from verify.pebbling.engines.bounds import Bounds, Solution
 from verify.pebbling.engines.capacity import CapacityBounds
@@ -18,6 +18,7 @@ from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 from verify.pebbling.tasks import ENGINES, capacity_task, first_remedies, frontier_task
 from verify.pebbling.weights import Table, Weighing
+from verify.reading.arguments import require_choice, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
@@ -101,6 +102,7 @@ def frontier(
     [(23, 7), (25, 5), (27, 4)]
     """
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
+    require_function("progress", progress, optional=True)
     weighing = Weighing(weighted, weights, size_from, cost_from)
     setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
     result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory)
@@ -205,6 +207,7 @@ def capacity(
     6
     """
     deadline, allowed = anytime.Deadline.after(timeout), ram.limit(max_memory)
+    require_function("progress", progress, optional=True)
     weighing = Weighing(weighted, weights, size_from, cost_from)
     setting = Setting.of(read_dag(dag), Rules.read(0, memory, inputs, recompute, sliding), weighing)
     _require_engine(engine, setting.game)
@@ -240,8 +243,7 @@ def read_prices(call: Number | None, transfer: Number | None) -> tuple[Fraction,
 
 
 def _require_engine(engine: str, game: Game) -> None:
-    if engine not in ENGINES:
-        raise InputError(f"engine: {quoted(engine)} is none of {', '.join(ENGINES)}")
+    require_choice("engine", engine, ENGINES)
     if engine == "sat" and game.weights:
         raise InputError("engine: sat counts slots, and takes no weights; leave the choice to auto")
     if engine == "sat" and not can_encode(game, game.compulsory[0]):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from verify.errors import InputError, located, quoted
+from verify.errors import located
 from verify.exact import Number, whole
+from verify.reading.arguments import require_choice, require_flags
 
 INPUTS = ("memory", "stream", "free")
 MAX_SLOTS = 10**18
@@ -30,8 +31,8 @@ class Rules:
         with located("memory"):
             unbounded = memory is None or str(memory).casefold() in ("inf", "∞", "unbounded")
             blue = None if unbounded else whole(memory, 0, MAX_SLOTS)
-        if inputs not in INPUTS:
-            raise InputError(f"inputs: {quoted(inputs)} is none of {', '.join(INPUTS)}")
+        require_choice("inputs", inputs, INPUTS)
+        require_flags(recompute=recompute, sliding=sliding)
         return cls(red, blue, inputs, bool(recompute), bool(sliding))
 
     def to_json(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
 from verify.pebbling.validator import Fault, first_fault
 from verify.pebbling.weights import Table, Weighing
+from verify.reading.arguments import require_choice, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
@@ -101,8 +102,8 @@ def replay(
     """
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
     allowed = ram.limit(max_memory)
-    if evict not in (None, *EVICTIONS):
-        raise InputError(f"evict: {quoted(evict)} is none of {', '.join(EVICTIONS)}")
+    require_choice("evict", "optimal" if evict is None else evict, EVICTIONS)
+    require_function("progress", progress, optional=True)
     if isinstance(dag, str) and isinstance(schedule, str) and dag == schedule == "-":
         raise InputError("the DAG and the schedule cannot both come from stdin")
     weighing = Weighing(weighted, weights, size_from, cost_from)

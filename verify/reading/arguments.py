@@ -1,7 +1,7 @@
 """Checking the arguments of public calls, so that one of the wrong kind is an InputError that names it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NoReturn
 
 from verify.errors import InputError, quoted
@@ -33,6 +33,11 @@ def require_flags(**flags: object) -> None:
 def require_function(name: str, value: object, optional: bool = False) -> None:
     if not callable(value) and not (optional and value is None):
         refuse(name, "a function", value)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name}: {quoted(value)} is none of {', '.join(choices)}")
 
 
 def mapping_of(name: str, value: object) -> Mapping[Any, Any]:

@@ -11,14 +11,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, TypeAlias
 
+from verify.errors import Cause as Cause
 from verify.errors import InputError, printable
 from verify.reading.files import FileName
 
 FORMAT = 1  # of every JSON document that we write
 Cell: TypeAlias = str | int | float | Fraction | None
-Cause: TypeAlias = Literal["timeout", "interrupt", "memory", "limit", "failure", "reach"]
 
 
 @dataclass(frozen=True)

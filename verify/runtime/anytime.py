@@ -14,14 +14,12 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
+from verify.errors import Cause
 from verify.exact import Number, seconds
 from verify.runtime import ram, spawning
 from verify.runtime.processes import Died, Process
-
-if TYPE_CHECKING:
-    from verify.rendering.report import Cause
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
 _POLL = 0.02  # in which a process can fill some tens of megabytes
@@ -39,7 +37,7 @@ class Ending(enum.Enum):
     DIED = "the solver's process died, perhaps for lack of memory"
 
     @property
-    def cause(self) -> "Cause":
+    def cause(self) -> Cause:
         """The same for a program, as a result's `unsettled`."""
         causes: dict[Ending, Cause] = {
             Ending.FINISHED: "reach",

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.errors import InputError, quoted, suggestion
+from verify.reading.arguments import refuse
 
 __all__ = ["schema"]
 
@@ -20,6 +21,8 @@ def names() -> list[str]:
 
 
 def text_of(name: str) -> str:
+    if not isinstance(name, str):
+        refuse("name", "the name of a schema", name)
     if name not in (known := names()):
         raise InputError(f"no schema {quoted(name)}{suggestion(str(name), known) or '; `verify schema` lists them'}")
     return (_FOLDER / f"{name}.json").read_text(encoding="utf-8")

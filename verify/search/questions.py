@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from verify.errors import InputError, Interrupted, counted, located, quoted
+from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, count_of, whole
-from verify.reading.arguments import mapping_of, require_flags, require_function, require_path
+from verify.reading.arguments import mapping_of, require_choice, require_flags, require_function, require_path
 from verify.reading.files import FileName
 from verify.runtime import anytime
 from verify.runtime.anytime import Deadline, Ending
@@ -108,8 +108,7 @@ def search_interfaces(
     deadline, runs = Deadline.after(timeout), Runs.of(run_mean, run_length)
     goal = Goal.of(_spelled(conjecture), _spelled(where), maximize, batches.NAMES, batches.FLAGS)
     require_flags(gallery=gallery)
-    if starts not in STARTS:
-        raise InputError(f"starts: {quoted(starts)} is none of {', '.join(STARTS)}")
+    require_choice("starts", starts, STARTS)
     if support is not None and starts != "worst":
         raise InputError("support: it is the number of states that the worst start may use, so it needs starts worst")
     count_of("run length", run_length, 0, MAX_RUN_LENGTH)

@@ -124,7 +124,7 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
 
 
 def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
-    from verify.interfaces.engines.placing import anneal
+    from verify.interfaces.engines import anneal
 
     yield from anneal.runs(bounds, seed)
 

@@ -72,6 +72,14 @@ class LiveLaws(Laws):
         self._found.table("certificates")
         return super().certificate()
 
+    @property
+    def _check_effort(self) -> int | None:
+        try:
+            self._found.table("certificates")
+        except InputError:
+            return None
+        return super()._check_effort
+
     def _blocks(self, limit: int | None) -> list[Block]:
         return self._findings(limit) + self._state_blocks(limit)
 

@@ -13,13 +13,14 @@ from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.testers.theorems import TESTER_NAMES, Goal, Test, edit_bound
 from verify.interfaces.testers.witnesses import Witness
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Code, Result
+from verify.rechecking import Checkable
+from verify.rendering.report import FORMAT, Block, Cause, Cell, Code
 
 NO_CERTIFICATE = "the checker cannot run a live object; the report of a rejection has a script that repeats it"
 
 
 @dataclass(frozen=True, repr=False)
-class Certification(AboutState, Result):
+class Certification(AboutState, Checkable):
     """The result of `certify`. It prints as the command's report, and `to_json` gives what `--json` does.
 
     Attributes
@@ -96,6 +97,7 @@ class Certification(AboutState, Result):
                 for key in ("verdict", "tester", "theorem", "samples", "setter_calls", "depth", "reason")
             },
             "unsettled": self.unsettled,
+            "checked": self.checked,
             "witness": self.witness and self.witness.to_json(),
             "epsilon": spelled(goal.epsilon),
             "delta": spelled(goal.delta),
@@ -120,6 +122,17 @@ class Certification(AboutState, Result):
             inner = self.distance.certificate()
             evidence["proof"]["distance"] = {key: value for key, value in inner.items() if key != "problem"}
         return answer | evidence
+
+    def _inner_answers(self) -> list[Checkable | None]:
+        return [self.distance]
+
+    @property
+    def _check_effort(self) -> int | None:
+        if self._table is None:
+            return None
+        return Sampling(self._table, self._goal.runs, None).check_effort + (
+            self.distance._check_effort if self.distance else 0
+        )
 
     @property
     def _exit_code(self) -> int:

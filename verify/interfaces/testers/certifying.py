@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
-from verify.errors import InputError, Interrupted, counted, located, quoted
+from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, brief, count_of, switch, whole
 from verify.interfaces.distances import Distance
 from verify.interfaces.live.description import Description
@@ -20,11 +20,14 @@ from verify.interfaces.testers.certification import Certification
 from verify.interfaces.testers.running import Run
 from verify.interfaces.testers.theorems import Goal, Test, fraction_of_one
 from verify.interfaces.testers.witnesses import witness_of
+from verify.reading.arguments import require_function
 from verify.reading.notes import reads_files
+from verify.rechecking import rechecks
 from verify.runtime.anytime import Deadline
 
 
 @reads_files
+@rechecks
 def certify(
     model: Model,
     *,
@@ -45,6 +48,7 @@ def certify(
     seed: Number = 0,
     progress: Callable[[int, int], None] | None = None,
     encoding: str | None = None,
+    recheck: str = "auto",
 ) -> Certification:
     """Test at random whether a model's distance from a record is below `epsilon`, with error chance `delta`.
 
@@ -91,6 +95,8 @@ def certify(
         Called now and then with the number of samples done and their total.
     encoding : str, optional
         That of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer for a table. "auto" runs it where that is quick.
 
     Returns
     -------
@@ -119,8 +125,7 @@ def certify(
         allowed = whole(max_calls, 1, 10**18)
     with located("seed"):
         first = whole(seed, 0, (1 << 64) - 1)
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress: give a function of two numbers, not {quoted(progress)}")
+    require_function("progress", progress, optional=True)
     runs = runs_for(opened, run_mean, run_length)
     goal = Goal(
         len(subject._variables),

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from verify.errors import InputError, quoted
+from verify.errors import InputError
 from verify.interfaces.live.description import Description
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import TESTER_NAMES, TESTERS, Goal, Test, certifying, count_text, setup_of
+from verify.reading.arguments import require_choice
 
 
 def known_support(subject: Description, runs: Runs) -> int | None:
@@ -26,8 +27,7 @@ def chosen(goal: Goal, tester: str | None, cap: int | None, lengthen: bool) -> T
     """The tester that is named, or else the cheapest that certifies within the depth `cap`."""
     if tester is None:
         return next(iter(certifying(goal, cap)), None) or setup_of(goal, "exactness" if cap == 1 else "audit", cap)
-    if not isinstance(tester, str) or tester not in TESTERS:
-        raise InputError(f"tester: {quoted(tester)} is none of {', '.join(TESTERS)}")
+    require_choice("tester", tester, TESTERS)
     if cap == 1 and tester not in ("support", "exactness"):
         raise InputError(f"depth: {TESTER_NAMES[tester]} cannot keep to a depth under 2")
     if tester == "support" and goal.support is None:

@@ -38,6 +38,7 @@ def exact_distance(table: Interface, goal: Goal, deadline: anytime.Deadline) -> 
         run_length=goal.runs.length,
         added_states=goal.added_states,
         timeout=max(0, min(_SECONDS, deadline.remaining())),
+        recheck="never",
     )
 
 

@@ -9,6 +9,7 @@ from verify.exact import Number, whole
 from verify.machine.programs import dags, fifo, pointers, small
 from verify.machine.programs.fifo import FifoFrontier
 from verify.machine.programs.measured import Measurement
+from verify.reading.arguments import refuse
 from verify.reading.specs import split_parameters
 
 Range = tuple[int, int, int]  # a parameter's default, least and greatest value
@@ -95,6 +96,8 @@ def run_program(name: str, **parameters: Number) -> Measurement | FifoFrontier:
     >>> run_program("bitrev-persistent:m=4").meter.model_calls
     31
     """
+    if not isinstance(name, str):
+        refuse("name", "the name of a program", name)
     with located(name):
         key, written = split_parameters(name)
         if key not in PROGRAMS:

@@ -9,6 +9,7 @@ from verify.errors import InputError, counted, located
 from verify.exact import Number, whole
 from verify.machine.core import Machine
 from verify.machine.programs.measured import Bound, Outcome
+from verify.reading.arguments import require_flags
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 MAX_BLOCKS = 7
@@ -156,6 +157,7 @@ def fifo_frontier(n: Number, copy_free: bool = False) -> FifoFrontier:
     >>> fifo_frontier(4).points
     (Point(context=3, memory=1, moves=2), Point(context=4, memory=0, moves=0))
     """
+    require_flags(copy_free=copy_free)
     with located("n"):
         count = whole(n, 1, MAX_BLOCKS)
     points: list[Point] = []

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 from verify.pebbling.board import finished
+from verify.pebbling.engines.moves import Action, with_drops
 from verify.pebbling.engines.proofs import LowerBound
-from verify.pebbling.engines.scheduling.moves import Action, with_drops
 from verify.pebbling.game import Cost, Game, Step
 from verify.pebbling.pareto import all_dominated, combined, is_dominated, pareto
 

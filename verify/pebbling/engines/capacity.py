@@ -18,14 +18,14 @@ from dataclasses import dataclass, replace
 from verify.pebbling.board import finished
 from verify.pebbling.engines.bounds import Bounds, Solution
 from verify.pebbling.engines.lower_bounds import wavefronts
-from verify.pebbling.engines.proofs import LowerBound
+from verify.pebbling.engines.moves import Action
+from verify.pebbling.engines.proofs import LowerBound, proof_limit
 from verify.pebbling.engines.scheduling.heuristics import any_schedule
-from verify.pebbling.engines.scheduling.moves import Action
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL
 from verify.pebbling.engines.searching.backward import Backward
 from verify.pebbling.engines.searching.search import Effort, Search
-from verify.pebbling.engines.tuned import SEARCH_SHARE, effort_limit, proof_limit
+from verify.pebbling.engines.tuned import SEARCH_SHARE, effort_limit
 from verify.pebbling.game import Game, Step
 from verify.runtime import ram
 

@@ -15,7 +15,7 @@ from itertools import pairwise, product
 from pysat.card import CardEnc, EncType
 from pysat.formula import IDPool
 
-from verify.pebbling.engines.scheduling.moves import Action, making, transfers
+from verify.pebbling.engines.moves import Action, making, transfers
 from verify.pebbling.game import Game
 
 

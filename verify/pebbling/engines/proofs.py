@@ -9,6 +9,14 @@ from verify.pebbling.game import Cost
 
 Wavefront: TypeAlias = dict[str, Any]  # as a certificate has it: "above", "below" and "paths"
 
+INTERIM_LABELS = 20_000  # a larger proof is not worth sending until the search has ended
+_PROOF_BYTES = 100 << 20
+
+
+def proof_limit(nodes: int) -> int:
+    """The most labels that a certificate holds."""
+    return _PROOF_BYTES // (nodes // 2 + 12)
+
 
 def cost_json(cost: Cost) -> dict[str, Any]:
     return {"calls": cost[0], "transfers": cost[1]}

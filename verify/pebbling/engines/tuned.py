@@ -17,7 +17,7 @@ from itertools import count
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import node_io, wavefronts
 from verify.pebbling.engines.lower_bounds.segments import segment_bound
-from verify.pebbling.engines.proofs import LowerBound
+from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, proof_limit
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL, PAUSED
@@ -27,15 +27,8 @@ from verify.pebbling.game import Game
 from verify.runtime import ram
 
 SEARCH_SHARE, _BEAM_SHARE = 70, 15  # percent of the memory
-INTERIM_LABELS = 20_000  # a larger proof is not worth sending until the search has ended
-_PROOF_BYTES = 100 << 20  # of labels in a certificate
 _MANY_NODES = 48  # from here on the search may not finish
 _MOST_NODES = 20_000  # of a proof by labels
-
-
-def proof_limit(nodes: int) -> int:
-    """The most labels that a certificate holds."""
-    return _PROOF_BYTES // (nodes // 2 + 12)
 
 
 def effort_limit(game: Game) -> float:

@@ -16,9 +16,9 @@ from typing import Any
 import highspy
 import numpy as np
 
+from verify.interfaces import bulk_kernel
 from verify.interfaces.engines.bounding.symmetry import Symmetry, orbits, symmetries
 from verify.interfaces.engines.bounds import Bounds
-from verify.interfaces.engines.placing import bulk_kernel
 from verify.interfaces.engines.placing.packing import in_order
 from verify.runtime.jit import compiled
 

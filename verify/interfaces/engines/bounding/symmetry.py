@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.interfaces.engines.placing.bulk import Bulk
+from verify.interfaces.bulk import Bulk
 
 
 class Symmetry(NamedTuple):

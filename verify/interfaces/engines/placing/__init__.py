@@ -1,1 +1,1 @@
-"""Upper bounds: from kept entries to placements, and local search on those."""
+"""From the entries that are to be kept to a placement."""

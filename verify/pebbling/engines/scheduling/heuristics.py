@@ -17,8 +17,8 @@ from math import inf
 
 from verify.pebbling.board import Board
 from verify.pebbling.engines.bounds import Bounds
+from verify.pebbling.engines.moves import Action, actions_of
 from verify.pebbling.engines.scheduling.greedy_eviction import GaveUp, evicted
-from verify.pebbling.engines.scheduling.moves import Action, actions_of
 from verify.pebbling.engines.scheduling.orders import Orders, typical_slots
 from verify.pebbling.engines.scheduling.recomputing import with_recomputation
 from verify.pebbling.game import Game

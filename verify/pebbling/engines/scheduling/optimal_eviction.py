@@ -29,10 +29,10 @@ from typing import NamedTuple
 from verify.pebbling.board import finished
 from verify.pebbling.engines.bitsets import mask_of, nodes_of
 from verify.pebbling.engines.bounds import Solution
+from verify.pebbling.engines.moves import making
+from verify.pebbling.engines.proofs import INTERIM_LABELS, proof_limit
 from verify.pebbling.engines.scheduling.greedy_eviction import RULES, GaveUp, evicted
 from verify.pebbling.engines.scheduling.liveness import Liveness
-from verify.pebbling.engines.scheduling.moves import making
-from verify.pebbling.engines.tuned import INTERIM_LABELS, proof_limit
 from verify.pebbling.game import Step
 from verify.runtime import ram
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from verify.pebbling.engines.bitsets import nodes_of, permuting
-from verify.pebbling.engines.scheduling.moves import Action, making, transfers
+from verify.pebbling.engines.moves import Action, making, transfers
 from verify.pebbling.engines.searching.astar import COUNTERS, GOAL, HALT, UNLIMITED, Labels, ancestors_of
 from verify.pebbling.engines.searching.automorphisms import Permutation
 from verify.pebbling.engines.searching.backward import Backward

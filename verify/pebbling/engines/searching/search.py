@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from verify.pebbling.engines.bitsets import mask_of
+from verify.pebbling.engines.moves import Action
 from verify.pebbling.engines.proofs import LabelSet
-from verify.pebbling.engines.scheduling.moves import Action
 from verify.pebbling.engines.searching import kernel, weighted_kernel
 from verify.pebbling.engines.searching.astar import EFFORT, FULL, GOAL, HALT, INCUMBENTS, UNLIMITED, WAITING
 from verify.pebbling.engines.searching.automorphisms import Permutation, automorphisms, interchangeable

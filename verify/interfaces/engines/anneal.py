@@ -14,8 +14,8 @@ from itertools import count
 
 import numpy as np
 
+from verify.interfaces.engines import anneal_kernel
 from verify.interfaces.engines.bounds import Bounds
-from verify.interfaces.engines.placing import anneal_kernel
 from verify.interfaces.problem import Placement, Problem, renumbered
 from verify.runtime.jit import compiled
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.interfaces.engines.placing import bulk_kernel
+from verify.interfaces import bulk_kernel
 from verify.runtime.jit import compiled
 
 

@@ -1,4 +1,4 @@
-"""The union-find of `pieces` and shortest paths, for millions of entries, in the subset of Python that numba compiles.
+"""Union-find and shortest paths on millions of entries, in the subset of Python that numba compiles.
 
 A piece is named by its state of offset 0. `slots` is a hash set of `piece << m | offset`. Nothing is removed from it:
 the name of a piece that has been merged away is never asked for again.
