@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from verify.errors import Interrupted, SolverFault
 from verify.reading.arguments import require_choice
-from verify.rendering.report import Block, Result
+from verify.rendering.report import Block, Code, Result
 from verify.runtime.anytime import Deadline
 
 RECHECKS = ("auto", "always", "never")
@@ -58,7 +58,10 @@ class Checkable(Result):
             inner._mark(verdict)
 
     def _report(self, limit: int | None) -> list[Block]:
-        return [*super()._report(limit), self._verdict]
+        blocks = super()._report(limit)
+        # A script to paste stays at the end, with the sentence that leads up to it.
+        place = next((k - 1 for k, block in enumerate(blocks) if isinstance(block, Code)), len(blocks))
+        return [*blocks[:place], self._verdict, *blocks[place:]]
 
 
 def rechecks(question: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:

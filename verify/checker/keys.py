@@ -94,7 +94,7 @@ _POLICY = _ANSWER | {
     "policy": Proved(_checked("kind votes checks segment_count", segments=_SEGMENTS)),
     "inputs": _INPUTS,
     "problem": _checked("question checks interval", inputs=_INPUTS),
-    "proof": {},
+    "proof": {"ranges": [_checked("fewest most starts price")]},
 }
 _SEGMENTED = _POLICY | {"segments": Proved(_SEGMENTS), "segment_count": PROVED, "envelope": UNCHECKED}
 
