@@ -158,7 +158,8 @@ def test_a_budget_that_can_be_met_is_not_passed_off_as_infeasible():
             costs.joint(**chain, failure=budget, interval=[None, min(2, chain["steps"])][seed % 2]),
             costs.retry(**{name: chain[name] for name in brute.LOCAL}, failure=budget or 0),
         ):
-            verdict = checker.check(result.certificate() | nothing | {"status": "infeasible", "segments": []})
+            claims = nothing | {"status": "infeasible", "segments": []}
+            verdict = checker.check({key: claims.get(key, value) for key, value in result.certificate().items()})
             assert (verdict.accepted, verdict.complete) == (result.status == "infeasible",) * 2, seed
 
 
