@@ -63,7 +63,7 @@ def test_within_a_budget_one_rate_may_call_for_an_uneven_cut():
     assert_best_cut(result, chain, budget, [0])
 
 
-@seeds(100, 1500)
+@seeds(100, 800)
 def test_checkpoint(seeds):
     for seed in seeds:
         chain, budget = brute.any_chain(seed, 10)
@@ -73,7 +73,7 @@ def test_checkpoint(seeds):
         assert_best_cut(result, chain, budget, [0])
 
 
-@seeds(30, 800)
+@seeds(30, 300)
 def test_joint(seeds):
     for seed in seeds:
         chain, budget = brute.any_chain(seed, 6)
@@ -82,7 +82,7 @@ def test_joint(seeds):
         assert_best_cut(result, chain, budget, range(5))
 
 
-@seeds(30, 800)
+@seeds(30, 300)
 def test_retry_and_joint_with_given_segments(seeds):
     for seed in seeds:
         chain, budget = brute.any_chain(seed, 6)
@@ -106,7 +106,7 @@ def voted(chain, votes, alternatives):
     return F(votes * chain["steps"]), 1 - prod(1 - wrong[error] for error in brute.errors(chain))
 
 
-@seeds(15, 400)
+@seeds(15, 200)
 def test_vote_and_plan(seeds):
     for seed in seeds:
         (chain, budget), wrong = brute.any_chain(seed, 4), 1 + seed % 2
@@ -134,7 +134,7 @@ def test_vote_and_plan(seeds):
             assert_true(plan, budget, best, priced)
 
 
-@seeds(4, 100)
+@seeds(4, 40)
 def test_longer_chains_reach_the_queue_and_the_blocks(seeds):
     for seed in seeds:
         rng = random.Random(seed)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 
 from verify.costs.numerics.quantities import Operand, quantity
 from verify.errors import InputError, located
-from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, whole
+from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, switch, whole
+from verify.reading.arguments import refuse
 
 Errors: TypeAlias = Number | Iterable[Number]
 # What a segment holds: pairs of the index of a rate and the number of steps that have it. Their order changes no cost.
@@ -70,7 +71,9 @@ class Chain:
     whole_error: Fraction | None = None
 
     @classmethod
-    def of(cls, steps: Number | None, error: Errors, names: Mapping[str, str] | None = None, **given: Any) -> "Chain":
+    def of(
+        cls, steps: Number | None, error: Errors, names: Mapping[str, str] | None = None, /, **given: Any
+    ) -> "Chain":
         """Read what a user gave. `names` says what the caller calls a field, if not by its own name."""
 
         def place(field: str) -> str:
@@ -78,10 +81,11 @@ class Chain:
 
         values: dict[str, Any] = {}
         for field, value in given.items():
+            if field == "short_circuit":
+                values[field] = switch(field, value)
+                continue
             with located(place(field)):
-                if field == "short_circuit":
-                    values[field] = bool(value)
-                elif field == "alternatives" and value is not None:
+                if field == "alternatives" and value is not None:
                     values[field] = whole(value, 1, 10**6)
                 elif value is not None:
                     values[field] = rate(value) if field in _RATES.split() else nonnegative(value)
@@ -154,8 +158,10 @@ class Chain:
 
 def _read_steps(steps: Number | None, error: Errors) -> tuple[int, tuple[Fraction, ...]]:
     count = count_of("steps", steps, 1, MAX_STEPS)
+    if isinstance(error, Mapping | Set | bytes):
+        refuse("error", "a rate, or a list of rates in the order of the steps", error)
     with located("error"):
-        if isinstance(error, str) or not isinstance(error, Iterable):
+        if isinstance(error, str) or not isinstance(error, Iterable) or getattr(error, "ndim", 1) == 0:
             rates: tuple[Fraction, ...] = (rate(error),)
         else:
             listed = []

@@ -16,7 +16,8 @@ from verify.costs.results.wording import chance
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.usage import Trace
 from verify.errors import InputError, Interrupted, located
-from verify.exact import Number
+from verify.exact import Number, switch
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName
 from verify.reading.notes import reads_files
 from verify.runtime.anytime import Deadline
@@ -52,11 +53,77 @@ def plan(
     timeout: Number | None = None,
     encoding: str | None = None,
 ) -> Plan:
-    """The best setting of each kind of policy, and the cheapest that meets the failure budget.
+    """The best setting of each kind of policy, and the cheapest that meets a failure budget.
 
-    A check whose cost is not given is not on offer. `from_trace` estimates what is not given, and with `per_step`
-    an error rate for each step. `drift` None seeks it unless that is slow; `timeout` and Ctrl-C cut it short.
+    The kinds are no checks, one call for the whole task, voting, local checks, rollback, and the last two together.
+    Costs are in model calls. A number may be an int, a float, a Fraction, or text such as "5%" or "1/3".
 
+    Parameters
+    ----------
+    steps : int, optional
+        The length of the chain. It may be left out if `error` is a list or comes from a trace.
+    error : number or list of numbers, optional
+        The chance that a call is wrong, or one such chance for each step in order.
+    failure : number
+        The failure budget: the highest chance of a wrong result.
+    check_cost : number, optional
+        The cost of one check of a step. Without it, no policy has local checks.
+    false_accept : number
+        The chance that this check accepts a wrong result.
+    false_reject : number
+        The chance that it rejects a right one.
+    segment_check_cost : number, optional
+        The cost of the check at the end of a segment. Without it, no policy has segments.
+    segment_false_accept : number
+        The chance that the segment check accepts a wrong segment.
+    segment_false_reject : number
+        The chance that it rejects a right one. The two must add up to less than 1.
+    missed : number
+        The share of errors that every check misses, however often it is repeated.
+    segment_missed : number, optional
+        A smaller share, if the segment check sees some of those errors.
+    restart_cost : number
+        What each retry or rollback costs besides the work that is redone.
+    transfer_price : number
+        The cost of loading a checkpoint, which each attempt does, and of storing one.
+    short_circuit : bool
+        Whether a step's checks stop at the first rejection.
+    alternatives : int
+        The number of wrong answers over which wrong votes spread evenly. One is the worst case.
+    whole_cost : number, optional
+        The cost of the whole task in one call. By default it is that of its steps.
+    whole_error : number, optional
+        The chance that this call is wrong. By default it is that of its steps, unchecked.
+    from_trace : Trace or path, optional
+        A recorded run, from which to estimate the steps and the rates that are not given.
+    per_step : bool
+        Whether to estimate an error rate for each step from that trace.
+    drift : bool, optional
+        Whether to find how far each input may move before another kind of policy wins. By default that is done unless
+        more than 24 rates are listed.
+    simulate : bool or int
+        Also run the policy on random draws: 10,000 times for True, or so many times.
+    seed : int
+        The seed of those draws.
+    timeout : number, optional
+        Seconds after which the search for the drift stops. The plan itself is always finished.
+    encoding : str, optional
+        The encoding of the files that are read. By default it is detected.
+
+    Returns
+    -------
+    Plan
+        `policy` is the cheapest, and `options` holds the best of each kind.
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of range, or if the trace cannot be read or lacks what is needed.
+    Interrupted
+        On Ctrl-C during the search for the drift. Its `result` is the plan.
+
+    Examples
+    --------
     >>> result = plan(1020, "5%", failure="1%", check_cost=0.2, false_accept="1%", false_reject="5%", drift=False)
     >>> str(result.policy)
     '2 checks a step'
@@ -65,10 +132,17 @@ def plan(
     with located("failure"):
         budget = rate(failure)
     rates: dict[str, Any] = {"steps": steps, "error": error, "false_accept": false_accept, "false_reject": false_reject}
+    per_step, drift = switch("per_step", per_step), None if drift is None else switch("drift", drift)
+    if from_trace is not None and not isinstance(from_trace, Trace):
+        require_path("from_trace", from_trace)
     measured = from_trace if from_trace is None or isinstance(from_trace, Trace) else trace(from_trace)
     estimated = _estimated(rates, measured, per_step, check_cost is not None)
+    rates |= estimated
     chain = Chain.of(
-        **rates | estimated,
+        rates["steps"],
+        rates["error"],
+        false_accept=rates["false_accept"],
+        false_reject=rates["false_reject"],
         check_cost=check_cost,
         segment_check_cost=segment_check_cost,
         segment_false_accept=segment_false_accept,

@@ -23,9 +23,25 @@ class Segments(NamedTuple):
 
 @dataclass(frozen=True)
 class Policy:
-    """Each step is the plurality of `votes` calls, and is retried until `checks` checks all accept it.
+    """A way to guard a chain against errors, as the planners return it.
 
-    `segments` cut the chain in this order. Each is checked at its end, and redone if it is rejected.
+    Parameters
+    ----------
+    kind : str
+        "none", "whole" (the task in one call), "vote", "local" (checks of steps), "rollback" (checks of segments), or
+        "joint" (both).
+    votes : int
+        Each step keeps the most frequent of so many samples.
+    checks : int
+        Each step is retried until so many checks all accept it.
+    segments : tuple of Segments
+        Runs of segments of one length, which cut the chain in this order. Each segment is checked at its end, and
+        redone if it is rejected.
+
+    Examples
+    --------
+    >>> str(Policy("joint", checks=1, segments=(Segments(length=51, count=20),)))
+    '1 check a step, 20 segments of 51'
     """
 
     kind: str

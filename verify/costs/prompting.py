@@ -36,7 +36,20 @@ def _tokens(way: str, sizes: dict[str, int], cache_price: Fraction) -> Tokens:
 
 @dataclass(frozen=True, repr=False)
 class Traffic(Result):
-    """What a chain sends if each prompt replays the whole history, and if it holds only what its step reads."""
+    """What `traffic` returns: the input tokens of a chain under two ways of prompting.
+
+    Attributes
+    ----------
+    replay, dependencies : Tokens
+        What is sent if each prompt replays the whole history, and if it holds only what its step reads.
+    ratio, cached_ratio : float
+        The first over the second, without and with a prefix cache.
+
+    Examples
+    --------
+    >>> traffic(16, 100).ratio
+    8.5
+    """
 
     replay: Tokens
     dependencies: Tokens
@@ -121,8 +134,35 @@ def traffic(
     dependencies: Number = 1,
     cache_price: Number = "1/10",
 ) -> Traffic:
-    """The input tokens of a chain under full-history replay and under dependency-only prompting.
+    """The input tokens of a chain, if each prompt replays the whole history and if it holds only what its step reads.
 
+    Parameters
+    ----------
+    steps : int
+        The length of the chain.
+    block_tokens : int
+        The tokens of the chain's input, and of each result.
+    prompt_tokens : int
+        The tokens of the fixed prompt that every call sends.
+    step_tokens : int
+        The tokens of each step's own instructions.
+    dependencies : int
+        How many of the latest results a step reads.
+    cache_price : number
+        The price of a cached token, as a share of a fresh one.
+
+    Returns
+    -------
+    Traffic
+        The tokens of both ways, with and without a prefix cache, and their ratios.
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of range.
+
+    Examples
+    --------
     >>> result = traffic(16, 100)
     >>> result.replay.input_tokens, result.dependencies.input_tokens
     (13600, 1600)

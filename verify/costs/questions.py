@@ -1,5 +1,6 @@
 """The questions about one kind of policy, each as one call."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -19,7 +20,8 @@ from verify.costs.results.simulated import Simulation
 from verify.costs.results.stepwise import Retry, Vote
 from verify.costs.steps import KeptSteps
 from verify.errors import InputError, located
-from verify.exact import Number, count_of
+from verify.exact import Number, count_of, switch
+from verify.reading.arguments import refuse
 
 _AS_SEGMENT_CHECK = {f"segment_{name}": name for name in ("check_cost", "false_accept", "false_reject")}
 
@@ -28,7 +30,7 @@ def simulated(chain: Chain, tuned: Tuned, simulate: bool | Number, seed: Number)
     """`simulate` is False, True, or a number of runs."""
     runs = None if isinstance(simulate, bool) else count_of("simulate", simulate, 2, 10**7)
     start = count_of("seed", seed, 0, 1 << 64) or 0
-    if simulate is False or not tuned.meets:
+    if simulate is False or simulate is None or not tuned.meets:
         return None
     from verify.costs import simulation
 
@@ -48,6 +50,13 @@ def _asked(name: str, checks: int | None, cut: tuple[Segments, ...] | None, tune
     return {"_asked": asked, "_evidence": tuned.evidence}
 
 
+def _require_costs(**costs: Number) -> None:
+    """To a chain, a check whose cost is None is not on offer."""
+    for name, cost in costs.items():
+        if cost is None:
+            refuse(name, "a number", cost)
+
+
 def _cut(chain: Chain, interval: Number | None) -> tuple[Segments, ...] | None:
     length = count_of("interval", interval, 1, chain.steps)
     return None if length is None else every(chain.steps, length)
@@ -56,6 +65,8 @@ def _cut(chain: Chain, interval: Number | None) -> tuple[Segments, ...] | None:
 def _envelope(chain: Chain, tuned: Tuned, hazard: tuple[Number, Number] | None) -> Envelope | None:
     if hazard is None:
         return None
+    if isinstance(hazard, str | bytes | Mapping) or not isinstance(hazard, Iterable) or len(hazard := (*hazard,)) != 2:
+        refuse("hazard", "a pair: the lowest and the highest chance of an error", hazard)
     with located("hazard"):
         low, high = map(rate, hazard)
         if not low <= min(chain.error) <= max(chain.error) <= high:
@@ -98,14 +109,58 @@ def checkpoint(
 ) -> Checkpoint:
     """The cheapest cut of a chain into segments that are checked, and redone if they are rejected.
 
-    `error` is the chance that a call errs, or a list of one for each step; then `steps` may be None. Costs are in
-    calls. `failure` is a budget for the chance of a wrong result. `interval` prices a check every so many steps
-    instead. `hazard` is a lowest and a highest error rate, for bounds under dependent errors.
+    Costs are in model calls. A number may be an int, a float, a Fraction, or text such as "5%" or "1/3".
 
+    Parameters
+    ----------
+    steps : int or None
+        The length of the chain, up to 10^18. It may be None if `error` is a list.
+    error : number or list of numbers
+        The chance that a call is wrong, or one such chance for each step in order.
+    check_cost : number
+        The cost of the check at the end of a segment.
+    false_accept : number
+        The chance that this check accepts a wrong result.
+    false_reject : number
+        The chance that it rejects a right one. The two must add up to less than 1.
+    missed : number
+        The share of errors that every check misses, however often it is repeated.
+    restart_cost : number
+        What each retry or rollback costs besides the work that is redone.
+    transfer_price : number
+        The cost of loading a checkpoint, which each attempt does, and of storing one.
+    failure : number, optional
+        The failure budget: the highest chance of a wrong result. Without it, only the cost counts.
+    interval : int, optional
+        Check after every so many steps, and do not seek the best cut.
+    hazard : pair of numbers, optional
+        Also bound the policy's cost and risk under dependent errors, if each call's chance to be wrong stays between
+        these two whatever came before.
+    derivation : bool
+        Also derive the best interval from the law, step by step. This needs one error rate.
+    simulate : bool or int
+        Also run the policy on random draws: 10,000 times for True, or so many times.
+    seed : int
+        The seed of those draws.
+
+    Returns
+    -------
+    Checkpoint
+        The cut, its expected cost and its chance of failure. `status` is "exact", "bounded" or "infeasible".
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of range.
+
+    Examples
+    --------
     >>> result = checkpoint(97, "1%", 3)
     >>> str(result.policy), round(result.expected_cost, 2)
     ('1 segment of 17 and 5 of 16', 135.3)
     """
+    _require_costs(check_cost=check_cost)
+    derivation = switch("derivation", derivation)
     check = dict(zip(_AS_SEGMENT_CHECK, (check_cost, false_accept, false_reject), strict=True))
     chain = Chain.of(
         steps,
@@ -122,7 +177,7 @@ def checkpoint(
         raise InputError("derivation: the law is derived for one error rate, not for a list")
     needed, notes = outside_the_rules(chain), []
     if needed and (derivation or not cut):
-        left_out = ["The square-root rule", "Young-Daly's formula", *["the derivation"] * bool(derivation)]
+        left_out = ["The square-root rule", "Young-Daly's formula", *["the derivation"] * derivation]
         notes.append(f"{', '.join(left_out[:-1])} and {left_out[-1]} are left out: they assume {needed}.")
     return Checkpoint(
         **_common(chain, budget, tuned, not cut, simulate, seed),
@@ -150,13 +205,54 @@ def retry(
     simulate: bool | Number = False,
     seed: Number = 0,
 ) -> Retry:
-    """The fewest checks of each step that meet the failure budget, if a step is retried until all accept.
+    """The fewest checks of each step that meet a failure budget, if a step is retried until all accept it.
 
-    `checks` prices that number instead. With checks that accept no error, the budget is 0 unless it is given.
+    Costs are in model calls. A number may be an int, a float, a Fraction, or text such as "5%" or "1/3".
 
+    Parameters
+    ----------
+    steps : int or None
+        The length of the chain, up to 10^18. It may be None if `error` is a list.
+    error : number or list of numbers
+        The chance that a call is wrong, or one such chance for each step in order.
+    check_cost : number
+        The cost of one check of a step.
+    false_accept : number
+        The chance that this check accepts a wrong result.
+    false_reject : number
+        The chance that it rejects a right one.
+    missed : number
+        The share of errors that every check misses, however often it is repeated.
+    restart_cost : number
+        What each retry or rollback costs besides the work that is redone.
+    short_circuit : bool
+        Whether a step's checks stop at the first rejection.
+    failure : number, optional
+        The failure budget: the highest chance of a wrong result. For checks that accept no error, it is 0 by default.
+    checks : int, optional
+        Use this many checks of each step, and do not seek the best number.
+    simulate : bool or int
+        Also run the policy on random draws: 10,000 times for True, or so many times.
+    seed : int
+        The seed of those draws.
+
+    Returns
+    -------
+    Retry
+        The number of checks, their expected cost and their chance of failure. `status` is "exact" or "infeasible".
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of range, or if the checks can accept an error and neither `failure`
+        nor `checks` is given.
+
+    Examples
+    --------
     >>> retry(1020, "5%", 0.2, false_accept="1%", false_reject="5%", failure="1%").checks
     2
     """
+    _require_costs(check_cost=check_cost)
     faults = {"false_accept": false_accept, "false_reject": false_reject, "missed": missed}
     chain = Chain.of(
         steps, error, None, check_cost=check_cost, restart_cost=restart_cost, short_circuit=short_circuit, **faults
@@ -205,11 +301,68 @@ def joint(
     simulate: bool | Number = False,
     seed: Number = 0,
 ) -> Joint:
-    """The cheapest local checks and segments together. `checks` and `interval` fix either.
+    """The cheapest checks of each step and cut into checked segments, chosen together.
 
+    Costs are in model calls. A number may be an int, a float, a Fraction, or text such as "5%" or "1/3".
+
+    Parameters
+    ----------
+    steps : int or None
+        The length of the chain, up to 10^18. It may be None if `error` is a list.
+    error : number or list of numbers
+        The chance that a call is wrong, or one such chance for each step in order.
+    check_cost : number
+        The cost of one check of a step.
+    segment_check_cost : number
+        The cost of the check at the end of a segment.
+    false_accept : number
+        The chance that this check accepts a wrong result.
+    false_reject : number
+        The chance that it rejects a right one.
+    segment_false_accept : number
+        The chance that the segment check accepts a wrong segment.
+    segment_false_reject : number
+        The chance that it rejects a right one. The two must add up to less than 1.
+    missed : number
+        The share of errors that every check misses, however often it is repeated.
+    segment_missed : number, optional
+        A smaller share, if the segment check sees some of those errors.
+    restart_cost : number
+        What each retry or rollback costs besides the work that is redone.
+    transfer_price : number
+        The cost of loading a checkpoint, which each attempt does, and of storing one.
+    short_circuit : bool
+        Whether a step's checks stop at the first rejection.
+    failure : number, optional
+        The failure budget: the highest chance of a wrong result. Without it, only the cost counts.
+    checks : int, optional
+        Use this many checks of each step, and do not seek the best number.
+    interval : int, optional
+        Check after every so many steps, and do not seek the best cut.
+    hazard : pair of numbers, optional
+        Also bound the policy's cost and risk under dependent errors, if each call's chance to be wrong stays between
+        these two whatever came before.
+    simulate : bool or int
+        Also run the policy on random draws: 10,000 times for True, or so many times.
+    seed : int
+        The seed of those draws.
+
+    Returns
+    -------
+    Joint
+        The policy, its expected cost and its chance of failure. `status` is "exact", "bounded" or "infeasible".
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of range.
+
+    Examples
+    --------
     >>> str(joint(1020, "5%", 0.2, 2, false_accept="1%", false_reject="5%").policy)
     '1 check a step, 20 segments of 51'
     """
+    _require_costs(check_cost=check_cost, segment_check_cost=segment_check_cost)
     chain = Chain.of(
         steps,
         error,
@@ -248,10 +401,39 @@ def vote(
     simulate: bool | Number = False,
     seed: Number = 0,
 ) -> Vote:
-    """The fewest samples of each step whose plurality meets the failure budget. `votes` prices that number instead.
+    """The fewest samples of each step that meet a failure budget, if the most frequent answer is kept.
 
-    Wrong samples spread evenly over `alternatives` answers. One is the worst case.
+    Costs are in model calls. A number may be an int, a float, a Fraction, or text such as "5%" or "1/3".
 
+    Parameters
+    ----------
+    steps : int or None
+        The length of the chain, up to 10^18. It may be None if `error` is a list.
+    error : number or list of numbers
+        The chance that a call is wrong, or one such chance for each step in order.
+    failure : number, optional
+        The failure budget: the highest chance of a wrong result.
+    alternatives : int
+        The number of wrong answers over which wrong votes spread evenly. One is the worst case.
+    votes : int, optional
+        Use this many samples of each step, and do not seek the fewest.
+    simulate : bool or int
+        Also run the policy on random draws: 10,000 times for True, or so many times.
+    seed : int
+        The seed of those draws.
+
+    Returns
+    -------
+    Vote
+        The number of votes, their cost and their chance of failure. `status` is "exact", "bounded" or "infeasible".
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind or out of range, or if neither `failure` nor `votes` is given.
+
+    Examples
+    --------
     >>> vote(1020, "5%", failure="1%").votes
     11
     """

@@ -1,6 +1,7 @@
 """A forecast held against fresh runs."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from statistics import fmean, stdev
@@ -16,7 +17,8 @@ from verify.costs.results.wording import amount, chance
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
-from verify.errors import InputError, counted
+from verify.errors import InputError, counted, located
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName
 from verify.reading.notes import reads_files
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
@@ -40,7 +42,22 @@ class Comparison:
 
 @dataclass(frozen=True, repr=False)
 class Validation(Result):
-    """`verdict` is "consistent", "flagged", or "undecided" if the trace allowed no test."""
+    """What `validate` returns: how a forecast stands up to fresh runs.
+
+    Attributes
+    ----------
+    verdict : str
+        "consistent", "flagged", or "undecided" if the trace allowed no test.
+    comparisons : tuple of Comparison
+        Each test, with the forecast, what was observed, and the p-value.
+    untested : tuple of str
+        What could not be tested, and why.
+
+    Examples
+    --------
+    >>> Validation(comparisons=(), untested=("failures, for want of ground truth",)).verdict
+    'undecided'
+    """
 
     comparisons: tuple[Comparison, ...]
     untested: tuple[str, ...]
@@ -94,8 +111,46 @@ class Validation(Result):
 def validate(
     forecast: Plan | Mapping[str, Any] | FileName, runs: Trace | FileName, *, encoding: str | None = None
 ) -> Validation:
-    """Test a plan, or the file that it saved, against the trace of runs that followed its policy."""
-    chain, policy = read_plan(forecast)
+    r"""Test a plan against the trace of runs that followed its policy.
+
+    The rates, the failures and the mean cost are each tested where the trace allows. The tests share a level of 5%.
+
+    Parameters
+    ----------
+    forecast : Plan, mapping or path
+        A plan, its JSON, or the file that `Plan.save` wrote.
+    runs : Trace or path
+        The runs.
+    encoding : str, optional
+        The encoding of the files that are read. By default it is detected.
+
+    Returns
+    -------
+    Validation
+        `verdict` is "consistent", "flagged" or "undecided", and `comparisons` lists the tests.
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind, a file cannot be read, or the plan has no policy.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from verify.costs import plan
+    >>> forecast = plan(1, "1%", failure="5%", drift=False)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "runs.csv")
+    ...     _ = file.write_text("kind,correct\n" + "model,false\n" * 5)
+    ...     validate(forecast, file).verdict
+    'flagged'
+    """
+    if not isinstance(forecast, Result | Mapping):
+        require_path("forecast", forecast)
+    if not isinstance(runs, Trace):
+        require_path("runs", runs)
+    with located("forecast") if isinstance(forecast, Result | Mapping) else nullcontext():
+        chain, policy = read_plan(forecast)
     measured = runs if isinstance(runs, Trace) else trace(runs)
     found = [*_rates(chain, policy, measured), *_outcomes(chain, policy, measured)]
     comparisons = [item for item in found if isinstance(item, Comparison)]
@@ -106,8 +161,9 @@ def validate(
 def read_plan(saved: Plan | Mapping[str, Any] | FileName) -> tuple[Chain, Policy]:
     with opened_plan(saved) as plan:
         try:
-            chain = Chain.of(**{name: value for name, value in plan.inputs.items() if name != "failure"})
-        except TypeError:
+            others = {name: value for name, value in plan.inputs.items() if name not in ("steps", "error", "failure")}
+            chain = Chain.of(plan.steps, plan.inputs["error"], **others)
+        except (KeyError, TypeError):
             raise InputError(NO_PLAN) from None
     return chain, Policy(plan.kind, plan.votes, plan.checks, tuple(map(Segments._make, plan.segments)))
 

@@ -108,8 +108,8 @@ def _read_policy(certificate: dict[str, Any], question: _Question) -> tuple[int,
     covered = sum(length * times for length, times in runs)
     require(covered == (0 if is_retry else chain.n), "the segments do not cover the steps")
     kind = "local" if is_retry else "joint" if t else "rollback"
-    due = {"kind": kind, "votes": 1, "segment_count": sum(times for _, times in runs)}
-    same_items([policy], [policy | due], "the parts of the policy")
+    expected = {"kind": kind, "votes": 1, "segment_count": sum(times for _, times in runs)}
+    same_items([policy], [policy | expected], "the parts of the policy")
     _require_repeats(certificate, policy)
     require(question.checks in (None, t), "the checks are not those that were given")
     require(is_retry or question.runs in (None, runs), "the segments are not those that were given")
@@ -131,11 +131,11 @@ def _require_figures(certificate: dict[str, Any], steps: Steps, cut: Cut) -> Non
         odds = steps.odds(a, cut)
         return odds / (a.of(1) + odds)
 
-    def require_near(key: str, due: Any) -> None:
+    def require_near(key: str, expected: Any) -> None:
         claimed = _figure(certificate, key)
         low, high = max(claimed * (1 - _TOLERANCE) - _TINY, Fraction(0)), claimed * (1 + _TOLERANCE) + _TINY
-        is_near = sign(lambda a: (due(a), a.of(low))) >= 0
-        is_near = is_near and (certificate[key] is None or sign(lambda a: (due(a), a.of(high))) <= 0)
+        is_near = sign(lambda a: (expected(a), a.of(low))) >= 0
+        is_near = is_near and (certificate[key] is None or sign(lambda a: (expected(a), a.of(high))) <= 0)
         require(is_near, f"the {key.replace('_', ' ')} is not that of the laws")
 
     sign = steps.chain.judge.sign
@@ -186,16 +186,16 @@ class _Optimum(NamedTuple):
         return self.steps.cost(a, self.cut) if self.lower is None else a.of(self.lower)
 
     def is_proved_by(self, proof: dict[str, Any]) -> bool:
-        given, due = self.question.checks, self.question.checks or 0
+        given, fewest = self.question.checks, self.question.checks or 0
         for part in field(proof, "ranges", list) if proof else self._ranges_without_proof():
-            require(field(part, "fewest", int) == due, "the ranges of checks leave a gap")
+            require(field(part, "fewest", int) == fewest, "the ranges of checks leave a gap")
             most = None if part.get("most", "absent") is None else field(part, "most", int)
-            require(most is None or most >= due, "a range of checks is empty")
-            if not self._holds_for(Steps(self.question.chain, due, most), part):
+            require(most is None or most >= fewest, "a range of checks is empty")
+            if not self._holds_for(Steps(self.question.chain, fewest, most), part):
                 return False
             if most is None or most == given:
                 return True
-            due = most + 1
+            fewest = most + 1
         return False
 
     def _ranges_without_proof(self) -> Iterator[dict[str, Any]]:
@@ -203,9 +203,9 @@ class _Optimum(NamedTuple):
         chain, given = self.question.chain, self.question.checks
         for t in range(given or 0, (given or self.steps.fewest + 100) + 1):
             rest = Steps(chain, t, None)
-            yield {"fewest": t, "most": None if given is None and (rest.most == t or self._is_too_dear(rest)) else t}
+            yield {"fewest": t, "most": None if given is None and (rest.most == t or self._costs_too_much(rest)) else t}
 
-    def _is_too_dear(self, steps: Steps) -> bool:
+    def _costs_too_much(self, steps: Steps) -> bool:
         return steps.chain.judge.sign(lambda a: (steps.least_cost(a), self._target(a))) >= 0
 
     def _holds_for(self, steps: Steps, part: dict[str, Any]) -> bool:
@@ -214,12 +214,12 @@ class _Optimum(NamedTuple):
         nearest = max(steps.fewest, t if part["most"] is None else min(t, part["most"]))
         if (steps.fewest, steps.most) == (t, t):
             steps = self.steps
-        elif self._is_too_dear(steps) or not question.meets(nearest):
+        elif self._costs_too_much(steps) or not question.meets(nearest):
             return True
         if question.runs or not steps.can_show_errors:
             return self._is_no_cheaper(steps, chain.cut(question.runs or [(chain.n, 1)]), True)
         if "starts" not in part:
-            if self.lower is not None and self._is_too_dear(steps):
+            if self.lower is not None and self._costs_too_much(steps):
                 return True
             return len(chain.rates) == 1 and all(self._is_no_cheaper(steps, *rival) for rival in even.rivals(steps))
         starts, price = integers(part["starts"], 0, chain.n, "'starts'"), fraction(part.get("price"), "the price")

@@ -1,4 +1,11 @@
-"""The exact chance that a plurality vote is wrong."""
+"""The exact chance that a plurality vote is wrong.
+
+With one wrong answer this is a binomial tail: 3 votes at 10% fail if 2 or 3 are wrong, which has chance 2.8%.
+
+With more, count the sequences of votes in which the most frequent answer comes exactly j times. The sequences in which
+none comes more than j times are a coefficient of (1 + x + x²/2! + ... + x^j/j!) to the power of the number of answers.
+By symmetry the right answer wins an equal share of these, and each that it wins has the same chance.
+"""
 
 from functools import lru_cache
 from typing import Any

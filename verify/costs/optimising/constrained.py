@@ -48,14 +48,14 @@ class _Label(NamedTuple):
     ends: tuple[int, ...]
 
 
-def best_placement(steps: KeptSteps, budget: Fraction | None, ceiling: Quantity | None) -> Placed:
-    """A check after every step must meet the budget. No effort is spent on cuts that cost more than `ceiling`."""
+def best_placement(steps: KeptSteps, budget: Fraction | None, upper: Quantity | None) -> Placed:
+    """A check after every step must meet the budget. No effort is spent on cuts that cost more than `upper`."""
     graph = Graph(steps)
     paths = graph.shortest_paths()
     if budget is None or within(steps.failure(_cut(steps, paths.ends)), budget):
         return Placed(paths.ends, None, paths) if paths.is_complete else Placed(paths.ends, steps.least_cost, None)
     with ctx.workprec(graph.bits):
-        return _Search(graph, budget, ceiling).best(paths)
+        return _Search(graph, budget, upper).best(paths)
 
 
 def _cut(steps: KeptSteps, ends: list[int] | tuple[int, ...]) -> Cut:
@@ -63,8 +63,8 @@ def _cut(steps: KeptSteps, ends: list[int] | tuple[int, ...]) -> Cut:
 
 
 class _Search:
-    def __init__(self, graph: Graph, budget: Fraction, ceiling: Quantity | None) -> None:
-        self._graph, self._steps, self._budget, self._ceiling = graph, graph.steps, budget, ceiling
+    def __init__(self, graph: Graph, budget: Fraction, upper: Quantity | None) -> None:
+        self._graph, self._steps, self._budget, self._ceiling = graph, graph.steps, budget, upper
         self._allowed = (graph.steps.hidden_survival / (1 - budget)).at(graph.bits).log()
         self._labels = 0
 
@@ -111,11 +111,11 @@ class _Search:
         mantissa, exponent = lower.man_exp()
         return Placed(list(best.ends), quantity(int(mantissa)) * quantity(2) ** int(exponent), proof)
 
-    def _complete_labels(self, paths: Paths, ceiling: Any) -> list[_Label] | None:
-        """Cuts among which is a cheapest within the budget, unless it is over `ceiling`. None if there are too many."""
+    def _complete_labels(self, paths: Paths, upper: Any) -> list[_Label] | None:
+        """Cuts among which is a cheapest within the budget, unless it is over `upper`. None if there are too many."""
         graph, price = self._graph, number(paths.price, self._graph.bits)
         least_risk = list(accumulate((self._risk(i, i + 1) for i in range(graph.n)), initial=arb(0)))
-        limit = ceiling + price * self._allowed
+        limit = upper + price * self._allowed
         labels: list[list[_Label]] = [[] for _ in range(graph.n)] + [[_Label(arb(0), arb(0), (graph.n,))]]
         for end in range(graph.n, 0, -1):
             kept = list(self._pareto_set(labels[end]))

@@ -41,20 +41,20 @@ class BestCut(NamedTuple):
     reason: str | None = None
 
 
-def best_cut(steps: KeptSteps, budget: Fraction | None, ceiling: Quantity | None = None) -> BestCut:
-    """A check after every step must meet the budget. No effort is spent on cuts that cost more than `ceiling`."""
+def best_cut(steps: KeptSteps, budget: Fraction | None, upper: Quantity | None = None) -> BestCut:
+    """A check after every step must meet the budget. No effort is spent on cuts that cost more than `upper`."""
     n, plain = steps.chain.steps, Evidence(steps.fewest, steps.most)
     if not steps.has_visible_errors:
         return BestCut((Segments(n, 1),), plain)
     try:
         if not steps.chain.is_even:
-            return _placed(steps, budget, ceiling)
+            return _placed(steps, budget, upper)
         segments, lower = best_partition(steps, budget)
         even = BestCut(segments, plain, lower, "an uneven cut with a very long segment may be cheaper")
-        if lower is None or n > MAX_UNEVEN_STEPS or steps.is_relaxed or (ceiling is not None and lower > ceiling):
+        if lower is None or n > MAX_UNEVEN_STEPS or steps.is_relaxed or (upper is not None and lower > upper):
             return even
         cost = steps.cost(cut_of(steps.chain, segments))
-        found = _placed(steps, budget, cost if ceiling is None else min(cost, ceiling))
+        found = _placed(steps, budget, cost if upper is None else min(cost, upper))
         if steps.compare(cut_of(steps.chain, found.segments), cut_of(steps.chain, segments)) < 0:
             return found
         return found._replace(segments=segments, lower=None if found.lower is cost else found.lower)
@@ -62,8 +62,8 @@ def best_cut(steps: KeptSteps, budget: Fraction | None, ceiling: Quantity | None
         return BestCut((Segments(1, n),), plain, steps.least_cost, "the costs of some cuts are too close to tell apart")
 
 
-def _placed(steps: KeptSteps, budget: Fraction | None, ceiling: Quantity | None) -> BestCut:
-    ends, lower, paths, labels = best_placement(steps, budget, ceiling)
+def _placed(steps: KeptSteps, budget: Fraction | None, upper: Quantity | None) -> BestCut:
+    ends, lower, paths, labels = best_placement(steps, budget, upper)
     segments, evidence = of_lengths(end - start for start, end in pairwise(ends)), Evidence(steps.fewest, steps.most)
     if paths is None:
         return BestCut(segments, evidence, lower, "there are too many cuts with very long segments to try them all")

@@ -1,4 +1,10 @@
-"""How far each input may move, with the others held, before another kind of policy is the cheapest."""
+"""How far each input may move, with the others held, before another kind of policy is the cheapest.
+
+This is a sensitivity analysis, one input at a time. The input is scaled by ever larger factors, and all policies are
+tuned anew each time. Once the cheapest kind changes, bisection finds the place to two digits. Say that the choice
+stands at twice an error rate of 0.05 but not at five times: then 0.16, between 0.1 and 0.25, is tried next.
+A change that begins and ends between two values that are tried is missed.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

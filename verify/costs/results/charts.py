@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName
 from verify.rendering import figures
 
@@ -45,6 +46,7 @@ def placement_panel(errors: Sequence[Fraction], ends: Sequence[int]) -> Panel:
 
 
 def draw(path: FileName, title: str, panels: Sequence[Panel]) -> None:
+    require_path("path", path)
     with figures.picture(path, 2.6 + 3 * len(panels), 3.7) as figure:
         figure.suptitle(title, fontsize=10)
         for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):

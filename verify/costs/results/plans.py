@@ -11,6 +11,7 @@ from verify.costs.results.forecasts import Forecast, Option
 from verify.costs.results.rollback import placed
 from verify.costs.results.wording import amount, chance, given
 from verify.exact import spelled
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName, json_text, write_file
 from verify.rendering.report import Block, Cell, Grid
 
@@ -27,9 +28,26 @@ _NAMES = {
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Plan(Forecast):
-    """`options` holds the best setting of each kind of policy, and `policy` is the cheapest within the budget.
+    """What `plan` returns: the cheapest policy within the budget, beside the best of each other kind.
 
-    `drift` is empty if it was not sought. `estimates` says, in words, what was taken from a trace.
+    Attributes
+    ----------
+    status : str
+        "exact", "bounded" if a cheaper policy may exist, or "infeasible". `reason` explains the last two.
+    policy, expected_cost, failure_probability
+        The policy, its cost in model calls and its chance of a wrong result. They are None if none meets the budget.
+    options : tuple of Option
+        The best setting of each kind of policy, simplest first.
+    drift : tuple of Drift
+        How far each input may move before another kind wins. It is empty if it was not sought.
+    estimates : tuple of str
+        What was taken from a trace, in words.
+
+    Examples
+    --------
+    >>> from verify.costs import plan
+    >>> [option.policy.kind for option in plan(10, "5%", failure="1%", check_cost=1, drift=False).options]
+    ['none', 'whole', 'vote', 'local']
     """
 
     options: tuple[Option, ...]
@@ -38,6 +56,7 @@ class Plan(Forecast):
 
     def save(self, path: FileName) -> None:
         """Write the forecast as JSON, for `validate`."""
+        require_path("path", path)
         write_file(path, json_text(self.to_json(), indent=1))
 
     @property

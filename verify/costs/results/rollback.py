@@ -97,7 +97,30 @@ def placed(segments: tuple[Segments, ...], limit: int | None) -> list[Block]:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Checkpoint(_Segmented):
-    """The best cut into checked segments. `real_interval` minimises T over the real numbers, if anything does."""
+    """What `checkpoint` returns: the best cut into checked segments.
+
+    Attributes
+    ----------
+    status : str
+        "exact", "bounded" if a cheaper policy may exist, or "infeasible". `reason` explains the last two.
+    policy, expected_cost, failure_probability
+        The policy, its cost in model calls and its chance of a wrong result. They are None if none meets the budget.
+    segments, segment_count
+        The cut, as runs of segments of one length in the order of the chain, and how many segments it has.
+    envelope : Envelope or None
+        The bounds under dependent errors, if `hazard` was given.
+    real_interval : float or None
+        The real length at which the law T(k) is least, if it has a least value.
+    rules, derivation
+        The rules of thumb with their exact costs, and the steps from the law to its minimum. Both are empty outside the
+        paper's hypotheses, and `notes` then says why.
+
+    Examples
+    --------
+    >>> from verify.costs import checkpoint
+    >>> checkpoint(96, "1%", 3).segments
+    (Segments(length=16, count=6),)
+    """
 
     real_interval: float | None
     rules: tuple[Rule, ...]
@@ -154,7 +177,30 @@ class Checkpoint(_Segmented):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Joint(_Segmented):
-    """The best local checks and segments together. `rollback_alone` is the best with no local check."""
+    """What `joint` returns: the best local checks and segments together.
+
+    Attributes
+    ----------
+    status : str
+        "exact", "bounded" if a cheaper policy may exist, or "infeasible". `reason` explains the last two.
+    policy, expected_cost, failure_probability
+        The policy, its cost in model calls and its chance of a wrong result. They are None if none meets the budget.
+    checks : int or None
+        The checks of each step.
+    segments, segment_count
+        The cut, as runs of segments of one length in the order of the chain, and how many segments it has.
+    envelope : Envelope or None
+        The bounds under dependent errors, if `hazard` was given.
+    rollback_alone : Option
+        The best policy with no local check, for comparison.
+
+    Examples
+    --------
+    >>> from verify.costs import joint
+    >>> result = joint(1020, "5%", 0.2, 2, false_accept="1%", false_reject="5%")
+    >>> round(result.expected_cost), round(result.rollback_alone.expected_cost)
+    (1435, 1845)
+    """
 
     rollback_alone: Option
 

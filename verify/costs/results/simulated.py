@@ -26,5 +26,5 @@ class Simulation:
             ["failure", chance(failure), f"{self.failures:,} runs", " to ".join(map(chance, self.failure_interval))],
         ]
         alike = self.mean_interval[0] == self.mean_interval[1] and abs(self.mean - cost) > 1e-12 * cost
-        caveat = " All cost the same, so they are too few to show the rare dear ones." * alike
+        caveat = " All cost the same, so they are too few to show the rare costly ones." * alike
         return [f"Simulated on {self.runs:,} runs.{caveat}", Grid(["", "law", "simulated", "95% interval"], rows)]

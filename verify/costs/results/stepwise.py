@@ -44,11 +44,28 @@ def _against(
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Retry(Checkable):
-    """The fewest checks within the budget.
+    """What `retry` returns: the fewest checks within the budget.
 
-    `attempt` holds a_t, b_t, s_t and q_t, at the worst step. `exponent` is α: with false rejects, the calls grow
-    like n (n/δ)^α. It is None where that law does not apply.
-    `short_circuit_cost` is the cost if checking stops at the first rejection.
+    Attributes
+    ----------
+    status : str
+        "exact", "bounded" if a cheaper policy may exist, or "infeasible". `reason` explains the last two.
+    policy, expected_cost, failure_probability
+        The policy, its cost in model calls and its chance of a wrong result. They are None if none meets the budget.
+    checks : int or None
+        The checks of each step.
+    attempt : dict
+        The chances a_t, b_t, s_t and q_t of the laws, at the worst step.
+    exponent : float or None
+        α, where the calls grow like n (n/δ)^α. It is None where that law does not apply.
+    short_circuit_cost : float
+        The cost if checking stops at the first rejection.
+
+    Examples
+    --------
+    >>> from verify.costs import retry
+    >>> retry(10, "50%", 1).expected_cost
+    40.0
     """
 
     attempt: dict[str, float]
@@ -104,7 +121,27 @@ class Retry(Checkable):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Vote(Forecast):
-    """The fewest votes within the budget. `order_bound` is the number that the paper's argument asks for."""
+    """What `vote` returns: the fewest votes within the budget.
+
+    Attributes
+    ----------
+    status : str
+        "exact", "bounded" if a cheaper policy may exist, or "infeasible". `reason` explains the last two.
+    policy, expected_cost, failure_probability
+        The policy, its cost in model calls and its chance of a wrong result. They are None if none meets the budget.
+    votes : int or None
+        The samples of each step.
+    step_error : float
+        The chance that the vote on the worst step is wrong.
+    order_bound : float or None
+        A number of votes that is enough by Hoeffding's inequality, where that applies.
+
+    Examples
+    --------
+    >>> from verify.costs import vote
+    >>> round(vote(1, "10%", votes=3).step_error, 3)
+    0.028
+    """
 
     step_error: float
     order_bound: float | None

@@ -1,6 +1,7 @@
 """Charging a trace."""
 
 import gc
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from verify.costs.traces.table import FIELDS, from_rows
 from verify.costs.traces.usage import Trace, Usage
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.exact import Number, nonnegative
+from verify.reading.arguments import mapping_of, refuse, require_path
 from verify.reading.files import FileName, open_text, shown
 from verify.reading.notes import reads_files
 from verify.reading.tables import lines_of
@@ -102,6 +104,17 @@ def _calls(file: IO[str], attributes: Mapping[str, str], notes: Counter[str], st
     return stop.guarding(from_rows(lines_of(file, head), attributes, notes))
 
 
+def _price_table(prices: Prices | None) -> dict[str, Price]:
+    if prices is None or (isinstance(prices, str | list | tuple) and not prices):
+        return {}
+    if isinstance(prices, Mapping):
+        with located("prices"):
+            return read_prices(prices)
+    if not isinstance(prices, str | os.PathLike):
+        refuse("prices", 'a path, or a mapping such as {"big": {"input": 3, "output": 15}}', prices)
+    return read_prices(prices)
+
+
 @reads_files
 def trace(
     path: FileName,
@@ -113,23 +126,64 @@ def trace(
     timeout: Number | None = None,
     encoding: str | None = None,
 ) -> Trace:
-    """Count and charge the calls of a run, from spans in JSON or from a CSV, and estimate its rates.
+    r"""Count and charge the calls of a recorded run, and estimate its error rates.
 
-    `prices` gives each model, or a pattern, its "input", "output", "cached" and "cache_write" price for a million
-    tokens and its price for a "call"; or it is a file of them. `attributes` says which attribute or column holds a
-    field, such as {"correct": "my.truth"}. If stopped early, the counts are of what was read.
+    Parameters
+    ----------
+    path : path
+        OpenTelemetry or OpenInference spans as JSON, or a CSV with a row for each call. "-" is stdin.
+    prices : mapping or path, optional
+        For each model, or a pattern such as "gpt-*", a mapping with its "input", "output", "cached" and "cache_write"
+        prices for a million tokens, and its price for a "call". Or a TOML, JSON or CSV file of these.
+    verifier_price : number, optional
+        The price of a verifier call, besides its tokens.
+    tool_price : number, optional
+        The price of a tool call.
+    attributes : mapping, optional
+        The attribute or column that holds a field, such as {"correct": "my.truth"}.
+    timeout : number, optional
+        Seconds after which reading stops.
+    encoding : str, optional
+        The encoding of the files that are read. By default it is detected.
+
+    Returns
+    -------
+    Trace
+        The calls, tokens and cost of each model, and the rates with their intervals. After a timeout they are of what
+        was read, and `complete` is False.
+
+    Raises
+    ------
+    InputError
+        If an argument is of the wrong kind, or a file cannot be read or records no call.
+    Interrupted
+        On Ctrl-C. Its `result` holds what was read.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "calls.csv")
+    ...     _ = file.write_text("kind,model,input_tokens,output_tokens\nmodel,big,1000,200\n")
+    ...     result = trace(file, prices={"big": {"input": 3, "output": 15}})
+    >>> result.model_calls, float(result.cost)
+    (1, 0.006)
     """
-    stop, table = _Stop(Deadline.after(timeout)), read_prices(prices or {})
+    require_path("path", path)
+    attributes = mapping_of("attributes", attributes)
+    stop, table = _Stop(Deadline.after(timeout)), _price_table(prices)
     flat = []
     for name, value in (("verifier_price", verifier_price), ("tool_price", tool_price)):
         with located(name):
             flat.append(None if value is None else nonnegative(value))
-    for name in attributes or {}:
+    for name, column in attributes.items():
         if name not in FIELDS:
             raise InputError(f"attributes: {quoted(name)} is none of {', '.join(FIELDS)}")
+        if not isinstance(column, str):
+            refuse("attributes", f"the name of an attribute or a column for {quoted(name)}", column)
     meters, judgements, notes = dict[str, _Meter](), Judgements(), Counter[str]()
     with located(shown(path)), open_text(path) as file, _uncollected():
-        for call in _calls(file, attributes or {}, notes, stop):
+        for call in _calls(file, attributes, notes, stop):
             (meters.get(call.model) or meters.setdefault(call.model, _Meter())).add(call, notes)
             judgements.add(call)
         if not meters and not stop.early:

@@ -1,4 +1,9 @@
-"""Error and checker rates, from verdicts and ground truth."""
+"""Error and checker rates, from verdicts and ground truth.
+
+Each model call is paired with the first verdict on it. The error rate is the share of calls that ground truth shows to
+be wrong. The false-accept rate is the share of those that were accepted, and the false-reject rate is the share of the
+right ones that were rejected. So if 10 of 100 calls are wrong and 1 of them passes, both of the first two are 10%.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""From a tree of spans to calls, with no token counted twice."""
+"""From a tree of spans to calls, with no token counted twice.
+
+A span may repeat the tokens of the spans beneath it: an agent's span sums its model calls, and two instrumentations
+may each wrap the same call. So the tree is walked from the leaves up, and each span is held against what has been
+charged beneath it. An agent span of 300 tokens over model spans of 100 and 200 gives two calls and 300 tokens.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -40,10 +40,31 @@ def _rounded(cost: Fraction | None) -> float | None:
 
 @dataclass(frozen=True, repr=False)
 class Trace(Result):
-    """The calls and tokens of a run. A total of tokens leaves out the calls that `unknown` counts.
+    r"""What `trace` returns: the calls and tokens of a run, their cost, and the rates that they show.
 
-    `rates` has "error", "false_accept" and "false_reject" where the trace allows, and `step_rates` each step's error.
-    `complete` is False if reading stopped early.
+    Attributes
+    ----------
+    models : mapping of str to Usage
+        The calls, tokens and cost of each model. Their totals are attributes too, such as `model_calls` and
+        `input_tokens`.
+    unknown : dict
+        How many calls lack each count of tokens. The totals leave those out.
+    cost : Fraction or None
+        The cost of all that has a price and a count. `unpriced` names the models that have no price.
+    rates, step_rates : mapping of str to Rate
+        "error", "false_accept" and "false_reject" where the trace allows, and the error rate of each step.
+    complete : bool
+        False if reading stopped early.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from verify.costs import trace
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "calls.csv")
+    ...     _ = file.write_text("kind,correct\nmodel,true\nmodel,false\n")
+    ...     trace(file).rates["error"].estimate
+    Fraction(1, 2)
     """
 
     models: Mapping[str, Usage]
