@@ -27,14 +27,14 @@ CHAIN = {"steps": 100, "error": "2%", "check_cost": 3}
 def test_rules_and_derivation_need_the_papers_law(change, needed):
     result = costs.checkpoint(**CHAIN | change, derivation=True)
     assert (result.rules, result.derivation) == ((), ())
-    assert needed in result.notes[0]
-    assert result.to_json()["notes"] == list(result.notes)
+    assert needed in result.omitted[0]
+    assert result.to_json()["omitted"] == list(result.omitted)
     assert "are left out" in str(result)
 
 
 def test_within_the_papers_law_nothing_is_left_out():
     result = costs.checkpoint(**CHAIN)
-    assert ([rule.excess >= 0 for rule in result.rules], result.notes) == ([True, True], ())
+    assert ([rule.excess >= 0 for rule in result.rules], result.omitted) == ([True, True], ())
     listed = costs.checkpoint(None, ["1%", "2%"], 3)
     assert (listed.rules, listed.real_interval) == ((), None)
 

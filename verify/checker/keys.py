@@ -90,7 +90,7 @@ _INPUTS = _checked(
 _SEGMENTS = [_checked("length count")]
 _POLICY = _ANSWER | {
     **_marked(PROVED, "status lower expected_cost failure_probability"),
-    **_marked(PROSE, "reason laws assumptions simulation"),
+    **_marked(PROSE, "reason laws assumptions omitted simulation"),
     "policy": Proved(_checked("kind votes checks segment_count", segments=_SEGMENTS)),
     "inputs": _INPUTS,
     "problem": _checked("question checks interval", inputs=_INPUTS),

@@ -175,14 +175,14 @@ def checkpoint(
     tuned = fixed(chain, checked(0, cut), budget) if cut else best_segments(chain, 0, budget)
     if derivation and not chain.is_even:
         raise InputError("derivation: the law is derived for one error rate, not for a list")
-    needed, notes = outside_the_rules(chain), []
+    needed, omitted = outside_the_rules(chain), []
     if needed and (derivation or not cut):
         left_out = ["The square-root rule", "Young-Daly's formula", *["the derivation"] * derivation]
-        notes.append(f"{', '.join(left_out[:-1])} and {left_out[-1]} are left out: they assume {needed}.")
+        omitted.append(f"{', '.join(left_out[:-1])} and {left_out[-1]} are left out: they assume {needed}.")
     return Checkpoint(
         **_common(chain, budget, tuned, not cut, simulate, seed),
         **_asked("checkpoint", 0, cut, tuned),
-        notes=tuple(notes),
+        omitted=tuple(omitted),
         envelope=_envelope(chain, tuned, hazard),
         real_interval=real_interval(chain),
         rules=() if needed or cut else _rules(chain, tuned),
@@ -269,7 +269,7 @@ def retry(
     return Retry(
         **_common(chain, budget, tuned, count is None, simulate, seed),
         **_asked("retry", count, None, tuned),
-        notes=(f"The growth law n (n/δ)^α is left out: it assumes {needed}.",) if is_missed else (),
+        omitted=(f"The growth law n (n/δ)^α is left out: it assumes {needed}.",) if is_missed else (),
         attempt={
             law.name: float(law(known))
             for law in (laws.RIGHT_ACCEPTED, laws.WRONG_ACCEPTED, laws.ACCEPTED, laws.RESIDUAL_ERROR)
@@ -449,7 +449,7 @@ def vote(
     needed = "The order bound is left out: it assumes that at each step the right answer is the likeliest."
     return Vote(
         **_common(chain, budget, tuned, count is None, simulate, seed),
-        notes=(needed,) if budget and bound is None else (),
+        omitted=(needed,) if budget and bound is None else (),
         step_error=float(
             laws.VOTE_ERROR(chain.symbols, m=tuned.policy.votes) if reached else tuned.failure / chain.steps
         ),

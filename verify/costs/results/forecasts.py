@@ -57,11 +57,11 @@ class Option:
 class Forecast(Result):
     """`policy`, `expected_cost` and `failure_probability` are None if the budget cannot be met.
 
-    `notes` say which formulas are left out, because the chain is outside their hypotheses.
+    `omitted` says which formulas are left out, because the chain is outside their hypotheses.
     """
 
     simulation: Simulation | None = None
-    notes: tuple[str, ...] = ()
+    omitted: tuple[str, ...] = ()
     _option: Option
     _chain: Chain
     _budget: Fraction | None
@@ -111,6 +111,7 @@ class Forecast(Result):
             "laws": [{"text": law.text, "latex": law.latex} for law in self._laws()],
             "inputs": self._inputs(),
             "assumptions": self.assumptions,
+            "omitted": list(self.omitted),
             "notes": list(self.notes),
         }
 
@@ -177,7 +178,7 @@ class Forecast(Result):
         option = self._option
         simulated = self.simulation._blocks(option.expected_cost, option.failure_probability) if self.simulation else []
         listed = Grid([], [["-", line] for line in self.assumptions])
-        return [*self._opening(), *self._explanation(limit), *self.notes, *simulated, "This assumes:", listed]
+        return [*self._opening(), *self._explanation(limit), *self.omitted, *simulated, "This assumes:", listed]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -113,7 +113,7 @@ class Checkpoint(_Segmented):
         The real length at which the law T(k) is least, if it has a least value.
     rules, derivation
         The rules of thumb with their exact costs, and the steps from the law to its minimum. Both are empty outside the
-        paper's hypotheses, and `notes` then says why.
+        paper's hypotheses, and `omitted` then says why.
 
     Examples
     --------
