@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import whole
 from verify.reading.files import first_repeat
-from verify.reading.names import Index, as_seen, is_slip
+from verify.reading.names import Index, as_seen, likely_meant
 from verify.reading.notes import note
 
 Attributes: TypeAlias = dict[str, dict[int, object]]  # for each name, its value at the nodes that have it
@@ -24,7 +24,7 @@ MAX_DEFAULTS = 200  # attributes that a file gives to every node at once
 UNDIRECTED = "the graph is undirected, so it does not say which value is computed from which"
 CONDITIONAL = "is conditional, so it may not be taken, but all of a DAG is run; keep only the branch that runs"
 _FALSE = ("", "false", "0", "0.0", "no", "none", "null", "nan")
-MAX_SUSPECTS = 20  # names that are held against all others, in search of a slip
+MAX_SUSPECTS = 50  # names of one file that are tried for a slip
 
 
 @dataclass(frozen=True, repr=False)
@@ -236,9 +236,8 @@ class Builder:
     def _note_slips(self) -> None:
         sources = (name for name in self._undeclared if len(name) > 3 and not self._parents[self.places[name]])
         for name in islice(sources, MAX_SUSPECTS):
-            near = (other for other in self.places if isinstance(other, str) and abs(len(other) - len(name)) < 2)
-            if meant := next((other for other in near if is_slip(name, other)), None):
-                words = f"{quoted(name)} is read as a source of its own (did you mean {quoted(meant)}?)"
+            if meant := likely_meant(name, self.places):
+                words = f"{quoted(name)} is read as a source of its own (did you mean {quoted(meant[0])}?)"
                 note(words, line=self._undeclared[name])
 
     def link_declared(self, tail: str, head: str) -> bool:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import islice
+from string import ascii_letters
 
 from verify.errors import InputError, quoted
 from verify.reading.notes import note
@@ -11,6 +13,7 @@ from verify.reading.notes import note
 # No-break spaces, full-width digits, and what has no width.
 _ALIKE = str.maketrans("\u00a0\u202f", "  ", "\u00ad\u200b\u2060\ufeff") | {0xFF10 + k: ord("0") + k for k in range(10)}
 _WHOLE = re.compile(r"([0-9]++)(?:\.0)?")
+_MAX_TYPED = 60  # characters; a longer name was pasted
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # what a terminal obeys
 
 
@@ -33,29 +36,31 @@ def as_saved(name: str) -> str:
     return match[1].lstrip("0") or "0" if (match := _WHOLE.fullmatch(name)) else name
 
 
-def is_slip(name: str, other: str) -> bool:
-    """Whether one name may be the other mistyped: a letter is added, changed or swapped with its neighbour.
+def likely_meant(name: str, known: Collection[object]) -> list[str]:
+    """The known names that are one slip away: a letter is dropped, added, changed or swapped with the next.
 
-    Short names and the members of a series are often that close on purpose.
+    Short names and the members of a series are often that close on purpose, and do not count.
 
-    >>> is_slip("prase", "parse"), is_slip("fetch", "fech"), is_slip("step1", "step2"), is_slip("read_a", "read_b")
-    (True, True, False, False)
+    >>> [likely_meant(name, {"parse", "fetch", "step1", "read_a"}) for name in ("prase", "fech", "step2", "read_b")]
+    [['parse'], ['fetch'], [], []]
     """
-    if abs(len(name) - len(other)) > 1 or min(len(name), len(other)) < 4:
-        return False
-    if name[:2] != other[:2] and name[-2:] != other[-2:] and name[0] != other[0]:
-        return False
-    start = _common_start(name, other)
-    end = _common_start(name[start:][::-1], other[start:][::-1])
-    one, two = name[start : len(name) - end], other[start : len(other) - end]
-    is_edit = max(len(one), len(two)) == 1 or (len(one) == 2 and one == two[::-1])
-    before, after = name[start - 1 : start], name[len(name) - end :][:1]
-    in_word = (before.isalpha() or after.isalpha()) and not (before.islower() and (one + two).isupper())
-    return is_edit and in_word and not any(map(str.isdigit, one + two))
-
-
-def _common_start(one: str, other: str) -> int:
-    return next((k for k, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    if not 3 < len(name) <= _MAX_TYPED:
+        return []
+    used = "".join(str(other)[:_MAX_TYPED] for other in islice(known, 200))
+    letters = [letter for letter in list(dict.fromkeys(ascii_letters + used))[:150] if not letter.isdigit()]
+    found = set()
+    for k in range(len(name) + 1):
+        start, rest = name[:k], name[k:]
+        edits = [(0, letter) for letter in letters]  # how many characters go, and what comes for them
+        edits += [(1, letter) for letter in ("", *letters)] + [(2, rest[1::-1])]
+        for cut, new in edits:
+            if (other := start + new + rest[cut:]) in known and other != name and len(other) > 3:
+                changed = rest[:cut] + new
+                in_word = start[-1:].isalpha() or rest[cut : cut + 1].isalpha()
+                is_series = any(map(str.isdigit, changed)) or (start[-1:].islower() and changed.isupper())
+                if in_word and not is_series:
+                    found.add(other)
+    return sorted(found)
 
 
 def refuse_two_encodings(text: str, encoding: str) -> None:

@@ -1,6 +1,10 @@
 """The spans of a JSON file, one at a time, however they are wrapped.
 
 An OTLP export may be one object of a gigabyte. So the wrappers are walked here, and only each span is parsed whole.
+
+ijson 3.6 is not used. It refuses the `NaN` that Python's `json` writes, turns a lone surrogate into `?`, and tells no
+line. Spans under wrappers of unknown depth must be built from its events, which takes 2.7 times as long as this, and
+its time is quadratic in the length of a string: 9 times as long as this at 32 MiB.
 """
 
 import json

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import nonnegative, spelled
@@ -57,13 +58,16 @@ def from_csv(text: str) -> Interface:
             names[cells[columns.state]] = None
     indices = Index(names)
     setters = [columns.setters[variable, a] for variable in variables for a in (0, 1)]
-    reads, images, start = [], [], []
+    reads, images, start = [], list[list[Any]](), []
     for line, cells in body:
         with located(f"line {line}"):
             reads.append(_label(cells, columns, variables))
         column = 0
         try:
-            images.append([_state(cells[(column := k)], indices, line) for k in setters])
+            targets = [indices.get(cells[k]) for k in setters]
+            if None in targets:
+                targets = [_state(cells[(column := k)], indices, line) for k in setters]
+            images.append(targets)
             if columns.start is not None:
                 start.append(_mass(cell_at(cells, column := columns.start), line))
         except InputError as error:

@@ -43,7 +43,7 @@ class _Parser:
         self._defaults: dict[str, str] = {}  # those in force, for the nodes that are new from here on
         self._edge_defaults: dict[str, str] = {}  # what `edge [...]` has set
         self._dotted: tuple[int, str, str] | None = None  # the first dotted edge: its offset, tail and head
-        self._offsets: list[int] = []  # where each node is first named
+        self._firsts: list[tuple[str, int]] = []  # each node, and the offset at which it is first named
         self._counted, self._line = 0, 1  # an offset, and its line
         self._next = _Token("", "", 0)
         self._tokens = self._scan()
@@ -61,7 +61,8 @@ class _Parser:
                 end = self._html_end(offset)
                 yield _Token("name", text[offset + 1 : end - 1], offset)
             elif match["text"] is not None:
-                name = re.sub(r"\\(.)", lambda m: {'"': '"', "\n": ""}.get(m[1], m[0]), match["text"], flags=re.S)
+                if "\\" in (name := match["text"]):
+                    name = re.sub(r"\\(.)", lambda m: {'"': '"', "\n": ""}.get(m[1], m[0]), name, flags=re.S)
                 yield _Token("name", name, offset)
             else:
                 word = match[0].lower()
@@ -84,7 +85,10 @@ class _Parser:
 
     def _reach(self, offset: int) -> int:
         """Tell the builder the line of an offset. Counting from the last one keeps the total time linear."""
-        self._line += self._text.count("\n", self._counted, offset) - self._text.count("\n", offset, self._counted)
+        if offset >= self._counted:
+            self._line += self._text.count("\n", self._counted, offset)
+        else:
+            self._line -= self._text.count("\n", offset, self._counted)
         self._counted, self._builder.line = offset, self._line
         return self._line
 
@@ -124,10 +128,11 @@ class _Parser:
         if self._dotted and "__start__" in self._builder.places:  # as LangGraph draws its branches
             offset, tail, head = self._dotted
             raise self._fault(f"the dotted edge from {quoted(tail)} to {quoted(head)} {CONDITIONAL}", offset)
-        for *_, name in self._subgraphs:
-            if isinstance(name, str) and name in self._builder.places:
-                line = self._reach(self._offsets[self._builder.places[name]])
-                note("a node has the name of a subgraph, and does not stand for the nodes in that", name, line=line)
+        for v in sorted(
+            {self._builder.places[scope[-1]] for scope in self._subgraphs if scope[-1] in self._builder.places}
+        ):
+            name, offset = self._firsts[v]
+            note("a node has the name of a subgraph, and is not the nodes in it", name, line=self._reach(offset))
         return self._builder.dag()
 
     def _block(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
@@ -184,7 +189,7 @@ class _Parser:
             except InputError as error:
                 raise self._fault(str(error), offset) from None
             tails = heads
-        attributes = self._edge_defaults | self._attributes()
+        attributes = self._edge_defaults | self._attributes() if self._next.kind == "[" else self._edge_defaults
         if edge and attributes:
             self._describe_edge(*edge, attributes, start)
         return {}
@@ -217,7 +222,7 @@ class _Parser:
                         self._reach(self._next.offset)
                         self._builder.suspect(node)
                     self._builder.mention(node)
-                    self._offsets.append(self._taken)
+                    self._firsts.append((node, self._taken))
                     if self._defaults:
                         self._builder.describe(node, self._defaults)
                 nodes[node] = None

@@ -1,4 +1,4 @@
-"""GraphML. Nested graphs are flattened, and whatever is no plain directed edge is refused."""
+"""GraphML. Nested graphs are flattened, and yEd's group boxes left out. Only plain, directed edges are read."""
 
 from xml.parsers import expat
 

@@ -15,7 +15,7 @@ from verify.errors import InputError, located, quoted
 from verify.pebbling.dag import MAX_SUSPECTS, Builder
 from verify.pebbling.formats.edges.headers import Columns
 from verify.pebbling.formats.edges.lists import names_in
-from verify.reading.names import is_slip
+from verify.reading.names import likely_meant
 from verify.reading.notes import note
 from verify.reading.numbers import Notation
 from verify.reading.tables import Row, cell_at
@@ -47,7 +47,7 @@ def _check_unlisted(unlisted: Mapping[str, tuple[int, str]], tasks: set[str]) ->
     """A slip in a dependency must not pass for a new source."""
     remedy = "if it is a source, give it a row"
     for name, (line, needer) in islice(unlisted.items(), MAX_SUSPECTS):
-        if meant := min((task for task in tasks if task != needer and is_slip(name, task)), default=None):
+        if meant := next((task for task in likely_meant(name, tasks) if task != needer), None):
             raise InputError(f"line {line}: {quoted(name)} is no task (did you mean {quoted(meant)}?); {remedy}")
     for name, (line, _) in unlisted.items():
         if not name:
