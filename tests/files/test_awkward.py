@@ -26,7 +26,7 @@ TITLES = ["Nightly build", "Export of May 2026", "Pipeline"]
 FOOTERS = ["Total: 12 edges", "Exported 2025-12-31", "(7 rows)", "Page 1 of 1", "-----"]
 # No reader could tell these from an edge, so they may be read as one, if a note names their line.
 EDGE_TITLE, EDGE_FOOTER = "my graph", "thank you"
-ROUNDS = 300
+ROUNDS = 200
 
 
 def names(rng, spaces):

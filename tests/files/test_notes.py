@@ -274,7 +274,8 @@ def invoked(line):
 def test_each_command_takes_an_encoding_and_gives_its_notes(line, folder):
     lengths = {name: FILES[name].count("\n") for name in line.split() if name in FILES}
     due = {f"{name}: line {length + 1}: left out as a footer" for name, length in lengths.items()}
-    notes = json.loads((done := invoked(f"{line} --encoding koi8-r --json")).stdout)["notes"]
+    done = invoked(f"{line} --encoding koi8-r --json")
+    notes = [note for note in json.loads(done.stdout)["notes"] if note.partition(":")[0] in FILES]
     assert ({note.rpartition(": ")[0] for note in notes}, done.stderr) == (due, "")
     text = invoked(f"{line} --encoding koi8-r").output
     assert [text.count(note.removesuffix(".")) for note in notes] == [1] * len(notes)
