@@ -13,7 +13,7 @@ from verify.runtime.anytime import Deadline
 CHECKED, NOT_CHECKED = "Checked: the independent checker accepts", "Not checked: "
 
 
-@pytest.mark.parametrize("name", sorted(ANSWERS.keys() - {"run", "checkpoint", "retry", "joint"}))
+@pytest.mark.parametrize("name", sorted(ANSWERS.keys() - {"run"}))
 def test_a_small_answer_is_checked_and_says_so(name):
     result = ANSWERS[name]()
     complete = verify.check(result.certificate()).complete
@@ -76,7 +76,7 @@ def test_a_table_counts_its_checked_rows():
 
 @pytest.mark.parametrize(
     "line",
-    ["distance twist", "capacity tree:2", "laws record"],
+    ["distance twist", "capacity tree:2", "laws record", "cost retry --steps 9 --error 1% --check-cost 1 --failure 1%"],
 )
 def test_the_flag(command, line):
     assert [command.json(*line.split(), "--recheck", mode)["checked"] for mode in ("never", "always")] == [False, True]

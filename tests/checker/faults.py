@@ -164,6 +164,48 @@ FAULTS = [
         "too_many = cap >> digits - 1",
         'distance(random_table(1, 2, 8), engine="sat")',
     ),
+    Fault(
+        "costs/laws.py",
+        "SEGMENT_ACCEPTED.expression - r + lam)",
+        "SEGMENT_ACCEPTED.expression - r)",
+        'costs.checkpoint(100, "1%", 3, transfer_price=2)',
+    ),
+    Fault(
+        "costs/optimising/partitions.py",
+        "max(fewest_short, -(-n // interval))",
+        "max(fewest_short, n // interval)",
+        'costs.checkpoint(1000, "1%", 3)',
+    ),
+    Fault(
+        "costs/optimising/partitions.py",
+        "if longest > convex:",
+        "if longest > n:",
+        'costs.checkpoint(12, "10%", 100, false_accept="70%", failure="63%")',
+    ),
+    Fault(
+        "costs/optimising/placement.py",
+        "if self._bound(start, size, end) > shortest:",
+        "if self._bound(start, size, end) > 0:",
+        'costs.checkpoint(None, ["1%", "5%", "1%", "30%", "30%", "60%"], 1, false_accept="50%")',
+    ),
+    Fault(
+        "costs/optimising/constrained.py",
+        "label.risk > slack)",
+        "label.risk > slack - 9)",
+        'costs.checkpoint(None, ["10%", "5%", "5%", "5%", "1%", "10%"], 10, false_accept="10%", failure="3.9%")',
+    ),
+    Fault(
+        "costs/steps.py",
+        "W=self.work, L=1)",
+        "W=self.work * 2, L=1)",
+        'costs.joint(1020, "5%", 0.2, 2, false_accept="1%", false_reject="5%")',
+    ),
+    Fault(
+        "costs/optimising/checks.py",
+        "or limit < budget else least",
+        "or limit * 2 < budget else least",
+        'costs.retry(10, "5%", 1, false_accept="10%", missed="1%", failure="0.6%")',
+    ),
 ]
 
 

@@ -204,8 +204,8 @@ def test_long_numbers_and_ties_are_checked_in_full(result):
 
 
 def test_the_estimate_tells_a_quick_check_from_a_slow_one():
-    assert costs.joint(10**18, "5%", 0.2, 2, **FAULTS)._check_microseconds < 10**6
-    few, many = (costs.checkpoint(None, RATES * times, 1)._check_microseconds for times in (1, 50))
+    assert costs.joint(10**18, "5%", 0.2, 2, **FAULTS)._check_effort < 10**6
+    few, many = (costs.checkpoint(None, RATES * times, 1)._check_effort for times in (1, 50))
     assert 10 * few < many < 10**6
 
 

@@ -13,6 +13,7 @@ from verify.cli.options import (
     encoding_flag,
     output_flags_without,
     prepare_file,
+    recheck_flag,
     timeout_flag,
     unused_timeout,
 )
@@ -39,6 +40,7 @@ def command() -> None:
 @flag.interval
 @flag.hazard
 @click.option("--derive", "derivation", is_flag=True, help="Derive the optimum, and check each step.")
+@recheck_flag
 @flag.closing
 def checkpoint(**flags: Any) -> int:
     """Cut a chain into segments that are checked and redone."""
@@ -52,6 +54,7 @@ def checkpoint(**flags: Any) -> int:
 @flag.short_circuit
 @flag.budget
 @flag.checks
+@recheck_flag
 @flag.closing
 def retry(**flags: Any) -> int:
     """Retry each step until enough checks accept it."""
@@ -69,6 +72,7 @@ def retry(**flags: Any) -> int:
 @flag.checks
 @flag.interval
 @flag.hazard
+@recheck_flag
 @flag.closing
 def joint(**flags: Any) -> int:
     """Tune local checks and segment rollback together."""

@@ -10,8 +10,8 @@ from verify.costs.chain import Chain
 from verify.costs.laws import beta, eps, k
 from verify.costs.numerics.formulas import Law, as_latex, as_text
 from verify.costs.optimising.partitions import best_interval
-from verify.costs.results.wording import amount
 from verify.costs.steps import KeptSteps
+from verify.costs.wording import amount
 
 PAPER = laws.CHECKPOINT_COST.without("f_a", "f_r", "r", "lam", "mu")
 

@@ -12,9 +12,9 @@ from verify.costs.policies import Policy, forecast
 from verify.costs.questions import simulated
 from verify.costs.results.forecasts import Option
 from verify.costs.results.plans import Plan
-from verify.costs.results.wording import chance
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.usage import Trace
+from verify.costs.wording import chance
 from verify.errors import InputError, Interrupted, located
 from verify.exact import Number, switch
 from verify.reading.arguments import require_path

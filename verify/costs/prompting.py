@@ -7,7 +7,7 @@ from typing import Any
 from verify.costs import laws
 from verify.costs.chain import MAX_STEPS
 from verify.costs.results import charts
-from verify.costs.results.wording import amount, given
+from verify.costs.wording import amount, given
 from verify.errors import InputError, counted, located
 from verify.exact import Number, nonnegative, spelled, whole
 from verify.reading.files import FileName

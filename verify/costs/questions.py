@@ -22,6 +22,7 @@ from verify.costs.steps import KeptSteps
 from verify.errors import InputError, located
 from verify.exact import Number, count_of, switch
 from verify.reading.arguments import refuse
+from verify.rechecking import rechecks
 
 _AS_SEGMENT_CHECK = {f"segment_{name}": name for name in ("check_cost", "false_accept", "false_reject")}
 
@@ -90,6 +91,7 @@ def _rules(chain: Chain, best: Tuned) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
+@rechecks
 def checkpoint(
     steps: Number | None,
     error: Errors,
@@ -106,6 +108,7 @@ def checkpoint(
     derivation: bool = False,
     simulate: bool | Number = False,
     seed: Number = 0,
+    recheck: str = "auto",
 ) -> Checkpoint:
     """The cheapest cut of a chain into segments that are checked, and redone if they are rejected.
 
@@ -142,6 +145,8 @@ def checkpoint(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
     Returns
     -------
@@ -190,6 +195,7 @@ def checkpoint(
     )
 
 
+@rechecks
 def retry(
     steps: Number | None,
     error: Errors,
@@ -204,6 +210,7 @@ def retry(
     checks: Number | None = None,
     simulate: bool | Number = False,
     seed: Number = 0,
+    recheck: str = "auto",
 ) -> Retry:
     """The fewest checks of each step that meet a failure budget, if a step is retried until all accept it.
 
@@ -235,6 +242,8 @@ def retry(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
     Returns
     -------
@@ -279,6 +288,7 @@ def retry(
     )
 
 
+@rechecks
 def joint(
     steps: Number | None,
     error: Errors,
@@ -300,6 +310,7 @@ def joint(
     hazard: tuple[Number, Number] | None = None,
     simulate: bool | Number = False,
     seed: Number = 0,
+    recheck: str = "auto",
 ) -> Joint:
     """The cheapest checks of each step and cut into checked segments, chosen together.
 
@@ -346,6 +357,8 @@ def joint(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
     Returns
     -------

@@ -13,10 +13,10 @@ from verify.costs.chain import ZERO, Chain
 from verify.costs.numerics.tails import binomial_p_value
 from verify.costs.policies import Policy, Segments, forecast
 from verify.costs.results.plans import Plan
-from verify.costs.results.wording import amount, chance
 from verify.costs.traces.accounts import trace
 from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
+from verify.costs.wording import amount, chance
 from verify.errors import InputError, counted, located
 from verify.reading.arguments import require_path
 from verify.reading.files import FileName

@@ -26,8 +26,8 @@ from verify.costs.numerics.quantities import Quantity, TooClose, compare, first,
 from verify.costs.optimising.cuts import BestCut, Evidence, best_cut
 from verify.costs.optimising.tuned import Tuned, fixed
 from verify.costs.policies import Policy, Segments, cut_of, forecast
-from verify.costs.results.wording import chance
 from verify.costs.steps import KeptSteps
+from verify.costs.wording import chance
 
 MAX_RANGES = 256
 _MANY_CHECKS = 64  # past the fewest that meet the budget

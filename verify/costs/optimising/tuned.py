@@ -7,7 +7,7 @@ from verify.costs.chain import Chain
 from verify.costs.numerics.quantities import Quantity, within
 from verify.costs.optimising.cuts import Evidence
 from verify.costs.policies import Policy, forecast
-from verify.costs.results.wording import chance
+from verify.costs.wording import chance
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from verify.costs.chain import ZERO, Chain
-from verify.costs.results.wording import given
+from verify.costs.wording import given
 from verify.errors import counted
 
 

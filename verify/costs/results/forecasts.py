@@ -14,9 +14,10 @@ from verify.costs.policies import Policy
 from verify.costs.results import charts
 from verify.costs.results.assumptions import assumptions
 from verify.costs.results.simulated import Simulation
-from verify.costs.results.wording import amount, at_least, chance, finite, given
+from verify.costs.wording import amount, at_least, chance, finite, given
 from verify.exact import spelled
 from verify.reading.files import FileName
+from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
 
 
@@ -182,11 +183,14 @@ class Forecast(Result):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Checkable(Forecast):
+class Optimum(Forecast, Checkable):
     """A forecast that the checker can work out anew."""
 
     _asked: Mapping[str, str | int | None] = field(compare=False)  # the question, and the checks and interval if given
     _evidence: tuple[Evidence, ...] = field(compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"checked": self.checked}
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm the policy's cost and chance of failure, and that it is the best."""
@@ -194,7 +198,7 @@ class Checkable(Forecast):
         return self.to_json() | {"problem": {**self._asked, "inputs": self._inputs()}, "proof": proof}
 
     @property
-    def _check_microseconds(self) -> int:
+    def _check_effort(self) -> int:
         """About how long the checker takes, counted from the certificate's size. It is within a factor of about 5."""
         chain = self._chain
         each_rate = 100 * len(chain.rates) + 10 * (chain.steps.bit_length() + self._option.policy.checks.bit_length())

@@ -9,7 +9,7 @@ from verify.costs.optimising.drift import Drift
 from verify.costs.results import charts
 from verify.costs.results.forecasts import Forecast, Option
 from verify.costs.results.rollback import placed
-from verify.costs.results.wording import amount, chance, given
+from verify.costs.wording import amount, chance, given
 from verify.exact import spelled
 from verify.reading.arguments import require_path
 from verify.reading.files import FileName, json_text, write_file

@@ -9,8 +9,8 @@ from verify.costs.derivation import DerivationStep
 from verify.costs.numerics.formulas import Law
 from verify.costs.policies import Segments, kept_step, spans
 from verify.costs.results import charts
-from verify.costs.results.forecasts import Checkable, Option
-from verify.costs.results.wording import amount, chance, finite, given
+from verify.costs.results.forecasts import Optimum, Option
+from verify.costs.wording import amount, chance, finite, given
 from verify.rendering.report import Block, Grid
 
 
@@ -35,7 +35,7 @@ class Envelope:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class _Segmented(Checkable):
+class _Segmented(Optimum):
     envelope: Envelope | None
 
     @property

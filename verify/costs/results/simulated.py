@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from verify.costs.results.wording import amount, chance
+from verify.costs.wording import amount, chance
 from verify.rendering.report import Block, Grid
 
 

@@ -9,8 +9,8 @@ from verify.costs.numerics.formulas import Law
 from verify.costs.numerics.plurality import max_votes
 from verify.costs.policies import Policy, forecast
 from verify.costs.results import charts
-from verify.costs.results.forecasts import Checkable, Forecast
-from verify.costs.results.wording import amount, chance, finite
+from verify.costs.results.forecasts import Forecast, Optimum
+from verify.costs.wording import amount, chance, finite
 from verify.rendering.report import Block, Grid
 
 
@@ -43,7 +43,7 @@ def _against(
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Retry(Checkable):
+class Retry(Optimum):
     """What `retry` returns: the fewest checks within the budget.
 
     Attributes

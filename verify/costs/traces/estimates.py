@@ -13,8 +13,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from verify.costs.numerics.tails import clopper_pearson, fisher_p_value
-from verify.costs.results.wording import chance
 from verify.costs.traces.calls import Call
+from verify.costs.wording import chance
 
 CONFIDENCE = Fraction(95, 100)
 _MAX_SET_ASIDE = 20

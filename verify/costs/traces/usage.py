@@ -6,9 +6,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from verify.costs.results.wording import amount, chance
 from verify.costs.traces.calls import TOKENS
 from verify.costs.traces.estimates import Rate, Run, step_p_values
+from verify.costs.wording import amount, chance
 from verify.errors import counted, quoted
 from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
 
