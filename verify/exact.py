@@ -1,7 +1,7 @@
 """Exact numbers: reading them from users and writing them at any length."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from math import lcm
@@ -80,13 +80,6 @@ def count_of(name: str, value: object, least: int = 0, most: int = 10**18) -> in
     """Read an optional integer argument, whose name any message then carries."""
     with located(name):
         return None if value is None else whole(value, least, most)
-
-
-def switch(name: str, value: object) -> bool:
-    """Read an argument that is on or off. 0, 1 and None do too, but text such as "no" is refused."""
-    if value is not None and not (isinstance(value, Hashable) and value in (False, True)):
-        raise InputError(f"{name}: give True or False, not {quoted(value)}")
-    return bool(value)
 
 
 def spelled(value: Fraction | int) -> str:

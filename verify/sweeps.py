@@ -11,14 +11,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from verify.errors import InputError, Interrupted, counted, located, printable
+from verify.errors import Cause, InputError, Interrupted, counted, located, printable
 from verify.exact import Number, brief, rational, spelled
 from verify.reading.arguments import refuse, require_function, require_path
 from verify.reading.files import FileName, csv_text
 from verify.reading.specs import MAX_RANGE, parse_range, split_parameters
 from verify.rechecking import Checkable
 from verify.rendering import figures
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 from verify.runtime.anytime import Deadline
 
 _LATEX = {c: "\\" + c for c in "&%$#_{}"} | {

@@ -11,8 +11,9 @@ from verify.ambiguity.reading.builds import Build
 from verify.ambiguity.repeats import Unsteadiness
 from verify.ambiguity.values import strict
 from verify.ambiguity.wording import blocks
+from verify.errors import Cause
 from verify.exact import spelled
-from verify.rendering.report import FORMAT, Block, Cause, Result
+from verify.rendering.report import FORMAT, Block, Result
 
 _LISTED = 5  # origins and obligations of a split
 

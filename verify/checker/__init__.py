@@ -48,6 +48,8 @@ class Verdict:
         The statement that the checker vouches for. None if it is rejected.
     unchecked : tuple of str
         The keys that it does not vouch for, as dotted paths.
+    notes : tuple of str
+        What `verify.check` has to say of reading the file, such as its encoding.
     """
 
     accepted: bool
@@ -57,6 +59,7 @@ class Verdict:
     instance: str | None = None
     claim: str | None = None
     unchecked: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         """What `verify check --json` prints."""

@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 from verify.claims.baselines import Change
 from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text
-from verify.errors import counted, printable
+from verify.errors import Cause, counted, printable
 from verify.exact import brief
 from verify.reading.arguments import require_path
 from verify.reading.files import FileName, write_file
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 _MAX_DETAILED = 4  # claims; more are shown as one table
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from verify.errors import Cause
 from verify.exact import brief, spelled
-from verify.rendering.report import Cause
 
 VERDICTS = ("holds", "refuted", "undecided", "not-checkable")
 EVIDENCE = ("proved", "exhaustive", "instances", "simulated", "none")  # from the strongest down

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 from verify.costs.numerics.quantities import Operand, quantity
 from verify.errors import InputError, located
-from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, switch, whole
-from verify.reading.arguments import refuse
+from verify.exact import Number, brief, count_of, nonnegative, rational, spelled, whole
+from verify.reading.arguments import flag, refuse
 
 Errors: TypeAlias = Number | Iterable[Number]
 # What a segment holds: pairs of the index of a rate and the number of steps that have it. Their order changes no cost.
@@ -82,7 +82,7 @@ class Chain:
         values: dict[str, Any] = {}
         for field, value in given.items():
             if field == "short_circuit":
-                values[field] = switch(field, value)
+                values[field] = flag(field, value)
                 continue
             with located(place(field)):
                 if field == "alternatives" and value is not None:

@@ -16,8 +16,8 @@ from verify.costs.traces.accounts import trace
 from verify.costs.traces.usage import Trace
 from verify.costs.wording import chance
 from verify.errors import InputError, Interrupted, located
-from verify.exact import Number, switch
-from verify.reading.arguments import require_path
+from verify.exact import Number
+from verify.reading.arguments import flag, require_path
 from verify.reading.files import FileName
 from verify.reading.notes import reads_files
 from verify.runtime.anytime import Deadline
@@ -132,7 +132,7 @@ def plan(
     with located("failure"):
         budget = rate(failure)
     rates: dict[str, Any] = {"steps": steps, "error": error, "false_accept": false_accept, "false_reject": false_reject}
-    per_step, drift = switch("per_step", per_step), None if drift is None else switch("drift", drift)
+    per_step, drift = flag("per_step", per_step), None if drift is None else flag("drift", drift)
     if from_trace is not None and not isinstance(from_trace, Trace):
         require_path("from_trace", from_trace)
     measured = from_trace if from_trace is None or isinstance(from_trace, Trace) else trace(from_trace)

@@ -20,8 +20,8 @@ from verify.costs.results.simulated import Simulation
 from verify.costs.results.stepwise import Retry, Vote
 from verify.costs.steps import KeptSteps
 from verify.errors import InputError, located
-from verify.exact import Number, count_of, switch
-from verify.reading.arguments import refuse
+from verify.exact import Number, count_of
+from verify.reading.arguments import flag, refuse
 from verify.rechecking import rechecks
 
 _AS_SEGMENT_CHECK = {f"segment_{name}": name for name in ("check_cost", "false_accept", "false_reject")}
@@ -165,7 +165,7 @@ def checkpoint(
     ('1 segment of 17 and 5 of 16', 135.3)
     """
     _require_costs(check_cost=check_cost)
-    derivation = switch("derivation", derivation)
+    derivation = flag("derivation", derivation)
     check = dict(zip(_AS_SEGMENT_CHECK, (check_cost, false_accept, false_reject), strict=True))
     chain = Chain.of(
         steps,

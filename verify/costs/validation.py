@@ -17,11 +17,11 @@ from verify.costs.traces.accounts import trace
 from verify.costs.traces.estimates import Rate
 from verify.costs.traces.usage import Trace
 from verify.costs.wording import amount, chance
-from verify.errors import InputError, counted, located
+from verify.errors import Cause, InputError, counted, located
 from verify.reading.arguments import require_path
 from verify.reading.files import FileName
 from verify.reading.notes import reads_files
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Result, shortened
+from verify.rendering.report import FORMAT, Block, Cell, Result, shortened
 from verify.saved_plans import NO_PLAN, opened_plan
 
 LEVEL = 0.05  # for all the tests together

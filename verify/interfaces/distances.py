@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from verify.errors import InputError, counted, located
+from verify.errors import Cause, InputError, counted, located
 from verify.exact import Number, brief, nonnegative, spelled, with_decimal
 from verify.interfaces import explanation
 from verify.interfaces.constructions import fresh_names
@@ -19,7 +19,7 @@ from verify.interfaces.notation import Entry, column_name, column_names, entry_a
 from verify.interfaces.problem import Core, Placement, Problem
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell, shortened
+from verify.rendering.report import FORMAT, Block, Cell, shortened
 from verify.runtime.anytime import Ending
 
 

@@ -14,14 +14,14 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from verify.errors import counted
+from verify.errors import Cause, counted
 from verify.exact import spelled, with_decimal
 from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell, shortened
+from verify.rendering.report import FORMAT, Block, Cell, shortened
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
 Word = tuple[tuple[str, int], ...]  # (variable, bit) for each write, in the order in which they are made

@@ -6,12 +6,13 @@ from operator import attrgetter
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, quoted, suggestion
-from verify.exact import Number, nonnegative, seconds, switch, whole
+from verify.exact import Number, nonnegative, seconds, whole
 from verify.interfaces.live.default_state import DefaultState
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import Driver
 from verify.interfaces.live.variables import Variable, variable_of
 from verify.interfaces.reading import Model, read_interface
+from verify.reading.arguments import flag
 from verify.runtime.anytime import Deadline
 
 Maker: TypeAlias = Callable[[], Any]
@@ -89,7 +90,7 @@ class Subject(Description):
         self.state = self._new_default_state() if state is None else state
         self._close, self._immutable, self._patience = (
             close,
-            switch("immutable", immutable),
+            flag("immutable", immutable),
             seconds("patience", patience),
         )
         with located("max_states"):

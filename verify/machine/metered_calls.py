@@ -5,9 +5,8 @@ import inspect
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
-from verify.errors import counted, error_text, quoted
+from verify.errors import Cause, counted, error_text, quoted
 from verify.machine.journal import MISSING, Journal, digest
-from verify.rendering.report import Cause
 
 
 class Reply(NamedTuple):

@@ -6,12 +6,12 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from verify.errors import InputError, counted, printable, quoted
+from verify.errors import Cause, InputError, counted, printable, quoted
 from verify.machine.blocks import Meter
 from verify.pebbling.game import Step
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName, csv_text, json_text, write_file
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result, shortened
 
 _COLUMNS = ("kind", "chain", "step", "model", "input_tokens", "output_tokens", "cached_tokens", "accepted", "scope")
 

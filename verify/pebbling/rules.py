@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.errors import located
 from verify.exact import Number, whole
-from verify.reading.arguments import require_choice, require_flags
+from verify.reading.arguments import flag, require_choice
 
 INPUTS = ("memory", "stream", "free")
 MAX_SLOTS = 10**18
@@ -32,8 +32,7 @@ class Rules:
             unbounded = memory is None or str(memory).casefold() in ("inf", "∞", "unbounded")
             blue = None if unbounded else whole(memory, 0, MAX_SLOTS)
         require_choice("inputs", inputs, INPUTS)
-        require_flags(recompute=recompute, sliding=sliding)
-        return cls(red, blue, inputs, bool(recompute), bool(sliding))
+        return cls(red, blue, inputs, flag("recompute", recompute), flag("sliding", sliding))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
 from verify.pebbling.game import Weights
+from verify.reading.arguments import refuse, require_flags
 from verify.reading.files import FileName, first_repeat, read_text, shown
 from verify.reading.names import Index
 from verify.reading.notes import note
@@ -28,6 +29,12 @@ class Weighing:
     table: Table | None = None
     size_from: str | None = None
     cost_from: str | None = None
+
+    def __post_init__(self) -> None:
+        require_flags(weighted=self.weighted)
+        for name, key in (("size from", self.size_from), ("cost from", self.cost_from)):
+            if not isinstance(key, str | None):
+                refuse(name, "the name of an attribute", key)
 
     def applied(self, dag: Dag) -> tuple[Weights | None, tuple[str, ...]]:
         """The weights if they are wanted, and a note where the user may expect otherwise."""

@@ -23,11 +23,16 @@ def require_path(name: str, value: object) -> None:
         refuse(name, "a path", value)
 
 
+def flag(name: str, value: object) -> bool:
+    """An argument that is on or off. 0, 1 and None will do too. Text will not, as "no" would count as true."""
+    if value is not None and not isinstance(value, int) and type(value).__name__ not in ("bool", "bool_"):
+        refuse(name, "True or False", value)
+    return bool(value)
+
+
 def require_flags(**flags: object) -> None:
-    """0, 1 and None will do too. Text will not, as "no" would count as true."""
     for name, value in flags.items():
-        if value is not None and not isinstance(value, int) and type(value).__name__ not in ("bool", "bool_"):
-            refuse(name, "True or False", value)
+        flag(name, value)
 
 
 def require_function(name: str, value: object, optional: bool = False) -> None:

@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import IO, Any, TypeAlias
 
-from verify.errors import Cause as Cause
-from verify.errors import InputError, printable
+from verify.errors import Cause, InputError, printable
 from verify.reading.files import FileName
 
 FORMAT = 1  # of every JSON document that we write

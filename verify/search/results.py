@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from verify.errors import InputError, counted
+from verify.errors import Cause, InputError, counted
 from verify.exact import approximately
 from verify.reading.arguments import require_path
 from verify.reading.files import FileName, write_file
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 from verify.search.goals import Value
 from verify.search.intervals import INF, End
 from verify.search.shards import Tally

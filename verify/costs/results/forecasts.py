@@ -15,10 +15,11 @@ from verify.costs.results import charts
 from verify.costs.results.assumptions import assumptions
 from verify.costs.results.simulated import Simulation
 from verify.costs.wording import amount, at_least, chance, finite, given
+from verify.errors import Cause
 from verify.exact import spelled
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
 
 @dataclass(frozen=True)

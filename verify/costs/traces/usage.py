@@ -9,8 +9,8 @@ from typing import Any
 from verify.costs.traces.calls import TOKENS
 from verify.costs.traces.estimates import Rate, Run, step_p_values
 from verify.costs.wording import amount, chance
-from verify.errors import counted, quoted
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Grid, Result, shortened
+from verify.errors import Cause, counted, quoted
+from verify.rendering.report import FORMAT, Block, Cell, Grid, Result, shortened
 
 _CALLS = ("model_calls", "verifier_calls", "tool_calls")
 

@@ -6,7 +6,7 @@ from math import floor, log10
 from typing import Any
 
 from verify.errors import counted, located
-from verify.exact import Number, brief, count_of, spelled, switch, whole
+from verify.exact import Number, brief, count_of, spelled, whole
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import (
     ASTRONOMICAL,
@@ -22,6 +22,7 @@ from verify.interfaces.testers.theorems import (
     lower_bound,
     setup_of,
 )
+from verify.reading.arguments import flag
 from verify.reading.files import FileName, suffix_among
 from verify.rendering import figures
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
@@ -247,8 +248,8 @@ def budget(
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         Runs.of(run_mean, None),
-        switch("added_states", added_states),
-        switch("single_start", single_start),
+        flag("added_states", added_states),
+        flag("single_start", single_start),
         count_of("support", support, 1),
     )
     tests = [setup_of(goal, tester, cap) for tester in (TESTERS if cap != 1 else TESTERS[3:])]

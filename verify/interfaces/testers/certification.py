@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Context
 from fractions import Fraction
 from typing import Any, Literal
 
-from verify.errors import InputError, counted
+from verify.errors import Cause, InputError, counted
 from verify.exact import brief, spelled
 from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.distances import Distance
@@ -14,7 +14,7 @@ from verify.interfaces.model import Interface
 from verify.interfaces.testers.theorems import TESTER_NAMES, Goal, Test, edit_bound
 from verify.interfaces.testers.witnesses import Witness
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell, Code
+from verify.rendering.report import FORMAT, Block, Cell, Code
 
 NO_CERTIFICATE = "the checker cannot run a live object; the report of a rejection has a script that repeats it"
 

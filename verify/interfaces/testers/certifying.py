@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from verify.errors import InputError, Interrupted, counted, located
-from verify.exact import Number, brief, count_of, switch, whole
+from verify.exact import Number, brief, count_of, whole
 from verify.interfaces.distances import Distance
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import MOST_ATTEMPTS
@@ -20,7 +20,7 @@ from verify.interfaces.testers.certification import Certification
 from verify.interfaces.testers.running import Run
 from verify.interfaces.testers.theorems import Goal, Test, fraction_of_one
 from verify.interfaces.testers.witnesses import witness_of
-from verify.reading.arguments import require_function
+from verify.reading.arguments import flag, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime.anytime import Deadline
@@ -132,11 +132,11 @@ def certify(
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         runs,
-        _distance_meant(subject._table, None if added_states is None else switch("added_states", added_states)),
+        _distance_meant(subject._table, None if added_states is None else flag("added_states", added_states)),
         single_start=sum(map(bool, subject._weights)) == 1,
         support=size or choosing.known_support(subject, runs),
     )
-    test = choosing.chosen(goal, tester, cap, switch("lengthen", lengthen))
+    test = choosing.chosen(goal, tester, cap, flag("lengthen", lengthen))
     if count is not None:
         test = choosing.resized(test, count)
     choosing.require_affordable(subject, goal, test, allowed)

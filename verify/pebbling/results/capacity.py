@@ -5,14 +5,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from verify.errors import InputError
+from verify.errors import Cause, InputError
 from verify.pebbling.engines.capacity import CapacityBounds
 from verify.pebbling.engines.proofs import check_effort, proof_json
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell
+from verify.rendering.report import FORMAT, Block, Cell
 from verify.runtime.anytime import Ending
 
 

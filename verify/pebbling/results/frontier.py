@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from verify.errors import counted
+from verify.errors import Cause, counted
 from verify.exact import Number, brief, spelled
 from verify.pebbling.engines.proofs import LowerBound, check_effort, cost_json, proof_json
 from verify.pebbling.pareto import is_dominated
@@ -16,7 +16,7 @@ from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell, shortened
+from verify.rendering.report import FORMAT, Block, Cell, shortened
 from verify.runtime.anytime import Ending
 
 _METHODS = {

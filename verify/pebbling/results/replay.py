@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from verify.errors import InputError, counted, quoted
+from verify.errors import Cause, InputError, counted, quoted
 from verify.exact import brief
 from verify.pebbling.board import Board
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds
@@ -20,7 +20,7 @@ from verify.pebbling.validator import Fault
 from verify.reading.files import FileName, write_file
 from verify.reading.names import CONTROL
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cause, Cell
+from verify.rendering.report import FORMAT, Block, Cell
 from verify.runtime.anytime import Ending
 
 _RULES = {"belady": "evicting what is needed last", "lru": "evicting what was used longest ago"}
