@@ -28,17 +28,17 @@ def test_never_leaves_the_checker_out(monkeypatch):
 
 
 def test_auto_leaves_out_a_check_that_takes_far_longer_than_solving(monkeypatch):
-    monkeypatch.setattr(rechecking, "_CHEAP", 10_000)
+    monkeypatch.setattr(rechecking, "CHEAP", 10_000)
     small, large = ("tree:2", 3), ("bitrev:8", 3, 2)
     assert [verify.frontier(*game, inputs="stream").checked for game in (small, large)] == [True, False]
     assert verify.frontier(*large, inputs="stream", recheck="always").checked
 
 
 def test_a_long_check_needs_a_solver_that_took_longer_and_time_to_spare():
-    long, never = 10 * rechecking._CHEAP, Deadline.after(None)
+    long, never = 10 * rechecking.CHEAP, Deadline.after(None)
     assert [rechecking._is_cheap(long, solving, never) for solving in (long - 1, long)] == [False, True]
     assert not rechecking._is_cheap(long, long, Deadline.after(1))
-    assert rechecking._is_cheap(rechecking._CHEAP, 0, Deadline.after(0))
+    assert rechecking._is_cheap(rechecking.CHEAP, 0, Deadline.after(0))
 
 
 def test_a_bound_with_no_proof_is_not_called_checked():

@@ -17,7 +17,7 @@ from verify.rendering.report import Block, Code, Result
 from verify.runtime.anytime import Deadline
 
 RECHECKS = ("auto", "always", "never")
-_CHEAP = 1_500_000  # effort, whose unit is about a microsecond
+CHEAP = 1_500_000  # effort, whose unit is about a microsecond
 _CHECKED = "Checked: the independent checker accepts this answer in full."
 
 Arguments = ParamSpec("Arguments")
@@ -87,7 +87,7 @@ def rechecks(question: Callable[Arguments, Answer]) -> Callable[Arguments, Answe
 
 def _is_cheap(effort: int, solving: int, deadline: Deadline) -> bool:
     """A long check is not begun unless it would end well before the timeout."""
-    return effort <= _CHEAP or (effort <= solving and 2 * effort / 1e6 < deadline.remaining())
+    return effort <= CHEAP or (effort <= solving and 2 * effort / 1e6 < deadline.remaining())
 
 
 def _recheck(answer: Checkable) -> None:

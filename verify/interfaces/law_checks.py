@@ -20,7 +20,7 @@ from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_name, word_text
-from verify.rechecking import Checkable
+from verify.rechecking import CHEAP, Checkable
 from verify.rendering.report import FORMAT, Block, Cell, shortened
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
@@ -184,11 +184,10 @@ class Laws(AboutState, Checkable):
 
     @property
     def _check_effort(self) -> int | None:
-        return self._sampling.check_effort + 30 * len(self.failures)
-
-    @property
-    def _solving_effort(self) -> int:
-        return 30 * len(self.failures)
+        effort = self._sampling.check_effort
+        if self.holds or effort > CHEAP:  # then it is not worth a pass to count the failures
+            return effort
+        return effort + 30 * sum(len(instance.states) for instance in _instances(self._sampling.interface))
 
     @property
     def _exit_code(self) -> int:
