@@ -127,7 +127,7 @@ def test_a_false_symmetry_is_rejected():
 @pytest.mark.parametrize(
     ("rules", "label", "cause"),
     [
-        ((3, None, "memory"), "1 2f 0 0", "not settled"),
+        ((3, None, "memory"), "1 2f 0 0", "forced load left"),
         ((3, None, "free"), "7 0 0 0", "no slot"),
         ((3, 1, "free"), "0 3 0 0", "overfills the memory"),
         ((3, 1, "free"), "40 0 0 0", "output in context"),

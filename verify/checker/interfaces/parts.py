@@ -1,19 +1,21 @@
 """Lower bounds from parts of the table, each taken alone.
 
-The question is whether some candidate keeps the changed weight of every column within the cap. A *part* is a set of
-states, and no two parts share one. A candidate's *resource vector* on a part lists the weight that it changes there,
-column by column. The vectors of the parts add up to no more than its totals.
+A *candidate* is a lawful record that the table could be changed into. The question is whether some candidate keeps the
+changed weight of every column within the cap. A *part* is a set of states, and no two parts share one. A candidate's
+*resource vector* on a part lists the weight that it changes there, column by column. The vectors of the parts add up to
+no more than its totals.
 
-For each part, the proof lists some vectors ("loads"), and a tree as in `tree` shows that every candidate's vector is at
-least one of them in every column. The checker then tries each way to take one listed vector from each part. If every
-sum passes the cap in some column, no candidate is within it. For example, let three parts each list (2, 0) and (0, 2),
-with a cap of 3. The sums are (6, 0), (4, 2), (2, 4) and (0, 6), and none fits.
+For each part, the proof lists some vectors ("loads"). A tree as in `tree` shows that each candidate within the cap
+*reaches* one of them: its own vector is no smaller in any column. The checker then tries each way to take one listed
+vector from each part. If every sum exceeds the cap in some column, no candidate is within it. For example, let three
+parts each list (2, 0) and (0, 2), with a cap of 3. The sums are (6, 0), (4, 2), (2, 4) and (0, 6), and none fits.
 
 The lists need not hold very dear vectors. Each column has a Lagrange multiplier ("prices"), and a vector's *cost* is
-its sum weighted by those. Within the cap, the costs of all parts total at most cap times the sum of the multipliers. So
-one part can cost at most that, less the least costs of the others. Its tree need only cover the vectors that cost up to
-its "limit", and the checker confirms that the limit is that high. In the example, with multipliers of 1, the total is 6
-and each part costs at least 2, so a limit of 6 - 2 - 2 = 2 is enough.
+its sum weighted by those. What a tree shows is this: a candidate either costs more than the part's "limit" there, or
+reaches a listed vector. Either way its *least cost* is known, as the smaller of limit + 1 and the cheapest listed cost.
+Within the cap, the costs of all parts total at most cap times the sum of the multipliers. So one part can cost at most
+that, less the least costs of the others, and the checker confirms that its limit is that high. In the example, with
+multipliers of 1, the total is 6 and each part costs at least 2, so a limit of 6 - 2 - 2 = 2 is enough.
 """
 
 from bisect import bisect
@@ -25,7 +27,7 @@ from ..reading import field, integers, require
 from .cuts import Question
 from .tree import open_cases
 
-MAX_SUMS = 10_000_000  # where one counts again for each `_SUM_BITS` of its length
+MAX_SUMS = 10_000_000  # a sum of long integers counts as several: one more for each `_SUM_BITS`
 _SUM_BITS = 512
 _MAX_MULTIPLIER = 1 << 64
 
@@ -42,6 +44,7 @@ def refute_by_parts(question: Question, proof: dict[str, Any]) -> None:
     least_costs = [least_cost(multipliers, listed, limit) for listed, limit in zip(lists, limits, strict=True)]
     spare = question.cap * sum(multipliers) - sum(least_costs)
     require(all(least + spare <= limit for least, limit in zip(least_costs, limits, strict=True)), "a limit is too low")
+    # A part with no vectors costs limit + 1. Then `spare` is negative, by the line above, which is refutation enough.
     if all(lists):
         require(not all(Sums(multipliers, lists, question.cap).rooms()), "some vectors of the parts fit under the cap")
 
@@ -58,8 +61,10 @@ def _listed(question: Question, multipliers: list[int], part: dict[str, Any]) ->
     require(all(len(vector) == width for vector in listed), "a vector does not weigh each column")
 
     def charge(entry: int) -> tuple[int, int]:
+        """The one budget of this tree, number 0, and what changing the entry takes from it."""
         return 0, multipliers[entry % width] * weights.get(entry // width, 0)
 
+    # The cases that the tree does not close by their cost.
     for index, changed in open_cases(question, part, [field(part, "limit", int)], charge):
         short = list(listed[integers([index], 0, len(listed), "'reaches'")[0]])
         for entry in changed:
@@ -76,7 +81,7 @@ class Sums:
     """
 
     def __init__(self, multipliers: Vector, lists: Sequence[Sequence[Vector]], cap: int) -> None:
-        # Any excess over the cap is as bad as the least, which keeps the fields short.
+        # Any excess over the cap is as bad as an excess of 1, which keeps the fields short.
         clipped = [[[min(value, cap + 1) for value in vector] for vector in listed] for listed in lists]
         costed = [[[*vector, sum(map(mul, multipliers, vector))] for vector in listed] for listed in clipped]
         leasts = [list(map(min, zip(*listed, strict=True))) for listed in costed]
@@ -107,7 +112,7 @@ class Sums:
             rooms = {
                 room - extra
                 for room in rooms
-                for extra in extras[: bisect(extras, room)]
-                if room + guards - extra & guards == guards
+                for extra in extras[: bisect(extras, room)]  # a larger integer is larger in some field
+                if ((room + guards - extra) & guards) == guards
             }
             yield rooms

@@ -1,7 +1,8 @@
-"""Proofs with fewer labels, by symmetry and dominance. `backward` says what positions, labels and steps are.
+"""Proofs with fewer labels, by symmetry and dominance. This builds on `backward`, which is best read first.
 
-There, a step back is matched only by a label of the very same position. Here a label also matches a position that is
-its image under a symmetry of the DAG, and a position with the same values in other colours, if it is cheap enough.
+A *position* lists the values that must be red (in context) and blue (in memory). A *label* is a position with a cost
+from there to the end of the game. In `backward`, each step back from a label must either reach the bound by the
+heuristic, or be matched by a label of the very same position that costs no more. Here two more kinds of label match.
 
 *Symmetry.* In c = f(a, b), the sources a and b can swap names. So a label for "a red, b blue" says all that one for
 "b red, a blue" would, and only one of them is listed.
@@ -10,23 +11,31 @@ its image under a symmetry of the DAG, and a position with the same values in ot
 with x blue, and with 6 transfers to the end. Any game that gets to this second position could load x and be at the
 first. So the label's claim covers that game, at 1 + 5 transfers, and the step needs no label of its own.
 
-The argument in full. A label claims that every game that reaches its position, and then pays the label's cost, costs at
-least the bound. Suppose that some claim is false. Of the games that refute one, take one with the fewest computes and
-arrivals, and of those a shortest. By the lemmas 1 to 3 of `backward`, its last step is among the label's steps back.
-The rest of it then refutes the claim of whichever label matches that step, and is smaller, which cannot be. Three more
-lemmas keep this true when more may match:
+The argument. A label claims that every game that reaches its position, and then pays the label's cost, costs at least
+the bound. Suppose that some claim is false. Call a move *productive* if it is a compute or the arrival of a streamed
+source. Of the games that refute a claim, take one with the fewest productive moves, and of those a shortest. It is not
+empty, as no label is a start. By the lemmas 1 to 3 of `backward`, its last step may be taken to be among the label's
+steps back. If the heuristic takes that step to the bound, the game refutes nothing. Otherwise a label matches the step,
+and the rest of the game refutes that label's claim though it is smaller, which cannot be. So all claims are true. The
+end position is covered in the same way as a step, and so every finished game costs at least the bound.
+
+Three more lemmas keep this true when more may match. Transfers are *lazy* where lemma 2 lets each wait for the compute
+that needs it: if computes do not slide (overwrite a predecessor), or memory holds either all values or none.
 
 4. *Symmetry.* An automorphism of the DAG that fixes the streamed sources maps games to games of the same cost and
    length. So what a label claims holds for its images too. The proof lists some automorphisms, which are confirmed
    here. All maps that permute *interchangeable* nodes, with the same predecessors and successors, count too.
-5. *Forced loads.* By lemma 3, the load of a source that is blue anyway and is an ancestor of nothing can be undone at
-   once. This is made part of each step, and no label may have such a load left. Where transfers are lazy (lemma 2),
-   each step then undoes a compute or an arrival.
-6. *Dominance.* Let two positions hold the same values, in other colours. A game that reaches the one goes on to the
-   other by a load for each red pebble that it lacks and a store for each blue one. This is used only where transfers
-   are lazy, and there it has room: memory takes all values, or takes none so that nothing moves, or the compute that
-   was just undone has left a slot through which values trade places. The added transfers make the game longer, but by
-   lemma 5 the step has removed a compute or an arrival, so it is still smaller.
+5. *Forced loads.* Let a source be both red and blue, and an ancestor of no node in the position. By lemma 3, its load
+   can be undone at once. This is made part of each step, and no label may have such a load left. So where transfers
+   are lazy, no step is a transfer alone: each undoes a productive move.
+6. *Dominance,* only where transfers are lazy. Let a position hold the same values as a label, in other colours. A game
+   that reaches the position goes on to the label by a load for each red pebble that it lacks, and a store for each blue
+   one. These make the game longer, but by lemma 5 it has lost a productive move, so it is still smaller. They also fit:
+   - If memory holds all values, do the stores first, and then the loads.
+   - If it holds none, no value can be blue, so nothing has to move.
+   - Otherwise nothing slides, and each label is required to leave a slot of the context free. Keep only the pebbles
+     that the label has, and those that still have to move. Then some slot, in context or in memory, is always free,
+     and values trade places through it one by one.
 
 If the bound is the empty list, the claim is that no game arrives at all, and costs play no part.
 """
@@ -74,7 +83,7 @@ def _read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
 
 
 class _Labels:
-    """The labels, by the values that they hold. A position is looked up by the image in which those are least."""
+    """The labels, by the values that they hold. A position is looked up by the image whose mask is smallest."""
 
     def __init__(self, rules: BackwardSteps, symmetries: list[list[int]], bound: list[Cost]) -> None:
         self._rules, self._bound, self._shift = rules, bound, len(rules.parents)
@@ -84,7 +93,7 @@ class _Labels:
         self._orbits = {v: [images[v] for images in self._maps] for v in nodes}
         cached = lru_cache(_CACHED_BITS // max(256, self._shift))
         self._least, self._image = cached(self._least_maps), cached(self._mapped)
-        vars(rules)["above"] = cached(rules.above)
+        vars(rules)["above"] = cached(rules.above)  # the ancestors of the same values are asked for again and again
         self._classes = interchangeable(rules.game)
         self._in_classes, self._sorted = (
             sum(1 << v for nodes in self._classes for v in nodes),
@@ -139,7 +148,7 @@ def read_reduced_label(rules: BackwardSteps, text: Any) -> tuple[int, int, int, 
     """Only for such positions do the lemmas hold."""
     red, blue, _, _ = label = read_label(rules, text)
     spare = rules.lazy and not rules.game.sliding
-    require(not rules.forced_loads(red, blue), "a label is not settled: it has a forced load left")
+    require(not rules.forced_loads(red, blue), "a label has a forced load left")
     require(red.bit_count() + spare <= rules.game.context, "a label leaves no slot for the next compute")
     require((blue & ~rules.emitted).bit_count() <= rules.memory, "a label overfills the memory")
     require(not (rules.lazy and red & rules.emitted), "a label holds an output in context")

@@ -1,22 +1,26 @@
-"""The Pareto set of one part of a table: the cheapest ways to mend that part, taken alone.
+"""The Pareto set of one part of a table: the cheapest ways to make that part lawful, taken alone.
 
-A way to mend a part changes some of its entries. Its *resource vector* lists the changed weight in each column. No one
-vector is best: a fault may be mended by changing a reader, (1, 0, 0), or a setter, (0, 0, 1), and which is better
-depends on what the other parts put into those columns. So `parts` needs them all.
+A part is a set of states. To make it behave like a record, some of its entries must change (`problem` defines these
+words). The *resource vector* of such a repair lists the changed weight in each column. No one vector is best: a fault
+may be repaired by changing a reader, (1, 0, 0), or a setter, (0, 0, 1), and which is better depends on what the other
+parts put into those columns. So `parts` needs them all.
 
 Most vectors are too dear to matter. Each column has a Lagrange multiplier, and a vector's *Lagrangian cost* is its sum
 weighted by those. Only vectors up to a `limit` on that cost are listed.
 
-They are listed by a branch-and-cut tree over the part's entries. A case of the tree ends in one of two ways. Either the
-relaxation shows that it costs more than the limit, or the entries that it has changed so far already reach a listed
-vector in every column. A case that needs no further change, and reaches no listed vector, adds its own to the list. The
-finished tree is the proof that the list misses nothing.
+They are listed by a branch-and-cut tree, which fixes the part's entries as kept or changed. A case of the tree ends in
+one of two ways. Either the linear relaxation shows that it costs more than the limit, or what it has changed so far is
+already no lighter than some listed vector in any column. A case that needs no further change, and has not ended, adds
+its own vector to the list. So the finished tree proves that each repair within the limit is no lighter than a listed
+vector. The list may also hold a few dominated vectors, which do no harm.
 
-In a switch that cannot be turned on (see `problem`), either the write of 1 at state 0 is changed, in column 2, or else
-all that says that state 0 is off: its reader in column 0, and both writes of 0 in column 1.
+Take one bit, and a switch that cannot be turned on: state 0 reads 0, and writing 1 there stays at state 0. The columns
+are the reader, the write of 0 and the write of 1. One repair sends that write to state 1, which gives (0, 0, 1). The
+other lets state 0 read 1. Then both writes of 0 must lead to a new state that reads 0, which gives (1, 2, 0). New
+states cost nothing, and `cubes=None` allows them.
 
 >>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
->>> part = ParetoSet(switch, states=[0, 1], multipliers=[1, 1, 1], suspects=[2])
+>>> part = ParetoSet(switch, states=[0, 1], multipliers=[1, 1, 1], suspects=[2])  # entry 2: write 1 at state 0
 >>> part.list_up_to(3)
 >>> sorted(part.vectors)
 [(0, 0, 1), (1, 2, 0)]
@@ -24,6 +28,7 @@ all that says that state 0 is off: its reader in column 0, and both writes of 0 
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import chain
 from math import ceil, gcd
 from operator import ge
 from typing import Any
@@ -39,14 +44,17 @@ from verify.interfaces.problem import Problem
 
 _ROOT_ROUNDS = 50  # of separation
 _MAX_EFFORT = 10_000_000  # of one listing
+_EFFORT_OF_ROUND = 300
 
 
 class ParetoSet(Tree):
-    """Looks only at the entries of these states, in the columns whose multiplier is not 0.
+    """Looks only at the entries of these states, in the columns whose multiplier is not 0. Some multiplier is not 0.
 
-    `suspects` are entries that hit every core of the part, such as those that the incumbent changes.
-    `vectors` holds each resource vector found, with the entries that attain it. Later ones may dominate earlier ones.
+    `suspects` are the entries that some known repair changes. The search for cores starts at them, so a poor choice
+    weakens the bound, but cannot make it false.
+    `vectors` holds each resource vector found, with the entries that attain it.
     `least` is a lower bound on the Lagrangian cost of the part. It comes from floats until a list has been made.
+    Stuck is raised if the vectors are too many or the floats fail. After that the object is of no use.
     """
 
     def __init__(
@@ -54,6 +62,7 @@ class ParetoSet(Tree):
     ) -> None:
         self._weights, self._multipliers = {x: problem.weights[x] for x in states}, multipliers
         budget = PartBudget(problem, self._weights, multipliers)
+        # The relaxation counts in multiples of the known repair's cost, which keeps its floats near 1.
         unit = sum(multipliers[entry % problem.width] * problem.weight(entry) for entry in suspects)
         columns = [column for column, multiplier in enumerate(multipliers) if multiplier]
         links = links_of(problem, (x * problem.width + column for x in states for column in columns))
@@ -68,15 +77,14 @@ class ParetoSet(Tree):
             value = optimum.value
             if not self._separate(optimum):
                 break
-        grain = gcd(*multipliers)
-        self.least = grain * ceil(Fraction(value * (1 - 1e-7)) * unit / grain)
+        divisor = gcd(*multipliers)  # of every cost
+        self.least = divisor * ceil(Fraction(value * (1 - 1e-7)) * unit / divisor)
 
     @property
     def _cap(self) -> int:
         return self.limit
 
     def list_up_to(self, limit: int) -> None:
-        """Raises Stuck if the vectors are too many, after which this object is of no use."""
         if limit <= self.limit:
             return
         self.limit = limit
@@ -85,36 +93,44 @@ class ParetoSet(Tree):
         self.least = min([limit + 1] + [lagrangian(self._multipliers, vector) for vector in self.vectors])
 
     def _separate(self, optimum: Optimum) -> int:
+        """Add cuts that the fractional optimum violates, and count them."""
         return self._relaxation.add(self._separator.cores(optimum.point) + self._separator.cliques(optimum.point))
 
     def _tighten(self, steps: list[Step], root: bool) -> Step | Optimum:
         while self._spending < _MAX_EFFORT:
-            changed, width = [first for first, value in self._fixed.items() if value], self._problem.width
-            vector = [0] * width
-            for entry in (entry for first in changed for entry in self._problem.equivalents(first)):
-                vector[entry % width] += self._weights.get(entry // width, 0) if self._multipliers[entry % width] else 0
-            for index, known in enumerate(self.vectors):
-                if all(map(ge, vector, known)):
-                    return Step(Combination((), ()), frozenset(~first for first in changed), reaches=index)
-            self._effort += 300 + 2 * len(self.vectors)
+            changed = [entry for entry, is_changed in self._fixed.items() if is_changed]
+            vector = self._vector(changed)
+            for index, listed in enumerate(self.vectors):
+                if all(map(ge, vector, listed)):  # the case ends with no inequality, by its changes (~entry) alone
+                    return Step(Combination((), ()), frozenset(~entry for entry in changed), reaches=index)
+            self._effort += _EFFORT_OF_ROUND + 2 * len(self.vectors)
             optimum, step = self._relaxation.solve(), self._deduce()
-            if step and not step.implies:
+            if step and not step.implies:  # the case costs more than the limit
                 return step
             if optimum is None:  # the floats have failed
                 break
             if step:
                 self._apply(step, steps)
-            if self._separate(optimum) or (
-                step and any(literal < 0 or literal in optimum.point for literal in step.implies)
-            ):
+            # An entry that was just fixed as changed, or as kept against the optimum, calls for another round.
+            outdated = step and any(literal < 0 or literal in optimum.point for literal in step.implies)
+            if self._separate(optimum) or outdated:
                 continue
             if self._open(optimum):
                 return optimum
-            self.vectors[tuple(vector)] = changed
+            self.vectors[vector] = changed
         raise Stuck
 
+    def _vector(self, changed: list[int]) -> tuple[int, ...]:
+        """The tree fixes one entry of each set that can only change together, so all of its set count."""
+        vector = [0] * self._problem.width
+        for entry in chain.from_iterable(map(self._problem.equivalents, changed)):
+            state, column = divmod(entry, len(vector))
+            vector[column] += self._weights.get(state, 0) if self._multipliers[column] else 0
+        return tuple(vector)
+
     def _open(self, optimum: Optimum) -> list[int]:
+        """The entries that the optimum changes, at least in part, and that are not yet fixed."""
         return [entry for entry in optimum.point if entry in self._relaxation.entries and entry not in self._fixed]
 
     def _entry_to_split(self, optimum: Optimum) -> int:
-        return max(self._open(optimum), key=lambda first: (round(optimum.point[first], 3), self._budgets[first]))
+        return max(self._open(optimum), key=lambda entry: (round(optimum.point[entry], 3), self._budgets[entry]))

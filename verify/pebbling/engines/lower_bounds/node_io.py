@@ -1,26 +1,31 @@
 """I/O lower bounds of single nodes, which strengthen the heuristic of the weighted search.
 
-The backward search meets the steps near the sources last. If one of those is tight, and forces some stores and loads,
-the heuristic does not know it yet. The search then tries every other way of spending that many transfers first.
+The main search runs from the end of the game to its start, so it meets the computes near the sources last. Its
+heuristic counts one load of each source. If an early compute is short of room, and forces more stores and loads, the
+heuristic does not know that. The search then tries every other way of spending so many transfers first.
 
-So before the main search, each node v gets a small search of its own, for the fewest transfers that compute v alone.
-Every schedule computes v, and so pays at least that much for moving v's ancestors. The heuristic adds the largest such
-bound among the nodes that are still to be undone. Nodes are taken from the sources on, so each bound helps the next
-search.
+So before the main search, a node v gets a small search of its own, for the fewest transfers that compute v alone. Take
+from those the loads of v's sources, which the heuristic counts already. What is left is v's *node bound*, and every
+schedule pays it as well. Of the nodes that come before a position, the heuristic adds the largest node bound, and not
+their sum, as they may share ancestors. Nodes are taken from the sources on, so each bound helps the next search, until
+the allowed effort is spent.
 
-Below, nodes 2 and 3 are made from the sources 0 and 1, and node 4 reads both. Each source has size 5, and the context
-has room for 6. Whichever of 2 and 3 is made first has to be stored and loaded while the other is made. So node 4 takes
-the 10 transfers of loading the sources, and 2 more:
+Below, nodes 2 and 3 are made from the sources 0 and 1, and node 4 reads both. Moving a value takes as many transfers as
+its size. Each source has size 5, and the context has room for 6. Whichever of 2 and 3 is made first has to be stored
+and loaded while the other is made. So node 4 takes 12 transfers, of which 10 load the sources, and its node bound is 2.
+Nodes 2 and 3 need nothing but their loads, and get no bound.
 
 >>> from verify.pebbling.game import Game, Weights
 >>> from verify.pebbling.rules import Rules
 >>> game = Game([[], [], [0], [1], [2, 3]], Rules(context=6), Weights(sizes=[5, 5, 1, 1, 1], costs=[1] * 5))
 >>> backward, proofs = node_bounds(Backward.of(game), Effort())
->>> [(proof.node, proof.transfers) for proof in proofs], backward.node_bounds
-([(4, 12)], {4: 2})
+>>> [(proof.node, proof.transfers) for proof in proofs]
+[(4, 12)]
+>>> backward.node_bounds
+{4: 2}
 
-Each bound is proved by the labels of its search. Certificates list them under "tolls", and
-`checker.pebbling.weighted` has the argument.
+The positions that a small search has visited are the proof of its bound. Certificates list these proofs under the key
+"tolls", and `checker.pebbling.weighted` has the argument.
 """
 
 from dataclasses import replace
@@ -63,11 +68,15 @@ def _least_transfers(search: Search, effort: Effort) -> int | None:
         outcome = search.advance(effort.slice, [])
     if outcome == EXHAUSTED:
         return None
-    return search.found_transfers() if outcome == FOUND else search.lower_bound([])[0][1]
+    if outcome == FOUND:
+        return search.found_transfers()
+    _, transfers = search.lower_bound(incumbents=[])[0]
+    return transfers
 
 
 def infeasibility(proofs: tuple[NodeBound, ...]) -> LowerBound | None:
     """The bound that says that there is no schedule, if some node cannot be computed."""
     if not proofs or proofs[-1].transfers is not None:
         return None
-    return LowerBound("exhaustion", [], replace(proofs[-1].labels, positions=b"", costs=b"", effort=0), proofs)
+    no_labels = replace(proofs[-1].labels, positions=b"", costs=b"", effort=0)  # that node's proof says it all
+    return LowerBound("exhaustion", [], no_labels, proofs)
