@@ -99,6 +99,7 @@ def overclaimed(name):
     return document | {"lower": str(cost), "upper": str(cost), "placement": spelled, "disagreements": changes}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["one-core", "jams", "branches", "clauses"])
 def test_no_altered_proof_proves_a_false_bound(name):
     false = overclaimed(name)

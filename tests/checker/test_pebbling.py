@@ -160,6 +160,7 @@ def test_each_label_of_a_refutation_is_needed():
         assert not checker.check(altered(document, ("proof", "lower", 0, "labels", k), REMOVE)).accepted
 
 
+@pytest.mark.slow
 def test_labels_that_refute_one_game_do_not_refute_a_feasible_neighbour():
     tried = 0
     for game, points in map(solved, SEEDS):

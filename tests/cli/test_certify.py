@@ -32,6 +32,7 @@ def test_a_live_object_is_a_model_like_any_other(command):
     ]
 
 
+@pytest.mark.slow
 def test_budget_with_its_picture(command):
     done = command("budget", "--variables", 64, "--epsilon", "0.01", "--delta", "1e-6", "--plot", "b.svg")
     assert done.stdout.startswith("Cheapest: audit, with 1,382 samples")
@@ -39,6 +40,7 @@ def test_budget_with_its_picture(command):
     assert "depth allowed" in (command.folder / "b.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar(command):
     import pty

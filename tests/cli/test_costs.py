@@ -16,6 +16,7 @@ def test_the_reference_cases(shared):
             assert answer[key] == (due and pytest.approx(due, rel=1e-9)), case["name"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "shown"),
     [
@@ -49,6 +50,7 @@ def test_a_trace_from_stdin_with_prices(command):
     assert json.loads(done.stdout).items() >= (TOTALS | {"cost": 0.00271}).items()
 
 
+@pytest.mark.slow
 def test_plan_save_and_validate(command):
     for name, rate in (("old", 0.1), ("same", 0.1), ("worse", 0.25)):
         (command.folder / name).write_text(runs([rate] * 10, chains=900 if name == "old" else 80, seed=len(name)))

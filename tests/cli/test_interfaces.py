@@ -50,6 +50,7 @@ def test_laws_exits_1_even_at_violation_rate_0(command):
     assert answer["failures"][0].items() >= {"state": "y", "law": "commutation"}.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--csv",), ("--json",)])
 def test_a_completion_pipes_into_laws(command, flags):
     assert command("laws", "-", stdin=command("complete", "loggers", *flags).stdout).returncode == 0
@@ -123,6 +124,7 @@ def test_bad_input_is_one_line(command, arguments, message):
     assert not list(command.folder.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the solver's process through /proc")
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill-solver", "kill-command"])
 def test_stopping_leaves_bounds_and_no_process(command, stop):

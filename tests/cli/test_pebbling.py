@@ -14,6 +14,7 @@ def texts(path):
     return {node.text for node in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")}
 
 
+@pytest.mark.slow
 def test_a_frontier_with_its_picture_and_certificate(command):
     done = command("frontier", "bitrev:16", *STREAMED, "--plot", "f.svg", "--certificate", "c.json")
     assert done.stdout.startswith("13 points, from (54, 21) to (101, 8) (exact)\n")

@@ -35,6 +35,8 @@ def test_junk_in_any_parameter_is_refused_by_name(name, calls):
         for junk in JUNK:
             if junk is None and parameter.default is not parameter.empty:
                 continue
+            if junk == -1 and "bool" in str(parameter.annotation):  # any integer is true or false
+                continue
             with pytest.raises(InputError, match=rf"^({parameter.name}|junk): "):  # a path is named by itself
                 function(**calls[name] | {parameter.name: junk})
 

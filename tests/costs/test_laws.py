@@ -127,6 +127,7 @@ def test_votes_past_the_exact_distribution_are_a_bound():
     assert costs.vote(10, "1/2", failure="1%").status == "infeasible"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("uneven", [False, True])
 def test_the_simulation_agrees_with_the_laws(uneven):
     def agrees(result):

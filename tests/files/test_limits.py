@@ -62,6 +62,7 @@ NAMES = ["=1+1", "<script>&\"'", "\x1b[31m\x9b", "[bold]x[/] $\\bad{$", "@a,b|`"
 OBEYED = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
+@pytest.mark.slow
 @linux
 def test_past_a_limit_the_refusal_needs_little_time_and_memory(command, tmp_path):
     for line, content, _ in PAST:

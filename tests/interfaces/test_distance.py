@@ -109,6 +109,7 @@ def test_many_variables_need_no_cube_laid_out():
         _ = verify.complete(model).model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["auto", "sat", "z3"])
 def test_a_timeout_gives_bounds_that_check(engine):
     model = random_table(0, m=3, n=64)
@@ -138,6 +139,7 @@ def test_ctrl_c_raises_with_the_bounds_so_far():
     assert certified(stop.value.result)
 
 
+@pytest.mark.slow
 def test_the_reference_cases(shared):
     for case in json.loads((shared / "cases" / "interfaces.json").read_text()):
         runs = {key: case[key] for key in ("run_mean", "run_length") if key in case}

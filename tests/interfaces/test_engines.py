@@ -53,6 +53,7 @@ def test_the_tree_and_sat_agree(model, runs, added):
     assert by_tree(problem) == by_sat(problem)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(model=brute.models([(1, 6), (2, 4), (2, 8)]), runs=brute.runs, added=st.booleans())
 def test_z3_and_sat_agree(model, runs, added):

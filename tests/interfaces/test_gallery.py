@@ -42,6 +42,7 @@ def test_masks_copies_and_passive_variables_keep_the_violation_rate():
     assert verify.laws(plain).violation_rate == verify.laws(masked).violation_rate == Fraction(3, 8)
 
 
+@pytest.mark.slow
 def test_groups_are_independent():
     assert verify.laws("twisted-rectangle:groups=2").violation_rate == 1 - Fraction(5, 8) ** 2
 

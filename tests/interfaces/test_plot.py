@@ -4,6 +4,7 @@ import verify
 from tests.benchmarks.instances import planted, random_table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -42,6 +42,7 @@ def rejects(table, x, check, *arguments):
     return True
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(brute.models(SMALL))
 def test_the_audit_rejects_as_often_as_is_said_and_as_theorem_4_demands(model):
@@ -101,6 +102,7 @@ def test_the_support_testers_chance_is_that_of_drawing_both_corners():
     assert result.rejection_probability == 1 - Fraction(2, 2**5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("m", [1, 2, 3, 6])
 def test_records_pass_within_the_papers_bounds_on_calls_and_depth(m):
     record = verify.Subject.from_table(planted(m, m, 3 << m, corruptions=0, start="skewed"))
@@ -138,6 +140,7 @@ def test_law_checks_pass_the_split_corner_and_the_audit_does_not():
         exec(audited.witness.script, {})
 
 
+@pytest.mark.slow
 def test_the_sampled_rate_of_rejection_is_the_exact_one():
     options = {"epsilon": "0.5", "delta": "0.5", "tester": "audit", "run_mean": 1, "samples": 1, "added_states": True}
     table = verify.read_interface("twist").with_start("00z0")

@@ -177,7 +177,7 @@ def test_bounds_overrule_the_samples_only_if_they_tell(monkeypatch, lower, verdi
 
     monkeypatch.setattr(whole_table, "distance", stopped_early)
     try:
-        result = verify.certify(TWO_BAD_CUBES, epsilon="1/11", delta="0.9")
+        result = verify.certify(TWO_BAD_CUBES, epsilon="1/11", delta="0.9", recheck="never")
     except verify.Interrupted as stop:
         result = stop.result
     assert (result.verdict, "rests on the samples" in str(result)) == (verdict, verdict == "certified")

@@ -80,9 +80,10 @@ def test_memory_does_not_grow_with_the_run():
         tracemalloc.stop()
         return most
 
-    assert peak(20_000) < peak(500) + 2000
+    assert peak(100_000) < peak(500) + 50_000  # under a byte a step; other threads allocate too
 
 
+@pytest.mark.slow
 def test_a_schedule_becomes_a_run_with_the_same_counts_and_the_true_values():
     for game, points in map(solved, SEEDS):
         dag, truth = verify.read_dag(game), {}

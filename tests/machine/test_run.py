@@ -102,6 +102,7 @@ def test_checks_retry_a_bounded_number_of_times(tmp_path):
     assert (hopeless.status, hopeless.calls) == ("failed", 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["vote", "local", "rollback", "joint"])
 def test_a_policy_costs_what_its_plan_says(kind):
     plan = {

@@ -117,6 +117,7 @@ def test_sat_finds_the_same_frontier_by_itself():
         assert bounds.points == points, game
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "game",
     [of_family("bitrev:8", 3, 2, "stream"), of_family("pyramid:4", 3), of_family("fft:4", 2, 5, "free", sliding=True)],
@@ -170,6 +171,7 @@ def test_heuristic_schedules_are_legal_and_wavefronts_are_true():
     assert raised
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("inputs", "sliding"), [("memory", False), ("stream", False), ("memory", True)])
 @pytest.mark.parametrize(("name", "context"), [("grid:30", 3), ("pyramid:40", 4), ("fft:256", 3), ("matmul:9", 4)])
 def test_tiling_comes_within_a_constant_of_the_proved_bound(name, context, inputs, sliding):

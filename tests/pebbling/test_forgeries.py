@@ -108,7 +108,7 @@ def highest_tolls(rules, order):
     return tolls
 
 
-def test_no_tolls_prove_too_much():
+def test_no_node_bounds_prove_too_much():
     """Games that pay tolls are too large for single moves, so the steps back give the truth, without any."""
     for seed in SEEDS:
         dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))

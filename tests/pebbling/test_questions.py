@@ -59,6 +59,7 @@ def test_bit_reversal_is_feasible_exactly_where_the_paper_says():
         assert bool(result.points) == (point["context"] >= 3 and point["context"] + point["memory"] >= 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pebbling", "pebbling-real", "pebbling-ladder"])
 def test_the_reference_cases(shared, name):
     for case in json.loads((shared / "cases" / f"{name}.json").read_text()):
@@ -91,11 +92,12 @@ def test_prices_pick_the_cheapest_point_exactly():
     assert pick(transfer_price=1 + Fraction(1, 10**30)) == pick(call_price=0) == (13, 16)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rules"),
     [("fft:32", {"context": 6}), ("bitrev:256", {"context": 3, "memory": 9, "inputs": "stream"})],
 )
-def test_a_timeout_gives_schedules_and_a_floor(name, rules):
+def test_a_timeout_gives_schedules_and_a_lower_bound(name, rules):
     result = verify.frontier(name, **rules, timeout=2)
     assert (result.status, bool(result.points)) == ("bounded", True)
     assert verify.check(result.certificate()).accepted
@@ -108,6 +110,7 @@ def test_a_large_dag_is_exact_where_a_schedule_meets_the_floor():
     assert verify.check(result.certificate()).complete
 
 
+@pytest.mark.slow
 def test_a_node_with_too_many_ways_to_make_room_ends_in_bounds():
     edges = [edge for i in range(600) for edge in ([f"a{i}", "x"], [f"b{i}", "y"], [f"a{i}", "z"])]
     result = verify.frontier({"edges": [*edges, ["x", "y"], ["y", "z"]]}, context=900)

@@ -64,6 +64,7 @@ def test_any_python_predicate_will_do():
         verify.search_dags(lambda dag: 1 / dag.edges > 0, max_nodes=2, workers=1)
 
 
+@pytest.mark.slow
 def test_a_killed_search_resumes_to_the_same_answer_with_other_workers(command):
     words = ["search", "dags", "points", "--maximize", "--context", "3", "--max-nodes", "6", "--state", "kept"]
     with command.start(*words, "--workers", "1") as process:
@@ -91,6 +92,7 @@ def test_a_lost_worker_loses_only_its_shard(tmp_path):
     assert (result.verdict, result.searched, (tmp_path / "died").exists()) == ("holds", 40, True)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_answer():
     distributed = pytest.importorskip("distributed")
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "processes": False}

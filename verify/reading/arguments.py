@@ -24,7 +24,7 @@ def require_path(name: str, value: object) -> None:
 
 
 def flag(name: str, value: object) -> bool:
-    """An argument that is on or off. 0, 1 and None will do too. Text will not, as "no" would count as true."""
+    """An argument that is on or off. An integer or None will do too. Text will not, as "no" would count as true."""
     if value is not None and not isinstance(value, int) and type(value).__name__ not in ("bool", "bool_"):
         refuse(name, "True or False", value)
     return bool(value)
