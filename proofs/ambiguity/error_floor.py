@@ -51,7 +51,10 @@ def _ensembles(check: Check, heaviest: int) -> tuple[str, list[_Ensemble]]:
         weights for m in range(2, most + 1) for weights in combinations_with_replacement(range(1, heaviest + 1), m)
     ]
     cases = [
-        _Ensemble(w, outcomes, due) for w in shapes for outcomes in product(OUTCOMES, repeat=len(w)) for due in "ab"
+        _Ensemble(w, outcomes, expected)
+        for w in shapes
+        for outcomes in product(OUTCOMES, repeat=len(w))
+        for expected in "ab"
     ]
     return f"all ensembles of up to {most} builds with weights up to {heaviest}, at the default severities", cases
 

@@ -95,8 +95,8 @@ def fifo(check: Check, extra: int = 1) -> None:
     """A queue of n blocks through one stack needs C ≥ ⌈(n + 1)/2⌉, and then S = n − C and 2(n − C) pushes and pops."""
     most = 7 if check.thorough else 5
     for n in check.exhaustive(f"all schedules for n up to {most}, with a stack of at most n", range(1, most + 1)):
-        due = [(C, n - C, 2 * (n - C)) for C in range((n + extra + 1) // 2, n + 1)]
-        check.equal("the best (C, S, moves)", [tuple(point) for point in fifo_frontier(n).points], due)
+        expected = [(C, n - C, 2 * (n - C)) for C in range((n + extra + 1) // 2, n + 1)]
+        check.equal("the best (C, S, moves)", [tuple(point) for point in fifo_frontier(n).points], expected)
 
 
 @claim("harness/fifo-copy-free", source=source("section C.3"), twins={"with buffering": {"copy_free": False}})

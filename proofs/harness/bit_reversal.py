@@ -56,10 +56,10 @@ def lower_bound(check: Check, divisor: int = 32) -> None:
     """Every evaluation makes at least (n²/(C + S) + n)/32 calls."""
     with check.proved("the count of recomputed values, as R = C + S slots leave most gaps of the first chain empty"):
         # Each L steps of the second chain read values that lie n/L apart. L is the power of 2 from 2R up to 4R.
-        sizes, due = {"n": "[2, inf)", "R": "[2, inf)"}, f"(n**2/R + n)/{divisor}"
+        sizes, expected = {"n": "[2, inf)", "R": "[2, inf)"}, f"(n**2/R + n)/{divisor}"
         recomputed = "n/L*(L - 1 - R)*(n/L)"
-        check.formula(f"{recomputed} + n >= {due}", where="2*R <= L <= min(4*R, n)", L="[4, inf)", **sizes)
-        check.formula(f"2*n - 1 >= {due}", where="n < 4*R", **sizes)
+        check.formula(f"{recomputed} + n >= {expected}", where="2*R <= L <= min(4*R, n)", L="[4, inf)", **sizes)
+        check.formula(f"2*n - 1 >= {expected}", where="n < 4*R", **sizes)
     for slots in check.instances(*_small(check)):
         if best := slots.best():
             check.at_least("the fewest calls", best[0][0], slots.order / divisor)

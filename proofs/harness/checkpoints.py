@@ -113,8 +113,8 @@ def transfer_price(check: Check, stores: int = 1) -> None:
         found = verify.costs.joint(
             _STEPS, eps, c_v, c_s, false_accept=p_a, false_reject=p_r, transfer_price=price, checks=1, interval=60
         )
-        due = _joint(1, 60, c_s + price) + stores * price * Fraction(_STEPS, 60)
-        check.that("the planner's cost", agrees(found.expected_cost, due))
+        expected = _joint(1, 60, c_s + price) + stores * price * Fraction(_STEPS, 60)
+        check.that("the planner's cost", agrees(found.expected_cost, expected))
 
 
 @claim("harness/hazard-envelope", source=source("section E"), twins={"marginal rates alone": {"conditional": False}})

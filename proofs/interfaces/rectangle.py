@@ -44,11 +44,11 @@ def laws_of_the_rectangle(check: Check, below: int = 1) -> None:
         check.valid("where it fails", commutes != critical, [J >= 1, s >= 0, s <= 4 * J, t >= 0, t <= 4 * J])
     for shape in check.instances(*_variants(check)):
         table = shape.table()
-        due = {
+        expected = {
             x for x in range(len(table.states)) if {shape.weight(x, 0), shape.weight(x, 1)} <= {2 - below, 3 - below}
         }
         check.that("the other laws hold", not failing(table, LAWS[:-1]))
-        check.that("the set N", failing(table) == due)
+        check.that("the set N", failing(table) == expected)
         if shape == PLAIN:
             gallery = verify.read_interface("twisted-rectangle")
             check.that("it is the gallery's", (table.setters, table.start) == (gallery.setters, gallery.start))

@@ -43,13 +43,13 @@ def fraction(text: Any, what: str) -> Fraction:
     return Fraction(int(match[1]), int(match[2] or 1))
 
 
-def same_items(claimed: Any, due: list[Any], what: str) -> None:
+def same_items(claimed: Any, expected: list[Any], what: str) -> None:
     """Require two lists of JSON values to be equal but for their order."""
 
     def canonical(items: list[Any]) -> list[str]:
         return sorted(json.dumps(item, sort_keys=True, default=repr) for item in items)
 
-    require(canonical(typed(claimed, list, what)) == canonical(due), f"{what} are not the true ones")
+    require(canonical(typed(claimed, list, what)) == canonical(expected), f"{what} are not the true ones")
 
 
 def short(value: Fraction) -> str:

@@ -192,7 +192,7 @@ def emit(text: str) -> None:
 
 @contextmanager
 def _closed_pipe_ignored() -> Iterator[None]:
-    """A reader such as `head` may leave early; files are still due, and the exit code is still the answer's."""
+    """A reader such as `head` may leave early; files are still written, and the exit code is still the answer's."""
     try:
         yield
         sys.stdout.flush()

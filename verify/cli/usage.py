@@ -63,8 +63,8 @@ class Command(click.Command):
                 if equals:
                     raise InputError(f"{name}: it takes no value; write it alone")
             else:
-                values = list(islice(words, due := flag.nargs - bool(equals)))
-                if len(values) < due or any(value in flags for value in values):
+                values = list(islice(words, expected := flag.nargs - bool(equals)))
+                if len(values) < expected or any(value in flags for value in values):
                     raise InputError(f"{name}: its value is missing; write {name} {_value_of(flag)}")
 
     def _refuse_flag(self, ctx: click.Context, name: str) -> NoReturn:

@@ -32,8 +32,8 @@ class Bulk:
     def changed(self, placement: Sequence[int]) -> list[int]:
         places, columns = np.array(placement, np.int64), []
         for column, i in enumerate(self._variable.tolist()):
-            due = places & ~(1 << i) | self.value[column :: self.width].astype(np.int64) << i
-            columns.append(places[self.target[column :: self.width]] != due)
+            expected = places & ~(1 << i) | self.value[column :: self.width].astype(np.int64) << i
+            columns.append(places[self.target[column :: self.width]] != expected)
         return list(np.flatnonzero(np.stack(columns, 1)).tolist())
 
     def doubts(self, entries: Any) -> Any:

@@ -192,19 +192,19 @@ def _sources(setting: Setting, values: Mapping[Any, Any] | FileName | None) -> d
         if not isinstance(values, Mapping | None):
             raise InputError("give an object with a value for each source")
         named, dag = {str(node): value for node, value in (values or {}).items()}, setting.dag
-        due = {dag.names[v]: dag.nodes[v] for v in setting.game.given}
+        expected = {dag.names[v]: dag.nodes[v] for v in setting.game.given}
         for name in named:
-            if name not in due:
+            if name not in expected:
                 cause = (
                     "with free inputs the oracle computes the sources"
-                    if not due
-                    else f"it is no source{suggestion(name, due)}"
+                    if not expected
+                    else f"it is no source{suggestion(name, expected)}"
                 )
                 raise InputError(f"{quoted(name)} has a value, but {cause}")
-        for name in due:
+        for name in expected:
             if name not in named:
                 raise InputError(f"source {quoted(name)} has no value")
-    return {node: named[name] for name, node in due.items()}
+    return {node: named[name] for name, node in expected.items()}
 
 
 def _require_means(setting: Setting, guard: guarding.Guard, functions: Mapping[str, object], schedule: object) -> None:

@@ -93,8 +93,8 @@ def _defaults(dag: Dag, sizes: Mapping[int, int], costs: Mapping[int, int]) -> t
         return (f"No node has a size or a cost, so all are 1; {others}.",)
     notes = []
     steps = [v for v, parents in enumerate(dag.parents) if parents]
-    for key, given, due in (("size", sizes, range(len(dag.nodes))), ("cost", costs, steps)):
-        if given and (bare := [dag.names[v] for v in due if v not in given]):
+    for key, given, expected in (("size", sizes, range(len(dag.nodes))), ("cost", costs, steps)):
+        if given and (bare := [dag.names[v] for v in expected if v not in given]):
             others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)
             notes.append(f"No {key} is given for {quoted(bare[0])}{others}, so it is 1.")
     return tuple(notes)

@@ -62,14 +62,14 @@ class Round:
         """After the other checks. `first_pier` stays None if the depth cap ends the round."""
         label = self._table.reads[self._x]
         mixed = [self._target & (1 << j) - 1 | u >> j << j for j in range(self._m + 1)]
-        if any((due ^ label).bit_count() > self._cap - 1 for due in mixed):
+        if any((expected ^ label).bit_count() > self._cap - 1 for expected in mixed):
             return True
         piers = []
-        for due in mixed[:-1]:
+        for expected in mixed[:-1]:
             w = self._x
-            for write in target_word(self._m, due):
+            for write in target_word(self._m, expected):
                 w = w if write == undo(label, write) else self._call(w, write)
-            if self._table.reads[w] != due:
+            if self._table.reads[w] != expected:
                 return False
             piers.append(w)
         piers.append(self._path[-1])

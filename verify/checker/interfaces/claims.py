@@ -25,9 +25,9 @@ def _failures(table: Table, x: int) -> Iterator[tuple[str, Word, Word | None, in
     for i, a in product(range(table.m), (0, 1)):
         y = setters[2 * i + a][x]
         for j in range(table.m):
-            due = a if j == i else reads[x] >> j & 1
-            if reads[y] >> j & 1 != due:
-                yield "success" if j == i else "preservation", [(i, a)], None, j, 1 - due, due
+            wanted = a if j == i else reads[x] >> j & 1
+            if reads[y] >> j & 1 != wanted:
+                yield "success" if j == i else "preservation", [(i, a)], None, j, 1 - wanted, wanted
         if a == reads[x] >> i & 1 and y != x:
             yield "write-back", [(i, a)], [], None, y, x
         for j, b in product(range(i, table.m), (0, 1)):
@@ -52,7 +52,7 @@ def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
     def spelled(word: Word | None) -> list[dict[str, Any]] | None:
         return None if word is None else [{"variable": table.variables[i], "value": a} for i, a in word]
 
-    due = [
+    wanted = [
         {
             "state": table.states[x],
             "law": law,
@@ -65,13 +65,13 @@ def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
         for x in range(table.n)
         for law, writes, versus, read, found, expected in _failures(table, x)
     ]
-    same_items(certificate.get("failures"), due, "the failures")
+    same_items(certificate.get("failures"), wanted, "the failures")
     same_items(certificate.get("refusals"), [], "the refusals")
-    require(field(certificate, "holds", bool) == (not due), "'holds' contradicts the failures")
+    require(field(certificate, "holds", bool) == (not wanted), "'holds' contradicts the failures")
     if certificate.get("violation_rate", 0) is None:
-        return True, f"{len(due)} law instances fail; no violation rate is claimed"
+        return True, f"{len(wanted)} law instances fail; no violation rate is claimed"
     rate = _check_rate(certificate, table, read_measure(table, problem, proof))
-    return True, f"{len(due)} law instances fail, and the violation rate is {short(rate)}"
+    return True, f"{len(wanted)} law instances fail, and the violation rate is {short(rate)}"
 
 
 def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
@@ -146,7 +146,7 @@ def _read_entry(table: Table, entry: Any) -> int:
 def _check_disagreements(table: Table, weights: list[int], where: list[Position], claimed: Any) -> Fraction:
     """Require the list of changed entries to be the placement's, and return its disagreement."""
     state_at, scale = dict(zip(where, table.states, strict=True)), sum(weights)
-    due: list[dict[str, Any]] = []
+    wanted: list[dict[str, Any]] = []
     loads = []
     for i, write in product(range(table.m), (None, 0, 1)):
         cells: Iterator[tuple[object, object]]
@@ -162,8 +162,8 @@ def _check_disagreements(table: Table, weights: list[int], where: list[Position]
             if old != new:
                 loads[-1] += weights[x]
                 entry = {"state": table.states[x], "variable": table.variables[i], "write": write}
-                due.append(entry | {"old": old, "new": new, "mass": str(Fraction(weights[x], scale))})
-    same_items(claimed, due, "the disagreements")
+                wanted.append(entry | {"old": old, "new": new, "mass": str(Fraction(weights[x], scale))})
+    same_items(claimed, wanted, "the disagreements")
     return Fraction(max(loads), scale)
 
 

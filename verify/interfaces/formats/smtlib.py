@@ -20,8 +20,8 @@ def candidates(problem: Problem) -> list[str]:
     terms: list[list[str]] = [[] for _ in range(problem.width)]
     for entry in problem.charged:
         x, y, i, a = problem.effect(entry)
-        due = f"(bvor p{x} {_vector(1 << i, bits)})" if a else f"(bvand p{x} (bvnot {_vector(1 << i, bits)}))"
-        lines.append(f"(define-fun kept{entry} () Bool (= p{y} {due}))")
+        expected = f"(bvor p{x} {_vector(1 << i, bits)})" if a else f"(bvand p{x} (bvnot {_vector(1 << i, bits)}))"
+        lines.append(f"(define-fun kept{entry} () Bool (= p{y} {expected}))")
         weight = _vector(problem.weight(entry), sum_bits)
         terms[entry % problem.width].append(f"(ite kept{entry} {_vector(0, sum_bits)} {weight})")
     for column, summands in enumerate(terms):

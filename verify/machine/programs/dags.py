@@ -88,8 +88,8 @@ def prompting(n: int, b: int, replay: bool) -> Outcome:
         if not replay:
             machine.evict(history.pop(0))
     machine.emit(history[-1])
-    due, law = (b * n * (n + 1) // 2, "b n(n + 1)/2") if replay else (b * n, "nb, the least possible")
-    bound = Bound("symbols in", machine.meter.symbols_in, "=", due, f"section B.2: {law}")
+    expected, law = (b * n * (n + 1) // 2, "b n(n + 1)/2") if replay else (b * n, "nb, the least possible")
+    bound = Bound("symbols in", machine.meter.symbols_in, "=", expected, f"section B.2: {law}")
     return Outcome(machine.meter, machine.outputs == [truth], [bound])
 
 

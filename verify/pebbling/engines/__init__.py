@@ -1,1 +1,1 @@
-"""The solvers of frontiers and capacities. Each hands schedules and floors to a `Bounds`."""
+"""The solvers of frontiers and capacities. Each hands schedules and lower bounds to a `Bounds`."""

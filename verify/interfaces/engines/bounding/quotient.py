@@ -33,10 +33,10 @@ def bound(bounds: Bounds) -> bool:
     bulk = bounds.problem.bulk
     writes = bulk.charged[bulk.charged % bulk.width >= bulk.m]
     x, y, i, a = bulk.effects(writes).astype(np.int64).T
-    due = bulk.reads[x] & ~(1 << i) | a << i
+    expected = bulk.reads[x] & ~(1 << i) | a << i
     if (
-        (bulk.reads[y] != due).any()
-        or ((due == bulk.reads[x]) & (x != y)).any()
+        (bulk.reads[y] != expected).any()
+        or ((expected == bulk.reads[x]) & (x != y)).any()
         or not (generators := symmetries(bulk))
     ):
         return False
