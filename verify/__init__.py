@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from verify.errors import InputError, Interrupted
     from verify.interfaces.distances import Completion, Distance
     from verify.interfaces.law_checks import Laws
+    from verify.interfaces.law_question import laws
     from verify.interfaces.model import Interface
-    from verify.interfaces.questions import complete, distance, laws
+    from verify.interfaces.questions import complete, distance
     from verify.interfaces.reading import read_interface, write_interface
     from verify.interfaces.subject import Subject
     from verify.interfaces.testers.budgets import Budget, budget
@@ -106,7 +107,8 @@ _HOMES = {
     "interfaces.distances": ("Completion", "Distance"),
     "interfaces.law_checks": ("Laws",),
     "interfaces.model": ("Interface",),
-    "interfaces.questions": ("complete", "distance", "laws"),
+    "interfaces.law_question": ("laws",),
+    "interfaces.questions": ("complete", "distance"),
     "interfaces.reading": ("read_interface", "write_interface"),
     "interfaces.subject": ("Subject",),
     "interfaces.testers.budgets": ("Budget", "budget"),

@@ -136,8 +136,8 @@ FAULTS = [
     ),
     Fault(
         "interfaces/law_checks.py",
-        "for j, b in product(range(i, len(names)), (0, 1)):",
-        "for j, b in product(range(i, i + 1), (0, 1)):",
+        "domains.writes[domains.firsts[i] :], strict=True):",
+        "domains.writes[domains.firsts[i] : domains.firsts[i + 1]], strict=False):",
         'distance("twist")',
     ),
     Fault(

@@ -10,7 +10,8 @@ from verify.interfaces.model import numbered
 
 def question(problem, cap):
     """The problem as the checker sees it."""
-    table = Table(numbered(problem.m), numbered(problem.n), problem.reads, problem.setters)
+    readings = [tuple(label >> i & 1 for i in range(problem.m)) for label in problem.reads]
+    table = Table(numbered(problem.m), numbered(problem.n), readings, problem.setters, [2] * problem.m)
     return Question(table, problem.weights, problem.cubes is None, cap)
 
 

@@ -199,5 +199,5 @@ def test_the_solver_and_the_checker_write_the_same_formula(seed):
     anchors, label = [] if added else rng.sample(range(problem.n), cubes), rng.randrange(1 << m)
     ours, theirs = encoding.Formula(problem, cap, shift), trusted_encoding.Formula(question(problem, cap), shift)
     ours.add_anchors(anchors, label)
-    theirs.anchor(anchors, label)
+    theirs.anchor(anchors, table._domains.places(label))
     assert (ours.variables, ours.clauses) == (theirs.variables, theirs.clauses)

@@ -50,9 +50,11 @@ _DISTANCE = _ANSWER | _checked(
     lower=PROVED,
     placement={"*": _checked("cube label")},
     cores=[[_checked("state variable write")]],
+    values=UNCHECKED,
     **_OF_AN_OBJECT,
     proof=_checked("states measure", lower=_DISTANCE_PROOFS),
 )
+_COMPLETION = _DISTANCE | _checked("fewest keep changes disagreement best", model=_INTERFACE, rules=PROSE)
 _WRITES = [_checked("variable value")]
 _WITNESS = _checked("kind start variable", writes=_WRITES, versus=_WRITES, message=PROSE, script=PROSE)
 
@@ -102,7 +104,10 @@ SHAPES: dict[str, dict[str, Any]] = {
     "laws": _ANSWER
     | _checked("holds violation_rate failures refusals", **_OF_AN_OBJECT, values=UNCHECKED, states=UNCHECKED)
     | {"problem": _SAMPLED, "proof": _checked("states measure")},
-    "distance": _DISTANCE | {"model": _INTERFACE, "problem": _SAMPLED | _checked("added_states")},
+    "distance": _COMPLETION
+    | {"best": _checked("upper changes disagreement", status=PROVED, lower=PROVED)}
+    | {"proof": _DISTANCE["proof"] | {"best": _COMPLETION}}
+    | {"problem": _SAMPLED | _checked("added_states fewest keep", against=_INTERFACE)},
     "certify": _ANSWER
     | _checked("epsilon delta added_states run_mean run_length", verdict=PROVED, witness=_WITNESS)
     | _marked(UNCHECKED, "tester theorem samples setter_calls depth edits edit_bound rejection_probability")
@@ -158,7 +163,7 @@ def _unchecked(value: Any, shape: Any, path: str, complete: bool) -> Iterator[st
 
 def _is_vouched_for(mark: str, value: Any, holder: dict[str, Any], complete: bool) -> bool:
     if mark == CAUSE:
-        parts = [holder, holder.get("comparison") or {}, holder.get("eviction") or {}]
+        parts = [holder, *(holder.get(key) or {} for key in ("comparison", "eviction", "best"))]
         is_open = any(part.get("status") == "bounded" or part.get("violation_rate", 0) is None for part in parts)
         return value is None and not is_open and holder.get("verdict") != "passed"
     return {UNCHECKED: False, PROSE: value in (None, []), PROVED: complete, IF_TRUE: complete and value is True}[mark]

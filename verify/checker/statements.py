@@ -16,7 +16,7 @@ def instance(problem: dict[str, Any]) -> str:
         size = f"nodes: {len(problem['dag']['nodes'])}, edges: {len(problem['dag']['edges'])}"
     else:
         size = ""
-    options = {key: value for key, value in problem.items() if key not in ("question", "interface", "dag")}
+    options = {key: value for key, value in problem.items() if key not in ("question", "interface", "against", "dag")}
     if "dag" not in problem:
         options = {
             key: value for key, value in (options.pop("inputs", {}) | options).items() if value not in (None, "0")
@@ -37,7 +37,7 @@ def claim(answer: dict[str, Any], complete: bool) -> str:
         )
         return "the five laws hold" if answer["holds"] else f"{len(answer['failures'])} law instances fail{rate}"
     if question == "distance":
-        return f"the distance {_which(answer)} is {_between(answer, complete)}"
+        return _distance(answer, complete)
     if question == "certify":
         known = answer.get("distance") and f"its distance {_which(answer)} is {_between(answer['distance'], complete)}"
         return (
@@ -59,6 +59,17 @@ def claim(answer: dict[str, Any], complete: bool) -> str:
         return "no policy meets the budget"
     best = "the best" if answer["status"] == "exact" else "possible"
     return f"the policy {_short(answer['policy'], 200)} is {best}, at an expected cost of {answer['expected_cost']}"
+
+
+def _distance(answer: dict[str, Any], complete: bool) -> str:
+    problem, best = answer["problem"], answer.get("best") or answer
+    keeping = f" that keeps {_short(problem['keep'], 200)}" if problem.get("keep") else ""
+    if best["status"] == "infeasible":
+        return f"there is no record {_which(answer)}{keeping}" if complete else "none in full"
+    score = "number of changes" if problem.get("fewest") else "disagreement"
+    least = f"the least {score} of a record" if keeping or problem.get("fewest") else "the distance"
+    given = f"the given record's {score} is {_short(answer['upper'])}; " if best is not answer else ""
+    return f"{given}{least} {_which(answer)}{keeping} is {_between(best, complete)}"
 
 
 def _which(answer: dict[str, Any]) -> str:

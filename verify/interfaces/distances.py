@@ -225,16 +225,14 @@ class Distance(AboutState, Checkable):
             text += f", {free:,} of them at states of mass 0"
         totals = problem.column_weights(self._changed)
         if heaviest := [
-            name
-            for name, total in zip(column_names(interface.variables), totals, strict=True)
-            if total == max(totals) > 0
+            name for name, total in zip(column_names(interface), totals, strict=True) if total == max(totals) > 0
         ]:
             others = f" (as in {counted(len(heaviest) - 1, 'other column')})" if len(heaviest) > 1 else ""
             text += f". The changed mass is greatest in column {heaviest[0]}{others}"
         rows = [
             [
                 change.state,
-                column_name(interface.variables, change.variable, change.write),
+                column_name(interface, change.variable, change.write),
                 str(change.old),
                 "(added state)" if change.new is None else str(change.new),
                 brief(change.mass),

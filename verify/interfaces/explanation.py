@@ -73,7 +73,7 @@ def _conflict(interface: Interface, problem: Problem, core: Core) -> str:
 
 def _entry_text(interface: Interface, problem: Problem, number: int) -> str:
     entry, (_, y, _, bit) = entry_at(interface, number), problem.effect(number)
-    column = column_name(interface.variables, entry.variable, entry.write)
+    column = column_name(interface, entry.variable, entry.write)
     if entry.write is None:
         return f"at {entry.state}, {column} gives {bit}"
     return f"at {entry.state}, {column} leads to {interface.states[y]}"

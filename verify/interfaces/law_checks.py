@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
 from typing import Any, NamedTuple
 
 from verify.errors import Cause, counted
@@ -87,23 +86,30 @@ def _instances(interface: Interface) -> Iterator[_Instance]:
     """Each instance is evaluated on whole columns at once, which is what makes large tables quick."""
     import numpy as np
 
-    names, setters = interface.variables, np.array(interface.setters, dtype=np.int32)
-    labels, states = np.array(interface.reads, dtype=np.uint64), np.arange(len(interface.states))
-    bits = [(labels >> np.uint64(i)).astype(np.uint8) & 1 for i in range(len(names))]
+    domains, names, setters = interface._domains, interface.variables, np.array(interface.setters, dtype=np.int32)
+    states = np.arange(len(interface.states))
+    labels = np.array(interface.reads, dtype=np.uint64 if domains.bits <= 64 else object)
+    fields = zip(domains.masks, domains.shifts, strict=False)
+    places = [((labels & labels.dtype.type(mask)) >> labels.dtype.type(low)).astype(np.int32) for mask, low in fields]
+    # Two unlisted readings count as the same only if their texts are.
+    codes: dict[str, int] = {}
+    for x, i, text in interface.unlisted:
+        places[i][x] = -1 - codes.setdefault(text, len(codes))
 
     def instance(law: str, writes: Word, versus: Word | None, read: str | None, left: Any, right: Any) -> _Instance:
         failing = np.flatnonzero(left != right)
-        return _Instance(law, writes, versus, read, failing.tolist(), left[failing].tolist(), right[failing].tolist())
+        found, expected = (np.maximum(side[failing], -1).tolist() for side in (left, right))
+        return _Instance(law, writes, versus, read, failing.tolist(), found, expected)
 
-    for i, a in product(range(len(names)), (0, 1)):
-        setter, write = setters[2 * i + a], (names[i], a)
-        yield instance("success", (write,), None, names[i], bits[i][setter], np.full_like(bits[i], a))
-        yield instance("write-back", (write,), (), None, np.where(bits[i] == a, setter, states), states)
+    for setter, (i, a) in zip(setters, domains.writes, strict=True):
+        write = names[i], a
+        yield instance("success", (write,), None, names[i], places[i][setter], np.full_like(places[i], a))
+        yield instance("write-back", (write,), (), None, np.where(places[i] == a, setter, states), states)
         for j in range(len(names)):
             if j != i:
-                yield instance("preservation", (write,), None, names[j], bits[j][setter], bits[j])
-        for j, b in product(range(i, len(names)), (0, 1)):
-            second, other = setters[2 * j + b], (names[j], b)
+                yield instance("preservation", (write,), None, names[j], places[j][setter], places[j])
+        for second, (j, b) in zip(setters[domains.firsts[i] :], domains.writes[domains.firsts[i] :], strict=True):
+            other = names[j], b
             if j == i:
                 yield instance("overwrite", (write, other), (other,), None, second[setter], second)
             else:
@@ -111,8 +117,8 @@ def _instances(interface: Interface) -> Iterator[_Instance]:
 
 
 def unlawful_states(interface: Interface) -> set[int]:
-    """The states at which some law fails."""
-    return {x for instance in _instances(interface) for x in instance.states}
+    """The states at which some law fails. An unlisted reading cannot be written back, so its state is one."""
+    return {x for instance in _instances(interface) for x in instance.states} | {x for x, _, _ in interface.unlisted}
 
 
 @dataclass(frozen=True, repr=False)
@@ -210,7 +216,7 @@ class Laws(AboutState, Checkable):
         failing = len({failure.state for failure in self.failures})
         rate = "unknown: time ran out" if self.violation_rate is None else with_decimal(self.violation_rate)
         chosen = in_turns([failure.law for failure in self.failures], limit)
-        rows = [_row(interface.variables, self.failures[k]) for k in chosen]
+        rows = [_row(interface, self.failures[k]) for k in chosen]
         return [
             f"Laws fail at {failing:,} of {states}: {tally}.",
             f"Violation rate {rate}, with samples from {self._sampling.runs}.",
@@ -218,11 +224,11 @@ class Laws(AboutState, Checkable):
         ]
 
 
-def _row(variables: Sequence[str], failure: Failure) -> list[str]:
+def _row(interface: Interface, failure: Failure) -> list[str]:
     if failure.read is not None:
-        outcome = f"{column_name(variables, failure.read, None)} gives {failure.found}, not {failure.expected}"
+        outcome = f"{column_name(interface, failure.read, None)} gives {failure.found}, not {failure.expected}"
     elif failure.versus:
-        outcome = f"ends at {failure.found}, but {word_text(variables, failure.versus)} ends at {failure.expected}"
+        outcome = f"ends at {failure.found}, but {word_text(interface, failure.versus)} ends at {failure.expected}"
     else:
         outcome = f"writes what was read, yet moves to {failure.found}"
-    return [failure.state, failure.law, word_text(variables, failure.writes), outcome]
+    return [failure.state, failure.law, word_text(interface, failure.writes), outcome]

@@ -1,6 +1,6 @@
-"""How columns, entries and words are written for people. Variables with no names get the paper's symbols."""
+"""How columns, entries and words are written for people. Bits with no names get the paper's symbols."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,10 @@ from verify.interfaces.model import Interface, numbered
 
 @dataclass(frozen=True)
 class Entry:
-    """A cell of the table: a variable's reader at a state if `write` is None, else its setter of that bit."""
+    """A cell of the table: a variable's reader at a state if `write` is None, else the setter of its value there.
+
+    `write` is the value's place in the variable's list, which for a bit is the bit itself.
+    """
 
     state: str
     variable: str
@@ -22,28 +25,39 @@ class Entry:
 def entry_at(interface: Interface, entry: int) -> Entry:
     """The entry with this number."""
     m = len(interface.variables)
-    x, column = divmod(entry, 3 * m)
-    i, write = (column, None) if column < m else divmod(column - m, 2)
+    x, column = divmod(entry, m + len(interface.setters))
+    i, write = (column, None) if column < m else interface._domains.writes[column - m]
     return Entry(interface.states[x], interface.variables[i], write)
 
 
-def column_name(variables: Sequence[str], variable: str, write: int | None) -> str:
+def column_name(interface: Interface, variable: str, write: int | None) -> str:
     """A column's heading.
 
-    >>> column_name(("1", "2"), "2", 0), column_name(("debug",), "debug", 1), column_name(("debug",), "debug", None)
-    ('T2,0', 'debug=1', 'read debug')
+    >>> import verify
+    >>> twist, loggers = verify.read_interface("twist"), verify.read_interface("loggers")
+    >>> column_name(twist, "2", 0), column_name(loggers, "child", 1), column_name(loggers, "child", None)
+    ('T2,0', 'child=1', 'read child')
     """
-    if tuple(variables) == numbered(len(variables)):
+    if has_symbols(interface):
         return f"r{variable}" if write is None else f"T{variable},{write}"
-    return f"read {variable}" if write is None else f"{variable}={write}"
+    if write is None:
+        return f"read {variable}"
+    return f"{variable}={interface._texts[interface.variables.index(variable)][write]}"
 
 
-def column_names(variables: Sequence[str]) -> list[str]:
-    """The 3m headings in the order of their numbers."""
-    readers = [column_name(variables, variable, None) for variable in variables]
-    return readers + [column_name(variables, variable, a) for variable in variables for a in (0, 1)]
+def has_symbols(interface: Interface) -> bool:
+    """Whether its variables are bits with numbers for names, as in the paper."""
+    is_plain = interface.values is None and interface._shown is None
+    return is_plain and interface.variables == numbered(len(interface.variables))
 
 
-def word_text(variables: Sequence[str], writes: Iterable[tuple[str, int]]) -> str:
+def column_names(interface: Interface) -> list[str]:
+    """The headings in the order of their numbers."""
+    names = interface.variables
+    readers = [column_name(interface, variable, None) for variable in names]
+    return readers + [column_name(interface, names[i], a) for i, a in interface._domains.writes]
+
+
+def word_text(interface: Interface, writes: Iterable[tuple[str, int]]) -> str:
     """Writes in the order in which they are made."""
-    return " then ".join(column_name(variables, variable, value) for variable, value in writes)
+    return " then ".join(column_name(interface, variable, value) for variable, value in writes)

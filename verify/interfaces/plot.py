@@ -66,7 +66,7 @@ def _column_bars(axes: Axes, interface: Interface, problem: Problem, charged: li
     loads = problem.column_weights(charged)
     colours = [VERMILION if load == max(loads) else GREY for load in loads]
     axes.barh(range(len(loads)), [load / max(problem.scale, 1) for load in loads], color=colours, height=0.6)
-    axes.set_yticks(range(len(loads)), [_clipped(name, 18) for name in column_names(interface.variables)], fontsize=8)
+    axes.set_yticks(range(len(loads)), [_clipped(name, 18) for name in column_names(interface)], fontsize=8)
     axes.set(xlabel="changed mass", ylim=(len(loads) - 0.5, -0.5))
     axes.set_xlim(left=0)
     axes.locator_params(axis="x", nbins=3)
@@ -171,7 +171,7 @@ class _Drawing:
         return (x + u + bend * (v - y)) / 2, (y + v - bend * (u - x)) / 2
 
     def _given_writes(self, writes: list[int]) -> None:
-        problem, columns = self._problem, column_names(self._interface.variables)
+        problem, columns = self._problem, column_names(self._interface)
         routes: dict[tuple[int, int], list[str]] = {}
         for entry in writes:
             routes.setdefault(problem.effect(entry)[:2], []).append(_clipped(columns[entry % problem.width], 16))

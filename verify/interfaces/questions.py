@@ -10,15 +10,12 @@ from verify.interfaces.coverage import Coverage
 from verify.interfaces.distances import Completion, Distance
 from verify.interfaces.engines.bounds import Lower, Upper
 from verify.interfaces.engines.encoding import can_encode
-from verify.interfaces.law_checks import Laws, unlawful_states
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.exploration import explore
-from verify.interfaces.live.laws import live_laws
 from verify.interfaces.measure import Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.problem import Placement, Problem, renumbered
-from verify.interfaces.reading import Model, named, open_model, tabulated
-from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task, measure_task
+from verify.interfaces.reading import Model, open_model, runs_for, started, tabulated
+from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task
 from verify.reading.arguments import require_choice, require_flags, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
@@ -26,71 +23,6 @@ from verify.runtime import anytime, ram
 
 Progress = Callable[[Fraction, Fraction], None]
 Answer = TypeVar("Answer", bound=Distance)
-
-
-@reads_files
-@rechecks
-def laws(
-    model: Model,
-    *,
-    start: Start | None = None,
-    run_mean: Number | None = None,
-    run_length: Number | None = None,
-    timeout: Number | None = None,
-    encoding: str | None = None,
-    recheck: str = "auto",
-) -> Laws:
-    """Check the five laws at every state, and find the exact violation rate.
-
-    Parameters
-    ----------
-    model : Interface, Subject, dict, str or path
-        Whatever `read_interface` takes.
-    start : str, list of str or dict, optional
-        The states where runs start, or their weights, in place of the model's own.
-    run_mean : number, optional
-        Samples are the ends of runs of random writes, of geometric length with this mean. The default is 0 for a
-        table, and twice the number of variables for a `Subject`.
-    run_length : int, optional
-        In place of `run_mean`: each run has exactly this many writes.
-    timeout : number, optional
-        Seconds after which the violation rate is left unknown.
-    encoding : str, optional
-        Of the files that are read, such as "cp1251". By default it is detected.
-    recheck : {"auto", "always", "never"}
-        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
-
-    Returns
-    -------
-    Laws
-        Whether all laws hold, each of the `failures`, and the chance that a sample has one.
-
-    Raises
-    ------
-    InputError
-        If a file or an argument is bad.
-    Interrupted
-        On Ctrl-C. Its `result` holds the answer so far.
-
-    Examples
-    --------
-    >>> result = laws("split-corner", run_mean=1)
-    >>> result.holds, result.violation_rate, result.failures[0].law
-    (False, Fraction(1, 4), 'commutation')
-    """
-    deadline, opened = anytime.Deadline.after(timeout), open_model(model)
-    runs = runs_for(opened, run_mean, run_length)
-    if isinstance(opened, Description):
-        with named(model):
-            return live_laws(explore(opened, deadline), start, runs, deadline)
-    interface = _started(opened, start)
-    reports: list[Measured] = []
-    ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
-    measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
-    result = Laws(not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure), ending.cause)
-    if ending is anytime.Ending.INTERRUPTED:
-        raise Interrupted(result)
-    return result
 
 
 @reads_files
@@ -212,7 +144,8 @@ def complete(
 
     Examples
     --------
-    >>> laws(complete("split-corner").model).holds
+    >>> import verify
+    >>> verify.laws(complete("split-corner").model).holds
     True
     """
     deadline = anytime.Deadline.after(timeout)
@@ -228,24 +161,13 @@ def complete(
     )
 
 
-def runs_for(opened: Interface | Description, run_mean: Number | None, run_length: Number | None) -> Runs:
-    """A live object's default mean is 2m, since 0 would speak of the fresh object alone."""
-    if isinstance(opened, Description) and run_mean is None and run_length is None:
-        run_mean = 2 * len(opened._variables)
-    return Runs.of(run_mean, run_length)
-
-
 def _sampled(
     model: Model, start: Start | None, run_mean: Number | None, run_length: Number | None, deadline: anytime.Deadline
 ) -> tuple[Interface, Runs, Coverage | None]:
     opened = open_model(model)
     runs = runs_for(opened, run_mean, run_length)
-    interface = _started(tabulated(opened, model, deadline), start)
+    interface = started(tabulated(opened, model, deadline), start)
     return interface, runs, opened._coverage() if isinstance(opened, Description) else None
-
-
-def _started(interface: Interface, start: Start | None) -> Interface:
-    return interface if start is None else interface.with_start(start)
 
 
 class _Findings:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, located, suggestion
+from verify.exact import Number
 from verify.interfaces.formats import documents as formats
 from verify.interfaces.formats import table as csv_format
 from verify.interfaces.gallery import EXHIBITS, build
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.exploration import explore
-from verify.interfaces.model import Interface
+from verify.interfaces.measure import Runs
+from verify.interfaces.model import Interface, Start
 from verify.reading.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
 from verify.reading.notes import reads_files
 from verify.reading.specs import load_object, names_object, split_parameters
@@ -62,8 +64,18 @@ def tabulated(opened: Interface | Description, name: object, deadline: Deadline)
     if isinstance(opened, Interface):
         return opened
     with named(name):
-        opened._require_two_values("distances")
         return explore(opened, deadline).table("its table and distances")
+
+
+def runs_for(opened: Interface | Description, run_mean: Number | None, run_length: Number | None) -> Runs:
+    """A live object's default mean is 2m, since 0 would speak of the fresh object alone."""
+    if isinstance(opened, Description) and run_mean is None and run_length is None:
+        run_mean = 2 * len(opened._variables)
+    return Runs.of(run_mean, run_length)
+
+
+def started(interface: Interface, start: Start | None) -> Interface:
+    return interface if start is None else interface.with_start(start)
 
 
 def named(model: object) -> AbstractContextManager[None]:

@@ -1,6 +1,7 @@
 """How a user describes a live object."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -168,8 +169,16 @@ class Subject(Description):
         table = read_interface(model)
         place, names = {name: x for x, name in enumerate(table.states)}, table.states
 
-        def variable(i: int) -> tuple[Callable[[str], int], Callable[[str, bool], str]]:
-            return lambda x: table.reads[place[x]] >> i & 1, lambda x, a: names[table.setters[2 * i + a][place[x]]]
+        def variable(i: int) -> tuple[Any, ...]:
+            domains, values = table._domains, table._values[i]
+            setters = dict(zip(values, table.setters[domains.firsts[i] :], strict=False))
+            mask, shift, others = domains.masks[i], domains.shifts[i], table._unlisted_texts
+
+            def get(x: str) -> object:
+                a = (table.reads[place[x]] & mask) >> shift
+                return values[a] if a < len(values) else _Unlisted(others[place[x], i])
+
+            return get, lambda x, value: names[setters[value][place[x]]], table.values and values
 
         makers: dict[Maker, Number] = {
             partial(str, name): mass for name, mass in zip(names, table.start, strict=True) if mass
@@ -345,6 +354,16 @@ class Subject(Description):
 
     def __repr__(self) -> str:
         return f"<Subject of {counted(len(self._variables), 'variable')}>"
+
+
+@dataclass(frozen=True, repr=False)
+class _Unlisted:
+    """A table's reading that equals none of its values."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 def _setter(path: str) -> Callable[[Any, Any], None]:

@@ -11,9 +11,8 @@ from typing import Any
 
 from ..reading import field, integers, require
 from .cuts import Question, derive, reads_as
-from .table import read_label
 
-MAX_SIZE = 1 << 22  # of states squared times variables; the clauses are a small multiple of that
+MAX_SIZE = 1 << 22  # of states squared times half the setters; the clauses are a small multiple of that
 
 
 def holds(condition: int) -> int:
@@ -25,18 +24,22 @@ class Formula:
     def __init__(self, question: Question, shift: int = 0) -> None:
         """`shift` drops that many low bits of each weight and of the cap, which only admits more candidates."""
         self.question, self.table = question, question.table
-        require(self.table.n**2 * self.table.m <= MAX_SIZE, "the table is too large for a clausal proof")
+        require(self.table.n**2 * len(self.table.setters) <= 2 * MAX_SIZE, "the table is too large for a clausal proof")
         self.clauses: list[list[int]] = []
         self.variables = question.entries
         self._named: dict[Hashable, int] = {}
+        if not self.table.is_binary:
+            self._encode_values()
         self._encode_writes()
         if question.added_states:
             self._encode_pieces()
         else:
             self._encode_cubes()
-        for column in range(question.width):
-            terms = [(weight >> shift, x * question.width + column + 1) for x, weight in enumerate(question.weights)]
-            self._at_most(terms, question.cap >> shift)
+        terms: list[list[tuple[int, int]]] = [[] for _ in range(question.budgets)]
+        for entry, (budget, weight) in enumerate(map(question.charge, range(question.entries))):
+            terms[budget].append((weight >> shift, entry + 1))
+        for paid in terms:
+            self._at_most(paid, question.cap >> shift)
 
     def _fresh(self, count: int) -> list[int]:
         self.variables += count
@@ -47,9 +50,11 @@ class Formula:
             (self._named[key],) = self._fresh(1)
         return self._named[key]
 
-    def bit(self, x: int, i: int, value: int = 1) -> int:
-        """The literal for: bit i of x's label is `value`."""
-        return holds(reads_as(self.table, x, i, value))
+    def has(self, x: int, i: int, a: int) -> int:
+        """The literal for: x's label has the value a for variable i."""
+        if self.table.is_binary or self.table.readings[x][i] == a:
+            return holds(reads_as(self.table, x, i, a))
+        return self.named("has", x, i, a)
 
     def _together(self, x: int, y: int) -> int:
         return self.named("together", min(x, y), max(x, y))
@@ -57,55 +62,64 @@ class Formula:
     def _equal_unless(self, changed: int, p: int, q: int) -> None:
         self.clauses += [[changed, -p, q], [changed, p, -q]]
 
+    def _encode_values(self) -> None:
+        """Each state has one value for each variable, and no unlisted reading is kept."""
+        table = self.table
+        for x, i in product(range(table.n), range(table.m)):
+            self._exactly_one([self.has(x, i, a) for a in range(table.sizes[i])])
+            if table.readings[x][i] < 0:
+                self.clauses.append([x * table.width + i + 1])
+
     def _encode_writes(self) -> None:
-        """A kept write sets its bit and, if it moves, leaves the cube and the other bits as they were."""
+        """A kept write sets its value and, if it moves, leaves the cube and the other values as they were."""
         table, m = self.table, self.table.m
         for x, (column, setter) in product(range(table.n), enumerate(table.setters)):
-            changed, y, (i, a) = x * 3 * m + m + column + 1, setter[x], divmod(column, 2)
-            if not self.question.weights[x]:
+            changed, y, (i, a) = x * table.width + m + column + 1, setter[x], table.writes[column]
+            if not self.question.charge(changed - 1)[1]:
                 continue
-            self.clauses.append([changed, self.bit(y, i, a)])
+            self.clauses.append([changed, self.has(y, i, a)])
             if x == y:
                 continue
-            self.clauses.append([changed, self.bit(x, i, 1 - a)])
-            for j in range(m):
-                if j != i:
-                    self._equal_unless(changed, self.bit(x, j), self.bit(y, j))
+            self.clauses.append([changed, -self.has(x, i, a)])
+            for j, b in table.writes:
+                if j != i and (b or not table.is_binary):
+                    self._equal_unless(changed, self.has(x, j, b), self.has(y, j, b))
             if self.question.added_states:
                 self.clauses.append([changed, self._together(x, y)])
                 for z in range(table.n):
                     if z not in (x, y):
                         self._equal_unless(changed, self._together(x, z), self._together(y, z))
             else:
-                for cube in range(table.n >> m):
+                for cube in range(table.n // table.cube_size):
                     self._equal_unless(changed, self.named("in", x, cube), self.named("in", y, cube))
 
     def _encode_pieces(self) -> None:
-        """Two states of one cube differ in some bit."""
+        """Two states of one cube differ in some variable."""
         for x, y in combinations(range(self.table.n), 2):
             differs = self._fresh(self.table.m)
             self.clauses.append([-self._together(x, y), *differs])
             for i, differ in enumerate(differs):
-                self._equal_unless(-differ, self.bit(x, i), -self.bit(y, i))
+                for a in reversed(range(self.table.sizes[i])):
+                    self.clauses.append([-differ, -self.has(x, i, a), -self.has(y, i, a)])
 
     def _encode_cubes(self) -> None:
-        """Each state is in one cube, and each position holds one state."""
-        n, m = self.table.n, self.table.m
+        """Each state is in one cube, and each position holds one state. The first variable changes fastest."""
+        n, cubes = self.table.n, range(self.table.n // self.table.cube_size)
         for x in range(n):
-            self._exactly_one([self.named("in", x, cube) for cube in range(n >> m)])
-        for cube, label in product(range(n >> m), range(1 << m)):
+            self._exactly_one([self.named("in", x, cube) for cube in cubes])
+        for cube, backwards in product(cubes, product(*map(range, self.table.sizes[::-1]))):
             occupants = self._fresh(n)
             self._exactly_one(occupants)
             for x, here in enumerate(occupants):
-                parts = [self.named("in", x, cube), *(self.bit(x, i, label >> i & 1) for i in range(m))]
+                parts = [self.named("in", x, cube), *(self.has(x, i, a) for i, a in enumerate(backwards[::-1]))]
                 self.clauses += [[-here, part] for part in parts] + [[here, *(-part for part in parts)]]
 
-    def anchor(self, states: Sequence[int], label: int) -> None:
+    def anchor(self, states: Sequence[int], label: Sequence[int]) -> None:
         """Number the cubes: of these states, those that have the label lie in different cubes, so in their own."""
-        allowed = not self.question.added_states and len(set(states)) == len(states) <= self.table.n >> self.table.m
-        require(allowed or not states, "the anchors are not one state for each cube")
+        fit = len(set(states)) == len(states) <= self.table.n // self.table.cube_size
+        require(not states or (fit and not self.question.added_states), "the anchors are not one state for each cube")
         for cube, x in enumerate(states):
-            elsewhere = [-self.bit(x, i, label >> i & 1) for i in range(self.table.m)]
+            elsewhere = [-self.has(x, i, a) for i, a in enumerate(label)]
             self.clauses.append([*elsewhere, self.named("in", x, cube)])
 
     def _exactly_one(self, literals: list[int]) -> None:
@@ -155,10 +169,15 @@ class Formula:
 
 def formula_of_proof(question: Question, proof: dict[str, Any]) -> list[list[int]]:
     """The clauses that a clausal proof refutes: the encoding, its anchors, and a clause for each cut."""
-    (shift,) = integers([proof.get("shift")], 0, sum(question.weights).bit_length() + 1, "'shift'")
+    (shift,) = integers([proof.get("shift")], 0, question.barrier.bit_length() + 1, "'shift'")
     formula = Formula(question, shift)
     anchors = integers(proof.get("anchors"), 0, question.table.n, "'anchors'")
-    formula.anchor(anchors, read_label(proof.get("anchor_label"), question.table.m))
+    table, label = question.table, proof.get("anchor_label")
+    if type(label) is str:
+        label = [{"0": 0, "1": 1}.get(bit) for bit in label]
+    label = integers(label, 0, None, "the anchors' label")
+    require(len(label) == table.m and all(map(int.__lt__, label, table.sizes)), "the anchors' label is no label")
+    formula.anchor(anchors, label)
     for cut in field(proof, "facts", list):
         conditions, failing = derive(question, cut)
         require(failing > 0, "a cut rules nothing out")

@@ -12,7 +12,8 @@ from collections import Counter
 from typing import Any
 
 from ..reading import field, integers, require
-from .cuts import Question, is_core
+from .cuts import Question
+from .pieces import is_core
 
 Symmetry = tuple[list[int], list[int]]  # where each state goes, and each column
 
@@ -24,9 +25,13 @@ def _read_symmetry(question: Question, given: Any) -> Symmetry:
     require(
         sorted(variables) == list(range(m)) and sorted(states) == list(range(table.n)), "a symmetry is no bijection"
     )
-    moved = {label: sum((label >> i & 1) << j for i, j in enumerate(variables)) for label in set(table.reads)}
+    require(table.is_binary, "symmetries are known for bits only")
+    origins = sorted(range(m), key=variables.__getitem__)
+    moved = {label: tuple(label[i] for i in origins) for label in set(table.readings)}
     writes = [2 * variables[write >> 1] + (write & 1) for write in range(2 * m)]
-    require([table.reads[y] for y in states] == [moved[label] for label in table.reads], "a symmetry changes a reader")
+    require(
+        [table.readings[y] for y in states] == [moved[label] for label in table.readings], "a symmetry changes a reader"
+    )
     require([question.weights[y] for y in states] == list(question.weights), "a symmetry changes the measure")
     for setter, image in zip(table.setters, (table.setters[write] for write in writes), strict=True):
         require([image[y] for y in states] == [states[y] for y in setter], "a symmetry changes a setter")

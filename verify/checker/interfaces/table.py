@@ -1,9 +1,11 @@
 """An interface's table and sample measure, straight from the definitions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from math import gcd, lcm
+from functools import cached_property
+from itertools import accumulate
+from math import gcd, lcm, prod
 from typing import Any
 
 from ..reading import field, fraction, require, typed
@@ -11,28 +13,65 @@ from ..reading import field, fraction, require, typed
 
 @dataclass(frozen=True)
 class Table:
-    """Bit i of `reads[x]` is reader i at state x; `setters[2 * i + a][x]` is the state after writing a to i.
+    """Variable i has `sizes[i]` values, which are numbered from 0. `values` names them, unless they are bits.
 
-    Entry `x * 3m + k` is state x's cell in column k: the m readers, then the 2m setters.
+    `readings[x][i]` is what variable i reads at state x. A reading that is no listed value has a negative number, the
+    same for the same text. `setters[c][x]` is the state after write number c of `writes`.
+    Entry `x * width + c` is state x's cell in column c: the m readers, then the setters.
     """
 
     variables: Sequence[str]
     states: Sequence[str]
-    reads: Sequence[int]
+    readings: Sequence[tuple[int, ...]]
     setters: Sequence[Sequence[int]]
+    sizes: Sequence[int]
+    values: Sequence[Sequence[Any]] | None = None
 
-    @property
+    @cached_property
     def m(self) -> int:
         return len(self.variables)
 
-    @property
+    @cached_property
     def n(self) -> int:
         return len(self.states)
 
+    @cached_property
+    def width(self) -> int:
+        return self.m + len(self.setters)
 
-def read_label(text: Any, m: int) -> int:
-    require(len(typed(text, str, "a label")) == m and set(text) <= set("01"), f"a label is not {m} bits")
-    return int(text[::-1], 2)
+    @cached_property
+    def writes(self) -> list[tuple[int, int]]:
+        """The variable and the value of each setter."""
+        return [(i, a) for i, size in enumerate(self.sizes) for a in range(size)]
+
+    @cached_property
+    def firsts(self) -> list[int]:
+        """Setter `firsts[i] + a` writes a to variable i."""
+        return list(accumulate(self.sizes, initial=0))
+
+    @cached_property
+    def cube_size(self) -> int:
+        return prod(self.sizes)
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether all variables have two values and read no others."""
+        return max(self.sizes) == 2 and min(map(min, self.readings)) >= 0
+
+    @cached_property
+    def _places(self) -> list[dict[str, int]]:
+        return [{repr(value): a for a, value in enumerate(listed)} for listed in self.values or ()]
+
+    def read_label(self, label: Any) -> tuple[int, ...]:
+        if self.values is None:
+            require(
+                len(typed(label, str, "a label")) == self.m and not label.strip("01"), f"a label is not {self.m} bits"
+            )
+            return tuple(map(int, label))
+        require(len(typed(label, list, "a label")) == self.m, "a label does not have a value for each variable")
+        places = tuple(known.get(repr(value), -1) for known, value in zip(self._places, label, strict=True))
+        require(min(places) >= 0, "a label holds an unknown value")
+        return places
 
 
 def read_table(model: Any, order: list[Any]) -> Table:
@@ -40,20 +79,48 @@ def read_table(model: Any, order: list[Any]) -> Table:
     rows = field(model, "states", dict)
     index = {typed(name, str, "a state's name"): x for x, name in enumerate(order)}
     require(rows and len(index) == len(order) and set(index) == set(rows), "the states are not listed once each")
-    variables = model.get("variables")
+    blank, others = _without_states(model.get("variables")), dict[str, int]()
+    readings, images = [], []
+    for state in order:
+        reads = typed(rows[state], dict, "a row").get("reads")
+        readings.append(_read_reading(blank, reads, others))
+        lists = field(rows[state], "writes", list)
+        require([len(typed(ends, list, "a variable's writes")) for ends in lists] == blank.sizes, "a row is uneven")
+        images.append([index.get(end, -1) if type(end) is str else -1 for ends in lists for end in ends])
+        require(min(images[-1]) >= 0, "a write leads to an unknown state")
+    return replace(blank, states=order, readings=readings, setters=list(zip(*images, strict=True)))
+
+
+def _without_states(variables: Any) -> Table:
+    values = None
     if type(variables) is int and 0 < variables <= 64:
         variables = [str(i + 1) for i in range(variables)]
+    elif type(variables) is dict:
+        values = [typed(listed, list, "a variable's values") for listed in variables.values()]
+        variables = list(variables)
+        for listed in values:
+            require(not any(isinstance(value, list | dict) for value in listed), "a value is no text or number")
+            require(len(set(map(repr, listed))) == len(listed) >= 2, "a variable's values are too few, or repeated")
     names = [typed(name, str, "a variable's name") for name in typed(variables, list, "'variables'")]
     require(names and len(set(names)) == len(names), "the variables are not listed once each")
-    reads, images = [], []
-    for state in order:
-        reads.append(read_label(field(rows[state], "reads", str), len(names)))
-        pairs = field(rows[state], "writes", list)
-        require([len(typed(pair, list, "a pair of writes")) for pair in pairs] == [2] * len(names), "a row is uneven")
-        targets = [typed(target, str, "a write's target") for pair in pairs for target in pair]
-        require(all(target in index for target in targets), "a write leads to an unknown state")
-        images.append([index[target] for target in targets])
-    return Table(names, order, reads, list(zip(*images, strict=True)))
+    return Table(names, [], [], [], [len(listed) for listed in values] if values else [2] * len(names), values)
+
+
+def _read_reading(table: Table, reads: Any, others: dict[str, int]) -> tuple[int, ...]:
+    """A label in which `{"unlisted": TEXT}` may stand for a value. `others` numbers those texts."""
+    if table.values is None or dict not in map(type, typed(reads, list, "a reading")):
+        return table.read_label(reads)
+    require(len(reads) == table.m, "a reading does not have a value for each variable")
+    places = list(
+        table.read_label(
+            [listed[0] if type(it) is dict else it for it, listed in zip(reads, table.values, strict=True)]
+        )
+    )
+    for i, reading in enumerate(reads):
+        if type(reading) is dict:
+            require(len(reading) == 1, "an unlisted reading has other keys")
+            places[i] = others.setdefault(field(reading, "unlisted", str), -1 - len(others))
+    return tuple(places)
 
 
 def read_measure(table: Table, problem: dict[str, Any], proof: dict[str, Any]) -> list[int]:
@@ -79,7 +146,7 @@ def read_measure(table: Table, problem: dict[str, Any], proof: dict[str, Any]) -
         start, weights = weights, [fraction(text, "a weight").numerator for text in field(proof, "measure", list)]
         require(len(weights) == table.n and any(weights), "the measure does not give each state a weight")
         # (1 + mean) mu = start + mean mu P, cleared of denominators.
-        a, b, writes, total = mean.numerator, mean.denominator, 2 * table.m, sum(weights)
+        a, b, writes, total = mean.numerator, mean.denominator, len(table.setters), sum(weights)
         for mu, nu, moved in zip(weights, start, _step(table, weights), strict=True):
             balanced = scale * ((a + b) * writes * mu - a * moved) == b * writes * total * nu
             require(balanced, "the measure is not that of the runs")
@@ -88,7 +155,7 @@ def read_measure(table: Table, problem: dict[str, Any], proof: dict[str, Any]) -
 
 
 def _step(table: Table, weights: list[int]) -> list[int]:
-    """The weights after one uniformly random write, times 2m."""
+    """The weights after one uniformly random write, times the number of setters."""
     after = [0] * table.n
     for setter in table.setters:
         for x, weight in enumerate(weights):

@@ -19,8 +19,7 @@ _FINENESS = 256  # the bits by which a step's weights may be longer than the mea
 
 
 def refute_tree(question: Question, proof: dict[str, Any]) -> None:
-    width, weights = question.width, question.weights
-    cases = open_cases(question, proof, [question.cap] * width, lambda entry: (entry % width, weights[entry // width]))
+    cases = open_cases(question, proof, [question.cap] * question.budgets, question.charge)
     require(next(cases, None) is None, "the proof leaves a case open")
 
 

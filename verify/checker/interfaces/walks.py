@@ -52,20 +52,20 @@ def _check_walk(table: Table, masses: dict[str, Any], witness: dict[str, Any]) -
     if witness.get("kind") == "reads":
         require(witness.get("versus", "absent") is None, "a wrong reading needs no second walk")
         i = _variable(table, witness)
-        require((table.reads[end] ^ expected) >> i & 1, "the variable reads what a record would")
+        require(table.readings[end][i] != expected[i] or expected[i] < 0, "the variable reads what a record would")
     else:
         require(witness.get("kind") == "state" and witness.get("variable", "absent") is None, "the witness is unknown")
         other, _ = _walk(table, start, field(witness, "versus", list))
-        require(other != end and table.reads[other] == table.reads[end], "the two walks show no fault")
+        require(other != end and table.readings[other] == table.readings[end], "the two walks show no fault")
 
 
-def _walk(table: Table, x: int, writes: list[Any]) -> tuple[int, int]:
+def _walk(table: Table, x: int, writes: list[Any]) -> tuple[int, list[int]]:
     """Where the writes lead, and what a record would read there."""
-    label = table.reads[x]
+    label = list(table.readings[x])
     for write in writes:
         i, a = _variable(table, write), field(write, "value", int)
-        require(a in (0, 1), "a written value is no bit")
-        x, label = table.setters[2 * i + a][x], label & ~(1 << i) | a << i
+        require(0 <= a < table.sizes[i], "a written value is unknown")
+        x, label[i] = table.setters[table.firsts[i] + a][x], a
     return x, label
 
 

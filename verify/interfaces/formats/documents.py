@@ -4,15 +4,34 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.exact import nonnegative, spelled, whole
-from verify.interfaces.model import MAX_VARIABLES, Interface, label_text, numbered, require_size, state_index, uniform
+from verify.interfaces.formats.readings import Readings, read_values, written_readings
+from verify.interfaces.model import (
+    MAX_VARIABLES,
+    Interface,
+    Value,
+    is_value,
+    numbered,
+    require_size,
+    state_index,
+    uniform,
+    value_text,
+)
 from verify.reading.names import Index
 from verify.rendering.report import FORMAT
 
 _KEYS = ("variables", "states", "start", "description", "notes", "format", "$schema")
+# What one item of a row's key is called, and what all of it should be: for bits, and for listed values.
+_SHAPES = {
+    ("reads", True): ("bit", 'bits in quotes, such as "01"'),
+    ("writes", True): ("pair", "a list of pairs"),
+    ("reads", False): ("value", "a list with a value for each variable"),
+    ("writes", False): ("list", "a list of states for each variable"),
+}
 
 
 def from_document(document: object) -> Interface:
@@ -25,25 +44,23 @@ def from_document(document: object) -> Interface:
     if document.get("format", FORMAT) != FORMAT:
         raise InputError(f"format {quoted(document['format'])} is not {FORMAT}, the one that this version reads")
     with located("variables"):
-        variables = _variables(document["variables"])
+        variables, values = _variables(document["variables"])
     rows = document["states"]
     if not isinstance(rows, Mapping):
         raise InputError(f"states: expected a mapping from names to rows, not {quoted(rows)}")
     with located("states"):
-        require_size(len(variables), len(rows))
+        require_size(len(variables), len(rows), (values and sum(map(len, values))) or None)
         states = tuple(map(name_of, rows))
     indices = Index(states)
-    reads, images = [], []
+    readings, images = Readings(variables, values), []
     for name, row in zip(states, rows.values(), strict=True):
         try:
-            label, targets = _row(row, variables, indices)
+            images.append(_row(row, readings, indices))
         except InputError as error:
             raise InputError(f"state {quoted(name)}: {error}") from None
-        reads.append(label)
-        images.append(targets)
     with located("start"):
         start = uniform(len(states)) if document.get("start") is None else _start(document["start"], indices)
-    return Interface(variables, states, tuple(reads), tuple(zip(*images, strict=True)), start)
+    return readings.interface(states, tuple(zip(*images, strict=True)), start)
 
 
 def _require_keys(mapping: Mapping[Any, Any], known: Sequence[str]) -> None:
@@ -63,59 +80,67 @@ def name_of(value: object) -> str:
     return value
 
 
-def _variables(value: object) -> tuple[str, ...]:
-    if isinstance(value, list | tuple):
-        return tuple(map(name_of, value))
-    return numbered(whole(value, 1, MAX_VARIABLES))
+def _variables(given: object) -> tuple[tuple[str, ...], tuple[tuple[Value, ...], ...] | None]:
+    """Their names, and their values unless they are bits."""
+    if isinstance(given, list | tuple):
+        return tuple(map(name_of, given)), None
+    if not isinstance(given, Mapping):
+        return numbered(whole(given, 1, MAX_VARIABLES)), None
+    names = tuple(map(name_of, given))
+    return names, tuple(map(read_values, names, given.values()))
 
 
-def _row(row: object, variables: tuple[str, ...], indices: Index) -> tuple[int, list[int]]:
+def _row(row: object, readings: Readings, indices: Index) -> list[int]:
+    """Take down what a state reads, and return where its writes lead."""
     if not isinstance(row, Mapping):
         raise InputError(f'expected a mapping with "reads" and "writes", not {quoted(row)}')
     _require_keys(row, ("reads", "writes"))
-    bits = _per_variable(row, "reads", variables, "bit")
-    label = sum(read_bit(bit, variables[i]) << i for i, bit in enumerate(bits))
-    targets = []
-    for variable, pair in zip(variables, _per_variable(row, "writes", variables, "pair"), strict=True):
-        if not isinstance(pair, list | tuple) or len(pair) != 2:
+    readings.add(_per_variable(row, "reads", readings))
+    targets: list[int] = []
+    for variable, texts, ends in zip(
+        readings.variables, readings.texts, _per_variable(row, "writes", readings), strict=True
+    ):
+        if isinstance(ends, Mapping) and readings.values:
+            with located(f"writes of variable {variable}"):
+                ends = _in_order(
+                    {value_text(value): end for value, end in ends.items() if is_value(value)}, texts, "value"
+                )
+        if not isinstance(ends, list | tuple) or len(ends) != len(texts):
+            which = "one for each value" if readings.values else "after 0 and after 1"
             raise InputError(
-                f"writes of variable {variable}: expected 2 states, after 0 and after 1, not {quoted(pair)}"
+                f"writes of variable {variable}: expected {len(texts)} states, {which}, not {quoted(ends)}"
             )
-        for bit, target in enumerate(pair):
+        for text, end in zip(texts, ends, strict=True):
             try:
-                targets.append(state_index(target, indices))
+                targets.append(indices[end] if type(end) is str and end in indices else state_index(end, indices))
             except InputError as error:
-                raise InputError(f"writing {bit} to variable {variable}: {error}") from None
-    return label, targets
+                raise InputError(f"writing {text} to variable {variable}: {error}") from None
+    return targets
 
 
-def _per_variable(row: Mapping[Any, Any], key: str, variables: tuple[str, ...], noun: str) -> Sequence[Any]:
+def _in_order(mapping: Mapping[Any, Any], keys: Sequence[str], noun: str) -> list[Any]:
+    _require_keys(mapping, keys)
+    if missing := [key for key in keys if key not in mapping]:
+        raise InputError(f"{noun} {quoted(missing[0])} is missing")
+    return [mapping[key] for key in keys]
+
+
+def _per_variable(row: Mapping[Any, Any], key: str, readings: Readings) -> Sequence[Any]:
     """A row's reads or writes, given in the variables' order or under their names."""
     if key not in row:
         raise InputError(f'"{key}" is missing')
-    values = row[key]
-    if isinstance(values, Mapping):
+    given, variables = row[key], readings.variables
+    if type(given) is list and len(given) == len(variables):
+        return given
+    if isinstance(given, Mapping):
         with located(key):
-            _require_keys(values, variables)
-            if missing := [variable for variable in variables if variable not in values]:
-                raise InputError(f"variable {quoted(missing[0])} is missing")
-        return [values[variable] for variable in variables]
-    if not isinstance(values, (str, list, tuple) if key == "reads" else (list, tuple)):
-        shape = 'bits in quotes, such as "01"' if key == "reads" else "a list of pairs"
-        raise InputError(f"{key}: expected {shape}, not {quoted(values)}")
-    if len(values) != len(variables):
-        raise InputError(f"{key}: {counted(len(values), noun)} for {counted(len(variables), 'variable')}")
-    return values
-
-
-_BITS = {"0": 0, "1": 1, "false": 0, "true": 1, "0.0": 0, "1.0": 1}
-
-
-def read_bit(value: object, variable: str) -> int:
-    bit = value if isinstance(value, int) else _BITS.get(value.lower()) if isinstance(value, str) else None
-    if bit not in (0, 1) or bit is None:
-        raise InputError(f"variable {variable} reads {quoted(value)}, which is not 0 or 1")
-    return int(bit)
+            return _in_order(given, variables, "variable")
+    noun, shape = _SHAPES[key, readings.values is None]
+    if not isinstance(given, (str, list, tuple) if noun == "bit" else (list, tuple)):
+        raise InputError(f"{key}: expected {shape}, not {quoted(given)}")
+    if len(given) != len(variables):
+        raise InputError(f"{key}: {counted(len(given), noun)} for {counted(len(variables), 'variable')}")
+    return given
 
 
 def _start(masses: object, indices: Index) -> tuple[Fraction, ...]:
@@ -133,23 +158,26 @@ def _start(masses: object, indices: Index) -> tuple[Fraction, ...]:
 
 def to_document(interface: Interface) -> dict[str, Any]:
     """The model in its plainest file form, with the start written out."""
-    m, names = len(interface.variables), interface.states
+    names, spans = interface.states, list(pairwise(interface._domains.firsts))
+    rows = zip(*([names[y] for y in setter] for setter in interface.setters), strict=True)
     states = {
-        name: {
-            "reads": label_text(label, m),
-            "writes": [[names[row[k]], names[row[k + 1]]] for k in range(0, 2 * m, 2)],
-        }
-        for name, label, row in zip(names, interface.reads, zip(*interface.setters, strict=True), strict=True)
+        name: {"reads": reads, "writes": [list(row[low:high]) for low, high in spans]}
+        for name, reads, row in zip(names, written_readings(interface), rows, strict=True)
     }
+    variables: object = list(interface.variables)
+    if interface.values:
+        variables = dict(zip(interface.variables, map(list, interface.values), strict=True))
+    elif interface.variables == numbered(len(spans)):
+        variables = len(spans)
     return {
-        "variables": m if interface.variables == numbered(m) else list(interface.variables),
+        "variables": variables,
         "states": states,
         "start": {name: spelled(mass) for name, mass in zip(names, interface.start, strict=True) if mass},
     }
 
 
 def _literal(value: object) -> str:
-    """A string or a list of them, in the syntax that JSON and TOML share."""
+    """JSON, with no character that TOML forbids."""
     return re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
@@ -161,11 +189,20 @@ def to_json_text(interface: Interface) -> str:
     return f'{{\n  "variables": {variables},\n  "states": {{\n{rows}\n  }},\n  "start": {start}\n}}\n'
 
 
+def _inline(value: object) -> str:
+    """TOML on one line. It has no null."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{_literal(key)} = {_inline(item)}' for key, item in value.items())} }}"
+    if value is None:
+        raise InputError("TOML cannot hold the value null; write JSON")
+    return f"[{', '.join(map(_inline, value))}]" if isinstance(value, list) else _literal(value)
+
+
 def to_toml_text(interface: Interface) -> str:
     """TOML with one state on a line."""
     document = to_document(interface)
-    lines = [f"variables = {_literal(document['variables'])}", "", "[states]"]
+    lines = [f"variables = {_inline(document['variables'])}", "", "[states]"]
     for name, row in document["states"].items():
-        lines.append(f"{_literal(name)} = {{ reads = {_literal(row['reads'])}, writes = {_literal(row['writes'])} }}")
+        lines.append(f"{_literal(name)} = {{ reads = {_inline(row['reads'])}, writes = {_literal(row['writes'])} }}")
     lines += ["", "[start]", *(f"{_literal(name)} = {_literal(mass)}" for name, mass in document["start"].items())]
     return "\n".join(lines) + "\n"

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import nonnegative, spelled
-from verify.interfaces.formats.documents import read_bit
+from verify.interfaces.formats.readings import Readings
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
 from verify.reading.files import csv_text
@@ -58,10 +58,10 @@ def from_csv(text: str) -> Interface:
             names[cells[columns.state]] = None
     indices = Index(names)
     setters = [columns.setters[variable, a] for variable in variables for a in (0, 1)]
-    reads, images, start = [], list[list[Any]](), []
+    readings, images, start = Readings(variables, None), list[list[Any]](), []
     for line, cells in body:
         with located(f"line {line}"):
-            reads.append(_label(cells, columns, variables))
+            readings.add(_label(cells, columns, variables))
         column = 0
         try:
             targets = [indices.get(cells[k]) for k in setters]
@@ -73,7 +73,7 @@ def from_csv(text: str) -> Interface:
         except InputError as error:
             raise InputError(f"line {line}, column {quoted(header[column])}: {error}") from None
     masses = tuple(start) or uniform(len(body))
-    return Interface(variables, tuple(indices), tuple(reads), tuple(zip(*images, strict=True)), masses)
+    return readings.interface(tuple(indices), tuple(zip(*images, strict=True)), masses)
 
 
 def _judge(row: Row, others: Sequence[Row]) -> IsRow:
@@ -171,7 +171,7 @@ def _require_order(columns: _Columns, variables: tuple[str, ...]) -> None:
         )
 
 
-def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> int:
+def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> list[str]:
     if columns.label is None:
         bits = [cells[columns.readers[name]] for name in variables]
     else:
@@ -182,7 +182,7 @@ def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> i
             note("a short label gets leading zeros", text)
         if len(bits) != len(variables):
             raise InputError(f"the label {quoted(text)} is not {counted(len(variables), 'bit')}")
-    return sum(read_bit(bit, name) << i for i, (bit, name) in enumerate(zip(bits, variables, strict=True)))
+    return bits
 
 
 def _state(name: str, indices: Index, line: int) -> int:
@@ -202,7 +202,7 @@ def to_csv_text(interface: Interface) -> str:
     for name in (*names, *interface.variables):
         if name != name.strip() or "\n\ufeff" in name:
             raise InputError(f"CSV cannot hold the name {quoted(name)}; write JSON or TOML")
-    rows = [["state", *column_names(interface.variables), "start"]]
+    rows = [["state", *column_names(replace(interface, _shown=None)), "start"]]
     for x, name in enumerate(names):
         readings = (str(interface.reads[x] >> i & 1) for i in range(m))
         rows.append([name, *readings, *(names[setter[x]] for setter in interface.setters), spelled(interface.start[x])])

@@ -185,7 +185,7 @@ def spelled_word(subject: Description, word: Sequence[Write]) -> str:
     variables = subject._variables
     shown = [f"{variables[i].name} = {printable(repr(variables[i].choices[a])[:60])}" for i, a in word[-20:]]
     if subject._table:
-        shown = [column_name(subject._table.variables, variables[i].name, a) for i, a in word[-20:]]
+        shown = [column_name(subject._table, variables[i].name, a) for i, a in word[-20:]]
     return "; ".join([f"{len(word) - 20:,} writes"] * (len(word) > 20) + shown)
 
 

@@ -13,9 +13,10 @@ from functools import cached_property
 from itertools import product
 
 from verify.errors import InputError
+from verify.interfaces.domains import Domains
 from verify.interfaces.live.default_state import Shown, difference
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver, fault_text, spelled_word
+from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver, fault_text
 from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.live.watchdog import OutOfTime
 from verify.interfaces.model import Interface
@@ -97,22 +98,21 @@ class Explored:
 
     def table(self, what: str) -> Interface:
         subject = self.subject
-        subject._require_two_values(what)
         if self.faults:
             raise InputError(
                 f"{what} are undefined, since {fault_text(subject, self.faults[-1 if not self.is_whole else 0][1])}"
             )
-        for (x, i), reading in self.unlisted.items():
-            word = spelled_word(subject, self.origins[x][1])
-            raise InputError(
-                f"after [{word}], {subject._variables[i].name} is {reading}, which is not among its listed values"
-            )
+        variables, unlisted = subject._variables, tuple((x, i, text) for (x, i), text in sorted(self.unlisted.items()))
+        domains = Domains(tuple(len(v.choices) for v in variables), frozenset(i for _, i, _ in unlisted))
         return Interface(
-            tuple(variable.name for variable in subject._variables),
+            tuple(variable.name for variable in variables),
             self.names,
-            tuple(sum(bit << i for i, bit in enumerate(label)) for label in self.labels),
+            tuple(domains.label(map(min, label, domains.sizes)) for label in self.labels),
             tuple(tuple(moves[write] for moves in self.moves) for write in self.writes),
             tuple(self.start.get(x, Fraction(0)) for x in range(len(self.labels))),
+            None if domains.are_bits else tuple(variable.in_files for variable in variables),
+            unlisted,
+            _shown=subject._table._shown if subject._table else tuple(variable.texts for variable in variables),
         )
 
 

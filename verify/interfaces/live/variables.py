@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
-from verify.errors import InputError, located, quoted
+from verify.errors import InputError, located, printable, quoted
+from verify.interfaces.model import MAX_VALUES, Value, is_value, value_text
 
 Write: TypeAlias = tuple[int, int]  # a variable's number, and that of a value
 Word: TypeAlias = tuple[Write, ...]
 
-MAX_VALUES = 200
 UNLISTED = 255  # in place of a value's number: the getter gave none of the listed values
 FEW_VARIABLES = 24  # with more, reading them all after each write would take most of a test's time
 _BITS = (False, True)
+_LONGEST = 60  # characters of a value
 
 
 @dataclass
@@ -37,11 +39,31 @@ class Variable(NamedTuple):
     def choices(self) -> tuple[Any, ...]:
         return self.values or _BITS
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The values as Python writes them, each short and different from the others."""
+        texts = list(map(shown, self.choices))
+        return tuple(text if texts.count(text) == 1 else f"{text} (value {a})" for a, text in enumerate(texts))
+
+    @property
+    def in_files(self) -> tuple[Value, ...]:
+        """The values themselves where a model's file can hold them, and else their texts."""
+        plain = tuple(value if is_value(value) else text for value, text in zip(self.choices, self.texts, strict=True))
+        return plain if len(set(map(value_text, plain))) == len(plain) else self.texts
+
     def number(self, reading: Any) -> int:
         """The place of a getter's result among the values."""
         if not self.values:
             return bool(reading)
         return self.values.index(reading) if reading in self.values else UNLISTED
+
+
+def shown(value: object) -> str:
+    """A value as a user would type it, on one short line."""
+    if isinstance(value, Enum) and str(value.name).isidentifier():
+        return f"{type(value).__name__}.{value.name}"
+    text = printable(repr(value) if isinstance(value, str) else " ".join(repr(value).split()))
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
 
 
 def variable_of(name: str, parts: Any) -> Variable:

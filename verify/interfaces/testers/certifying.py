@@ -12,8 +12,7 @@ from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import MOST_ATTEMPTS
 from verify.interfaces.live.exploration import Explored, TimeRanOut, TooManyStates, explore
 from verify.interfaces.model import Interface, Start
-from verify.interfaces.questions import runs_for
-from verify.interfaces.reading import Model, open_model
+from verify.interfaces.reading import Model, open_model, runs_for
 from verify.interfaces.subject import Subject
 from verify.interfaces.testers import choosing, whole_table
 from verify.interfaces.testers.certification import Certification

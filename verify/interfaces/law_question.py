@@ -1,0 +1,80 @@
+"""The question `laws`."""
+
+from verify.errors import Interrupted
+from verify.exact import Number
+from verify.interfaces.law_checks import Laws, unlawful_states
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.exploration import explore
+from verify.interfaces.live.laws import live_laws
+from verify.interfaces.measure import Sampling
+from verify.interfaces.model import Start
+from verify.interfaces.reading import Model, named, open_model, runs_for, started
+from verify.interfaces.tasks import Measured, measure_task
+from verify.reading.notes import reads_files
+from verify.rechecking import rechecks
+from verify.runtime import anytime
+
+
+@reads_files
+@rechecks
+def laws(
+    model: Model,
+    *,
+    start: Start | None = None,
+    run_mean: Number | None = None,
+    run_length: Number | None = None,
+    timeout: Number | None = None,
+    encoding: str | None = None,
+    recheck: str = "auto",
+) -> Laws:
+    """Check the five laws at every state, and find the exact violation rate.
+
+    Parameters
+    ----------
+    model : Interface, Subject, dict, str or path
+        Whatever `read_interface` takes.
+    start : str, list of str or dict, optional
+        The states where runs start, or their weights, in place of the model's own.
+    run_mean : number, optional
+        Samples are the ends of runs of random writes, of geometric length with this mean. The default is 0 for a
+        table, and twice the number of variables for a `Subject`.
+    run_length : int, optional
+        In place of `run_mean`: each run has exactly this many writes.
+    timeout : number, optional
+        Seconds after which the violation rate is left unknown.
+    encoding : str, optional
+        Of the files that are read, such as "cp1251". By default it is detected.
+    recheck : {"auto", "always", "never"}
+        Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
+
+    Returns
+    -------
+    Laws
+        Whether all laws hold, each of the `failures`, and the chance that a sample has one.
+
+    Raises
+    ------
+    InputError
+        If a file or an argument is bad.
+    Interrupted
+        On Ctrl-C. Its `result` holds the answer so far.
+
+    Examples
+    --------
+    >>> result = laws("split-corner", run_mean=1)
+    >>> result.holds, result.violation_rate, result.failures[0].law
+    (False, Fraction(1, 4), 'commutation')
+    """
+    deadline, opened = anytime.Deadline.after(timeout), open_model(model)
+    runs = runs_for(opened, run_mean, run_length)
+    if isinstance(opened, Description):
+        with named(model):
+            return live_laws(explore(opened, deadline), start, runs, deadline)
+    interface = started(opened, start)
+    reports: list[Measured] = []
+    ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
+    measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
+    result = Laws(not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure), ending.cause)
+    if ending is anytime.Ending.INTERRUPTED:
+        raise Interrupted(result)
+    return result
