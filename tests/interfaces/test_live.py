@@ -72,16 +72,14 @@ def test_a_class_gets_an_exact_distance_at_a_mean_of_2m():
     assert str(failure.value).count("\n    b.") == 4
 
 
-def test_many_values_get_laws_and_nothing_else():
+def test_many_values_get_laws_and_their_certificate():
     listed = {"debug": bool, "mode": Mode, "level": (10, 20, 30)}
     assert verify.laws(verify.Subject.from_attributes(Config, **listed)).holds
     subject = verify.Subject.from_attributes(Chatty, **listed)
     result = verify.laws(subject)
     assert (("level", 2),) in {failure.writes for failure in result.failures if failure.law == "preservation"}
     assert "level = 30" in str(result)
-    for question in (verify.distance, lambda s: verify.certify(s, **GUARANTEE), lambda s: verify.laws(s).certificate()):
-        with pytest.raises(verify.InputError, match=r"'level' has 3 values, and .* need two"):
-            question(subject)
+    assert verify.check(result.certificate()).complete
 
 
 def test_a_script_uses_concrete_values_and_fails():
@@ -96,8 +94,9 @@ def test_a_value_that_is_not_listed():
     lower = verify.Subject(lambda: ["a"], {"v": (lambda box: box[0], lambda box, v: plain(box, v.lower()), ("a", "B"))})
     assert "success" in {failure.law for failure in verify.laws(lower).failures}
     assert "reads 'b'" in verify.certify(lower, **GUARANTEE).witness.message
-    with pytest.raises(verify.InputError, match="fresh object's 'level' is 10"):
-        verify.laws(verify.Subject.from_attributes(Config, level=(20, 30)))
+    unlisted_default = verify.Subject.from_attributes(Config, level=(20, 30))
+    assert not verify.laws(unlisted_default).holds
+    assert "reads 10" in verify.certify(unlisted_default, **GUARANTEE).witness.message
 
 
 def test_weighted_starts_immutable_objects_and_state_in_c():

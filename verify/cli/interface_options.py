@@ -20,6 +20,7 @@ from verify.cli.usage import Choice
 from verify.errors import InputError, located, quoted
 from verify.exact import brief, nonnegative
 from verify.interfaces import export
+from verify.interfaces.reading import REFUSALS
 from verify.interfaces.tasks import ENGINES
 from verify.reading.files import first_repeat
 from verify.rendering.report import Result
@@ -27,11 +28,21 @@ from verify.rendering.report import Result
 MODEL_HELP = """MODEL is a JSON, TOML or CSV file (- for stdin), a gallery name such as twist:m=3, or a Python object
 such as file.py:name."""
 
+behaviour_flags = together(
+    click.option(
+        "--refusals",
+        type=Choice(REFUSALS),
+        default="fail",
+        help="With ignore, a write that raises changes nothing. [default: fail]",
+    ),
+    click.option("--observed", is_flag=True, help="States are one if no writes and reads tell them apart."),
+)
 measure_flags = together(
     click.argument("model", shell_complete=gallery_names("interface")),
     click.option("--start", multiple=True, metavar="STATE[=WEIGHT]", help="Start runs here; may be repeated."),
     click.option("--run-mean", metavar="L", help="Sample after geometric runs of this mean. [default: 0; live: 2m]"),
     click.option("--run-length", metavar="K", help="Sample the ends of runs of exactly K writes."),
+    behaviour_flags,
 )
 distance_flags = together(
     click.option("--added-states", is_flag=True, help="The record may have more states."),

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 import verify
+from verify.cli.interface_options import behaviour_flags
 from verify.cli.options import Output, emit, encoding_flag, json_flag
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
@@ -24,9 +25,10 @@ from verify.rendering.report import FORMAT
 @click.argument("model", required=False)
 @click.option("--as", "form", type=Choice(["json", "toml", "csv", "dot"]), default="json", help="MODEL's format.")
 @click.option("--copy", "folder", metavar="DIR", help="Copy the gallery's files into a new folder.")
+@behaviour_flags
 @encoding_flag
 @json_flag
-def command(model: str | None, form: str, folder: str | None, as_json: bool) -> int:
+def command(model: str | None, form: str, folder: str | None, as_json: bool, refusals: str, observed: bool) -> int:
     """List the gallery, or print one MODEL as a file to start from. Of your own file, it shows how that is read."""
     if folder is not None:
         return _copy(folder, model)
@@ -34,7 +36,7 @@ def command(model: str | None, form: str, folder: str | None, as_json: bool) -> 
         return Output(as_json=as_json).deliver(verify.gallery())
     if any(listing.name == model and listing.kind in ("contract", "program") for listing in verify.gallery().models):
         raise InputError(f"{model}: only an interface or a DAG is one file; --copy DIR gives the gallery's files")
-    found = _read(model, form)
+    found = _read(model, form, refusals, observed)
     if isinstance(found, Dag):
         if form not in ("json", "dot"):
             raise InputError("a DAG is printed as json or dot")
@@ -51,12 +53,12 @@ def command(model: str | None, form: str, folder: str | None, as_json: bool) -> 
     return 0
 
 
-def _read(model: str, form: str) -> "Dag | verify.Interface":
+def _read(model: str, form: str, refusals: str, observed: bool) -> "Dag | verify.Interface":
     """A CSV or JSON file may hold either. It is a DAG if it is plainly no interface."""
     if form == "dot" or model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES:
         return verify.read_dag(model)
     try:
-        return verify.read_interface(model)
+        return verify.read_interface(model, refusals=refusals, observed=observed)
     except InputError as error:
         if model == "-" or not str(error).startswith(f"{printable(model)}: not a model"):
             raise

@@ -4,7 +4,7 @@ from verify.errors import Interrupted
 from verify.exact import Number
 from verify.interfaces.law_checks import Laws, unlawful_states
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.exploration import explore
+from verify.interfaces.live.exploration import as_observed, explore
 from verify.interfaces.live.laws import live_laws
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Start
@@ -23,6 +23,8 @@ def laws(
     start: Start | None = None,
     run_mean: Number | None = None,
     run_length: Number | None = None,
+    refusals: str = "fail",
+    observed: bool = False,
     timeout: Number | None = None,
     encoding: str | None = None,
     recheck: str = "auto",
@@ -40,6 +42,10 @@ def laws(
         table, and twice the number of variables for a `Subject`.
     run_length : int, optional
         In place of `run_mean`: each run has exactly this many writes.
+    refusals : {"fail", "ignore"}
+        With "ignore", a live object's write that raises is one that changes nothing.
+    observed : bool
+        Whether states count as one if no sequence of writes and reads tells them apart.
     timeout : number, optional
         Seconds after which the violation rate is left unknown.
     encoding : str, optional
@@ -65,12 +71,13 @@ def laws(
     >>> result.holds, result.violation_rate, result.failures[0].law
     (False, Fraction(1, 4), 'commutation')
     """
-    deadline, opened = anytime.Deadline.after(timeout), open_model(model)
+    deadline, opened = anytime.Deadline.after(timeout), open_model(model, refusals)
     runs = runs_for(opened, run_mean, run_length)
     if isinstance(opened, Description):
         with named(model):
+            opened = as_observed(opened, deadline) if observed else opened
             return live_laws(explore(opened, deadline), start, runs, deadline)
-    interface = started(opened, start)
+    interface = started(opened, start, observed)
     reports: list[Measured] = []
     ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
     measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)

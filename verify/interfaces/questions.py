@@ -33,6 +33,8 @@ def distance(
     start: Start | None = None,
     run_mean: Number | None = None,
     run_length: Number | None = None,
+    refusals: str = "fail",
+    observed: bool = False,
     added_states: bool | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
@@ -55,6 +57,10 @@ def distance(
         table, and twice the number of variables for a `Subject`.
     run_length : int, optional
         In place of `run_mean`: each run has exactly this many writes.
+    refusals : {"fail", "ignore"}
+        With "ignore", a live object's write that raises is one that changes nothing.
+    observed : bool
+        Whether states count as one if no sequence of writes and reads tells them apart.
     added_states : bool, optional
         Whether the record may have more states (D∞) or not (D). By default, only if 2^m does not divide their number.
     engine : {"auto", "tuned", "sat", "z3"}
@@ -94,7 +100,7 @@ def distance(
     deadline = anytime.Deadline.after(timeout)
     return _solve(
         Distance,
-        *_sampled(model, start, run_mean, run_length, deadline),
+        *_sampled(model, start, run_mean, run_length, refusals, observed, deadline),
         added_states,
         engine,
         deadline,
@@ -112,6 +118,8 @@ def complete(
     start: Start | None = None,
     run_mean: Number | None = None,
     run_length: Number | None = None,
+    refusals: str = "fail",
+    observed: bool = False,
     added_states: bool | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
@@ -127,7 +135,9 @@ def complete(
     ----------
     model : Interface, Subject, dict, str or path
         Whatever `read_interface` takes.
-    start, run_mean, run_length, added_states, engine, timeout, max_memory, seed, progress, encoding, recheck
+    start, run_mean, run_length, refusals, observed
+        As for `distance`.
+    added_states, engine, timeout, max_memory, seed, progress, encoding, recheck
         As for `distance`.
 
     Returns
@@ -151,7 +161,7 @@ def complete(
     deadline = anytime.Deadline.after(timeout)
     return _solve(
         Completion,
-        *_sampled(model, start, run_mean, run_length, deadline),
+        *_sampled(model, start, run_mean, run_length, refusals, observed, deadline),
         added_states,
         engine,
         deadline,
@@ -162,11 +172,17 @@ def complete(
 
 
 def _sampled(
-    model: Model, start: Start | None, run_mean: Number | None, run_length: Number | None, deadline: anytime.Deadline
+    model: Model,
+    start: Start | None,
+    run_mean: Number | None,
+    run_length: Number | None,
+    refusals: str,
+    observed: bool,
+    deadline: anytime.Deadline,
 ) -> tuple[Interface, Runs, Coverage | None]:
-    opened = open_model(model)
+    opened = open_model(model, refusals)
     runs = runs_for(opened, run_mean, run_length)
-    interface = started(tabulated(opened, model, deadline), start)
+    interface = started(tabulated(opened, model, deadline), start, observed)
     return interface, runs, opened._coverage() if isinstance(opened, Description) else None
 
 

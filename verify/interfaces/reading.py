@@ -15,7 +15,9 @@ from verify.interfaces.gallery import EXHIBITS, build
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.exploration import explore
 from verify.interfaces.measure import Runs
+from verify.interfaces.minimising import minimised
 from verify.interfaces.model import Interface, Start
+from verify.reading.arguments import flag, require_choice
 from verify.reading.files import FileName, parse_json, parse_toml, read_text, shown, suffix_among, write_file
 from verify.reading.notes import reads_files
 from verify.reading.specs import load_object, names_object, split_parameters
@@ -23,11 +25,14 @@ from verify.runtime.anytime import Deadline
 
 Model: TypeAlias = Interface | Description | Mapping[str, Any] | FileName
 
+REFUSALS = ("fail", "ignore")
 WRITERS = {".json": formats.to_json_text, ".toml": formats.to_toml_text, ".csv": csv_format.to_csv_text}
 
 
 @reads_files
-def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
+def read_interface(
+    model: Model, *, refusals: str = "fail", observed: bool = False, encoding: str | None = None
+) -> Interface:
     """Read a model as a table.
 
     Parameters
@@ -36,6 +41,10 @@ def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
         A JSON, TOML or CSV file (`-` is stdin); a gallery name such as "twist:m=3"; a Python object's name such as
         "file.py:subject", which runs that file; or a dictionary in the form of the JSON file. A `Subject` is run,
         and written out as the table of its reachable states.
+    refusals : {"fail", "ignore"}
+        With "ignore", a live object's write that raises is one that changes nothing.
+    observed : bool
+        Whether states count as one if no sequence of writes and reads tells them apart.
     encoding : str, optional
         The encoding of a file. By default it is detected.
 
@@ -48,7 +57,7 @@ def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
     ------
     InputError
         If the model cannot be read. The message names the file, the place and the cause. A `Subject` has no table
-        if a variable has more than two values, a write raises, or it reaches more than its `max_states` states.
+        if a write raises and that is not ignored, or it reaches more than its `max_states` states.
 
     Examples
     --------
@@ -57,7 +66,7 @@ def read_interface(model: Model, *, encoding: str | None = None) -> Interface:
     >>> read_interface({"variables": 1, "states": {"stuck": {"reads": "0", "writes": [["stuck", "stuck"]]}}}).states
     ('stuck',)
     """
-    return tabulated(open_model(model), model, Deadline.after(None))
+    return started(tabulated(open_model(model, refusals), model, Deadline.after(None)), None, observed)
 
 
 def tabulated(opened: Interface | Description, name: object, deadline: Deadline) -> Interface:
@@ -74,8 +83,10 @@ def runs_for(opened: Interface | Description, run_mean: Number | None, run_lengt
     return Runs.of(run_mean, run_length)
 
 
-def started(interface: Interface, start: Start | None) -> Interface:
-    return interface if start is None else interface.with_start(start)
+def started(interface: Interface, start: Start | None, observed: bool = False) -> Interface:
+    """States are merged last, so that `start` may name any of them."""
+    table = interface if start is None else interface.with_start(start)
+    return minimised(table) if flag("observed", observed) else table
 
 
 def named(model: object) -> AbstractContextManager[None]:
@@ -83,7 +94,13 @@ def named(model: object) -> AbstractContextManager[None]:
     return located(model) if isinstance(model, str) else nullcontext()
 
 
-def open_model(model: Model) -> Interface | Description:
+def open_model(model: Model, refusals: str = "fail") -> Interface | Description:
+    require_choice("refusals", refusals, REFUSALS)
+    opened = _open(model)
+    return opened._ignoring_refusals() if refusals == "ignore" and isinstance(opened, Description) else opened
+
+
+def _open(model: Model) -> Interface | Description:
     if not isinstance(model, str | os.PathLike):
         return _from_object(model)
     with located(shown(model)):
@@ -121,7 +138,9 @@ def _read_file(path: FileName) -> Interface:
 
 
 @reads_files
-def write_interface(model: Model, path: FileName, *, encoding: str | None = None) -> None:
+def write_interface(
+    model: Model, path: FileName, *, refusals: str = "fail", observed: bool = False, encoding: str | None = None
+) -> None:
     """Write a model to a file, whole or not at all.
 
     Parameters
@@ -130,6 +149,10 @@ def write_interface(model: Model, path: FileName, *, encoding: str | None = None
         Whatever `read_interface` takes.
     path : str or path
         Its suffix chooses the format: `.json`, `.toml` or `.csv`. The file is written in UTF-8.
+    refusals : {"fail", "ignore"}
+        With "ignore", a live object's write that raises is one that changes nothing.
+    observed : bool
+        Whether states count as one if no sequence of writes and reads tells them apart.
     encoding : str, optional
         The encoding of `model`, if that is a file.
 
@@ -151,4 +174,4 @@ def write_interface(model: Model, path: FileName, *, encoding: str | None = None
     True
     """
     writer = WRITERS[suffix_among(path, list(WRITERS))]
-    write_file(path, writer(read_interface(model)))
+    write_file(path, writer(read_interface(model, refusals=refusals, observed=observed)))

@@ -1,8 +1,9 @@
 """What the code that runs a live object needs to know of it. Users fill this in through `verify.Subject`."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from copy import copy
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 from verify.errors import InputError, quoted
 from verify.interfaces.coverage import Coverage
@@ -25,6 +26,14 @@ class Description:
     _max_states: int
     _read_all: Callable[[Any], Any] | None = None  # set where all variables are attributes
     _table: Interface | None = None  # set where the object only plays a table
+    _ignores_refusals = False
+    _half_written: set[int]  # then: the variables that have been seen to change the object before they raise
+    _classes: Mapping[Hashable, Hashable] | None = None  # for each state, the first that behaves as it does
+
+    def _ignoring_refusals(self) -> Self:
+        other = copy(self)
+        other._ignores_refusals, other._half_written = True, set()
+        return other
 
     @property
     def _default_state(self) -> DefaultState | None:

@@ -5,12 +5,14 @@ from contextlib import contextmanager, suppress
 from operator import getitem
 from typing import Any
 
-from verify.errors import InputError, error_text, printable, quoted
+from verify.errors import InputError, error_text, printable
 from verify.interfaces.live.default_state import Readout
 from verify.interfaces.live.description import Description
+from verify.interfaces.live.values import identity, same_value, shown
 from verify.interfaces.live.variables import FEW_VARIABLES, UNLISTED, Fault, Variable, Word, Write
 from verify.interfaces.live.watchdog import OutOfTime, Stalled, watchdog
 from verify.interfaces.notation import column_name
+from verify.reading.notes import current_reading
 from verify.runtime.anytime import Deadline
 
 MOST_ATTEMPTS = 8  # at one question, if the default state is revised each time
@@ -24,13 +26,16 @@ class Driver:
         self.subject, variables = subject, subject._variables
         self.thing: Any = _NOTHING
         self.start, self.history, self._made = 0, list[Write](), 0
+        self.refusal: tuple[int, str] | None = None  # the latest that was ignored: its place in `history`, its error
+        self._ignored: set[int] = set()  # the places of all those
+        self._texts: list[dict[Hashable, str]] = [{} for _ in variables]
         self._setters, self._choices = [v.set for v in variables], [v.choices for v in variables]
         self._getters, self._immutable, self._state = [v.get for v in variables], subject._immutable, subject.state
         self._by_truth = not any(v.values for v in variables)
         self._default = subject._default_state
         self._version: Hashable = None  # of the default state, when the work began
         self.rereads, self.last_label = len(variables) <= FEW_VARIABLES, b""
-        self._all_bits = all(v.choices == (False, True) for v in variables)
+        self._all_bits = all(same_value(v.choices, (False, True)) for v in variables)
         try:
             self._places = [{value: k for k, value in enumerate(v.choices)} for v in variables]
         except TypeError:
@@ -40,6 +45,7 @@ class Driver:
         """Make a fresh object, and write the word to it."""
         self.close()
         self.start, self.history, self._made = start, [], self._made + 1
+        self.refusal, self._ignored = None, set()
         with self._own("making an object"):
             self.thing = self.subject._makers[start]()
         for write in word:
@@ -50,9 +56,27 @@ class Driver:
         try:
             result = self._setters[write[0]](self.thing, self._choices[write[0]][write[1]])
         except (Exception, SystemExit) as error:
-            raise self.fault("raises", error_text(error)) from None
+            if not self.subject._ignores_refusals:
+                raise self.fault("raises", error_text(error)) from None
+            self._ignore(error_text(error))
+            return
         if self._immutable:
             self.thing = result
+
+    def _ignore(self, error: str) -> None:
+        """The setter may have got half-way. So the object is compared with one that is made without that write."""
+        history, ignored = self.history, self._ignored | {len(self.history) - 1}
+        if not self._immutable:
+            left = None
+            with suppress(Fault):
+                left = self.checked_state(), self.label()
+            self.replay(self.start, [write for k, write in enumerate(history) if k not in ignored])
+            if left != (self.checked_state(), self.label()) and history[-1][0] not in self.subject._half_written:
+                self.subject._half_written.add(history[-1][0])
+                what = fault_text(self.subject, Fault("raises", self.start, tuple(history), error))
+                warning = "but has changed the object by then. --refusals ignore counts it as changing nothing"
+                current_reading().extend([f"Beware: {what}, {warning}, which the real object does not do."])
+        self.history, self._ignored, self.refusal = history, ignored, (len(history) - 1, error)
 
     def state(self) -> Hashable:
         """A getter may fill a cache, so where they are run each time, the getters come first."""
@@ -101,14 +125,16 @@ class Driver:
             return self._default.readout(self.thing) if self._default else {}
 
     def reading(self, i: int) -> str:
+        """What a variable reads, for people. Two readings have the same text only if they are the same."""
         with self._own("reading it"):
-            return printable(repr(self._getters[i](self.thing))[:80])
-
-    def require_listed(self, label: bytes) -> None:
-        if UNLISTED in label:
-            i = label.index(UNLISTED)
-            name = quoted(self.subject._variables[i].name)
-            raise InputError(f"a fresh object's {name} is {self.reading(i)}, which is not among its listed values")
+            value, texts = self._getters[i](self.thing), self._texts[i]
+            if (key := identity(value)) not in texts:
+                text = shown(value)
+                taken = text in texts.values() or (
+                    self.subject._variables[i].number(value) == UNLISTED and text in self.subject._variables[i].texts
+                )
+                texts[key] = f"{text} (reading {len(texts) + 1})" if taken else text
+            return texts[key]
 
     def fault(self, kind: str, detail: str) -> Fault:
         return Fault(kind, self.start, tuple(self.history), detail)
@@ -136,7 +162,7 @@ class Driver:
 
     def revise_state(self, walks: Sequence[tuple[int, Word]], deadline: Deadline) -> bool:
         """After a fault, vet the default state along these walks. True if it has changed since the work began."""
-        if not (state := self._default):
+        if not (state := self._default) or self.subject._classes:  # the classes were found with a vetted state
             return False
         version = self._version
         if walks:
@@ -170,6 +196,9 @@ class Driver:
                         with self._own("taking a fresh object's state"):
                             state.prepare(self._replayed, starts)
                         self._version, self._state = state.version, state.quickest
+                    if classes := self.subject._classes:
+                        take = state.quickest if state else self.subject.state
+                        self._state = lambda thing: classes.get(found := take(thing), found)
                     yield
                 finally:
                     self.close()
@@ -183,10 +212,10 @@ class Driver:
 def spelled_word(subject: Description, word: Sequence[Write]) -> str:
     """Writes with their concrete values."""
     variables = subject._variables
-    shown = [f"{variables[i].name} = {printable(repr(variables[i].choices[a])[:60])}" for i, a in word[-20:]]
+    texts = [f"{variables[i].name} = {variables[i].texts[a]}" for i, a in word[-20:]]
     if subject._table:
-        shown = [column_name(subject._table, variables[i].name, a) for i, a in word[-20:]]
-    return "; ".join([f"{len(word) - 20:,} writes"] * (len(word) > 20) + shown)
+        texts = [column_name(subject._table, variables[i].name, a) for i, a in word[-20:]]
+    return "; ".join([f"{len(word) - 20:,} writes"] * (len(word) > 20) + texts)
 
 
 def fault_text(subject: Description, fault: Fault) -> str:

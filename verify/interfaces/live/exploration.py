@@ -7,6 +7,7 @@ on a fresh object whenever another write is to be tried there. A switch has two 
 
 import random
 from collections.abc import Hashable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -19,6 +20,7 @@ from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver, fault_text
 from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.live.watchdog import OutOfTime
+from verify.interfaces.minimising import classes, note_merging, representatives
 from verify.interfaces.model import Interface
 from verify.runtime.anytime import Deadline
 
@@ -51,6 +53,7 @@ class Explored:
     moves: list[dict[Write, int]] = field(default_factory=list)
     start: dict[int, Fraction] = field(default_factory=dict)
     faults: list[tuple[int, Fault]] = field(default_factory=list)
+    numbers: dict[Hashable, int] = field(default_factory=dict)  # of the states, by their snapshots
 
     @property
     def writes(self) -> list[Write]:
@@ -72,7 +75,7 @@ class Explored:
     @cached_property
     def unlawful(self) -> list[int]:
         """The states at which some law fails."""
-        return [x for x in range(len(self.labels)) if any(self.failing(x))]
+        return [x for x in range(len(self.labels)) if UNLISTED in self.labels[x] or any(self.failing(x))]
 
     def failing(self, x: int) -> Iterator[Instance]:
         """The instances that fail at a state. One that holds a write with no outcome is skipped."""
@@ -91,6 +94,16 @@ class Explored:
                 elif first[0] < second[0] and moves[z].get(first, end) != end:
                     yield "commutation", (first, second), (second, first), None, end, moves[z][first]
 
+    def classes(self) -> list[int]:
+        """Each state's number once those that behave alike are merged. A refusal is behaviour too."""
+        if not self.is_whole:
+            self.table("the states that behave alike")
+        readings = (
+            (label, *(self.unlisted[x, i] for i, a in enumerate(label) if a == UNLISTED))
+            for x, label in enumerate(self.labels)
+        )
+        return classes(readings, [[moves.get(write, -1) for moves in self.moves] for write in self.writes])
+
     def contrast(self, x: int, y: int) -> tuple[str, str]:
         """Two states for people: the fields in which they differ, or else all of each."""
         one, other = ({path: it for path, it in (self.readouts[0] | self.readouts[z]).items() if it} for z in (x, y))
@@ -99,9 +112,9 @@ class Explored:
     def table(self, what: str) -> Interface:
         subject = self.subject
         if self.faults:
-            raise InputError(
-                f"{what} are undefined, since {fault_text(subject, self.faults[-1 if not self.is_whole else 0][1])}"
-            )
+            cause = fault_text(subject, self.faults[-1 if not self.is_whole else 0][1])
+            advice = "; with --refusals ignore, such a write changes nothing" * self.is_whole
+            raise InputError(f"{what} are undefined, since {cause}{advice}")
         variables, unlisted = subject._variables, tuple((x, i, text) for (x, i), text in sorted(self.unlisted.items()))
         domains = Domains(tuple(len(v.choices) for v in variables), frozenset(i for _, i, _ in unlisted))
         return Interface(
@@ -137,18 +150,30 @@ def explore(subject: Description, deadline: Deadline, limit: int | None = None) 
     return explorer.found
 
 
+def as_observed(subject: Description, deadline: Deadline) -> Description:
+    """The same subject, whose states are one if they behave alike. To know that, they must all be explored."""
+    try:
+        found = explore(subject, deadline)
+    except (TooManyStates, TimeRanOut) as error:
+        raise InputError(f"--observed needs all the states, and {str(error).partition(';')[0]}") from None
+    number, states, other = found.classes(), list(found.numbers), copy(subject)
+    note_merging(number)
+    firsts = representatives(number)
+    other._classes = {state: states[firsts[k]] for state, k in zip(states, number, strict=True)}
+    return other
+
+
 class _Explorer:
     def __init__(self, subject: Description, limit: int, deadline: Deadline) -> None:
         self.driver, self.found, self.at = Driver(subject), Explored(subject), 0
         self._limit, self._deadline = limit, deadline
-        self._numbers: dict[Hashable, int] = {}
+        self._numbers = self.found.numbers
 
     def run(self) -> None:
         driver, found = self.driver, self.found
         for start, weight in enumerate(found.subject._weights):
             if weight:
                 driver.replay(start, ())
-                driver.require_listed(driver.label())
                 x = self._identify()
                 found.start[x] = found.start.get(x, Fraction(0)) + weight
         for self.at, (start, word) in enumerate(found.origins):  # the list grows on the way

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum
+from itertools import combinations, starmap
 from typing import Any, NamedTuple, TypeAlias
 
-from verify.errors import InputError, located, printable, quoted
+from verify.errors import InputError, located, quoted
+from verify.interfaces.live.values import same_value, shown
 from verify.interfaces.model import MAX_VALUES, Value, is_value, value_text
 
 Write: TypeAlias = tuple[int, int]  # a variable's number, and that of a value
@@ -14,7 +15,6 @@ Word: TypeAlias = tuple[Write, ...]
 UNLISTED = 255  # in place of a value's number: the getter gave none of the listed values
 FEW_VARIABLES = 24  # with more, reading them all after each write would take most of a test's time
 _BITS = (False, True)
-_LONGEST = 60  # characters of a value
 
 
 @dataclass
@@ -55,15 +55,7 @@ class Variable(NamedTuple):
         """The place of a getter's result among the values."""
         if not self.values:
             return bool(reading)
-        return self.values.index(reading) if reading in self.values else UNLISTED
-
-
-def shown(value: object) -> str:
-    """A value as a user would type it, on one short line."""
-    if isinstance(value, Enum) and str(value.name).isidentifier():
-        return f"{type(value).__name__}.{value.name}"
-    text = printable(repr(value) if isinstance(value, str) else " ".join(repr(value).split()))
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+        return next((a for a, value in enumerate(self.values) if same_value(value, reading)), UNLISTED)
 
 
 def variable_of(name: str, parts: Any) -> Variable:
@@ -78,6 +70,6 @@ def variable_of(name: str, parts: Any) -> Variable:
         if isinstance(parts[2], str) or not isinstance(parts[2], Iterable):
             raise InputError("list its values, such as (False, True)")
         values = tuple(value for value, _ in zip(parts[2], range(MAX_VALUES + 1), strict=False))
-        if not 2 <= len(values) <= MAX_VALUES or any(values.index(value) != k for k, value in enumerate(values)):
+        if not 2 <= len(values) <= MAX_VALUES or any(starmap(same_value, combinations(values, 2))):
             raise InputError(f"list 2 to {MAX_VALUES} values, no two of them equal")
     return Variable(name, parts[0], parts[1], values)

@@ -10,9 +10,9 @@ from verify.exact import Number, brief, count_of, whole
 from verify.interfaces.distances import Distance
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import MOST_ATTEMPTS
-from verify.interfaces.live.exploration import Explored, TimeRanOut, TooManyStates, explore
+from verify.interfaces.live.exploration import Explored, TimeRanOut, TooManyStates, as_observed, explore
 from verify.interfaces.model import Interface, Start
-from verify.interfaces.reading import Model, open_model, runs_for
+from verify.interfaces.reading import Model, open_model, runs_for, started
 from verify.interfaces.subject import Subject
 from verify.interfaces.testers import choosing, whole_table
 from verify.interfaces.testers.certification import Certification
@@ -39,6 +39,8 @@ def certify(
     start: Start | None = None,
     run_mean: Number | None = None,
     run_length: Number | None = None,
+    refusals: str = "fail",
+    observed: bool = False,
     added_states: bool | None = None,
     samples: Number | None = None,
     max_calls: Number = 10**8,
@@ -77,6 +79,10 @@ def certify(
         table, and twice the number of variables for a `Subject`.
     run_length : int, optional
         In place of `run_mean`: each run has exactly this many writes.
+    refusals : {"fail", "ignore"}
+        With "ignore", a live object's write that raises is one that changes nothing.
+    observed : bool
+        Whether states count as one if no sequence of writes and reads tells them apart.
     added_states : bool, optional
         Whether the record may have more states (D∞) or not (D). The default is D for a table whose states can
         fill whole cubes, and else D∞.
@@ -116,8 +122,8 @@ def certify(
     >>> [certify("split-corner", epsilon="1/4", delta="1%", tester=name).verdict for name in ("laws", "audit")]
     ['passed', 'rejected']
     """
-    deadline, opened = Deadline.after(timeout), open_model(model)
-    subject = _subject_of(opened, start)
+    deadline, opened = Deadline.after(timeout), open_model(model, refusals)
+    subject = _subject_of(opened, start, flag("observed", observed), deadline)
     numbers = {"depth": depth, "support": support, "samples": samples, "edits": edits}
     cap, size, count, further = (count_of(name, value, 1) for name, value in numbers.items())
     with located("max calls"):
@@ -149,9 +155,13 @@ def certify(
     return result
 
 
-def _subject_of(opened: Interface | Description, start: Start | None) -> Description:
+def _subject_of(
+    opened: Interface | Description, start: Start | None, observed: bool, deadline: Deadline
+) -> Description:
+    if observed and isinstance(opened, Description):
+        opened = opened._table or as_observed(opened, deadline)
     if isinstance(opened, Interface):
-        return Subject.from_table(opened if start is None else opened.with_start(start))
+        return Subject.from_table(started(opened, start, observed))
     if start is not None:
         raise InputError("start: a live object starts from what its subject makes")
     opened._require_two_values("testers")

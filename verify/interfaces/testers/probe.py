@@ -86,8 +86,6 @@ class Probe:
         self.samples += 1
         driver.replay(start, word)
         state, label = driver.checked_state(), driver.label()
-        if not word:
-            driver.require_listed(label)
         if max(label) > 1:
             raise Mismatch((start, word))
         if (known := self._held.get(state)) is None:

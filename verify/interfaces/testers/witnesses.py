@@ -18,7 +18,7 @@ from verify.interfaces.law_checks import word_json
 from verify.interfaces.live.default_state import difference
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import Driver, fault_text, spelled_word
-from verify.interfaces.live.variables import Fault, Word
+from verify.interfaces.live.variables import UNLISTED, Fault, Word
 from verify.interfaces.testers.probe import written
 from verify.reading.specs import names_object
 
@@ -64,7 +64,8 @@ def first_fault(driver: Driver, start: int, word: Word) -> Finding | None:
     try:
         driver.replay(start, ())
         label = driver.label()
-        driver.require_listed(label)
+        if UNLISTED in label:
+            return Finding("reads", start, (), driver.reading(i := label.index(UNLISTED)), variable=i)
         seen: dict[bytes, tuple[Hashable, int]] = {label: (driver.checked_state(), 0)}
         for k, write in enumerate(word, 1):
             driver.write(write)
@@ -135,6 +136,8 @@ def witness_of(subject: Description, finding: Finding, source: object) -> Witnes
         other = f"[{spelled_word(subject, versus)}]" if versus else "no writes"
         ends = f"leave the same readings and different states: {finding.detail}"
         message = f"{other} and [{spelled_word(subject, word)}] {ends}"
+    elif finding.kind == "reads" and not word:
+        message = f"on a fresh object, variable {variable.name} has none of its values, but reads {finding.detail}"
     elif finding.kind == "reads":
         expected = finding.expected if subject._table else variable.choices[finding.expected]
         message = f"after [{spelled_word(subject, word)}], variable {variable.name} should read {expected!r}"
