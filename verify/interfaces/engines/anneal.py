@@ -31,23 +31,24 @@ _SCHEDULES = (
     (0.3, 0.7, 0.15),
 )
 _FIRST_MOVES = 300_000
+_KEPT_WEIGHT = 1000  # of an entry that must be kept, in those of the heaviest state
 
 
 def runs(bounds: Bounds, seed: int) -> Iterator[int]:
     """Anneal from the best placement, again and again and ever longer. Yields the effort of each run."""
     problem = bounds.problem
-    if problem.m > 20:
+    if problem.domains.bits > 20:
         return
     annealer, rng = _Annealer(problem), random.Random(seed)
     for run in count():
         moves = int(_FIRST_MOVES * (1 + run / 2))
         penalty, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
-        proposal = annealer.improve(bounds.placement, (penalty, hot * problem.m, cold), moves, rng)
+        proposal = annealer.improve(bounds.placement, (penalty, hot * len(problem.setters) / 2, cold), moves, rng)
         if proposal is None:
             return
         if bounds.offer(proposal):
             bounds.tidy()
-        yield moves * (problem.m + 2) // 12 + 2 * len(problem.bulk.charged)
+        yield moves * annealer.cost // 12 + 2 * len(problem.bulk.charged)
 
 
 class _Annealer:
@@ -55,7 +56,14 @@ class _Annealer:
         self._problem = problem
         charged = problem.bulk.charged.astype(np.int64)
         x, y, i, a = problem.bulk.effects(charged).T
-        self._cells = np.stack([x, y, ~(1 << i), a << i, charged % problem.width], 1)
+        bulk, domains = problem.bulk, problem.domains
+        listed = a < bulk.sizes[i]  # an unlisted reading is changed whatever is done
+        self._lost = charged[~listed].tolist()
+        charged, x, y, i, a = (array[listed] for array in (charged, x, y, i, a))
+        self._cells = np.stack([x, y, ~bulk.masks[i], a << bulk.shifts[i], charged % problem.budgets, i], 1)
+        self._is_kept = np.isin(charged % problem.width, list(problem.kept))
+        self._fields = np.stack([bulk.shifts, np.diff(domains.shifts), bulk.sizes], 1)
+        self.cost = (len(problem.setters) // 2 + 2) * len(problem.setters) // (2 * problem.m)  # of a move
         cells = np.repeat(np.arange(len(charged)), 2)
         states, distinct = np.stack([x, y], 1).ravel(), np.stack([np.full(len(x), True), x != y], 1).ravel()
         order = np.argsort(states[distinct], kind="stable")
@@ -66,22 +74,26 @@ class _Annealer:
         self, placement: Placement, schedule: tuple[float, float, float], moves: int, rng: random.Random
     ) -> Placement | None:
         """The best placement of one run, or None if the cubes are too large to lay out."""
-        problem, m = self._problem, self._problem.m
-        start = renumbered(placement, m)
-        cubes = problem.cubes or min(problem.n, 2 * (max(start) >> m) + 10)
-        if cubes << m > _MAX_POSITIONS:
+        problem, bits = self._problem, self._problem.domains.bits
+        start = renumbered(placement, bits)
+        cubes = problem.cubes or min(problem.n, 2 * (max(start) >> bits) + 10)
+        if cubes << bits > _MAX_POSITIONS:
             return None
         entries = [entry for entry in problem.changed(placement) if problem.weight(entry)]
+        if not (entries := [entry for entry in entries if entry % problem.width not in problem.kept]):
+            return None
         totals = problem.column_weights(entries)
         # Temperatures are in units of a changed entry's weight. Drawing it serves weights of any spread.
         unit = max(problem.weight(rng.choice(entries)), max(totals) >> 20)
         weights = np.array([min(weight, 2 * max(totals)) / unit for weight in problem.weights])
+        weights = np.where(self._is_kept, _KEPT_WEIGHT * weights.max(), weights[self._cells[:, 0]])
+        fixed = np.array([min(total, 2 * max(totals)) / unit for total in problem.column_weights(self._lost)])
         position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
-        occupant = np.full(cubes << m, -1, dtype=np.int64)
+        occupant = np.full(cubes << bits, -1, dtype=np.int64)
         occupant[position] = np.arange(problem.n)
         state = position, occupant, best
         seed = rng.randrange(1, anneal_kernel.MODULUS)
         compiled(anneal_kernel).anneal(
-            m, self._cells, weights, self._first, self._touching, *state, schedule, moves, seed
+            self._fields, fixed, self._cells, weights, self._first, self._touching, *state, schedule, moves, seed
         )
         return list(best.tolist())

@@ -1,6 +1,6 @@
 """The inner loop of simulated annealing on placements, in the subset of Python that numba compiles.
 
-A row of `cells` describes a charged entry: (state, target, keep, value, column). The entry is kept if
+A row of `cells` describes a charged entry: (state, target, keep, value, budget, variable). The entry is kept if
 `position[target] == position[state] & keep | value`, which covers readers too, with target = state.
 """
 
@@ -15,7 +15,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 MODULUS = 2147483647  # of the generator of Park and Miller; its products fit in 64 bits
-FACE_BITS = 3  # the most that a swapped face has
+FACE_VARIABLES, FACE_BITS = 3, 6  # the most that a swapped face has
 
 
 def energy_of(totals: Floats, penalty: float, target: float) -> float:
@@ -44,7 +44,8 @@ def swap_faces(position: Integers, occupant: Integers, origin: int, goal: int, f
 
 
 def anneal(
-    m: int,
+    fields: Integers,
+    fixed: Floats,
     cells: Integers,
     weights: Floats,
     first: Integers,
@@ -58,18 +59,20 @@ def anneal(
 ) -> None:
     """Try `moves` swaps that each restore one changed entry, and leave the best placement met in `best`.
 
-    `touching[first[x]:first[x + 1]]` are the cells that depend on where x is. `schedule` holds the
-    penalty on changed weight, and the first and last temperatures.
+    `fields` has a row for each variable: its lowest bit, its bits, and the number of its values. `fixed` is what each
+    budget pays in any case. `weights` are those of the cells. `touching[first[x]:first[x + 1]]` are the cells that
+    depend on where x is. `schedule` holds the penalty on changed weight, and the first and last temperatures.
     """
     penalty, temperature, cold = schedule
+    m, bits = len(fields), fields[-1, 0] + fields[-1, 1]
     cooling = (cold / temperature) ** (1.0 / moves)
     flips, moved = np.empty(len(cells), np.int64), np.empty(2 << FACE_BITS, np.int64)
-    changed, totals = np.zeros(len(cells), np.bool_), np.zeros(3 * m)
+    changed, totals = np.zeros(len(cells), np.bool_), fixed.copy()
     listed, slot, listing = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64), 0
     for cell in range(len(cells)):
         if position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]:
             changed[cell], listed[listing], slot[cell] = True, cell, listing
-            totals[cells[cell, 4]] += weights[cells[cell, 0]]
+            totals[cells[cell, 4]] += weights[cell]
             listing += 1
     record = float(max(totals))
     energy = energy_of(totals, penalty, record - 1)
@@ -80,24 +83,32 @@ def anneal(
         seed = seed * 48271 % MODULUS
         cell = listed[seed * listing >> 31]
         seed = seed * 48271 % MODULUS
-        x, y, bit = cells[cell, 0], cells[cell, 1], ~cells[cell, 2]
+        x, y, mask, i = cells[cell, 0], cells[cell, 1], ~cells[cell, 2], cells[cell, 5]
         if x == y:
-            goal = position[x] ^ bit
+            goal = position[x] & ~mask | cells[cell, 3]
             if seed & 3 == 1:
-                goal = (seed * len(occupant) >> 31) >> m << m | goal & (1 << m) - 1
+                goal = (seed * len(occupant) >> 31) >> bits << bits | goal & (1 << bits) - 1
             elif seed & 3 == 3:
                 goal = position[cells[listed[seed * listing >> 31], 0]]
         elif seed & 1:
-            goal = position[y] ^ bit
+            # Beside y, with the value that x has or with any other.
+            goal = position[y] & ~mask | position[x] & mask
+            if goal == position[y] or seed & 2:
+                value = ((position[y] & mask) >> fields[i, 0]) + 1 + (seed * (fields[i, 2] - 1) >> 31)
+                goal = position[y] & ~mask | value % fields[i, 2] << fields[i, 0]
         else:
-            x, goal = y, position[x] & ~bit | cells[cell, 3]
-        face = 0
-        for _ in range(FACE_BITS):
+            x, goal = y, position[x] & ~mask | cells[cell, 3]
+        origin, face, spanned = position[x], 0, 0
+        for _ in range(FACE_VARIABLES):
             seed = seed * 48271 % MODULUS
             if seed & 3:
                 break
-            face |= 1 << (seed * m >> 31)
-        origin, face = position[x], face & ~bit
+            j = seed * m >> 31
+            if j != i and spanned + fields[j, 1] <= FACE_BITS:
+                field, spanned = (1 << fields[j, 1]) - 1 << fields[j, 0], spanned + fields[j, 1]
+                face |= field
+                if fields[j, 1] > 1:  # only a bit can be turned round on the way
+                    goal = goal & ~field | origin & field
         if not (origin ^ goal) & ~face:
             continue
         count = 0
@@ -107,7 +118,7 @@ def anneal(
                 wrong = position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]
                 if wrong != changed[cell]:
                     changed[cell] = wrong
-                    totals[cells[cell, 4]] += weights[cells[cell, 0]] if wrong else -weights[cells[cell, 0]]
+                    totals[cells[cell, 4]] += weights[cell] if wrong else -weights[cell]
                     flips[count] = cell
                     count += 1
         heaviest = 0.0
@@ -133,5 +144,5 @@ def anneal(
         swap_faces(position, occupant, origin, goal, face, moved)
         for index in range(count):
             cell = flips[index]
-            totals[cells[cell, 4]] += -weights[cells[cell, 0]] if changed[cell] else weights[cells[cell, 0]]
+            totals[cells[cell, 4]] += -weights[cell] if changed[cell] else weights[cell]
             changed[cell] = not changed[cell]

@@ -12,7 +12,7 @@ Proof: TypeAlias = dict[str, Any]
 
 @dataclass(frozen=True)
 class Upper:
-    """A placement, the entries that it changes, and the weight of their heaviest column."""
+    """A placement, the entries that it changes, and the weight of their heaviest column, or at most the barrier."""
 
     placement: Placement
     changed: list[int]
@@ -21,7 +21,7 @@ class Upper:
     @classmethod
     def of(cls, problem: Problem, placement: Placement) -> "Upper":
         changed = problem.changed(placement)
-        return cls(placement, changed, max(problem.column_weights(changed)))
+        return cls(placement, changed, min(max(problem.column_weights(changed)), problem.barrier))
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,8 @@ class Bounds:
 
     def _take(self, scored: Upper) -> None:
         problem, placement = self.problem, scored.placement
-        cubes = len({position >> problem.m for position in placement})
+        bits = problem.domains.bits
+        cubes = len({position >> bits for position in placement})
         if len(set(placement)) != problem.n or problem.cubes not in (None, cubes) or scored.weight < self.lower:
             raise RuntimeError("an engine proposed an impossible placement")
         self.upper, self.placement, self.changed = scored.weight, placement, scored.changed

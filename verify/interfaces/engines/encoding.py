@@ -1,9 +1,10 @@
 """The question "is there a candidate within the cap?" as clauses for a SAT solver.
 
-Variable e + 1 is true if entry e is changed. A changed reader is a flipped bit, so the readers' variables spell each
-state's label. Three groups of clauses follow:
+Variable e + 1 is true if entry e is changed. With bits, a changed reader is a flipped bit, so the readers' variables
+spell each state's label. Otherwise each value that a state does not read gets a variable too. Three groups of clauses
+follow:
 
-1. A kept write puts its two states into one cube, with labels that differ in the written bit alone.
+1. A kept write puts its two states into one cube, with labels that differ in the written value alone.
 2. No two states share a position. Without added states, every position also holds a state.
 3. The changed weight in each column stays within the cap.
 
@@ -18,15 +19,15 @@ come in the order of `checker.interfaces.encoding`, which is part of the format 
 """
 
 from collections.abc import Hashable, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 from verify.interfaces.problem import Problem
 
-MAX_SIZE = 1 << 22  # states squared times variables
+MAX_SIZE = 1 << 23  # states squared times setters
 
 
-def can_encode(n: int, m: int) -> bool:
-    return n * n * m <= MAX_SIZE
+def can_encode(n: int, setters: int) -> bool:
+    return n * n * setters <= MAX_SIZE
 
 
 def fails(condition: int) -> int:
@@ -38,10 +39,12 @@ class Formula:
     """`shift` drops that many low bits of each weight and of the cap, which only admits more candidates."""
 
     def __init__(self, problem: Problem, cap: int, shift: int = 0) -> None:
-        self._problem, self._states, self._bits = problem, range(problem.n), range(problem.m)
+        self._problem, self._states, self._domains = problem, range(problem.n), problem.domains
         self.clauses: list[list[int]] = []
         self.variables = problem.n * problem.width
         self._numbers: dict[Hashable, int] = {}
+        if not self._domains.are_bits:
+            self._add_values()
         for entry in problem.charged:
             if entry % problem.width >= problem.m:
                 self._add_write(entry)
@@ -49,14 +52,16 @@ class Formula:
             self._add_distinct_labels()
         else:
             self._add_full_cubes(problem.cubes)
-        weights = [weight >> shift for weight in problem.weights]
-        for column in range(problem.width):
-            self._add_limit(weights, range(column + 1, problem.n * problem.width + 1, problem.width), cap >> shift)
+        for budget in range(problem.budgets):
+            entries = range(budget, problem.n * problem.width, problem.budgets)
+            self._add_limit([problem.weight(e) >> shift for e in entries], [e + 1 for e in entries], cap >> shift)
 
-    def has_bit(self, x: int, i: int, value: int = 1) -> int:
-        """The literal for: bit i of x's label is that value."""
-        flipped = x * self._problem.width + i + 1
-        return -flipped if self._problem.reads[x] >> i & 1 == value else flipped
+    def has_value(self, x: int, i: int, a: int) -> int:
+        """The literal for: x's label has the value a for variable i."""
+        changed = x * self._problem.width + i + 1
+        if self._domains.place(self._problem.reads[x], i) == a:
+            return -changed
+        return changed if self._domains.are_bits else self._variable(("has", x, i, a))
 
     def in_cube(self, x: int, cube: int) -> int:
         return self._variable(("in", x, cube))
@@ -67,7 +72,7 @@ class Formula:
             self.clauses.append([-literal for literal in self._has_label(x, label)] + [self.in_cube(x, cube)])
 
     def _has_label(self, x: int, label: int) -> list[int]:
-        return [self.has_bit(x, i, label >> i & 1) for i in self._bits]
+        return [self.has_value(x, i, a) for i, a in enumerate(self._domains.places(label))]
 
     def _share_cube(self, x: int, y: int) -> int:
         return self._variable((x, y) if x < y else (y, x))
@@ -85,13 +90,21 @@ class Formula:
         for p, q in pairs:
             self.clauses.extend(([unless, -p, q], [unless, p, -q]))
 
+    def _add_values(self) -> None:
+        for x in self._states:
+            for i, size in enumerate(self._domains.sizes):
+                self._add_exactly_one([self.has_value(x, i, a) for a in range(size)])
+                if self._domains.place(self._problem.reads[x], i) == size:
+                    self.clauses.append([x * self._problem.width + i + 1])
+
     def _add_write(self, entry: int) -> None:
         (x, y, i, a), changed = self._problem.effect(entry), entry + 1
-        self.clauses.append([changed, self.has_bit(y, i, a)])
+        self.clauses.append([changed, self.has_value(y, i, a)])
         if x == y:
             return
-        self.clauses.append([changed, -self.has_bit(x, i, a)])
-        self._add_equal(changed, [(self.has_bit(x, j), self.has_bit(y, j)) for j in self._bits if j != i])
+        self.clauses.append([changed, -self.has_value(x, i, a)])
+        values = [(j, b) for j, b in self._domains.writes if j != i and (b or not self._domains.are_bits)]
+        self._add_equal(changed, [(self.has_value(x, j, b), self.has_value(y, j, b)) for j, b in values])
         if (cubes := self._problem.cubes) is not None:
             self._add_equal(changed, [(self.in_cube(x, cube), self.in_cube(y, cube)) for cube in range(cubes)])
             return
@@ -103,14 +116,14 @@ class Formula:
         for x, y in combinations(self._states, 2):
             differing = self._new_variables(self._problem.m)
             self.clauses.append([-self._share_cube(x, y), *differing])
-            for i in self._bits:
-                self._add_equal(-differing[i], [(self.has_bit(x, i, 1), self.has_bit(y, i, 0))])
+            for i, size in enumerate(self._domains.sizes):
+                for a in range(size - 1, -1, -1):
+                    self.clauses.append([-differing[i], -self.has_value(x, i, a), -self.has_value(y, i, a)])
 
     def _add_full_cubes(self, cubes: int) -> None:
         for x in self._states:
             self._add_exactly_one([self.in_cube(x, cube) for cube in range(cubes)])
-        for position in self._states:
-            cube, label = divmod(position, 1 << self._problem.m)
+        for cube, label in product(range(cubes), self._domains.labels()):
             self._add_exactly_one(held_by := list(self._new_variables(self._problem.n)))
             for x in self._states:
                 terms = [self.in_cube(x, cube), *self._has_label(x, label)]

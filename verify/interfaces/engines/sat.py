@@ -56,7 +56,8 @@ def _improve_or_refute(bounds: Bounds, cores: list[cuts.Cut], seed: int) -> Gene
                 return False
             outcome = solver.solve(_CONFLICTS)
             if outcome is False:
-                setting = {"shift": shift, "anchors": anchors, "anchor_label": label_text(label, problem.m)}
+                places = label_text(label, problem.m) if problem.domains.are_bits else [*problem.domains.places(label)]
+                setting = {"shift": shift, "anchors": anchors, "anchor_label": places}
                 bounds.prove(cap + 1, {"kind": "clauses", **setting, "facts": reasons, "lemmas": solver.refutation()})
             elif outcome:
                 placement = _placement(problem, formula, solver.model())
@@ -76,30 +77,38 @@ def _anchors(problem: Problem, placement: Placement) -> tuple[list[int], int]:
     """One state from each cube of the placement, at the label where they are dearest to move."""
     if problem.cubes is None:
         return [], 0
-    by_label: list[list[int]] = [[] for _ in range(1 << problem.m)]
+    by_label: dict[int, list[int]] = {label: [] for label in problem.domains.labels()}
     for state, position in enumerate(placement):
-        by_label[position % len(by_label)].append(state)
-    label = max(range(len(by_label)), key=lambda label: sorted(problem.weights[x] for x in by_label[label]))
+        by_label[position % (1 << problem.domains.bits)].append(state)
+    label = max(by_label, key=lambda label: sorted(problem.weights[x] for x in by_label[label]))
     return by_label[label], label
 
 
 def _placement(problem: Problem, formula: Formula, true: set[int]) -> Placement:
-    if problem.cubes is None:
-        return place(problem, grown(problem, [entry for entry in problem.charged if entry + 1 not in true]))
-    return [
-        next(cube for cube in range(problem.cubes) if formula.in_cube(x, cube) in true) << problem.m
-        | sum((formula.has_bit(x, i) in true) << i for i in range(problem.m))
-        for x in range(problem.n)
-    ]
+    domains, states = problem.domains, range(problem.n)
+
+    def label(x: int) -> int:
+        literals = ((formula.has_value(x, i, a), a) for i, a in domains.writes)
+        return domains.label(a for literal, a in literals if (abs(literal) in true) == (literal > 0))
+
+    if problem.cubes is not None:
+        cubes = range(problem.cubes)
+        return [next(k for k in cubes if formula.in_cube(x, k) in true) << domains.bits | label(x) for x in states]
+    pieces = grown(problem, [entry for entry in problem.charged if entry + 1 not in true])
+    if domains.are_bits:
+        return place(problem, pieces)
+    # The model has the labels, which might take another search to find from the pieces alone.
+    homes = {x: min(piece.states) for piece in pieces for x in piece.states}
+    return [homes.get(x, x) << domains.bits | label(x) for x in states]
 
 
 def _too_heavy(problem: Problem, placement: Placement, cap: int) -> list[list[int]]:
-    """For each column over the cap, the fewest of its changed entries that are over it."""
+    """For each budget over the cap, the fewest of its changed entries that are over it."""
     changed = sorted(problem.changed(placement), key=problem.weight, reverse=True)
-    columns: list[list[int]] = [[] for _ in range(problem.width)]
-    totals = [0] * problem.width
+    columns: list[list[int]] = [[] for _ in range(problem.budgets)]
+    totals = [0] * problem.budgets
     for entry in changed:
-        if totals[entry % problem.width] <= cap:
-            columns[entry % problem.width].append(entry)
-            totals[entry % problem.width] += problem.weight(entry)
+        if totals[budget := problem.budget(entry)] <= cap:
+            columns[budget].append(entry)
+            totals[budget] += problem.weight(entry)
     return [entries for entries, total in zip(columns, totals, strict=True) if total > cap]

@@ -33,7 +33,7 @@ from verify.interfaces.engines.placing.packing import tidied
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
 _SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
-_SAT_SIZE = 1 << 14  # states squared times variables, past which SAT only takes time from the tree
+_SAT_SIZE = 1 << 15  # states squared times setters, past which SAT only takes time from the tree
 
 
 @dataclass
@@ -58,13 +58,16 @@ def solve(bounds: Bounds, seed: int) -> None:
     # The head starts keep small questions from loading numba and CaDiCaL at all.
     annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-200_000)
     clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
-    if problem.n * problem.width >= _SYMMETRY_SIZE and problem.fits_arrays and quotient.bound(bounds):
+    may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
+    if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE and quotient.bound(bounds):
         # The tree's root would only find the same bound again, while a nearer record has to break the symmetry.
         annealing.earn(_SYMMETRY_BREAKING * len(problem.bulk.charged), bounds)
-    small = problem.n**2 * problem.m <= _SAT_SIZE
+    small = problem.n**2 * len(problem.setters) <= _SAT_SIZE
 
     def pause(effort: int) -> None:
-        if 3 * bounds.lower > 2 * problem.scale:  # so far from any record, the relaxation has given what it can
+        if (
+            3 * bounds.lower > 2 * problem.scale and problem.is_plain
+        ):  # so far from any record, the relaxation has given what it can
             effort *= 3
         annealing.earn(effort, bounds)
         if small:
@@ -86,7 +89,7 @@ def solve(bounds: Bounds, seed: int) -> None:
 
 def _with_added_states(bounds: Bounds, pause: Callable[[int], None]) -> None:
     def by_parts() -> Iterator[int]:
-        if bounds.problem.fits_arrays:
+        if bounds.problem.fits_arrays and bounds.problem.is_plain:
             yield from parts.slices(bounds, tree.duals)
 
     def take_turns(effort: int) -> None:
@@ -132,5 +135,5 @@ def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
 def _clauses(bounds: Bounds, seed: int) -> Iterator[int]:
     from verify.interfaces.engines import encoding, sat
 
-    if encoding.can_encode(bounds.problem.n, bounds.problem.m):
+    if encoding.can_encode(bounds.problem.n, len(bounds.problem.setters)):
         yield from sat.slices(bounds, seed)

@@ -23,15 +23,18 @@ from collections.abc import Callable
 
 import numpy as np
 
+from verify.interfaces.engines.bounding import cuts
 from verify.interfaces.engines.bounding.branching import Brancher
 from verify.interfaces.engines.bounding.budgets import Budgets
 from verify.interfaces.engines.bounding.packing_conflicts import PackingSearch
+from verify.interfaces.engines.bounding.paths import VIOLATION, Point
 from verify.interfaces.engines.bounding.refutation import Combination, Refutation, Step, deduce, slack
 from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
-from verify.interfaces.engines.bounding.separation import VIOLATION, Point, Separator
+from verify.interfaces.engines.bounding.separation import Separator
 from verify.interfaces.engines.bounding.tree import Stuck, Tree
 from verify.interfaces.engines.bounds import Bounds
-from verify.interfaces.engines.placing.packing import in_order
+from verify.interfaces.engines.placing.packing import in_order, place
+from verify.interfaces.engines.placing.pieces import grown_exactly
 
 _ROOT_ROUNDS = 200  # of separation, before a fractional point is split
 _ROUNDS = 3
@@ -73,8 +76,8 @@ class BranchAndCut(Tree):
             except _Restart:
                 self._release(0)
                 if self._out_of_scale():
-                    cuts, self._relaxation = self._relaxation.cuts, Relaxation(self._budgets, bounds.upper)
-                    self._relaxation.add(cuts)
+                    known, self._relaxation = self._relaxation.cuts, Relaxation(self._budgets, bounds.upper)
+                    self._relaxation.add(known)
             else:
                 bounds.prove(bounds.upper, {"kind": "tree", **proof})
 
@@ -90,7 +93,7 @@ class BranchAndCut(Tree):
         problem, changed = self._problem, [entry for entry, value in h.items() if value > 0.5]
         totals = problem.column_weights(changed)
         over = [
-            e for e in changed if problem.equivalents(e)[0] not in self._fixed and totals[e % problem.width] > self._cap
+            e for e in changed if problem.equivalents(e)[0] not in self._fixed and totals[problem.budget(e)] > self._cap
         ]
         if not over:
             raise Stuck
@@ -179,10 +182,11 @@ class BranchAndCut(Tree):
         if problem.cubes is not None:
             # Keeping more than the point asks for can make the pieces impossible to pack.
             asked = whole[: len(whole) - sum(h[entry] >= 0.5 for entry in moved)]
-            labels = [
-                ~e if h.get(e, 0.0) >= 0.5 else e for e in self._relaxation.entries if e % problem.width < problem.m
+            readers = [
+                e for e in self._relaxation.entries if e % problem.width < problem.m and problem.domains.are_bits
             ]
-            attempts += [np.concatenate([asked, np.array(labels, np.int64)]), asked]
+            labels = [~e if h.get(e, 0.0) >= 0.5 else e for e in readers]
+            attempts += [np.concatenate([asked, np.array(labels, np.int64)])] * problem.domains.are_bits + [asked]
         effort = (1 if problem.is_large else 4) * len(whole) * len(attempts)
         self._effort += effort
         self._rounding_credit -= effort
@@ -193,13 +197,20 @@ class BranchAndCut(Tree):
         problem = self._problem
         changed = [entry for entry, value in h.items() if value > 0.5]
         weight = max(problem.column_weights(changed))
-        if problem.cubes is None or weight > self._cap:
+        if (problem.cubes is None and problem.domains.are_bits) or weight > self._cap:
             return False
         # The conditions that are hardest to give up come first, so that the conflict is made of them.
         kept = sorted(
             set(problem.charged).difference(changed),
             key=lambda e: (problem.equivalents(e)[0] not in self._fixed, -problem.weight(e)),
         )
+        if not problem.domains.are_bits:  # then shortest paths may have missed a core
+            pieces, cores = grown_exactly(problem, kept)
+            self._effort += 4 * len(kept) * (1 + len(cores))
+            if cores:
+                return self._relaxation.add(map(cuts.core, cores)) > 0
+            if self._bounds.offer(place(problem, pieces)) or problem.cubes is None:
+                return self._cap < weight
         search = PackingSearch(problem)
         outcome = search.run(kept)
         self._effort += search.effort

@@ -15,7 +15,7 @@ class Budgets(dict[int, tuple[Charge, ...]]):
     """For each entry that has been asked for, what changing it and its equivalent costs. Each column is a budget."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.count = problem, problem.width
+        self.problem, self.count = problem, problem.budgets
 
     def __missing__(self, entry: int) -> tuple[Charge, ...]:
         amounts: dict[int, int] = {}
@@ -25,7 +25,7 @@ class Budgets(dict[int, tuple[Charge, ...]]):
         return charges
 
     def _charge(self, entry: int) -> Charge:
-        return entry % self.problem.width, self.problem.weight(entry)
+        return self.problem.budget(entry), self.problem.weight(entry)
 
     def weighted_cost(self, entry: int, multipliers: Sequence[int]) -> int:
         return sum(multipliers[budget] * amount for budget, amount in self[entry])

@@ -12,9 +12,9 @@ Certificates list cuts under "facts". There a packing conflict is a "jam", and a
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
-from verify.interfaces.model import label_text
 from verify.interfaces.problem import Problem
 
 
@@ -70,12 +70,19 @@ def cover(entries: Sequence[int], most: int) -> Cut:
 
 
 def cardinality(problem: Problem, states: Sequence[int], mask: int, label: int) -> Cut:
-    """With no added states, at most n / 2^k of these states agree with a label on k given bits."""
-    bits = [i for i in range(problem.m) if mask >> i & 1]
+    """With no added states, at most n / k of these states agree with a label on a mask that has k labels.
+
+    Unless the variables are bits, each of the states must read so.
+    """
+    domains = problem.domains
+    given = {i: a for i, a in enumerate(domains.places(label)) if mask & domains.masks[i]}
     conditions = []
     for x in states:
-        for i in bits:
+        for i, a in given.items():
             entry = x * problem.width + i
-            conditions.append(~entry if (problem.reads[x] ^ label) >> i & 1 else entry)
-    pattern = "".join(c if i in bits else "*" for i, c in enumerate(label_text(label, problem.m)))
-    return _failing(conditions, len(states) - (problem.n >> len(bits)), {"crowd": list(states), "label": pattern})
+            conditions.append(entry if domains.place(problem.reads[x], i) == a else ~entry)
+    pattern: object = [given.get(i, -1) for i in range(problem.m)]
+    if domains.are_bits:
+        pattern = "".join(str(given.get(i, "*")) for i in range(problem.m))
+    most = problem.n // prod(domains.sizes[i] for i in given)
+    return _failing(conditions, len(states) - most, {"crowd": list(states), "label": pattern})

@@ -1,6 +1,6 @@
 """Exact packing: put compatible pieces into the cubes, or find a small *packing conflict* among them.
 
-With added states, each piece can have a cube of its own. On the same states there are only n / 2^m cubes, and pieces
+With added states, each piece can have a cube of its own. On the same states the number of cubes is fixed, and pieces
 that are each possible may not fit together. A depth-first search tries every place for each piece, the largest first.
 If it fails, conditions are dropped one at a time while it still fails. What is left becomes a cut.
 
@@ -12,11 +12,11 @@ Two states that both read 0 have only one cube of one variable between them, so 
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from verify.interfaces.engines.bounding import cuts
-from verify.interfaces.engines.placing.packing import bases
-from verify.interfaces.engines.placing.pieces import Piece, Pieces, grown
+from verify.interfaces.engines.placing.pieces import AnyPiece, TooHard, grown, no_pieces
 from verify.interfaces.problem import Placement, Problem
 
 _Layout = tuple[int, ...]  # each cube as the bit set of its taken labels, sorted
@@ -25,15 +25,11 @@ _TRIAL_LAYOUTS = 300  # for each attempt to shorten a conflict
 _SHORTENING_EFFORT = 100_000
 
 
-class _TooHard(Exception):
-    """The search has tried all the layouts that it may."""
-
-
 @dataclass(frozen=True)
 class _Move:
-    """A piece goes to `base`, in a cube whose `taken` labels were these; then the layout is `after`."""
+    """A piece takes a `shape`, in a cube whose `taken` labels were these; then the layout is `after`."""
 
-    base: int
+    shape: dict[int, int]
     taken: int
     after: _Layout
 
@@ -50,10 +46,10 @@ class PackingSearch:
         try:
             pieces = self._pieces(groups)
             moves = self._search(pieces, MAX_LAYOUTS)
-        except _TooHard:
+        except TooHard:
             return None
         if moves is not None:
-            return self._placement(pieces, moves)
+            return self._placement(moves)
         groups = groups[: self._deepest + 1]
         limit = self.effort + _SHORTENING_EFFORT
         for group in reversed(groups):
@@ -69,18 +65,17 @@ class PackingSearch:
 
     def _groups(self, conditions: list[int]) -> list[list[int]]:
         """For each piece, largest first, the conditions that added something to it."""
-        pieces, needed = Pieces(self._problem), []
+        pieces, needed = no_pieces(self._problem), []
         for condition in conditions:
-            x, y, i, _ = self._problem.effect(condition)
-            if pieces.of(x) is not pieces.of(y) or not pieces.of(x).pinned >> i & 1:
+            if not pieces.is_implied(condition):
                 pieces.add(condition)
                 needed.append(condition)
-        groups = defaultdict(list)
+        groups: dict[AnyPiece, list[int]] = defaultdict(list)
         for condition in needed:
             groups[pieces.of(self._problem.effect(condition)[0])].append(condition)
-        return [groups[p] for p in sorted(groups, key=lambda p: (-len(p.members), -p.pinned.bit_count()))]
+        return [groups[piece] for piece in sorted(groups, key=lambda piece: (-len(piece.states), -piece.rigidity))]
 
-    def _pieces(self, groups: list[list[int]]) -> list[Piece]:
+    def _pieces(self, groups: list[list[int]]) -> list[AnyPiece]:
         """The pieces in the order of their first conditions, which is the order in which the checker tries them."""
         conditions = [condition for group in groups for condition in group]
         self.effort += 4 * len(conditions)
@@ -90,18 +85,15 @@ class PackingSearch:
     def _conflicting(self, groups: list[list[int]]) -> bool:
         try:
             return self._search(self._pieces(groups), _TRIAL_LAYOUTS) is None
-        except _TooHard:
+        except TooHard:
             return False
 
-    def _search(self, pieces: list[Piece], limit: int) -> list[_Move] | None:
+    def _search(self, pieces: list[AnyPiece], limit: int) -> list[_Move] | None:
         """A move for each piece, or None if there is no packing. Depth first, visiting each layout once."""
-        shapes = [
-            [(base, sum(1 << (base ^ offset) for offset in piece.members)) for base in bases(self._problem, piece)]
-            for piece in pieces
-        ]
+        shapes = [[(shape, _bit_set(shape)) for shape in piece.shapes(self._problem)] for piece in pieces]
         seen: set[_Layout] = set()
         path: list[_Move] = []
-        pending = [(0, _Move(0, 0, (0,) * (self._problem.n >> self._problem.m)))]
+        pending = [(0, _Move({}, 0, (0,) * (self._problem.n // self._problem.domains.size)))]
         self._deepest = 0
         while pending:
             depth, move = pending.pop()
@@ -116,23 +108,30 @@ class PackingSearch:
             limit -= len(shapes[depth])
             self.effort += len(shapes[depth]) * (4 + len(cubes) // 4)
             if limit < 0:
-                raise _TooHard
+                raise TooHard
             # The fullest cube is pushed last, and so tried first.
             for taken in sorted(set(cubes), key=lambda taken: (taken.bit_count(), taken)):
-                for base, shape in shapes[depth]:
-                    if not taken & shape:
+                for shape, labels in shapes[depth]:
+                    if not taken & labels:
                         after = list(cubes)
-                        after[cubes.index(taken)] |= shape
-                        pending.append((depth + 1, _Move(base, taken, tuple(sorted(after)))))
+                        after[cubes.index(taken)] |= labels
+                        pending.append((depth + 1, _Move(shape, taken, tuple(sorted(after)))))
         return None
 
-    def _placement(self, pieces: list[Piece], moves: list[_Move]) -> Placement:
-        n, m = self._problem.n, self._problem.m
-        cubes, placement = [0] * (n >> m), [-1] * n
-        for piece, move in zip(pieces, moves, strict=True):
+    def _placement(self, moves: list[_Move]) -> Placement:
+        n, domains = self._problem.n, self._problem.domains
+        cubes, placement = [0] * (n // domains.size), [-1] * n
+        for move in moves:
             cube = cubes.index(move.taken)
-            for offset, state in piece.members.items():
-                cubes[cube] |= 1 << (move.base ^ offset)
-                placement[state] = cube << m | move.base ^ offset
-        vacant = iter(sorted(set(range(n)).difference(placement)))
+            cubes[cube] |= _bit_set(move.shape)
+            for label, state in move.shape.items():
+                placement[state] = cube << domains.bits | label
+        places = (
+            (cube, label) for cube, taken in enumerate(cubes) for label in domains.labels() if not taken >> label & 1
+        )
+        vacant = (cube << domains.bits | label for cube, label in places)
         return [position if position >= 0 else next(vacant) for position in placement]
+
+
+def _bit_set(labels: Iterable[int]) -> int:
+    return sum(1 << label for label in labels)

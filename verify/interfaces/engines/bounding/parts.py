@@ -47,10 +47,15 @@ class _Parts:
         self._multipliers = [round(_MULTIPLIERS_SUM * dual / sum(duals)) for dual in duals]
         self._sets: dict[tuple[int, ...], ParetoSet] = {}
         self._parent = list(range(self._problem.n))
+        setters, firsts = self._problem.setters, self._problem.domains.firsts
+        undos = [
+            [setters[c] for c in range(firsts[i], firsts[i + 1]) if c != firsts[i] + a]
+            for i, a in self._problem.domains.writes
+        ]
         for x, weight in enumerate(self._problem.weights):
-            for column, setter in enumerate(self._problem.setters if weight else ()):
-                if x < setter[x] and self._problem.setters[column ^ 1][setter[x]] == x:
-                    self._parent[self._root(x)] = self._root(setter[x])
+            for setter, others in zip(setters if weight else (), undos, strict=False):
+                if x < (y := setter[x]) and any(other[y] == x for other in others):
+                    self._parent[self._root(x)] = self._root(y)
 
     def _root(self, x: int) -> int:
         while (parent := self._parent[x]) != x:

@@ -16,20 +16,16 @@ In a switch that cannot be turned on (see `problem`), state 0 reads 0 by entry 0
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from itertools import combinations, islice
 
 from verify.interfaces.engines.bounding import cuts
 from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.links import AllLinks, Links
+from verify.interfaces.engines.bounding.paths import VIOLATION, Paths, Point
 from verify.interfaces.engines.placing.pieces import minimal_core
 from verify.interfaces.problem import Core, Problem
 
-Point = Mapping[int, float]
-_Node = tuple[int, int]  # a state, and its label's offset from that of the search's source
-
-VIOLATION = 1e-4
-_STEP = 1e-7  # added to each length, so that the shorter of two equally violated cores wins
 _CORES_PER_SOURCE = 4
 
 
@@ -42,88 +38,45 @@ class Separator:
         self._changed: set[int] = set()
         self.effort = 0
         self._links = AllLinks(problem) if links is None else links
+        self._paths = Paths(problem, self._links)
+        self._tracks_labels = problem.cubes is not None and problem.domains.are_bits
 
     def follow(self, changed: list[int]) -> None:
         """Start searches at the conditions failed by the candidate that changes these entries: every core holds one."""
         problem = self._problem
         self._changed = set(changed)
-        self._suspects = [e for e in changed if problem.weight(e) or (problem.cubes and e % problem.width < problem.m)]
+        self._suspects = [
+            e for e in changed if problem.weight(e) or (self._tracks_labels and e % problem.width < problem.m)
+        ]
 
     def cores(self, h: Point, radius: float = math.inf) -> list[Cut]:
-        """Violated cores within so many writes of a source. With no limit, none only if there is none."""
+        """Violated cores within so many writes of a source. With bits and no limit, none only if there is none."""
         problem, lengths = self._problem, dict(h)
         sources = self._suspects
-        if problem.cubes is not None:
+        if self._tracks_labels:
             flipped = [e for e, value in lengths.items() if value > VIOLATION and e % problem.width < problem.m]
             lengths.update((~e, 1 - lengths[e]) for e in flipped)
             sources = sources + [~e for e in flipped if e not in self._changed]
         found: dict[Core, None] = {}
         table = dict(lengths)
         for state in dict.fromkeys(problem.effect(c)[0] for c in sources if lengths.get(c, 0.0) < 1 - VIOLATION):
-            walks = list(islice(self._conflicts(state, table, radius), _CORES_PER_SOURCE))
+            walks = list(islice(self._paths.cores(state, table, radius), _CORES_PER_SOURCE))
+            if not problem.domains.are_bits:
+                walks += self._paths.crowded_lines(state, table)
             found.update((tuple(sorted(set(walk))), None) for walk in walks)
             if not walks:  # no violated core touches this state, so later searches need not enter it
                 for condition, *_ in self._links[state]:
                     table[condition] = 1.0
-        self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2
+        self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2 + self._paths.effort
+        self._paths.effort = 0
         smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
         return [cuts.core(core) for core in smallest]
-
-    def _conflicts(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
-        """Dijkstra's search over (state, offset). Yields cores of length below 1 that pass through `source`.
-
-        A core is two paths from the source that end in different states at one offset, or in
-        pins that give a bit of the source's label both values.
-        """
-        links, limit = self._links, 1 - VIOLATION
-        best: dict[_Node, tuple[float, int, _Node | None]] = {(source, 0): (0.0, 0, None)}
-        holder: dict[int, tuple[float, _Node]] = {}
-        pins: dict[tuple[int, int], tuple[float, int, _Node]] = {}
-
-        def path(node: _Node) -> list[int]:
-            conditions = []
-            _, condition, previous = best[node]
-            while previous is not None:
-                conditions.append(condition)
-                _, condition, previous = best[previous]
-            return conditions
-
-        queue = [(0.0, 0, source, 0)]
-        while queue:
-            distance, hops, state, offset = heapq.heappop(queue)
-            node = state, offset
-            if distance > best[node][0]:
-                continue
-            self.effort += 2 + len(links[state]) // 3
-            rival_distance, rival = holder.setdefault(offset, (distance, node))
-            if rival != node and distance + rival_distance < limit:
-                yield path(node) + path(rival)
-                continue
-            if hops >= radius:
-                continue
-            for condition, other, i, bit in links[state]:
-                reach = distance + lengths.get(condition, condition < 0) + _STEP
-                if reach >= limit:
-                    continue
-                value = bit ^ (offset >> i & 1)
-                opposite = pins.get((i, 1 - value))
-                if opposite and reach + opposite[0] < limit:
-                    yield [condition, *path(node), opposite[1], *path(opposite[2])]
-                    continue
-                pin = pins.get((i, value))
-                if pin is None or reach < pin[0]:
-                    pins[i, value] = reach, condition, node
-                if other != state:
-                    following = other, offset ^ 1 << i
-                    known = best.get(following)
-                    if known is None or reach < known[0]:
-                        best[following] = reach, condition, node
-                        heapq.heappush(queue, (reach, hops + 1, *following))
 
     def cliques(self, h: Point) -> list[Cut]:
         """Violated cliques among the conditions on one variable at one state.
 
-        The state has one bit there and one neighbour, so conditions that disagree on either exclude each other.
+        The state has one value there, and along a bit one neighbour. Conditions that disagree on either exclude each
+        other.
         """
         problem, found = self._problem, []
         places: dict[tuple[int, int], None] = {}
@@ -138,11 +91,13 @@ class Separator:
                     met = h.get(~condition, 0.0) if condition < 0 else 1 - h.get(condition, 0.0)
                     strongest[bit, other] = max(strongest.get((bit, other), (-1.0, 0)), (met, condition))
             sides = []
-            for side in (0, 1):
+            size = problem.domains.sizes[variable]
+            for side in range(size):
                 edges = [best for (bit, other), best in strongest.items() if bit == side and other != state]
                 pin = [strongest[side, state]] if (side, state) in strongest else []
-                sides.append(max(edges, pin, key=lambda group: (sum(met for met, _ in group), len(group))))
-            members = sides[0] + sides[1]
+                groups = [edges, pin] if size == 2 else [[edge] for edge in edges] + [pin]
+                sides.append(max(groups, key=lambda group: (sum(met for met, _ in group), len(group))))
+            members = [member for side in sides for member in side]
             if len(members) > 2 and sum(met for met, _ in members) > 1 + VIOLATION:
                 found.append(cuts.clique(sorted(condition for _, condition in members)))
         return found
@@ -156,7 +111,7 @@ class Separator:
         columns = defaultdict(list)
         for entry in h:
             if problem.weight(entry):
-                columns[entry % problem.width].append(entry)
+                columns[problem.budget(entry)].append(entry)
         for column, entries in columns.items():
             chosen, total = [], 0
             for entry in sorted(entries, key=lambda e: (-round(h[e], 6), -problem.weight(e))):
@@ -172,7 +127,7 @@ class Separator:
                     total -= problem.weight(entry)
             if cuts.cover(chosen, len(chosen) - 1).shortfall(h) < -0.5:
                 continue
-            others = {e for first in representatives for e in problem.equivalents(first) if e % problem.width == column}
+            others = {e for first in representatives for e in problem.equivalents(first) if problem.budget(e) == column}
             # Another entry may join if the lightest len(chosen) of them all are still too heavy.
             lightest = [-problem.weight(entry) for entry in chosen]
             heapq.heapify(lightest)
@@ -190,10 +145,12 @@ class Separator:
         return found
 
     def cardinalities(self, h: Point) -> list[Cut]:
-        """Violated cardinality cuts, on single bits, pairs of bits and whole labels. Only without added states."""
+        """Violated cardinality cuts, on single variables, pairs and whole labels. Only without added states."""
         problem, found = self._problem, []
         if problem.cubes is None:
             return []
+        if not problem.domains.are_bits:
+            return self._crowded_readings(h)
         m, width = problem.m, problem.width
         doubts: dict[int, list[float]] = {}  # for each state and bit: how far it is from the nearest label
         labels = list(problem.reads)
@@ -224,4 +181,23 @@ class Separator:
                         if (shares[x].get(label, 0.0) > VIOLATION if x in shares else labels[x] & mask == label)
                     ]
                     found.append(cuts.cardinality(problem, range(problem.n) if len(bits) == 1 else states, mask, label))
+        return found
+
+    def _crowded_readings(self, h: Point) -> list[Cut]:
+        """With more than two values a changed reader pins nothing, so states count only where they read."""
+        problem, domains, found = self._problem, self._problem.domains, []
+        by_label = defaultdict(list)
+        for x, label in enumerate(problem.reads):
+            by_label[label].append(x)
+        for given in {given for size in (1, 2, problem.m) for given in combinations(range(problem.m), size)}:
+            mask, most = sum(domains.masks[i] for i in given), problem.n // math.prod(domains.sizes[i] for i in given)
+            groups = defaultdict(list)
+            for label, states in by_label.items():
+                groups[label & mask] += states
+            for label, states in groups.items():
+                if len(states) > most and domains.listed(label) == label:
+                    shares = {x: 1 - sum(h.get(x * problem.width + i, 0.0) for i in given) for x in states}
+                    if sum(share for share in shares.values() if share > 0) > most + 100 * VIOLATION:
+                        found.append(cuts.cardinality(problem, [x for x in states if shares[x] > 0], mask, label))
+        self.effort += len(by_label) * problem.m**2
         return found

@@ -11,14 +11,17 @@ In a switch that cannot be turned on (see `problem`), the faulty write is truste
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import reduce
 from itertools import islice
+from operator import and_
 from typing import Any
 
-from verify.interfaces.engines.placing.pieces import Piece, Pieces, grown
+from verify.interfaces.engines.placing.pieces import AnyPiece, AnyPieces, TooHard, grown
 from verify.interfaces.problem import Placement, Problem
 
-_MAX_SHIFTS = 64  # of a piece along the bits that nothing pins
+_MAX_SHAPES = 64  # that are tried for a piece
 _MAX_CUBES_TRIED = 64  # for a piece, when states may be added
 
 
@@ -31,7 +34,12 @@ def greedy(problem: Problem) -> Placement:
 
 
 def in_order(problem: Problem, conditions: Any) -> Placement:
-    """The placement that comes of imposing an array of conditions in turn."""
+    """The placement that comes of imposing an array of conditions in turn, after the entries that must be kept."""
+    import numpy as np
+
+    if problem.kept:
+        musts = np.arange(problem.n)[:, None] * problem.width + sorted(problem.kept)
+        conditions = np.concatenate([musts.ravel(), conditions])
     return place(problem, grown(problem, conditions if problem.is_large else conditions.tolist()))
 
 
@@ -39,18 +47,20 @@ def tidied(problem: Problem, changed: list[int]) -> Placement:
     """A placement that tries to keep all but these entries, and then as many of them as it can, heavy ones first."""
     import numpy as np
 
-    charged = np.repeat([weight > 0 for weight in problem.weights], problem.width)
+    from verify.interfaces.bulk import charged_cells
+
+    charged = charged_cells(problem.weights, problem.width, problem.kept)
     kept = charged.copy()
     kept[changed] = False
     hopeful = np.array(sorted(filter(problem.weight, changed), key=problem.weight, reverse=True), np.int64)
     return in_order(problem, np.concatenate([np.flatnonzero(kept), hopeful, np.flatnonzero(~charged)]))
 
 
-def place(problem: Problem, pieces: Pieces) -> Placement:
-    """A placement that keeps the pieces whole where it can: always, if states may be added."""
+def place(problem: Problem, pieces: AnyPieces) -> Placement:
+    """A placement that keeps the pieces whole where it can: if states may be added, each one whose shape is found."""
     if problem.cubes is not None:
         return _Packing(problem).pack(pieces)
-    placement = [-1] * problem.n
+    placement, domains = [-1] * problem.n, problem.domains
     cubes: list[set[int]] = []
     roomy: deque[int] = deque(maxlen=_MAX_CUBES_TRIED)
 
@@ -58,30 +68,18 @@ def place(problem: Problem, pieces: Pieces) -> Placement:
         cube = next((cube for cube in roomy if cubes[cube].isdisjoint(labels)), len(cubes))
         if cube == len(cubes):
             cubes.append(set())
-            if len(labels) < 1 << problem.m:
+            if len(labels) < domains.size:
                 roomy.append(cube)
         cubes[cube].update(labels)
         for label, state in labels.items():
-            placement[state] = cube << problem.m | label
+            placement[state] = cube << domains.bits | label
 
-    for piece in sorted(pieces, key=lambda piece: -len(piece.members)):
-        base = next(bases(problem, piece))
-        put({base ^ offset: state for offset, state in piece.members.items()})
+    for piece in sorted(pieces, key=lambda piece: -len(piece.states)):
+        put(piece.best_shape(problem))
     for state, label in enumerate(problem.reads):
         if placement[state] < 0:
-            put({label: state})
+            put({domains.listed(label): state})
     return placement
-
-
-def bases(problem: Problem, piece: Piece) -> Iterator[int]:
-    """The labels that the piece's first state may take, starting from what it reads."""
-    free = ((1 << problem.m) - 1) & ~piece.pinned
-    base, shift = piece.base | problem.reads[piece.members[0]] & free, 0
-    while True:
-        yield base ^ shift
-        shift = (shift - free) & free
-        if not shift:
-            return
 
 
 class _Packing:
@@ -91,22 +89,21 @@ class _Packing:
         self._problem = problem
         self._placement = [-1] * problem.n
         # For each label, the cubes where it is still vacant, as a bit set.
-        self._vacant = [(1 << (problem.n >> problem.m)) - 1] * (1 << problem.m)
+        self._vacant = dict.fromkeys(problem.domains.labels(), (1 << problem.n // problem.domains.size) - 1)
 
-    def pack(self, pieces: Iterable[Piece]) -> Placement:
+    def pack(self, pieces: Iterable[AnyPiece]) -> Placement:
         problem = self._problem
-        ordered = sorted(pieces, key=lambda piece: (-len(piece.members), -piece.pinned.bit_count()))
-        wanted = list(problem.reads)
+        ordered = sorted(pieces, key=lambda piece: (-len(piece.states), -piece.rigidity))
+        wanted = list(map(problem.domains.listed, problem.reads) if problem.domains.unlisted else problem.reads)
         for piece in ordered:
             if not self._fit(piece):
-                base = next(bases(problem, piece))
-                for offset, state in piece.members.items():
-                    wanted[state] = base ^ offset
+                for label, state in piece.best_shape(problem).items():
+                    wanted[state] = label
         loose = sorted((x for x in range(problem.n) if self._placement[x] < 0), key=lambda x: -problem.weights[x])
         for x in loose:
             if self._vacant[wanted[x]]:
                 self._put(x, wanted[x], self._vacant[wanted[x]])
-        open_labels = [label for label, cubes in enumerate(self._vacant) if cubes]
+        open_labels = [label for label, cubes in self._vacant.items() if cubes]
         for x in loose:
             if self._placement[x] < 0:
                 label = min(open_labels[:256], key=lambda label: (label ^ wanted[x]).bit_count())
@@ -115,19 +112,17 @@ class _Packing:
                     open_labels.remove(label)
         return self._placement
 
-    def _fit(self, piece: Piece) -> bool:
-        for base in islice(bases(self._problem, piece), _MAX_SHIFTS):
-            cubes = -1
-            for offset in piece.members:
-                cubes &= self._vacant[base ^ offset]
-            if cubes:
-                for offset, state in piece.members.items():
-                    self._put(state, base ^ offset, cubes)
-                return True
+    def _fit(self, piece: AnyPiece) -> bool:
+        with suppress(TooHard):
+            for shape in islice(piece.shapes(self._problem), _MAX_SHAPES):
+                if cubes := reduce(and_, map(self._vacant.__getitem__, shape)):
+                    for label, state in shape.items():
+                        self._put(state, label, cubes)
+                    return True
         return False
 
     def _put(self, state: int, label: int, cubes: int) -> None:
         """Put the state at this label in the first of the cubes."""
         first = cubes & -cubes
         self._vacant[label] ^= first
-        self._placement[state] = (first.bit_length() - 1) << self._problem.m | label
+        self._placement[state] = (first.bit_length() - 1) << self._problem.domains.bits | label

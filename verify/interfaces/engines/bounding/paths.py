@@ -1,0 +1,183 @@
+"""Shortest paths that end in a contradiction.
+
+Each link has a length (see `links`). Dijkstra's search goes out from a source, and carries along the label that each
+state would have if the links on its path were kept. A core is then two paths that end in different states with one
+label, or in pins that give one variable two values. With bits, the search finds a core of length below 1 through the
+source whenever there is one.
+
+With more values, a step against a write has to learn what was overwritten, and takes the shortest pin at the state
+where it arrives. Cores that need more than that are missed, but for one kind: writes to a variable of k values that
+connect more than k states.
+
+Take one variable of three values. State 3 reads like state 2 (entries 12 and 8), and both go to state 0:
+
+>>> from verify.interfaces.domains import Domains
+>>> from verify.interfaces.engines.bounding.links import AllLinks
+>>> problem = Problem(1, [0, 1, 2, 2], [[0] * 4, [1] * 4, [2] * 4], [1] * 4, None, Domains((3,)))
+>>> sorted(next(Paths(problem, AllLinks(problem)).cores(3, {}, radius=2)))
+[12, 15]
+"""
+
+import heapq
+from collections.abc import Iterator, Mapping
+
+from verify.interfaces.engines.bounding.links import Links
+from verify.interfaces.problem import Problem
+
+Point = Mapping[int, float]
+_Node = tuple[int, int]  # a state, and its label or offset
+_Pin = tuple[float, int, int]  # a length, a condition, and the value that it pins
+
+VIOLATION = 1e-4
+_STEP = 1e-7  # added to each length, so that the shorter of two equally violated cores wins
+
+
+class Paths:
+    def __init__(self, problem: Problem, links: Links) -> None:
+        self._problem, self._links = problem, links
+        self.effort = 0
+
+    def cores(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
+        """Cores of length below 1 that pass through `source`, within so many writes of it."""
+        search = self._by_offsets if self._problem.domains.are_bits else self._by_labels
+        return search(source, lengths, radius)
+
+    def _by_offsets(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
+        """For bits. A node has its label's offset from the source's, and every pin speaks of the source's label."""
+        links, limit = self._links, 1 - VIOLATION
+        best: dict[_Node, tuple[float, int, _Node | None]] = {(source, 0): (0.0, 0, None)}
+        holder: dict[int, tuple[float, _Node]] = {}
+        pins: dict[tuple[int, int], tuple[float, int, _Node]] = {}
+
+        def path(node: _Node) -> list[int]:
+            conditions = []
+            _, condition, previous = best[node]
+            while previous is not None:
+                conditions.append(condition)
+                _, condition, previous = best[previous]
+            return conditions
+
+        queue = [(0.0, 0, source, 0)]
+        while queue:
+            distance, hops, state, offset = heapq.heappop(queue)
+            node = state, offset
+            if distance > best[node][0]:
+                continue
+            self.effort += 2 + len(links[state]) // 3
+            rival_distance, rival = holder.setdefault(offset, (distance, node))
+            if rival != node and distance + rival_distance < limit:
+                yield path(node) + path(rival)
+                continue
+            if hops >= radius:
+                continue
+            for condition, other, i, bit in links[state]:
+                reach = distance + lengths.get(condition, condition < 0) + _STEP
+                if reach >= limit:
+                    continue
+                value = bit ^ (offset >> i & 1)
+                opposite = pins.get((i, 1 - value))
+                if opposite and reach + opposite[0] < limit:
+                    yield [condition, *path(node), opposite[1], *path(opposite[2])]
+                    continue
+                pin = pins.get((i, value))
+                if pin is None or reach < pin[0]:
+                    pins[i, value] = reach, condition, node
+                if other != state:
+                    following = other, offset ^ 1 << i
+                    known = best.get(following)
+                    if known is None or reach < known[0]:
+                        best[following] = reach, condition, node
+                        heapq.heappush(queue, (reach, hops + 1, *following))
+
+    def _by_labels(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
+        """A node's label has the source's likeliest value wherever its path has not `written` another."""
+        links, limit, domains = self._links, 1 - VIOLATION, self._problem.domains
+        masks, shifts, sizes = domains.masks, domains.shifts, domains.sizes
+        local: dict[int, dict[int, _Pin]] = {}
+
+        def pins_at(state: int) -> dict[int, _Pin]:
+            """The shortest for each variable."""
+            if (found := local.get(state)) is None:
+                found = local[state] = {}
+                for condition, _, i, value in links[state]:
+                    if 0 <= value < sizes[i] and (length := lengths.get(condition, 0.0)) < found.get(i, (limit,))[0]:
+                        found[i] = length, condition, value
+            return found
+
+        def path(node: _Node | None) -> list[int]:
+            conditions: list[int] = []
+            while node is not None:
+                _, _, step, node = best[node]
+                conditions += step
+            return conditions
+
+        own = pins_at(source)
+        start = source, domains.label(own[i][2] if i in own else 0 for i in range(len(sizes)))
+        best: dict[_Node, tuple[float, int, tuple[int, ...], _Node | None]] = {start: (0.0, 0, (), None)}
+        holder: dict[int, _Node] = {}
+        pins: dict[int, list[tuple[float, int, int, _Node]]] = {}  # of the source's label: the two shortest that differ
+        queue = [(0.0, 0, *start)]
+        while queue:
+            distance, hops, state, label = heapq.heappop(queue)
+            node = state, label
+            if distance > best[node][0]:
+                continue
+            self.effort += 2 + len(links[state])
+            written, rival = best[node][1], holder.setdefault(label, node)
+            if rival != node:
+                needed = [own.get(i, (1.0, 0, 0)) for i in range(len(sizes)) if (written ^ best[rival][1]) >> i & 1]
+                if distance + best[rival][0] + sum(pin[0] for pin in needed) < limit:
+                    yield path(node) + path(rival) + [pin[1] for pin in needed]
+                    continue
+            if hops >= radius:
+                continue
+            for condition, other, i, value in links[state]:
+                reach = distance + lengths.get(condition, 0.0) + _STEP
+                if reach >= limit:
+                    continue
+                step: tuple[int, ...] = (condition,)
+                if value == sizes[i]:
+                    yield [condition]
+                    continue
+                if value >= 0 and written >> i & 1:
+                    if value << shifts[i] != label & masks[i]:
+                        yield [condition, *path(node)]
+                        continue
+                elif value >= 0:
+                    known = pins.setdefault(i, [])
+                    if (pin := next((pin for pin in known if pin[1] != value), None)) and reach + pin[0] < limit:
+                        yield [condition, *path(node), pin[2], *path(pin[3])]
+                        continue
+                    if all(reach < pin[0] for pin in known if pin[1] == value):
+                        known[:] = sorted([(reach, value, condition, node), *(p for p in known if p[1] != value)])[:2]
+                if other == state:
+                    continue
+                if value < 0:
+                    value = ~value
+                elif sizes[i] == 2:
+                    value = 1 - value
+                elif before := pins_at(other).get(i):
+                    reach, step, value = reach + before[0] + _STEP, (condition, before[1]), before[2]
+                else:
+                    continue
+                following = other, label & ~masks[i] | value << shifts[i]
+                if reach < best.get(following, (limit,))[0]:
+                    best[following] = reach, written | 1 << i, step, node
+                    heapq.heappush(queue, (reach, hops + 1, *following))
+
+    def crowded_lines(self, source: int, lengths: Point) -> Iterator[list[int]]:
+        """For each variable of k > 2 values, Prim's tree of its writes from the source, if it reaches k + 1 states."""
+        for i, size in enumerate(self._problem.domains.sizes):
+            reached, tree, total, queue = set[int](), [], 0.0, [(0.0, 0, source)]
+            while size > 2 and queue and total < 1 - VIOLATION and len(reached) <= size:
+                length, condition, state = heapq.heappop(queue)
+                if state not in reached:
+                    reached.add(state)
+                    tree.append(condition)
+                    total += length
+                    self.effort += len(self._links[state]) // 3
+                    for condition, other, variable, _ in self._links[state]:
+                        if variable == i and other not in reached:
+                            heapq.heappush(queue, (lengths.get(condition, 0.0), condition, other))
+            if len(reached) > size and total < 1 - VIOLATION:
+                yield tree[1:]
