@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from verify.claims.ledger import Ledger
     from verify.claims.running import run_claims
     from verify.errors import InputError, Interrupted
-    from verify.interfaces.distances import Completion, Distance
+    from verify.interfaces.completions import Completion
+    from verify.interfaces.distances import Distance
     from verify.interfaces.law_checks import Laws
     from verify.interfaces.law_question import laws
     from verify.interfaces.model import Interface
@@ -104,7 +105,8 @@ _HOMES = {
     "claims.running": ("run_claims",),
     "costs": (),
     "errors": ("InputError", "Interrupted"),
-    "interfaces.distances": ("Completion", "Distance"),
+    "interfaces.completions": ("Completion",),
+    "interfaces.distances": ("Distance",),
     "interfaces.law_checks": ("Laws",),
     "interfaces.model": ("Interface",),
     "interfaces.law_question": ("laws",),

@@ -124,14 +124,14 @@ FAULTS = [
     ),
     Fault(
         "interfaces/problem.py",
-        "None if added_states else len(weights) >> m",
+        "None if added_states else len(weights) // interface._domains.size",
         "None",
         'distance("twist", start="00z0", run_mean=1)',
     ),
     Fault(
         "interfaces/problem.py",
-        "if self.setters[2 * i + 1 - a][y] != x or not self.weights[y]:",
-        "if not self.weights[y]:",
+        "self.setters[first + 1 - a][y] != x or not self.weight(undo):",
+        "not self.weight(undo):",
         "distance(random_table(1, 2, 12))",
     ),
     Fault(

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import product
+from math import prod
 
 from hypothesis import strategies as st
 
@@ -32,6 +33,47 @@ def models(draw, sizes):
     return {"variables": m, "states": states, "start": start}
 
 
+def valued(rng, sizes, n, noise=None, unlisted=0):
+    """A table of n states whose variables have so many values. `unlisted` is the chance of a reading that is none."""
+    names, size = [f"s{x}" for x in range(n)], prod(sizes)
+    noise = rng.choice([0.15, 0.4, 1]) if noise is None else noise
+    values = {f"v{i}": ["a", 7, None, True, 0.5, "f"][:count] for i, count in enumerate(sizes)}
+    labels = list(product(*map(range, sizes)))
+
+    def reading(x, i, listed):
+        if rng.random() < unlisted:
+            return {"unlisted": rng.choice("yz")}
+        return listed[labels[x % size][i]] if rng.random() > noise else rng.choice(listed)
+
+    def target(x, i, a):
+        label = labels[x % size]
+        lawful = x - x % size + labels.index((*label[:i], a, *label[i + 1 :]))
+        return names[lawful] if lawful < n and rng.random() > noise else rng.choice(names)
+
+    states = {
+        names[x]: {
+            "reads": [reading(x, i, listed) for i, listed in enumerate(values.values())],
+            "writes": [[target(x, i, a) for a in range(count)] for i, count in enumerate(sizes)],
+        }
+        for x in range(n)
+    }
+    pool = rng.choice([[1], [0, 1, 2, 3], [10**25, 10**25 + 1, 10**25 + 3], [1, 10**22]])
+    weights = [rng.choice(pool) for _ in names]
+    weights[0] += not any(weights)
+    start = {name: str(Fraction(weight, sum(weights))) for name, weight in zip(names, weights, strict=True)}
+    return {"variables": values, "states": states, "start": start}
+
+
+def domains(model):
+    """Each variable's values. Those of a bit are texts."""
+    listed = model["variables"]
+    return list(listed.values()) if isinstance(listed, dict) else ["01"] * listed
+
+
+def _label(model, values):
+    return tuple(values) if isinstance(model["variables"], dict) else "".join(values)
+
+
 runs = st.sampled_from([{}, {}, {"run_mean": "1/2"}, {"run_mean": "3"}, {"run_length": 1}, {"run_length": 3}])
 
 
@@ -40,7 +82,7 @@ def step(model, masses):
     for name, row in model["states"].items():
         for pair in row["writes"]:
             for target in pair:
-                after[target] += masses[name] / (2 * len(row["writes"]))
+                after[target] += masses[name] / sum(map(len, row["writes"]))
     return after
 
 
@@ -63,32 +105,32 @@ def measure(model, run_mean=0, run_length=0):
 
 
 def failing_laws(model, x):
-    states, m = model["states"], model["variables"]
+    states, values = model["states"], domains(model)
 
     def write(i, a, state):
-        return states[state]["writes"][i][a]
+        return states[state]["writes"][i][values[i].index(a)]
 
     def read(i, state):
-        return int(states[state]["reads"][i])
+        return states[state]["reads"][i]
 
     failing = set()
-    for i, j, a, b in product(range(m), range(m), (0, 1), (0, 1)):
-        holds = {
-            "success": read(i, write(i, a, x)) == a,
-            "write-back": write(i, read(i, x), x) == x,
-            "overwrite": write(i, a, write(i, b, x)) == write(i, a, x),
-            "preservation": i == j or read(j, write(i, a, x)) == read(j, x),
-            "commutation": i == j or write(i, a, write(j, b, x)) == write(j, b, write(i, a, x)),
-        }
-        failing |= {law for law, held in holds.items() if not held}
+    for i, j in product(range(len(values)), repeat=2):
+        for a, again, b in product(values[i], values[i], values[j]):
+            holds = {
+                "success": read(i, write(i, a, x)) == a,
+                "write-back": read(i, x) in list(values[i]) and write(i, read(i, x), x) == x,
+                "overwrite": write(i, a, write(i, again, x)) == write(i, a, x),
+                "preservation": i == j or read(j, write(i, a, x)) == read(j, x),
+                "commutation": i == j or write(i, a, write(j, b, x)) == write(j, b, write(i, a, x)),
+            }
+            failing |= {law for law, held in holds.items() if not held}
     return failing
 
 
 def placements(model, added_states):
     """Every placement, with the cubes numbered in order of appearance."""
-    names, m = list(model["states"]), model["variables"]
-    labels = ["".join(bits) for bits in product("01", repeat=m)]
-    cubes = len(names) if added_states else len(names) >> m
+    names, labels = list(model["states"]), [_label(model, values) for values in product(*domains(model))]
+    cubes = len(names) if added_states else len(names) // len(labels)
 
     def extend(spots):
         if len(spots) == len(names):
@@ -103,22 +145,23 @@ def placements(model, added_states):
 
 def changed(model, placement):
     """The (state, column) of each entry that the placement does not keep."""
-    m = model["variables"]
+    values = domains(model)
     for x, row in model["states"].items():
-        cube, label = placement[x]
-        for i in range(m):
+        (cube, label), column = placement[x], len(values)
+        for i, listed in enumerate(values):
             if row["reads"][i] != label[i]:
                 yield x, i
-            for a in (0, 1):
-                if tuple(placement[row["writes"][i][a]]) != (cube, f"{label[:i]}{a}{label[i + 1 :]}"):
-                    yield x, m + 2 * i + a
+            for value, y in zip(listed, row["writes"][i], strict=True):
+                if (placement[y][0], *placement[y][1]) != (cube, *label[:i], value, *label[i + 1 :]):
+                    yield x, column
+                column += 1
 
 
 def disagreement(model, masses, placement):
-    columns = [0] * (3 * model["variables"])
+    columns = {}
     for x, column in changed(model, placement):
-        columns[column] += masses[x]
-    return max(columns)
+        columns[column] = columns.get(column, 0) + masses[x]
+    return max(columns.values(), default=0)
 
 
 def distance(model, masses, added_states):

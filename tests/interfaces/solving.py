@@ -10,9 +10,11 @@ from verify.interfaces.model import numbered
 
 def question(problem, cap):
     """The problem as the checker sees it."""
-    readings = [tuple(label >> i & 1 for i in range(problem.m)) for label in problem.reads]
-    table = Table(numbered(problem.m), numbered(problem.n), readings, problem.setters, [2] * problem.m)
-    return Question(table, problem.weights, problem.cubes is None, cap)
+    sizes = list(problem.domains.sizes)
+    places = map(problem.domains.places, problem.reads)
+    readings = [tuple(a if a < size else -1 for a, size in zip(row, sizes, strict=True)) for row in places]
+    table = Table(numbered(problem.m), numbered(problem.n), readings, problem.setters, sizes)
+    return Question(table, problem.weights, problem.cubes is None, cap, problem.summed, problem.kept)
 
 
 def bounds_of(problem, proved=None):

@@ -22,7 +22,7 @@ from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.packing_conflicts import PackingSearch
 from verify.interfaces.engines.bounding.separation import Separator
 from verify.interfaces.engines.bounds import Bounds
-from verify.interfaces.engines.placing.pieces import Pieces, compatible, grown
+from verify.interfaces.engines.placing.pieces import compatible, grown, no_pieces
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.problem import Problem
 
@@ -111,7 +111,7 @@ def test_cores_are_what_no_candidate_meets(model, rng):
 def test_packing_conflicts_are_what_no_candidate_on_the_same_states_meets(model, rng):
     problem, candidates = problem_of(model, False), list(met_sets(model, False))
     for _ in range(20):
-        conditions = list(filter(Pieces(problem).add, some_conditions(problem, rng)))
+        conditions = list(filter(no_pieces(problem).add, some_conditions(problem, rng)))
         outcome = PackingSearch(problem).run(conditions)
         assert isinstance(outcome, list) == any(met.issuperset(conditions) for met in candidates)
         if isinstance(outcome, Cut):
@@ -163,8 +163,8 @@ def test_compiled_pieces_are_the_plain_ones(seed):
     problem = Problem.of(table, [1] * n, True)
     conditions = rng.sample(problem.charged, 2 * n * m) + [~(x * 3 * m) for x in rng.sample(range(n), 3)]
     rng.shuffle(conditions)
-    adopted = Pieces(problem)
-    adopted.adopt(*problem.bulk.grown(conditions))
+    adopted = no_pieces(problem)
+    adopted.add_many(conditions)
 
     def shapes(pieces):
         return sorted((sorted(piece.members.items()), piece.pinned, piece.base) for piece in pieces if piece.pinned)

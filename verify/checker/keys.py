@@ -50,7 +50,7 @@ _DISTANCE = _ANSWER | _checked(
     lower=PROVED,
     placement={"*": _checked("cube label")},
     cores=[[_checked("state variable write")]],
-    values=UNCHECKED,
+    values=CHECKED,
     **_OF_AN_OBJECT,
     proof=_checked("states measure", lower=_DISTANCE_PROOFS),
 )

@@ -46,7 +46,7 @@ measure_flags = together(
 )
 distance_flags = together(
     click.option("--added-states", is_flag=True, help="The record may have more states."),
-    click.option("--same-states", is_flag=True, help="It may not. [default where 2^m divides their number]"),
+    click.option("--same-states", is_flag=True, help="It may not. [default where they can fill whole cubes]"),
 )
 guarantee_flags = together(
     click.option("--epsilon", required=True, metavar="E", help="Certify a distance below this."),

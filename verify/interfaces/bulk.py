@@ -81,7 +81,7 @@ class Bulk:
         return entries[np.lexsort((-self.rank[entries // self.width], key))]
 
     def grown(self, conditions: Any) -> tuple[list[int], list[int], list[list[int]]]:
-        """For bits: each state's piece and offset, and each piece's pins, after imposing the conditions that still fit."""
+        """For bits: each state's piece and offset, and each piece's pins, after imposing the conditions that fit."""
         effects = self.effects(np.asarray(conditions, np.int32)).astype(np.int32, copy=False)
         home, offset, pins = np.arange(self.n), np.zeros(self.n, np.int64), np.zeros((self.n, 2), np.int64)
         # A state moves only into a piece that is at least as large, so at most m times.

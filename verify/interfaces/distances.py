@@ -1,4 +1,4 @@
-"""The results of `distance` and `complete`."""
+"""The result of `distance`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,13 +9,12 @@ from typing import Any, Literal, NamedTuple
 from verify.errors import Cause, InputError, counted, located
 from verify.exact import Number, brief, nonnegative, spelled, with_decimal
 from verify.interfaces import explanation
-from verify.interfaces.constructions import fresh_names
 from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.engines.bounds import Proof, check_effort
-from verify.interfaces.formats.documents import to_document
 from verify.interfaces.measure import Sampling
-from verify.interfaces.model import Interface, label_text, require_size, written
+from verify.interfaces.model import Value
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
+from verify.interfaces.objective import Objective
 from verify.interfaces.problem import Core, Placement, Problem
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
@@ -24,17 +23,17 @@ from verify.runtime.anytime import Ending
 
 
 class Position(NamedTuple):
-    """A state's place in a record. `label[i]` is what variable i reads there."""
+    """A state's place in a record. `label[i]` is what variable i reads there: a bit as text, or a listed value."""
 
     cube: int
-    label: str
+    label: str | tuple[Value, ...]
 
 
 @dataclass(frozen=True)
 class Disagreement(Entry):
-    """An entry that the record changes from `old` to `new`: bits for a reader, states for a setter.
+    """An entry that the record changes from `old` to `new`: states for a setter, and for a reader the places of values.
 
-    `new` is None where the setter leads to an added state.
+    `new` is None where the setter leads to an added state. `old` is -1 for a reading that is not listed.
     """
 
     old: str | int
@@ -63,9 +62,10 @@ class Distance(AboutState, Checkable):
     _ending: Ending = field(compare=False)
     _effort: int = field(compare=False)  # of the engines
     _coverage: Coverage | None = field(default=None, compare=False)
+    _objective: Objective = field(default=Objective(), compare=False)
 
     @property
-    def status(self) -> Literal["exact", "bounded"]:
+    def status(self) -> Literal["exact", "bounded", "infeasible"]:
         return "exact" if self.lower == self.upper else "bounded"
 
     @property
@@ -76,9 +76,10 @@ class Distance(AboutState, Checkable):
     @cached_property
     def placement(self) -> Mapping[str, Position]:
         """The nearest record found, as a position for each state."""
-        m = self._problem.m
-        spots = (Position(position >> m, label_text(position % (1 << m), m)) for position in self._positions)
-        return dict(zip(self._sampling.interface.states, spots, strict=True))
+        interface, size = self._sampling.interface, 1 << self._problem.domains.bits
+        labels = {label: interface._label(label) for label in {position % size for position in self._positions}}
+        spots = (Position(position // size, labels[position % size]) for position in self._positions)
+        return dict(zip(interface.states, spots, strict=False))
 
     @cached_property
     def disagreements(self) -> tuple[Disagreement, ...]:
@@ -95,6 +96,7 @@ class Distance(AboutState, Checkable):
         return self._ending.cause if self.status == "bounded" else None
 
     def to_json(self) -> dict[str, Any]:
+        interface, listed = self._sampling.interface, self._sampling.interface.values
         return {
             "format": FORMAT,
             "status": self.status,
@@ -104,7 +106,11 @@ class Distance(AboutState, Checkable):
             "upper": spelled(self.upper),
             "added_states": self.added_states,
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
-            "placement": {state: position._asdict() for state, position in self.placement.items()},
+            **({"values": dict(zip(interface.variables, map(list, listed), strict=True))} if listed else {}),
+            "placement": {
+                state: {"cube": cube, "label": list(label) if listed else label}
+                for state, (cube, label) in self.placement.items()
+            },
             "disagreements": [disagreement.to_json() for disagreement in self.disagreements],
             "cores": [[entry.to_json() for entry in core] for core in self.cores],
             "notes": list(self.notes),
@@ -135,7 +141,7 @@ class Distance(AboutState, Checkable):
             raise InputError("nothing to export: time ran out before the sample measure was known")
         with located("the bound to export"):
             bound = self.upper if below is None else nonnegative(below)
-        write_question(path, self._problem, bound)
+        write_question(path, self._solved, bound, self._objective)
 
     @cached_property
     def _problem(self) -> Problem:
@@ -143,20 +149,32 @@ class Distance(AboutState, Checkable):
         return Problem.of(interface, measure.weights if measure else [0] * len(interface.states), self.added_states)
 
     @cached_property
+    def _solved(self) -> Problem:
+        """The problem that the engines were given."""
+        return self._objective.problem(self._sampling.interface, self._problem.weights, self.added_states)
+
+    @cached_property
     def _cores(self) -> list[Core]:
         return explanation.leading_cores(self._problem, self._proof)
 
+    @property
+    def _cubes(self) -> int:
+        return (max(self._positions) >> self._problem.domains.bits) + 1
+
     def _heaviest(self, limit: int | None) -> tuple[Disagreement, ...]:
         interface, problem = self._sampling.interface, self._problem
-        state_at = dict(zip(self._positions, interface.states, strict=True))
+        state_at = dict(zip(self._positions, interface.states, strict=False))
         masses = {weight: Fraction(weight, problem.scale) for weight in set(map(problem.weight, self._changed))}
         found = []
         for number in sorted(self._changed, key=problem.weight, reverse=True)[:limit]:
             entry, (x, y, i, a) = entry_at(interface, number), problem.effect(number)
-            new = state_at.get(written(self._positions[x], i, a))
-            old, after = (a, 1 - a) if entry.write is None else (interface.states[y], new)
-            mass = masses[problem.weight(number)]
-            found.append(Disagreement(entry.state, entry.variable, entry.write, old, after, mass))
+            old: str | int = interface.states[y]
+            new: str | int | None = state_at.get(problem.domains.written(self._positions[x], i, a))
+            if entry.write is None:
+                old, new = a if a < problem.domains.sizes[i] else -1, problem.domains.place(self._positions[x], i)
+            found.append(
+                Disagreement(entry.state, entry.variable, entry.write, old, new, masses[problem.weight(number)])
+            )
         return tuple(found)
 
     @property
@@ -165,7 +183,7 @@ class Distance(AboutState, Checkable):
 
     @property
     def _check_effort(self) -> int:
-        placement = 5 * len(self._positions) * len(self._sampling.interface.variables) + 30 * len(self._changed)
+        placement = 2 * len(self._positions) * self._problem.width + 30 * len(self._changed)
         return self._sampling.check_effort + placement + check_effort(self._proof)
 
     @property
@@ -198,27 +216,45 @@ class Distance(AboutState, Checkable):
         return f"{self._symbol} is between {spell(self.lower)} and {spell(self.upper)} (bounds only)"
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        interface, problem = self._sampling.interface, self._problem
-        which = "with added states" if self.added_states else "on the same states"
-        if problem.n % (1 << problem.m):
-            which += f" ({counted(problem.n, 'state')} cannot fill cubes of {1 << problem.m:,})"
-        setting = f"This is the distance {which}, with samples from {self._sampling.runs}."
-        if self.status != "exact":
+        blocks: list[Block] = [self._headline(with_decimal), self._setting()]
+        if self.violation_rate is None:
+            return blocks
+        return [*blocks, *self._changes(limit), *self._reasons(), *self._state_blocks(limit)]
+
+    def _setting(self, subject: str = "This is the distance") -> str:
+        problem, which = self._problem, "with added states" if self.added_states else "on the same states"
+        if problem.n % problem.domains.size:
+            which += f" ({counted(problem.n, 'state')} cannot fill cubes of {problem.domains.size:,})"
+        setting = f"{subject} {which}, with samples from {self._sampling.runs}."
+        if self.unsettled:
             setting += f" It is not settled: {self._ending.value}."
         if self.violation_rate is None:
-            return [self._headline(with_decimal), f"{setting} Even the sample measure is not known yet."]
-        blocks: list[Block] = [self._headline(with_decimal), f"{setting} Violation rate {brief(self.violation_rate)}."]
-        blocks += self._changes(limit)
-        if self._proof:
-            blocks += explanation.explained(interface, problem, self._cores, self._proof)
-        return blocks + self._state_blocks(limit)
+            return f"{setting} Even the sample measure is not known yet."
+        return f"{setting} Violation rate {brief(self.violation_rate)}."
+
+    def _reasons(self) -> list[Block]:
+        if not self._proof:
+            return []
+        return explanation.explained(self._sampling.interface, self._solved, self._cores, self._proof)
 
     def _changes(self, limit: int | None) -> list[Block]:
+        interface, rows = self._sampling.interface, []
+        for change in self._heaviest(limit):
+            old, new = str(change.old), "(added state)" if change.new is None else str(change.new)
+            if change.write is None:
+                i = interface.variables.index(change.variable)
+                old, new = interface._reading_text(interface.index(change.state), i), interface._texts[i][int(new)]
+            rows.append(
+                [change.state, column_name(interface, change.variable, change.write), old, new, brief(change.mass)]
+            )
+        headers = ["state", "column", "was", "becomes", "mass"]
+        return [self._record_text(), *(shortened(headers, rows, len(self._changed)) if rows else [])]
+
+    def _record_text(self, record: str = "") -> str:
         interface, problem = self._sampling.interface, self._problem
-        cubes = (max(self._positions) >> problem.m) + 1
-        added = (cubes << problem.m) - problem.n
-        record = "The nearest record" if self.status == "exact" else "The best record found"
-        text = f"{record} has {counted(cubes, 'cube')}" + (f" with {counted(added, 'added state')}" if added else "")
+        added = self._cubes * problem.domains.size - problem.n
+        record = record or ("The nearest record" if self.status == "exact" else "The best record found")
+        text = f"{record} has {counted(self._cubes, 'cube')}" + f" with {counted(added, 'added state')}" * bool(added)
         charged = sum(map(bool, map(problem.weight, self._changed)))
         text += f", and changes {counted(len(self._changed), 'entry', 'entries')}"
         if free := len(self._changed) - charged:
@@ -229,48 +265,4 @@ class Distance(AboutState, Checkable):
         ]:
             others = f" (as in {counted(len(heaviest) - 1, 'other column')})" if len(heaviest) > 1 else ""
             text += f". The changed mass is greatest in column {heaviest[0]}{others}"
-        rows = [
-            [
-                change.state,
-                column_name(interface, change.variable, change.write),
-                str(change.old),
-                "(added state)" if change.new is None else str(change.new),
-                brief(change.mass),
-            ]
-            for change in self._heaviest(limit)
-        ]
-        headers = ["state", "column", "was", "becomes", "mass"]
-        return [f"{text}.", *(shortened(headers, rows, len(self._changed)) if rows else [])]
-
-
-@dataclass(frozen=True, repr=False)
-class Completion(Distance):
-    """A distance, with its record written out in full."""
-
-    @cached_property
-    def model(self) -> Interface:
-        """The nearest record found: the given states in their order, then the added ones, with the given start."""
-        given, m = self._sampling.interface, self._problem.m
-        size = (max(self._positions) >> m) + 1 << m
-        with located("the completion"):
-            require_size(m, size)
-        added = sorted(set(range(size)).difference(self._positions))
-        positions = self._positions + added
-        index = {position: x for x, position in enumerate(positions)}
-        names = [f"new{position >> m}_{label_text(position % (1 << m), m)}" for position in added]
-        return Interface(
-            given.variables,
-            given.states + fresh_names(names, given.states),
-            tuple(position % (1 << m) for position in positions),
-            tuple(tuple(index[written(position, i, a)] for position in positions) for i in range(m) for a in (0, 1)),
-            given.start + (Fraction(0),) * len(added),
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"model": to_document(self.model)}
-
-    @property
-    def _check_effort(self) -> int:
-        n, m = len(self._positions), self._problem.m
-        states = (max(self._positions) >> m) + 1 << m
-        return super()._check_effort + self._sampling.check_effort * states // n
+        return f"{text}."

@@ -2,7 +2,7 @@
 
 A *core* is a set of table entries that no record keeps together. The proof of a lower bound may use thousands. A few
 short ones are picked, and each is put in the order of a walk, so that a reader can follow it to the contradiction:
-either some variable would be both 0 and 1 at one state, or two states would have the same label in the same cube.
+some variable would have two values at one state, or two states would have the same label in the same cube.
 
 In the split corner (Figure 3 of "How Far Must a Test Explore?", arXiv 2611.11899), four writes tie v' and v together:
 
@@ -13,7 +13,7 @@ In the split corner (Figure 3 of "How Far Must a Test Explore?", arXiv 2611.1189
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 from verify.errors import counted
@@ -56,26 +56,44 @@ def _as_walk(problem: Problem, core: Sequence[int]) -> Core:
 
 def _conflict(interface: Interface, problem: Problem, core: Core) -> str:
     """What a record that kept a minimal core would have to do."""
-    effects = [problem.effect(entry) for entry in core]
-    for variable, name in enumerate(interface.variables):
-        # Writes to other variables carry this variable's bit unchanged, in both directions.
-        bits = {(y, a) for _, y, i, a in effects if i == variable}
-        bits |= {(x, 1 - a) for x, y, i, a in effects if i == variable and x != y}
+    effects, sizes = [problem.effect(entry) for entry in core], problem.domains.sizes
+    for variable, (name, texts) in enumerate(zip(interface.variables, interface._texts, strict=True)):
+        pins = {(y, a) for _, y, i, a in effects if i == variable}
+        if any(a == len(texts) for _, a in pins):
+            return f"that is none of the values of variable {name}"
+        pins |= {(x, 1 - a) for x, y, i, a in effects if i == variable and x != y and sizes[i] == 2}
+        # Writes to other variables carry this variable's value unchanged, in both directions.
         ties = [tie for x, y, i, _ in effects if i != variable for tie in ((x, y), (y, x))]
         for _ in core:
-            bits |= {(y, bit) for x, y in ties for bit in (0, 1) if (x, bit) in bits}
-        if both := sorted(state for state, bit in bits if bit and (state, 0) in bits):
-            return f"variable {name} would be both 0 and 1 at {interface.states[both[0]]}"
-    degrees = Counter(state for x, y, _, _ in effects for state in (x, y))
-    ends = " and ".join(interface.states[state] for state, degree in degrees.items() if degree == 1)
-    return f"{ends} would be one state: the same label in the same cube"
+            pins |= {(y, a) for x, y in ties for z, a in pins if z == x}
+        for (x, a), (y, b) in pairwise(sorted(pins)):
+            if x == y:
+                return f"variable {name} would be both {texts[a]} and {texts[b]} at {interface.states[x]}"
+    states = sorted({state for x, y, _, _ in effects for state in (x, y)})
+    for pair in combinations(states, 2):
+        if all(_are_equal(effects, sizes, pair, variable) for variable in range(problem.m)):
+            return (
+                f"{' and '.join(interface.states[x] for x in pair)} would be one state: the same label in the same cube"
+            )
+    moved = " and ".join(interface.variables[i] for i in sorted({i for x, y, i, _ in effects if x != y}))
+    return f"{len(states)} states would differ in {moved} alone, which has too few values to keep them apart"
+
+
+def _are_equal(effects: list[tuple[int, int, int, int]], sizes: Sequence[int], pair: tuple[int, int], i: int) -> bool:
+    """Whether the entries give two states the same value of variable i. The node ~a stands for the value a."""
+    ties = [(x, y) if j != i else (y, ~a) for x, y, j, a in effects]
+    ties += [(x, ~(1 - a)) for x, y, j, a in effects if j == i and x != y and sizes[i] == 2]
+    reached = {pair[0]}
+    while new := {node for tie in ties if not reached.isdisjoint(tie) for node in tie} - reached:
+        reached |= new
+    return pair[1] in reached
 
 
 def _entry_text(interface: Interface, problem: Problem, number: int) -> str:
-    entry, (_, y, _, bit) = entry_at(interface, number), problem.effect(number)
+    entry, (x, y, i, _) = entry_at(interface, number), problem.effect(number)
     column = column_name(interface, entry.variable, entry.write)
     if entry.write is None:
-        return f"at {entry.state}, {column} gives {bit}"
+        return f"at {entry.state}, {column} gives {interface._reading_text(x, i)}"
     return f"at {entry.state}, {column} leads to {interface.states[y]}"
 
 
@@ -89,9 +107,13 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
     if proof["kind"] == "tree":
         cases = 1 + sum("split" in step for step in proof["steps"])
         sets = counted(kinds["core"] + kinds["clique"], "such set")
-        method = f"weighs {sets} against the columns" + (f", in {cases:,} cases" if cases > 1 else "")
+        method = f"weighs {sets} against the {'changes' if problem.summed else 'columns'}" + (
+            f", in {cases:,} cases" if cases > 1 else ""
+        )
         if kinds["crowd"] or kinds["jam"]:
-            method += f", and uses that the states must fill exactly {counted(problem.n >> problem.m, 'cube')}"
+            method += (
+                f", and uses that the states must fill exactly {counted(problem.n // problem.domains.size, 'cube')}"
+            )
     elif proof["kind"] == "parts":
         method = f"lists what each of {counted(len(proof['parts']), 'part')} of the table can cost, and tries all sums"
     elif proof["kind"] == "orbits":

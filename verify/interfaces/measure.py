@@ -67,7 +67,10 @@ class Sampling:
         """About the microseconds that the checker takes to read the table, try its laws and confirm its measure."""
         m, n = len(self.interface.variables), len(self.interface.states)
         words = 1 + (self.measure.scale.bit_length() >> 9 if self.measure else 0)  # long numbers take longer
-        return n * (20 + 4 * m + 2 * m * m + words * words + (self.runs.length or 2) * m * words // 6)
+        pairs = len(self.interface.setters) // 2
+        return n * (
+            20 + 2 * m + 2 * pairs + pairs * pairs // 2 + words * words + (self.runs.length or 2) * pairs * words // 6
+        )
 
     def evidence(self, question: str) -> dict[str, Any]:
         """The parts of a certificate that state the instance and let the checker confirm its measure."""

@@ -116,6 +116,12 @@ class Interface:
             return label_text(label, len(self.variables))
         return tuple(listed[a] for listed, a in zip(self.values, self._domains.places(label), strict=True))
 
+    def _label_text(self, label: int) -> str:
+        """A label for people."""
+        if self.values is None and self._shown is None:
+            return label_text(label, len(self.variables))
+        return ", ".join(texts[a] for texts, a in zip(self._texts, self._domains.places(label), strict=True))
+
     def index(self, state: str) -> int:
         """The index of the state with this name."""
         return state_index(state, self._indices)
@@ -162,6 +168,12 @@ def is_value(value: object) -> bool:
     if type(value) is int:
         return abs(value) < 1 << 64
     return isfinite(value) if type(value) is float else type(value) in (str, bool, type(None))
+
+
+def require_whole_cubes(interface: Interface) -> None:
+    if len(interface.states) % interface._domains.size:
+        cause = f"{counted(len(interface.states), 'state')} cannot fill cubes of {interface._domains.size:,}"
+        raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
 
 
 def require_values(values: Sequence[Value]) -> None:

@@ -1,28 +1,18 @@
-"""The questions about an interface, each as one call."""
+"""The questions `distance` and `complete`."""
 
-from collections.abc import Callable
-from fractions import Fraction
-from typing import TypeVar
+from collections.abc import Iterable
 
-from verify.errors import InputError, Interrupted, counted, located
-from verify.exact import Number, whole
-from verify.interfaces.coverage import Coverage
-from verify.interfaces.distances import Completion, Distance
-from verify.interfaces.engines.bounds import Lower, Upper
-from verify.interfaces.engines.encoding import can_encode
-from verify.interfaces.live.description import Description
-from verify.interfaces.measure import Runs, Sampling
-from verify.interfaces.model import Interface, Start
-from verify.interfaces.problem import Placement, Problem, renumbered
-from verify.interfaces.reading import Model, open_model, runs_for, started, tabulated
-from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task
-from verify.reading.arguments import require_choice, require_flags, require_function
+from verify.errors import located
+from verify.exact import Number
+from verify.interfaces.completions import Completion
+from verify.interfaces.distances import Distance
+from verify.interfaces.matching import placement_of
+from verify.interfaces.model import Start
+from verify.interfaces.objective import Objective
+from verify.interfaces.reading import Model, named
+from verify.interfaces.solver import Progress, Solver
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
-from verify.runtime import anytime, ram
-
-Progress = Callable[[Fraction, Fraction], None]
-Answer = TypeVar("Answer", bound=Distance)
 
 
 @reads_files
@@ -62,7 +52,7 @@ def distance(
     observed : bool
         Whether states count as one if no sequence of writes and reads tells them apart.
     added_states : bool, optional
-        Whether the record may have more states (D∞) or not (D). By default, only if 2^m does not divide their number.
+        Whether the record may have more states (D∞) or not (D). By default, only if they cannot fill whole cubes.
     engine : {"auto", "tuned", "sat", "z3"}
         The solver. The last two are second opinions on small tables.
     timeout : number, optional
@@ -97,17 +87,9 @@ def distance(
     >>> distance("twist", start="00z0", run_mean=1, added_states=True).value
     Fraction(25, 204)
     """
-    deadline = anytime.Deadline.after(timeout)
-    return _solve(
-        Distance,
-        *_sampled(model, start, run_mean, run_length, refusals, observed, deadline),
-        added_states,
-        engine,
-        deadline,
-        ram.limit(max_memory),
-        seed,
-        progress,
-    )
+    solver = Solver(engine, timeout, max_memory, seed, progress)
+    instance = solver.instance(model, start, run_mean, run_length, refusals, observed)
+    return solver.solve(Distance, instance, added_states, Objective())
 
 
 @reads_files
@@ -121,6 +103,9 @@ def complete(
     refusals: str = "fail",
     observed: bool = False,
     added_states: bool | None = None,
+    fewest: bool = False,
+    keep: str | Iterable[str] | None = None,
+    against: Model | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
@@ -137,18 +122,24 @@ def complete(
         Whatever `read_interface` takes.
     start, run_mean, run_length, refusals, observed
         As for `distance`.
+    fewest : bool
+        Whether to change the fewest entries, whatever their mass, in place of the least mass in any column.
+    keep : str or list of str, optional
+        What may not change: "readers", or the name of a variable for its reader and its setters.
+    against : Interface, Subject, dict, str or path, optional
+        A repair of your own, which must be a record. The result is then about that, and its `best` is the usual one.
     added_states, engine, timeout, max_memory, seed, progress, encoding, recheck
         As for `distance`.
 
     Returns
     -------
     Completion
-        A `Distance` whose `model` is that record, or the nearest one found.
+        A `Distance` whose `model` is that record, or the nearest one found. Its `rules` say what changes.
 
     Raises
     ------
     InputError
-        If a file or an argument is bad.
+        If a file or an argument is bad, or `against` is no record of the same variables.
     Interrupted
         On Ctrl-C. Its `result` holds the answer so far.
 
@@ -157,115 +148,16 @@ def complete(
     >>> import verify
     >>> verify.laws(complete("split-corner").model).holds
     True
+    >>> complete("split-corner", fewest=True, keep="readers").changes
+    2
     """
-    deadline = anytime.Deadline.after(timeout)
-    return _solve(
-        Completion,
-        *_sampled(model, start, run_mean, run_length, refusals, observed, deadline),
-        added_states,
-        engine,
-        deadline,
-        ram.limit(max_memory),
-        seed,
-        progress,
-    )
-
-
-def _sampled(
-    model: Model,
-    start: Start | None,
-    run_mean: Number | None,
-    run_length: Number | None,
-    refusals: str,
-    observed: bool,
-    deadline: anytime.Deadline,
-) -> tuple[Interface, Runs, Coverage | None]:
-    opened = open_model(model, refusals)
-    runs = runs_for(opened, run_mean, run_length)
-    interface = started(tabulated(opened, model, deadline), start, observed)
-    return interface, runs, opened._coverage() if isinstance(opened, Description) else None
-
-
-class _Findings:
-    """The latest of each thing that the solver has reported."""
-
-    def __init__(self, progress: Progress | None) -> None:
-        self._progress = progress
-        self.measured: Measured | None = None
-        self.upper: Upper | None = None
-        self.lower, self.effort = Lower(0, None), 0
-
-    def receive(self, report: Measured | Upper | Lower | Finished) -> None:
-        if isinstance(report, Finished):
-            self.effort = report.effort
-            return
-        if isinstance(report, Measured):
-            self.measured = report
-        elif isinstance(report, Upper):
-            self.upper = report
-        else:
-            self.lower = report
-        if self._progress and self.upper:
-            self._progress(*self.bounds())
-
-    def bounds(self) -> tuple[Fraction, Fraction]:
-        if self.measured is None or self.upper is None:
-            return Fraction(0), Fraction(1)
-        scale = self.measured.measure.scale
-        return Fraction(self.lower.weight, scale), Fraction(self.upper.weight, scale)
-
-
-def _solve(
-    kind: type[Answer],
-    interface: Interface,
-    runs: Runs,
-    coverage: Coverage | None,
-    added_states: bool | None,
-    engine: str,
-    deadline: anytime.Deadline,
-    max_memory: int,
-    seed: int,
-    progress: Progress | None,
-) -> Answer:
-    require_flags(added_states=added_states)
-    require_function("progress", progress, optional=True)
-    m, n = len(interface.variables), len(interface.states)
-    added = bool(n % (1 << m) if added_states is None else added_states)
-    if n % (1 << m) and not added:
-        cause = f"{counted(n, 'state')} cannot fill cubes of {1 << m:,}"
-        raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
-    require_choice("engine", engine, ENGINES)
-    if engine in ("sat", "z3") and not can_encode(n, m):
-        raise InputError(f"engine: {counted(n, 'state')} are too many for {engine}; leave the choice to auto")
-    with located("seed"):
-        arguments = interface, runs, added, engine, whole(seed, 0, (1 << 64) - 1)
-
-    found = _Findings(progress)
-    ending = anytime.run(
-        distance_task, arguments, deadline, found.receive, lambda: found.upper is not None, max_memory=max_memory
-    )
-    measure, rate = (found.measured.measure, found.measured.violation_rate) if found.measured else (None, None)
-    best = found.upper or Upper(_any_placement(interface, added), [], 0)
-    if measure and not found.upper:
-        best = found.upper = Upper.of(Problem.of(interface, measure.weights, added), best.placement)
-    sampling, positions = Sampling(interface, runs, measure), renumbered(best.placement, m)
-    result = kind(
-        *found.bounds(),
-        added,
-        rate,
-        sampling,
-        positions,
-        best.changed,
-        found.lower.proof,
-        ending,
-        found.effort,
-        coverage,
-    )
-    if ending is anytime.Ending.INTERRUPTED:
-        raise Interrupted(result)
-    return result
-
-
-def _any_placement(interface: Interface, added_states: bool) -> Placement:
-    m = len(interface.variables)
-    return [x << m | label if added_states else x for x, label in enumerate(interface.reads)]
+    solver = Solver(engine, timeout, max_memory, seed, progress)
+    instance = solver.instance(model, start, run_mean, run_length, refusals, observed)
+    objective = Objective.of(instance.interface, fewest, keep)
+    if against is None:
+        return solver.solve(Completion, instance, added_states, objective)
+    with located("against"):
+        repair = solver.instance(against, None, None, None, refusals, observed).interface
+        with named(against):
+            placement = placement_of(instance.interface, repair)
+    return solver.score(instance, placement, added_states, objective)

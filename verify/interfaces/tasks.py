@@ -9,7 +9,8 @@ from verify.interfaces.engines.placing.packing import greedy
 from verify.interfaces.law_checks import unlawful_states
 from verify.interfaces.measure import Measure, Runs, measure_of, sample_measure
 from verify.interfaces.model import Interface
-from verify.interfaces.problem import Problem
+from verify.interfaces.objective import Objective
+from verify.interfaces.problem import Placement
 
 ENGINES = ("auto", "tuned", "sat", "z3")
 
@@ -45,12 +46,17 @@ def distance_task(
     interface: Interface,
     runs: Runs,
     added_states: bool,
+    objective: Objective,
+    known: Placement | None,
     engine: str,
     seed: int,
     report: Callable[[Measured | Upper | Lower | Finished], None],
 ) -> None:
-    problem = Problem.of(interface, measure_task(interface, runs, report).weights, added_states)
+    """`known` is a placement to beat."""
+    problem = objective.problem(interface, measure_task(interface, runs, report).weights, added_states)
     bounds = Bounds(problem, greedy(problem), report)
+    if known:
+        bounds.offer(known)
     if not bounds.settled:
         solve(bounds, engine, seed)
     bounds.tidy()

@@ -30,6 +30,8 @@ def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
     require(field(certificate, "added_states", bool) == added, "the answer is to the other distance")
     asked = all(repr(certificate.get(key, none)) == repr(problem.get(key, none)) for key, none in _OPTIONS.items())
     require(asked and ("against" in problem) == (certificate.get("best") is not None), "the answer is to other options")
+    values = table.values and dict(zip(table.variables, table.values, strict=True))
+    require(repr(certificate.get("values", values)) == repr(values), "the values are not the table's")
     for core in field(certificate, "cores", list):
         require(is_core(table, [_read_entry(table, entry) for entry in typed(core, list, "a core")]), "a core is none")
     kept, lower = _kept_columns(table, problem), fraction(certificate.get("lower"), "the lower bound")

@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import nonnegative, spelled
-from verify.interfaces.formats.readings import Readings
+from verify.interfaces.formats.readings import Readings, read_values
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
 from verify.reading.files import csv_text
@@ -20,6 +20,7 @@ from verify.reading.tables import REMARKS, IsRow, Row, cell_at, note_unread_colu
 _FLAGS = re.IGNORECASE | re.DOTALL
 _SETTER = re.compile(r"T[_ ]?\{?(\d{1,3})(?:\s*+[,_;.]\s*+|\s++)([01])\}?|(.+?)(?<!\s)\s*+:?=\s*+([01])", _FLAGS)
 _READER = re.compile(r"r[_ ]?\{?(\d{1,3})\}?|read\s+(.+)", _FLAGS)
+_UNLISTED = "unlisted:"
 _REMARKS = ("laws failing", *REMARKS)
 
 
@@ -32,6 +33,7 @@ class _Columns:
     label: int | None = None  # all readers in one cell
     readers: dict[str, int] = field(default_factory=dict)
     setters: dict[tuple[str, int], int] = field(default_factory=dict)
+    values: dict[str, list[str]] = field(default_factory=dict)  # empty if the variables are bits
 
 
 def from_csv(text: str) -> Interface:
@@ -43,7 +45,8 @@ def from_csv(text: str) -> Interface:
     header = list(_rejoined(header))
     with located(f"line {header_line}"):
         columns, variables = _read_header(header)
-        require_size(len(variables), len(body))
+        require_size(len(variables), len(body), len(columns.setters))
+        values = tuple(map(read_values, variables, columns.values.values())) or None
     note_unread_columns([(header_line, header), *body], [k for k, cell in enumerate(header) if cell])
     needed = max(columns.state, columns.label or 0, *columns.readers.values(), *columns.setters.values()) + 1
     names: dict[str, None] = {}
@@ -57,8 +60,8 @@ def from_csv(text: str) -> Interface:
                 raise InputError(f"state {quoted(cells[columns.state])} is repeated")
             names[cells[columns.state]] = None
     indices = Index(names)
-    setters = [columns.setters[variable, a] for variable in variables for a in (0, 1)]
-    readings, images, start = Readings(variables, None), list[list[Any]](), []
+    setters = [columns.setters[name, a] for name in variables for a in range(len(columns.values.get(name, "01")))]
+    readings, images, start = Readings(variables, values), list[list[Any]](), []
     for line, cells in body:
         with located(f"line {line}"):
             readings.add(_label(cells, columns, variables))
@@ -111,14 +114,26 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
     def variable(name: str) -> str:
         """Headers may differ in case, unless that is all that tells two variables apart."""
         exact = sum(cell.endswith((f"{name}=0", f"{name}=1")) for cell in header) > 1
+        exact = sum(other == name for other, _ in listed.values()) > 1 if listed else exact
         known = name if exact else spellings.setdefault(as_seen(name).casefold(), name)
         if known != name:
             note(f"another spelling is taken for the variable {quoted(known)}", name)
         return known
 
-    others = []
+    others, listed = [], _listed_setters(header)
     for k, cell in enumerate(header):
-        if (match := _SETTER.fullmatch(cell)) and not (cell.lower().startswith("read ") and f"{cell[5:]}=0" in header):
+        if k in listed:
+            name = variable(listed[k][0])
+            spellings.setdefault(as_seen(name).casefold(), name)
+            if listed[k][1] in (texts := columns.values.setdefault(name, [])):
+                raise InputError(f"column {quoted(cell)} is repeated")
+            columns.setters[name, len(texts)] = k
+            texts.append(listed[k][1])
+        elif (
+            not listed
+            and (match := _SETTER.fullmatch(cell))
+            and not (cell.lower().startswith("read ") and f"{cell[5:]}=0" in header)
+        ):
             name = variable(match[1] or match[3])
             spellings.setdefault(as_seen(name).casefold(), name)
             if columns.setters.setdefault((name, int(match[2] or match[4])), k) != k:
@@ -140,7 +155,7 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
             raise InputError(
                 f"column {quoted(cell)} is no setter, no reader of a variable with setters, and not 'start'"
             )
-    if set(variables) == set(numbered(len(variables))):
+    if set(variables) == set(numbered(len(variables))) and not listed:
         variables = numbered(len(variables))
     _require_all(columns, variables)
     if columns.label is not None and variables != numbered(len(variables)):
@@ -148,13 +163,29 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
     return columns, variables
 
 
+def _listed_setters(header: list[str]) -> dict[int, tuple[str, str]]:
+    """The variable and the value of each column `NAME=VALUE`. None at all if they only write bits."""
+    readers = {cell[5:] if cell.lower().startswith("read ") else cell for cell in header}
+    setters = {}
+    for k, cell in enumerate(header):
+        own = cell[5:] if cell.lower().startswith("read ") else cell
+        if "=" in cell and not any(other.startswith(f"{own}=") for other in header):
+            # A name or a value may hold "=" too. Then the reader's column tells where the name ends.
+            ends = [found.start() for found in re.finditer("=", cell)]
+            end = next((end for end in reversed(ends) if cell[:end] in readers), ends[0])
+            setters[k] = cell[:end].removesuffix(":").strip(), cell[end + 1 :].strip()
+    return {} if all(_SETTER.fullmatch(header[k]) for k in setters) else setters
+
+
 def _require_all(columns: _Columns, variables: tuple[str, ...]) -> None:
     if not variables:
         raise InputError("no column is a setter, such as T1_0 or debug=0")
     if columns.label is not None and columns.readers:
         raise InputError("the readers are given twice: in one column, and in a column each")
+    if columns.label is not None and columns.values:
+        raise InputError("one column can hold the readers only if they are bits; give each variable its own")
     for name in variables:
-        for a in (0, 1):
+        for a in () if columns.values else (0, 1):
             if (name, a) not in columns.setters:
                 raise InputError(f"no column writes {a} to variable {quoted(name)}")
         if columns.label is None and name not in columns.readers:
@@ -171,7 +202,15 @@ def _require_order(columns: _Columns, variables: tuple[str, ...]) -> None:
         )
 
 
-def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> list[str]:
+def _label(cells: list[str], columns: _Columns, variables: tuple[str, ...]) -> list[Any]:
+    if columns.values:
+        readings = [(cells[columns.readers[name]], columns.values[name]) for name in variables]
+        return [
+            {"unlisted": cell.removeprefix(_UNLISTED).strip()}
+            if cell.startswith(_UNLISTED) and cell not in listed
+            else cell
+            for cell, listed in readings
+        ]
     if columns.label is None:
         bits = [cells[columns.readers[name]] for name in variables]
     else:
@@ -198,12 +237,13 @@ def _mass(cell: str, line: int) -> Fraction:
 
 
 def to_csv_text(interface: Interface) -> str:
-    names, m = interface.states, len(interface.variables)
-    for name in (*names, *interface.variables):
+    plain = replace(interface, _shown=None)
+    names, m = plain.states, len(plain.variables)
+    for name in (*names, *plain.variables, *(text for texts in plain._texts for text in texts)):
         if name != name.strip() or "\n\ufeff" in name:
             raise InputError(f"CSV cannot hold the name {quoted(name)}; write JSON or TOML")
-    rows = [["state", *column_names(replace(interface, _shown=None)), "start"]]
+    rows = [["state", *column_names(plain), "start"]]
     for x, name in enumerate(names):
-        readings = (str(interface.reads[x] >> i & 1) for i in range(m))
-        rows.append([name, *readings, *(names[setter[x]] for setter in interface.setters), spelled(interface.start[x])])
+        readings = (f"{_UNLISTED} " * ((x, i) in plain._unlisted_texts) + plain._reading_text(x, i) for i in range(m))
+        rows.append([name, *readings, *(names[setter[x]] for setter in plain.setters), spelled(plain.start[x])])
     return csv_text(rows)

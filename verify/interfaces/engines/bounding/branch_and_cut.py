@@ -209,8 +209,8 @@ class BranchAndCut(Tree):
             self._effort += 4 * len(kept) * (1 + len(cores))
             if cores:
                 return self._relaxation.add(map(cuts.core, cores)) > 0
-            if self._bounds.offer(place(problem, pieces)) or problem.cubes is None:
-                return self._cap < weight
+            if (is_better := self._bounds.offer(place(problem, pieces))) or problem.cubes is None:
+                return is_better
         search = PackingSearch(problem)
         outcome = search.run(kept)
         self._effort += search.effort

@@ -191,7 +191,7 @@ class Separator:
             by_label[label].append(x)
         for given in {given for size in (1, 2, problem.m) for given in combinations(range(problem.m), size)}:
             mask, most = sum(domains.masks[i] for i in given), problem.n // math.prod(domains.sizes[i] for i in given)
-            groups = defaultdict(list)
+            groups = defaultdict[int, list[int]](list)
             for label, states in by_label.items():
                 groups[label & mask] += states
             for label, states in groups.items():

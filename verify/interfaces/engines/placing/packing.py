@@ -74,7 +74,7 @@ def place(problem: Problem, pieces: AnyPieces) -> Placement:
         for label, state in labels.items():
             placement[state] = cube << domains.bits | label
 
-    for piece in sorted(pieces, key=lambda piece: -len(piece.states)):
+    for piece in sorted(list[AnyPiece](pieces), key=lambda piece: -len(piece.states)):
         put(piece.best_shape(problem))
     for state, label in enumerate(problem.reads):
         if placement[state] < 0:
