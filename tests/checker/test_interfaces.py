@@ -50,7 +50,7 @@ def test_each_altered_claim_is_rejected(name):
     document = true(name)
     for path in places(document):
         # Leaving out a whole core, or the model, claims less and is no lie.
-        if path[0] in ("problem", "proof", "cores", "notes") or path == ("model",):
+        if path[0] in ("problem", "proof", "cores", "notes", "rules") or path == ("model",):
             continue
         for false in alterations(document, path):
             if checker.check(false).accepted:

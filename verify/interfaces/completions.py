@@ -190,7 +190,7 @@ class Completion(Distance):
         blocks += self._rule_blocks(limit)
         if self._is_scored and limit is None:  # one who wants every line gets the entries too
             blocks += self._changes(limit)[1:]
-        return [*blocks, *self._reasons(), *self._state_blocks(limit)]
+        return [*blocks, *self._reasons(None if limit is None else 1), *self._state_blocks(limit)]
 
     def _rule_blocks(self, limit: int | None) -> list[Block]:
         if not self._is_scored:

@@ -232,10 +232,10 @@ class Distance(AboutState, Checkable):
             return f"{setting} Even the sample measure is not known yet."
         return f"{setting} Violation rate {brief(self.violation_rate)}."
 
-    def _reasons(self) -> list[Block]:
+    def _reasons(self, most: int | None = None) -> list[Block]:
         if not self._proof:
             return []
-        return explanation.explained(self._sampling.interface, self._solved, self._cores, self._proof)
+        return explanation.explained(self._sampling.interface, self._solved, self._cores[:most], self._proof)
 
     def _changes(self, limit: int | None) -> list[Block]:
         interface, rows = self._sampling.interface, []
@@ -255,8 +255,10 @@ class Distance(AboutState, Checkable):
         added = self._cubes * problem.domains.size - problem.n
         record = record or ("The nearest record" if self.status == "exact" else "The best record found")
         text = f"{record} has {counted(self._cubes, 'cube')}" + f" with {counted(added, 'added state')}" * bool(added)
-        charged = sum(map(bool, map(problem.weight, self._changed)))
         text += f", and changes {counted(len(self._changed), 'entry', 'entries')}"
+        if self._objective.fewest:
+            return f"{text}."
+        charged = sum(map(bool, map(problem.weight, self._changed)))
         if free := len(self._changed) - charged:
             text += f", {free:,} of them at states of mass 0"
         totals = problem.column_weights(self._changed)

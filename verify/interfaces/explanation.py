@@ -31,6 +31,8 @@ def leading_cores(problem: Problem, proof: Proof | None) -> list[Core]:
     cores: list[list[int]] = []
     for cut in _cuts(proof)[:50] if proof else []:
         cores += [cut["core"]] if "core" in cut else map(list, combinations(cut.get("clique", []), 2))
+        if writes := cut.get("pigeons"):
+            cores.append(writes[: problem.domains.sizes[problem.effect(writes[0])[2]]])
     shortest = sorted((core for core in cores if min(core) >= 0), key=len)
     return list(dict.fromkeys(_as_walk(problem, core) for core in shortest))[:_CORES]
 
@@ -106,7 +108,7 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
     kinds = Counter(next(iter(cut)) for cut in _cuts(proof))
     if proof["kind"] == "tree":
         cases = 1 + sum("split" in step for step in proof["steps"])
-        sets = counted(kinds["core"] + kinds["clique"], "such set")
+        sets = counted(kinds["core"] + kinds["clique"] + kinds["pigeons"], "such set")
         method = f"weighs {sets} against the {'changes' if problem.summed else 'columns'}" + (
             f", in {cases:,} cases" if cases > 1 else ""
         )

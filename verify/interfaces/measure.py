@@ -74,11 +74,12 @@ class Sampling:
 
     def evidence(self, question: str) -> dict[str, Any]:
         """The parts of a certificate that state the instance and let the checker confirm its measure."""
-        # JSON objects have no order, and proofs number the states.
+        # JSON objects have no order, and proofs number the states and the variables.
         proof: dict[str, Any] = {"states": list(self.interface.states)}
         if self.measure and self.runs.mean:
             proof["measure"] = [spelled(weight) for weight in self.measure.weights]
-        problem = {"question": question, "interface": to_document(self.interface), **self.runs.to_json()}
+        order = {"order": list(self.interface.variables)} if self.interface.values else {}
+        problem = {"question": question, "interface": to_document(self.interface) | order, **self.runs.to_json()}
         return {"problem": problem, "proof": proof}
 
 

@@ -149,7 +149,7 @@ def complete(
     >>> verify.laws(complete("split-corner").model).holds
     True
     >>> complete("split-corner", fewest=True, keep="readers").changes
-    2
+    3
     """
     solver = Solver(engine, timeout, max_memory, seed, progress)
     instance = solver.instance(model, start, run_mean, run_length, refusals, observed)

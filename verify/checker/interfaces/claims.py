@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from ..reading import field, fraction, require, short, typed
+from ..reading import field, fraction, require, same_items, short, typed
 from .clauses import refute_clauses
 from .cuts import Question
 from .encoding import formula_of_proof
@@ -22,6 +22,9 @@ from .records import changed_states, check_record, read_placement
 from .table import Table, read_measure, read_table
 from .tree import refute_tree
 
+_OPTIONS = {"fewest": False, "keep": []}
+_OF_A_COMPLETION = (*_OPTIONS, "changes", "disagreement", "best")  # format 1 may have none of these
+
 
 def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
     problem, proof = certificate["problem"], field(certificate, "proof", dict)
@@ -31,7 +34,8 @@ def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
     asked = all(repr(certificate.get(key, none)) == repr(problem.get(key, none)) for key, none in _OPTIONS.items())
     require(asked and ("against" in problem) == (certificate.get("best") is not None), "the answer is to other options")
     values = table.values and dict(zip(table.variables, table.values, strict=True))
-    require(repr(certificate.get("values", values)) == repr(values), "the values are not the table's")
+    same_items([certificate.get("values")], [values], "the values")
+    require(len({key in certificate for key in _OF_A_COMPLETION}) == 1, "a completion lacks some of its keys")
     for core in field(certificate, "cores", list):
         require(is_core(table, [_read_entry(table, entry) for entry in typed(core, list, "a core")]), "a core is none")
     kept, lower = _kept_columns(table, problem), fraction(certificate.get("lower"), "the lower bound")
@@ -62,9 +66,6 @@ def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
     if lower == upper:
         return True, f"{name} is exactly {short(upper)}"
     return True, f"{name} lies between {short(lower)} and {short(upper)}"
-
-
-_OPTIONS = {"fewest": False, "keep": []}
 
 
 def _kept_columns(table: Table, problem: dict[str, Any]) -> frozenset[int]:

@@ -1,4 +1,4 @@
-"""The five kinds of cut from which lower bounds are proved. Certificates list them under "facts".
+"""The six kinds of cut from which lower bounds are proved. Certificates list them under "facts".
 
 A *candidate* is a lawful record on the table's states. It *keeps* some entries of the table and *changes* the others. A
 *condition* `e` says that it keeps entry e, and `~e` (that is, -e - 1) that it changes it. Each cut says that at least
@@ -7,6 +7,8 @@ so many of some conditions fail:
 - A *core* is a set of conditions that cannot all hold. If x reads 0, and writing 1 at x stays at x, those two entries
   are one.
 - In a *clique*, each pair is a core, so all but one fail.
+- *Pigeons* are writes of one variable that lead from other states to one state. With k values, only k - 1 states can be
+  its neighbours along that variable, so the rest fail.
 - A *cover* is a set of entries of one column that are too heavy to change together.
 - A *packing conflict* ("jam") forces parts of cubes that do not fit into the cubes that there are.
 - A *cardinality cut* ("crowd") says that only so many states can have given values.
@@ -113,6 +115,13 @@ def derive(question: Question, cut: Any) -> tuple[list[int], int]:
             all(is_core(table, list(pair)) for pair in combinations(conditions, 2)), "a clique has a pair that fits"
         )
         return conditions, len(conditions) - 1
+    if "pigeons" in cut:
+        cells = [divmod(entry, table.width) for entry in integers(cut["pigeons"], 0, entries, "the pigeons")]
+        require(cells and all(column >= table.m for _, column in cells), "a pigeon is no write")
+        ends = {(table.writes[column - table.m][0], table.setters[column - table.m][x]) for x, column in cells}
+        (i, y), sources = min(ends), {x for x, _ in cells}
+        require(len(ends) == 1 and y not in sources and len(sources) == len(cells), "the pigeons do not meet")
+        return cut["pigeons"], len(cells) - (table.sizes[i] - 1)
     if "cover" in cut:  # of these entries in one column, even the lightest `most + 1` are too heavy to change
         cover, most = integers(cut["cover"], 0, entries, "a cover"), field(cut, "most", int)
         require(len(set(cover)) == len(cover) > most >= 0, "a cover repeats an entry or is too short")

@@ -45,7 +45,7 @@ def changed_states(table: Table, weights: list[int], where: list[Position], clai
 def check_record(table: Table, where: list[Position], model: Any, start: Any) -> None:
     """Require `model` to be the placement's record: lawful, with the states where the placement has them."""
     added = sorted(set(field(model, "states", dict)) - set(table.states))
-    record = read_table(model, [*table.states, *added])
+    record = read_table(({"order": list(table.variables)} if table.values else {}) | model, [*table.states, *added])
     is_alike = record.variables == table.variables and repr(record.values) == repr(table.values)
     require(is_alike and model.get("start") == start, "the model is of another question")
     require(not any(is_unlawful(record, x) for x in range(record.n)), "the model breaks a law")

@@ -79,7 +79,7 @@ def read_table(model: Any, order: list[Any]) -> Table:
     rows = field(model, "states", dict)
     index = {typed(name, str, "a state's name"): x for x, name in enumerate(order)}
     require(rows and len(index) == len(order) and set(index) == set(rows), "the states are not listed once each")
-    blank, others = _without_states(model.get("variables")), dict[str, int]()
+    blank, others = _without_states(model.get("variables"), model.get("order")), dict[str, int]()
     readings, images = [], []
     for state in order:
         reads = typed(rows[state], dict, "a row").get("reads")
@@ -91,13 +91,18 @@ def read_table(model: Any, order: list[Any]) -> Table:
     return replace(blank, states=order, readings=readings, setters=list(zip(*images, strict=True)))
 
 
-def _without_states(variables: Any) -> Table:
+def _without_states(variables: Any, order: Any) -> Table:
+    """JSON objects have no order, so a mapping of variables comes with one."""
+    require((order is None) != (type(variables) is dict), "only a mapping of variables has an order, and it needs one")
     values = None
     if type(variables) is int and 0 < variables <= 64:
         variables = [str(i + 1) for i in range(variables)]
     elif type(variables) is dict:
-        values = [typed(listed, list, "a variable's values") for listed in variables.values()]
-        variables = list(variables)
+        require(
+            sorted(map(repr, typed(order, list, "'order'"))) == sorted(map(repr, variables)),
+            "'order' is of other variables",
+        )
+        values, variables = [typed(variables[name], list, "a variable's values") for name in order], order
         for listed in values:
             require(not any(isinstance(value, list | dict) for value in listed), "a value is no text or number")
             require(len(set(map(repr, listed))) == len(listed) >= 2, "a variable's values are too few, or repeated")

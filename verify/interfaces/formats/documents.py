@@ -24,7 +24,7 @@ from verify.interfaces.model import (
 from verify.reading.names import Index
 from verify.rendering.report import FORMAT
 
-_KEYS = ("variables", "states", "start", "description", "notes", "format", "$schema")
+_KEYS = ("variables", "states", "start", "order", "description", "notes", "format", "$schema")
 # What one item of a row's key is called, and what all of it should be: for bits, and for listed values.
 _SHAPES = {
     ("reads", True): ("bit", 'bits in quotes, such as "01"'),
@@ -44,7 +44,7 @@ def from_document(document: object) -> Interface:
     if document.get("format", FORMAT) != FORMAT:
         raise InputError(f"format {quoted(document['format'])} is not {FORMAT}, the one that this version reads")
     with located("variables"):
-        variables, values = _variables(document["variables"])
+        variables, values = _variables(document["variables"], document.get("order"))
     rows = document["states"]
     if not isinstance(rows, Mapping):
         raise InputError(f"states: expected a mapping from names to rows, not {quoted(rows)}")
@@ -80,14 +80,17 @@ def name_of(value: object) -> str:
     return value
 
 
-def _variables(given: object) -> tuple[tuple[str, ...], tuple[tuple[Value, ...], ...] | None]:
+def _variables(given: object, order: object) -> tuple[tuple[str, ...], tuple[tuple[Value, ...], ...] | None]:
     """Their names, and their values unless they are bits."""
     if isinstance(given, list | tuple):
         return tuple(map(name_of, given)), None
     if not isinstance(given, Mapping):
         return numbered(whole(given, 1, MAX_VARIABLES)), None
-    names = tuple(map(name_of, given))
-    return names, tuple(map(read_values, names, given.values()))
+    listed = dict(zip(map(name_of, given), given.values(), strict=True))
+    if order is not None and (not isinstance(order, list) or sorted(map(name_of, order)) != sorted(listed)):
+        raise InputError(f'"order" must list each of them once, not {quoted(order)}')
+    names = tuple(map(name_of, order or given))
+    return names, tuple(read_values(name, listed[name]) for name in names)
 
 
 def _row(row: object, readings: Readings, indices: Index) -> list[int]:

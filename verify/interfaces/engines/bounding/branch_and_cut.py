@@ -162,7 +162,7 @@ class BranchAndCut(Tree):
             self._followed = self._bounds.changed
             separator.follow(self._followed)
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
-        near = add(separator.cores(h, radius=2) + separator.cliques(h))
+        near = add(separator.pigeons(h) + separator.cores(h, radius=2) + separator.cliques(h))
         if near >= _ENOUGH_CUTS:
             return near
         return near + add(separator.cores(h)) or add(

@@ -59,6 +59,11 @@ def clique(conditions: Sequence[int]) -> Cut:
     return _failing(conditions, len(conditions) - 1, {"clique": list(conditions)})
 
 
+def pigeons(writes: Sequence[int], size: int) -> Cut:
+    """These writes of a variable with so many values lead to one state, which has one neighbour fewer than that."""
+    return _failing(writes, len(writes) - (size - 1), {"pigeons": list(writes)})
+
+
 def packing_conflict(conditions: Sequence[int]) -> Cut:
     """With no added states, the pieces that these conditions form do not fit into the cubes."""
     return _failing(conditions, 1, {"jam": list(conditions)})

@@ -102,6 +102,23 @@ class Separator:
                 found.append(cuts.clique(sorted(condition for _, condition in members)))
         return found
 
+    def pigeons(self, h: Point) -> list[Cut]:
+        """Violated pigeonhole cuts, at the states to which the suspects lead. For bits, cliques say the same."""
+        problem, found = self._problem, []
+        if problem.domains.are_bits:
+            return []
+        ends = {(y, i) for x, y, i, _ in map(problem.effect, self._suspects) if x != y}
+        for y, i in sorted(ends):
+            arriving = defaultdict(list)
+            for condition, other, variable, value in self._links[y]:
+                if variable == i and value >= 0 and other != y and problem.effect(condition)[1] == y:
+                    arriving[value].append(condition)
+            for writes in arriving.values():
+                if len(writes) >= (size := problem.domains.sizes[i]):
+                    found += [cut for cut in [cuts.pigeons(writes, size)] if cut.shortfall(h) > VIOLATION]
+        self.effort += 10 * len(ends)
+        return found
+
     def covers(self, h: Point, cap: int, representatives: Iterable[int]) -> list[Cut]:
         """Violated covers: entries of one column that are nearly all changed, and together too heavy.
 
