@@ -18,9 +18,8 @@ if TYPE_CHECKING:
     from verify.claims.running import run_claims
     from verify.errors import InputError, Interrupted
     from verify.interfaces.completions import Completion
-    from verify.interfaces.distances import Distance
-    from verify.interfaces.law_checks import Laws
     from verify.interfaces.law_question import laws
+    from verify.interfaces.law_results import Laws
     from verify.interfaces.model import Interface
     from verify.interfaces.questions import complete, distance
     from verify.interfaces.reading import read_interface, write_interface
@@ -107,7 +106,7 @@ _HOMES = {
     "errors": ("InputError", "Interrupted"),
     "interfaces.completions": ("Completion",),
     "interfaces.distances": ("Distance",),
-    "interfaces.law_checks": ("Laws",),
+    "interfaces.law_results": ("Laws",),
     "interfaces.model": ("Interface",),
     "interfaces.law_question": ("laws",),
     "interfaces.questions": ("complete", "distance"),

@@ -29,6 +29,8 @@ QUESTIONS = {
     "laws": lambda: verify.laws("loggers", run_mean=2),
 }
 
+LATER_KEYS_OF_LAWS = "affects", "groups", "holds_observably", "unlisted"  # stored certificates may lack them
+
 
 @cache
 def _text(name):
@@ -53,7 +55,7 @@ def test_each_altered_claim_is_rejected(name):
         if path[0] in ("problem", "proof", "cores", "notes", "rules") or path == ("model",):
             continue
         for false in alterations(document, path):
-            if checker.check(false).accepted:
+            if checker.check(false).accepted and (path[0] in false or path[0] not in LATER_KEYS_OF_LAWS):
                 assert path[::2] == ("placement", "cube") or (path == ("violation_rate",) and name == "laws"), path
                 assert name == "laws" or _is_true(false)
 

@@ -28,6 +28,7 @@ ANSWERS = QUESTIONS | {
 }
 # Other values of these can be just as true: a witness is one of many, and so is a proof.
 WITNESSES = {"problem", "proof", "moves", "placement", "cores", "model", "writes", "versus", "start"}
+SUMMARIES = {"affects", "groups", "holds_observably", "unlisted"}  # of `laws`, which stored certificates may lack
 OPTIONAL = {"least_context", "least_memory", "distance", "eviction", "violation_rate"}
 
 
@@ -71,7 +72,7 @@ def test_a_claim_that_is_changed_is_a_rejection_or_is_listed(name):
                 holder = value_at(false, path[:-1])
                 assert holder == [] or holder.get(path[-1]) in (None, []), (path, false)
                 said_nothing = value_at(document, path) in (None, [])
-                assert is_listed(path, original) or said_nothing or path[-1] in OPTIONAL, path
+                assert is_listed(path, original) or said_nothing or path[-1] in OPTIONAL | SUMMARIES, path
 
 
 @pytest.mark.parametrize("name", ANSWERS)

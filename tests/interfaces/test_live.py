@@ -6,6 +6,7 @@ import time
 import weakref
 from collections import OrderedDict
 from fractions import Fraction
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -260,7 +261,7 @@ def test_too_many_states_point_to_certify():
     with pytest.raises(verify.InputError, match="more than 7 states; `certify`"):
         verify.laws(twist.with_options(max_states=7))
     with pytest.raises(verify.InputError, match="after 501 writes; `certify`"):
-        verify.laws(switch(lambda box, value: box.append(0)))
+        verify.laws(switch(lambda box, value: box.__setitem__(slice(None), [value] * (len(box) + 1))))
 
 
 @pytest.mark.parametrize(
@@ -271,7 +272,7 @@ def test_too_many_states_point_to_certify():
         (lambda: verify.Subject.from_attributes(Twist, first=(0, False)), "no two of them equal"),
         (lambda: verify.Subject.from_attributes(Twist, frist=bool), "AttributeError"),
         (lambda: verify.Subject(lambda: 1 / 0, {"a": (id, id)}), "making an object raised ZeroDivisionError"),
-        (lambda: switch(plain, state=list), "unhashable"),
+        (lambda: switch(plain, state=lambda box: SimpleNamespace(box=box)), "unhashable"),
         (lambda: switch(plain, close=lambda box: box[5]), "cleaning up raised IndexError"),
     ],
 )

@@ -102,6 +102,7 @@ _SEGMENTED = _POLICY | {"segments": Proved(_SEGMENTS), "segment_count": PROVED, 
 
 SHAPES: dict[str, dict[str, Any]] = {
     "laws": _ANSWER
+    | _checked("affects groups holds_observably unlisted")
     | _checked("holds violation_rate failures refusals", **_OF_AN_OBJECT, values=UNCHECKED, states=UNCHECKED)
     | {"problem": _SAMPLED, "proof": _checked("states measure")},
     "distance": _COMPLETION

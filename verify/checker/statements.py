@@ -35,6 +35,8 @@ def claim(answer: dict[str, Any], complete: bool) -> str:
             if answer["violation_rate"] is None
             else f", and the violation rate is {_short(answer['violation_rate'])}"
         )
+        if not answer["holds"] and not answer["failures"]:
+            return f"no law instance fails, but a reading is unlisted{rate}"
         return "the five laws hold" if answer["holds"] else f"{len(answer['failures'])} law instances fail{rate}"
     if question == "distance":
         return _distance(answer, complete)

@@ -6,10 +6,10 @@ import verify
 from verify.cli.interface_options import MODEL_HELP, measure_flags, start_of
 from verify.cli.options import Output, ask, encoding_flag, output_flags, recheck_flag, timeout_flag, unused_seed
 from verify.cli.usage import Command
-from verify.errors import InputError
-from verify.sweeps import ranges_in
 
-_HELP = f"""Check success, write-back, overwrite, preservation and commutation at every state.
+_HELP = f"""Find which variables affect which, with a shortest example for each pair.
+
+It checks success, write-back, overwrite, preservation and commutation at every state. --all lists each failure.
 
 {MODEL_HELP} Exits 1 if a law fails anywhere, even at a state that no sample reaches."""
 
@@ -23,7 +23,5 @@ _HELP = f"""Check success, write-back, overwrite, preservation and commutation a
 @output_flags
 def command(model: str, **flags: Any) -> int:
     output = Output.taken_from(flags)
-    if output.plot is not None and not any(ranges_in(model, flags)):
-        raise InputError("--plot draws the violation rate over a range, such as --run-mean 0..8")
     options = flags | {"start": start_of(flags["start"])}
     return output.deliver(ask(verify.laws, model, options, {"--certificate": output.certificate}))

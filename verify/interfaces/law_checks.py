@@ -1,37 +1,37 @@
-"""The five laws, and the result of checking them at every state.
+"""The five laws, checked at every state of a table or of an explored object.
 
 The laws are those of Section 2 of "How Far Must a Test Explore?", arXiv 2611.11899. By its Proposition 9, they hold at
 every state exactly if the table is a record. A law with its variables and values fixed is an *instance*, and compares
 two columns. For example, the instance "writing a = 1 and then a = 0 is the same as writing a = 0" compares the column
 `a=0` applied to the column `a=1` with the column `a=0` itself. It fails at the states where the two differ.
+
+>>> import verify
+>>> first = next(instances(Columns.of_table(verify.read_interface("split-corner"))))
+>>> first.law, first.writes, first.versus, first.states.tolist()
+('commutation', ((0, 0), (1, 1)), ((1, 1), (0, 0)), [2])
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from verify.errors import Cause, counted
-from verify.exact import spelled, with_decimal
-from verify.interfaces.coverage import AboutState, Coverage
-from verify.interfaces.measure import Sampling
+from verify.interfaces.domains import Domains
 from verify.interfaces.model import Interface
-from verify.interfaces.notation import column_name, word_text
-from verify.rechecking import CHEAP, Checkable
-from verify.rendering.report import FORMAT, Block, Cell, shortened
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
-Word = tuple[tuple[str, int], ...]  # (variable, bit) for each write, in the order in which they are made
+ON_READINGS = ("success", "preservation")  # the others compare states
+REFUSED, UNTRIED = -1, -2  # in place of the state after a live object's write
+Word = tuple[tuple[str, int], ...]  # each write's variable, and the place of its value, in the order of writing
+Writes = tuple[tuple[int, int], ...]  # the same, with the variables' numbers
 
 
 @dataclass(frozen=True)
 class Failure:
     """A law instance that fails at a state.
 
-    After `writes`, either variable `read` gives the bit `found` and not `expected`, or the state is
-    `found` while the writes `versus` lead to `expected`.
+    After `writes`, either variable `read` gives the value `found` and not `expected`, or the state is
+    `found` while the writes `versus` lead to `expected`. A value is its place in the variable's list, or -1 if
+    unlisted.
     """
 
     state: str
@@ -63,172 +63,117 @@ def word_json(word: Word | None) -> list[dict[str, Any]] | None:
     return None if word is None else [{"variable": variable, "value": value} for variable, value in word]
 
 
-def in_turns(laws: Sequence[str], limit: int | None) -> list[int]:
-    """The failures for a short list, which takes turns among the laws so that each one that fails is seen."""
-    turns: Counter[str] = Counter()
-    ranks = [turns.update([law]) or turns[law] for law in laws]
-    return sorted(sorted(range(len(ranks)), key=ranks.__getitem__)[:limit])
+@dataclass(frozen=True)
+class Columns:
+    """`setters[c, x]` is the state after write c, and `places[i, x]` the place of what variable i reads.
+
+    An unlisted reading has a negative place, the same for the same text. Each row has two more cells at its end, for
+    UNTRIED and REFUSED, so that a write with no outcome can be followed like any other.
+    """
+
+    domains: Domains
+    setters: Any
+    places: Any
+
+    @classmethod
+    def of(
+        cls, domains: Domains, setters: Sequence[Sequence[int]], places: Any, unlisted: Iterable[tuple[int, int, str]]
+    ) -> "Columns":
+        import numpy as np
+
+        n = len(setters[0])
+        moves, readings = np.empty((len(setters), n + 2), np.int32), np.zeros((len(places), n + 2), np.int32)
+        moves[:, :n], moves[:, n:], readings[:, :n] = setters, (UNTRIED, REFUSED), places
+        codes: dict[str, int] = {}
+        for x, i, text in unlisted:
+            readings[i, x] = -1 - codes.setdefault(text, len(codes))
+        return cls(domains, moves, readings)
+
+    @classmethod
+    def of_table(cls, table: Interface) -> "Columns":
+        import numpy as np
+
+        domains = table._domains
+        labels = np.array(table.reads, dtype=np.uint64 if domains.bits <= 64 else object)
+        fields = zip(domains.masks, domains.shifts, strict=False)
+        places = [(labels & labels.dtype.type(mask)) >> labels.dtype.type(low) for mask, low in fields]
+        return cls.of(domains, table.setters, places, table.unlisted)
+
+    @property
+    def n(self) -> int:
+        return int(self.setters.shape[1]) - 2
+
+    def after(self, states: Any, writes: Writes) -> Any:
+        """Where the writes lead from a state, or from each of an array of them."""
+        for i, a in writes:
+            states = self.setters[self.domains.firsts[i] + a, states]
+        return states
+
+    def with_unlisted(self) -> Any:
+        """For each state, whether a reading is unlisted. It cannot be written back, so the state is unlawful."""
+        return (self.places[:, : self.n] < 0).any(axis=0)
 
 
-class _Instance(NamedTuple):
-    """A law with its variables and values fixed; the states where it fails, and its two sides at those."""
+class Instance(NamedTuple):
+    """A law with its variables and values fixed, and the array of the states where it fails."""
 
     law: str
-    writes: Word
-    versus: Word | None
-    read: str | None
-    states: list[int]
-    found: list[int]
-    expected: list[int]
+    writes: Writes
+    versus: Writes | None
+    read: int | None
+    states: Any
+
+    def sides(self, columns: Columns) -> tuple[list[int], list[int]]:
+        """What is found at each of those states, and what is expected: states, or values with -1 for unlisted."""
+        ends = columns.after(self.states, self.writes)
+        if self.read is None:
+            return ends.tolist(), columns.after(self.states, self.versus or ()).tolist()
+        places = columns.places[self.read]
+        expected = [self.writes[0][1]] * len(ends) if self.law == "success" else places[self.states].clip(-1).tolist()
+        return places[ends].clip(-1).tolist(), expected
 
 
-def _instances(interface: Interface) -> Iterator[_Instance]:
-    """Each instance is evaluated on whole columns at once, which is what makes large tables quick."""
+def instances(columns: Columns, on_readings: bool = False) -> Iterator[Instance]:
+    """Those that fail somewhere. An instance is skipped at a state where one of its writes has no outcome.
+
+    All instances that begin with one write are evaluated at once, which is what makes large tables quick.
+    """
     import numpy as np
 
-    domains, names, setters = interface._domains, interface.variables, np.array(interface.setters, dtype=np.int32)
-    states = np.arange(len(interface.states))
-    labels = np.array(interface.reads, dtype=np.uint64 if domains.bits <= 64 else object)
-    fields = zip(domains.masks, domains.shifts, strict=False)
-    places = [((labels & labels.dtype.type(mask)) >> labels.dtype.type(low)).astype(np.int32) for mask, low in fields]
-    # Two unlisted readings count as the same only if their texts are.
-    codes: dict[str, int] = {}
-    for x, i, text in interface.unlisted:
-        places[i][x] = -1 - codes.setdefault(text, len(codes))
+    n, setters, places, domains = columns.n, columns.setters, columns.places, columns.domains
+    states, is_total = np.arange(n), setters[:, :n].min() >= 0
+    for setter, write in zip(setters, domains.writes, strict=True):
+        (i, a), ends = write, setter[:n]
+        found = places.take(ends, axis=1)
+        wrong = found != places[:, :n]
+        wrong[i] = found[i] != a
+        wrong &= ends >= 0
+        for j in wrong.any(axis=1).nonzero()[0].tolist():
+            yield Instance("success" if j == i else "preservation", (write,), None, j, wrong[j].nonzero()[0])
+        if on_readings:
+            continue
+        if (moved := (places[i, :n] == a) & (ends != states) & (ends >= 0)).any():
+            yield Instance("write-back", (write,), (), None, moved.nonzero()[0])
+        low, high = domains.firsts[i : i + 2]
+        left = setters[low:].take(ends, axis=1)
+        right = np.concatenate([setters[low:high, :n], setter[setters[high:, :n]]])
+        wrong = left != right
+        if not is_total:
+            wrong &= (left >= 0) & (right >= 0)
+        for k in wrong.any(axis=1).nonzero()[0].tolist():
+            other = domains.writes[low + k]
+            law, versus = ("overwrite", (other,)) if other[0] == i else ("commutation", (other, write))
+            yield Instance(law, (write, other), versus, None, wrong[k].nonzero()[0])
 
-    def instance(law: str, writes: Word, versus: Word | None, read: str | None, left: Any, right: Any) -> _Instance:
-        failing = np.flatnonzero(left != right)
-        found, expected = (np.maximum(side[failing], -1).tolist() for side in (left, right))
-        return _Instance(law, writes, versus, read, failing.tolist(), found, expected)
 
-    for setter, (i, a) in zip(setters, domains.writes, strict=True):
-        write = names[i], a
-        yield instance("success", (write,), None, names[i], places[i][setter], np.full_like(places[i], a))
-        yield instance("write-back", (write,), (), None, np.where(places[i] == a, setter, states), states)
-        for j in range(len(names)):
-            if j != i:
-                yield instance("preservation", (write,), None, names[j], places[j][setter], places[j])
-        for second, (j, b) in zip(setters[domains.firsts[i] :], domains.writes[domains.firsts[i] :], strict=True):
-            other = names[j], b
-            if j == i:
-                yield instance("overwrite", (write, other), (other,), None, second[setter], second)
-            else:
-                yield instance("commutation", (write, other), (other, write), None, second[setter], setter[second])
+def unlawful_among(columns: Columns) -> list[int]:
+    """The states at which some law fails, in rising order."""
+    unlawful = columns.with_unlisted()
+    for instance in instances(columns):
+        unlawful[instance.states] = True
+    return list(unlawful.nonzero()[0].tolist())
 
 
 def unlawful_states(interface: Interface) -> set[int]:
-    """The states at which some law fails. An unlisted reading cannot be written back, so its state is one."""
-    return {x for instance in _instances(interface) for x in instance.states} | {x for x, _, _ in interface.unlisted}
-
-
-@dataclass(frozen=True, repr=False)
-class Laws(AboutState, Checkable):
-    """The result of `laws`. It prints as the command's report, and `to_json` gives what `--json` does.
-
-    Attributes
-    ----------
-    holds : bool
-        Whether all five laws hold at every state, and no write is refused.
-    violation_rate : Fraction or None
-        The chance that some law fails at a sample. None only if time ran out before that was known.
-    failures : tuple of Failure
-        Each law instance that fails, with its `state`, its `law` and the `writes` that show it.
-    refusals : tuple of Refusal
-        For a live object, the writes that raise, hang, or do not always do the same.
-    state_covers, state_omits : tuple of str, dict, or None
-        For a live object with the default state: the fields that count, and why each of the others does not.
-
-    Examples
-    --------
-    >>> import verify
-    >>> result = verify.laws("twist")
-    >>> result.holds, result.violation_rate, {failure.law for failure in result.failures}
-    (False, Fraction(1, 1), {'commutation'})
-    """
-
-    holds: bool
-    violation_rate: Fraction | None
-    _sampling: Sampling = field(compare=False)
-    _cause: Cause = field(compare=False)
-    _coverage: Coverage | None = field(default=None, compare=False, kw_only=True)
-
-    @cached_property
-    def failures(self) -> tuple[Failure, ...]:
-        """Every failing instance, by state and then by law."""
-        interface, found = self._sampling.interface, []
-        for law, writes, versus, read, *columns in () if self.holds else _instances(interface):
-            for x, left, right in zip(*columns, strict=True):
-                sides = (interface.states[left], interface.states[right]) if read is None else (left, right)
-                found.append(((x, LAWS.index(law)), Failure(interface.states[x], law, writes, versus, read, *sides)))
-        return tuple(failure for _, failure in sorted(found, key=lambda pair: pair[0]))
-
-    @cached_property
-    def refusals(self) -> tuple[Refusal, ...]:
-        """A table refuses no write."""
-        return ()
-
-    @property
-    def unsettled(self) -> Cause | None:
-        return self._cause if self.violation_rate is None else None
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "holds": self.holds,
-            "unsettled": self.unsettled,
-            "checked": self.checked,
-            "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
-            "failures": [failure.to_json() for failure in self.failures],
-            "refusals": [refusal.to_json() for refusal in self.refusals],
-            "notes": list(self.notes),
-            **self._state_json(),
-        }
-
-    def certificate(self) -> dict[str, Any]:
-        """What `verify.check` needs to confirm this result."""
-        return self.to_json() | self._sampling.evidence("laws")
-
-    @property
-    def _check_effort(self) -> int | None:
-        effort = self._sampling.check_effort
-        if self.holds or effort > CHEAP:  # then it is not worth a pass to count the failures
-            return effort
-        return effort + 30 * sum(len(instance.states) for instance in _instances(self._sampling.interface))
-
-    @property
-    def _exit_code(self) -> int:
-        return 0 if self.holds else 1
-
-    def _summary(self) -> dict[str, Cell]:
-        holds = "yes" if self.holds else "no"
-        return {"holds": holds, "failures": len(self.failures), "violation_rate": self.violation_rate}
-
-    def _curves(self) -> dict[str, Fraction | float]:
-        return {} if self.violation_rate is None else {"violation rate": self.violation_rate}
-
-    def _blocks(self, limit: int | None) -> list[Block]:
-        interface = self._sampling.interface
-        states = counted(len(interface.states), "state")
-        if self.holds:
-            return [f"All five laws hold at every state ({states}): the interface is composable.", "Violation rate 0."]
-        pairs = Counter(law for _, law in dict.fromkeys((failure.state, failure.law) for failure in self.failures))
-        tally = ", ".join(f"{law} at {pairs[law]:,}" for law in LAWS if law in pairs)
-        failing = len({failure.state for failure in self.failures})
-        rate = "unknown: time ran out" if self.violation_rate is None else with_decimal(self.violation_rate)
-        chosen = in_turns([failure.law for failure in self.failures], limit)
-        rows = [_row(interface, self.failures[k]) for k in chosen]
-        return [
-            f"Laws fail at {failing:,} of {states}: {tally}.",
-            f"Violation rate {rate}, with samples from {self._sampling.runs}.",
-            *shortened(["state", "law", "writes", "outcome"], rows, len(self.failures)),
-        ]
-
-
-def _row(interface: Interface, failure: Failure) -> list[str]:
-    if failure.read is not None:
-        outcome = f"{column_name(interface, failure.read, None)} gives {failure.found}, not {failure.expected}"
-    elif failure.versus:
-        outcome = f"ends at {failure.found}, but {word_text(interface, failure.versus)} ends at {failure.expected}"
-    else:
-        outcome = f"writes what was read, yet moves to {failure.found}"
-    return [failure.state, failure.law, word_text(interface, failure.writes), outcome]
+    """The same for a table."""
+    return set(unlawful_among(Columns.of_table(interface)))

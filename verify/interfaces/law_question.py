@@ -2,14 +2,16 @@
 
 from verify.errors import Interrupted
 from verify.exact import Number
-from verify.interfaces.law_checks import Laws, unlawful_states
+from verify.interfaces.dependence import Dependence
+from verify.interfaces.law_results import Laws
+from verify.interfaces.law_wording import Wording
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.exploration import as_observed, explore
 from verify.interfaces.live.laws import live_laws
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Start
 from verify.interfaces.reading import Model, named, open_model, runs_for, started
 from verify.interfaces.tasks import Measured, measure_task
+from verify.reading.arguments import flag
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime import anytime
@@ -29,7 +31,9 @@ def laws(
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Laws:
-    """Check the five laws at every state, and find the exact violation rate.
+    """Find which variables affect which, by checking the five laws at every state.
+
+    If a live object's states cannot all be explored, a failure that readings alone show is still reported.
 
     Parameters
     ----------
@@ -47,7 +51,7 @@ def laws(
     observed : bool
         Whether states count as one if no sequence of writes and reads tells them apart.
     timeout : number, optional
-        Seconds after which the violation rate is left unknown.
+        Seconds after which the violation rate is left unknown, and a live object is explored no further.
     encoding : str, optional
         Of the files that are read, such as "cp1251". By default it is detected.
     recheck : {"auto", "always", "never"}
@@ -56,12 +60,12 @@ def laws(
     Returns
     -------
     Laws
-        Whether all laws hold, each of the `failures`, and the chance that a sample has one.
+        Whether all laws hold, which variable `affects` which, the independent `groups`, and each of the `failures`.
 
     Raises
     ------
     InputError
-        If a file or an argument is bad.
+        If a file or an argument is bad, or if a live object has too many states and its readings show no failure.
     Interrupted
         On Ctrl-C. Its `result` holds the answer so far.
 
@@ -75,13 +79,14 @@ def laws(
     runs = runs_for(opened, run_mean, run_length)
     if isinstance(opened, Description):
         with named(model):
-            opened = as_observed(opened, deadline) if observed else opened
-            return live_laws(explore(opened, deadline), start, runs, deadline)
+            return live_laws(opened, start, runs, flag("observed", observed), deadline)
     interface = started(opened, start, observed)
     reports: list[Measured] = []
     ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
     measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
-    result = Laws(not rate and not unlawful_states(interface), rate, Sampling(interface, runs, measure), ending.cause)
+    wording = Wording(interface)
+    found = Dependence.among(wording.columns, wording.depths)
+    result = Laws(not found.unlawful, rate, Sampling(interface, runs, measure), ending.cause, wording, found)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

@@ -67,7 +67,46 @@ def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
         field(certificate, "holds", bool) == (not wanted and min(map(min, table.readings)) >= 0),
         "'holds' contradicts the failures",
     )
+    _check_dependence(certificate, table, wanted)
+    if "unlisted" in certificate:
+        rows = problem["interface"]["states"]
+        others = [
+            {"state": state, "variable": name, "reading": rows[state]["reads"][i]["unlisted"]}
+            for state, reading in zip(table.states, table.readings, strict=True)
+            for i, name in enumerate(table.variables)
+            if reading[i] < 0
+        ]
+        same_items(certificate["unlisted"], others, "the unlisted readings")
     if certificate.get("violation_rate", 0) is None:
         return True, f"{len(wanted)} law instances fail; no violation rate is claimed"
-    rate = check_rate(certificate, table, read_measure(table, problem, proof))
+    # Where no state is unlawful, or all are, every measure gives the same rate, and none need be given.
+    is_moot = "measure" not in proof and len({is_unlawful(table, x) for x in range(table.n)}) == 1
+    if is_moot and "run_mean" in problem:
+        fraction(problem["run_mean"], "the run mean")
+        problem = problem | {"run_mean": "0"}
+    weights = read_measure(table, problem, proof)
+    rate = check_rate(certificate, table, weights)
     return True, f"{len(wanted)} law instances fail, and the violation rate is {short(rate)}"
+
+
+def _check_dependence(certificate: dict[str, Any], table: Table, failing: list[dict[str, Any]]) -> None:
+    """The keys that sum the failures up. Older certificates lack them.
+
+    Merging states that behave alike changes no reading, so it mends no failure of success or preservation, and no
+    unlisted reading. Without those, the readings after a write follow from the readings before it. States that read
+    the same then behave alike, and the merged table is one cube.
+    """
+    names = list(table.variables)
+    changes = {(it["writes"][0]["variable"], it["read"]) for it in failing if it["law"] == "preservation"}
+    swaps = {(it["writes"][0]["variable"], it["writes"][1]["variable"]) for it in failing if it["law"] == "commutation"}
+    part = {name: name for name in names}
+    for one, other in changes | swaps:
+        part = {name: part[one] if known == part[other] else known for name, known in part.items()}
+    due = {
+        "affects": {name: [other for other in names if (name, other) in changes] for name in names},
+        "groups": [[name for name in names if part[name] == known] for known in dict.fromkeys(part.values())],
+        "holds_observably": all(it["read"] is None for it in failing) and min(map(min, table.readings)) >= 0,
+    }
+    for key, value in due.items():
+        claimed = certificate.get(key, value)
+        require(type(claimed) is type(value) and claimed == value, f"{key!r} contradicts the failures")

@@ -14,23 +14,28 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
+from itertools import islice
+from math import inf
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from verify.interfaces.coverage import Coverage
+from verify.interfaces.live.contrast import ABSENT, Sketch, differences, outline, sketch
 from verify.interfaces.live.fields import Field
 from verify.interfaces.live.layouts import ATOMS
 from verify.interfaces.live.snapshots import Log, Snapshots
 from verify.interfaces.live.variables import FEW_VARIABLES, Fault, Variable, Word
 
 _FRESH_AT_FIRST, _FRESH_ON_A_FAULT, _MOST_VETTINGS = 3, 16, 5000
+_MOST_SHOWN = 3  # fields in which two states differ
+OWN_STATE = "state"  # the one field of a subject that has a `state` function
 
 
 class Shown(NamedTuple):
     copies: Counter[Hashable]
-    text: str
+    sketch: Sketch
 
 
-Readout: TypeAlias = dict[str, Shown]  # of the innermost fields, by their paths
+Readout: TypeAlias = dict[str, Shown]  # of the fields, by their paths
 
 
 class Replay(Protocol):
@@ -82,10 +87,14 @@ class DefaultState:
     def reads_properties(self) -> bool:
         return bool(self._snapshots.vettings)
 
-    def prepare(self, replay: Replay, starts: Iterable[int]) -> None:
-        """Decide what the state covers, unless that has been done."""
+    def prepare(self, replay: Replay, starts: Iterable[int], allowance: float) -> None:
+        """Decide what the state covers, unless that has been done. Raises TooHeavy past `allowance` held objects."""
         if not self._first:
-            self._first = {start: self._compare_fresh(replay, start, _FRESH_AT_FIRST) for start in starts}
+            self._snapshots.allowance = allowance
+            try:
+                self._first = {start: self._compare_fresh(replay, start, _FRESH_AT_FIRST) for start in starts}
+            finally:
+                self._snapshots.allowance = inf
             if self._are_attributes and len(self._variables) <= FEW_VARIABLES:
                 covered = self.coverage().covers or ()
                 self._read = [variable for variable in self._variables if variable.name not in covered]
@@ -151,23 +160,48 @@ class DefaultState:
         covers = [field.path for field in named if not field.omitted and not field.remark]
         return Coverage(tuple(dict.fromkeys(covers + [variable.name for variable in self._read])), omits)
 
-    def readout(self, thing: Any) -> Readout:
-        """The fields one by one, for telling people how two states differ."""
-        log = self._snapshots.log(thing)
+    def readout(self, thing: Any, known: Readout) -> Readout:
+        """The fields one by one, for telling people how two states differ. Those that are as `known` are reused."""
+        log, readout = self._snapshots.log(thing), {}
         innermost = _innermost(log)
         originals, self._snapshots.originals = self._snapshots.originals, {}
-        return {
-            field.path: Shown(Counter(log[field]), ", ".join(map(repr, originals[field]))[:200])
-            for field in log
-            if field in innermost
-        }
+        for field, values in originals.items():
+            copies, old = Counter(log[field]), known.get(field.path)
+            if old and old.copies == copies:
+                readout[field.path] = old
+            else:
+                value = values if len(values) > 1 else values[0]
+                readout[field.path] = Shown(copies, sketch(value) if field in innermost else outline(value))
+        return readout
+
+
+def changes(one: Readout, other: Readout) -> list[tuple[str, str, str]]:
+    """The innermost fields, or parts of fields, in which two states differ: each one's path, and its two texts."""
+    missing, found = Shown(Counter(), Sketch(ABSENT, {})), list[tuple[str, str, str]]()
+    paths = [path for path in one | other if one.get(path, missing).copies != other.get(path, missing).copies]
+    for path in paths:
+        in_both = path in one and path in other
+        inner = [it for it in paths if _is_under(it, path) and it in one and it in other]
+        sides = one.get(path, missing).sketch, other.get(path, missing).sketch
+        # A field that one state lacks is told with the outermost one that differs, if that shows a difference.
+        if not inner and (in_both or not any(_is_under(path, it) and it not in one.keys() & other for it in paths)):
+            found += islice(differences(path, *sides, whole=path != OWN_STATE), _MOST_SHOWN + 1)
+    told = [it for it in found if it[1] != it[2]]
+    return [it for it in told if not any(_is_under(it[0], outer) for outer, *_ in told)]
+
+
+def _is_under(path: str, outer: str) -> bool:
+    return path.startswith((f"{outer}.", f"{outer}["))
 
 
 def difference(one: Readout, other: Readout) -> tuple[str, str] | None:
-    """The fields in which two states differ, as each has them. None if no field that both have does."""
-    paths = [path for path in one if path in other and one[path].copies != other[path].copies]
-    left, right = (" ".join(f"{path}={side[path].text}" for path in paths) for side in (one, other))
-    return (left, right) if paths else None
+    """A few fields in which two states differ, as each has them. None if no field shows the difference."""
+    found = changes(one, other)
+    left, right = (
+        ", ".join(f"no {it[0]}" if it[side] == ABSENT else f"{it[0]}={it[side]}" for it in found[:_MOST_SHOWN])
+        for side in (1, 2)
+    )
+    return (left, right) if found else None
 
 
 def _hold_another(held: list[Any], make: Callable[[], Any]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from copy import copy
 from fractions import Fraction
+from math import inf
 from typing import Any, Self
 
 from verify.errors import InputError, quoted
@@ -29,6 +30,13 @@ class Description:
     _ignores_refusals = False
     _half_written: set[int]  # then: the variables that have been seen to change the object before they raise
     _classes: Mapping[Hashable, Hashable] | None = None  # for each state, the first that behaves as it does
+    _allowance = inf  # the held objects that may be copied to set the default state up
+
+    def _on_readings(self) -> Self:
+        """With a state that costs nothing, and says nothing."""
+        other = copy(self)
+        other.state = lambda thing: None
+        return other
 
     def _ignoring_refusals(self) -> Self:
         other = copy(self)

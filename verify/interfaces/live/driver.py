@@ -1,14 +1,17 @@
 """Running a subject's code: one object at a time, always cleaned up, and watched for hangs."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from operator import getitem
 from typing import Any
 
 from verify.errors import InputError, error_text, printable
-from verify.interfaces.live.default_state import Readout
+from verify.interfaces.live.contrast import sketch
+from verify.interfaces.live.default_state import OWN_STATE, DefaultState, Readout, Shown
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.values import identity, same_value, shown
+from verify.interfaces.live.snapshots import TooHeavy
+from verify.interfaces.live.values import frozen, has_nan, identity, same_value, shown
 from verify.interfaces.live.variables import FEW_VARIABLES, UNLISTED, Fault, Variable, Word, Write
 from verify.interfaces.live.watchdog import OutOfTime, Stalled, watchdog
 from verify.interfaces.notation import column_name
@@ -16,7 +19,13 @@ from verify.reading.notes import current_reading
 from verify.runtime.anytime import Deadline
 
 MOST_ATTEMPTS = 8  # at one question, if the default state is revised each time
+HEAVY = "the default state, which is all that the object holds, is too heavy to take"
+OWN_STATE_ADVICE = "give the subject a `state` function that returns only what matters"
 _NOTHING = object()
+
+
+class HeavyState(InputError):
+    pass
 
 
 class Driver:
@@ -33,6 +42,9 @@ class Driver:
         self._getters, self._immutable, self._state = [v.get for v in variables], subject._immutable, subject.state
         self._by_truth = not any(v.values for v in variables)
         self._default = subject._default_state
+        if not self._default and not subject._table:
+            self._state = _hashable(subject.state, any(has_nan(v.choices) for v in variables))
+        self._is_replaying = False  # for the default state, and so not taking it
         self._version: Hashable = None  # of the default state, when the work began
         self.rereads, self.last_label = len(variables) <= FEW_VARIABLES, b""
         self._all_bits = all(same_value(v.choices, (False, True)) for v in variables)
@@ -46,8 +58,11 @@ class Driver:
         self.close()
         self.start, self.history, self._made = start, [], self._made + 1
         self.refusal, self._ignored = None, set()
-        with self._own("making an object"):
+        try:
             self.thing = self.subject._makers[start]()
+        except Exception:
+            with self._own("making an object"):
+                raise
         for write in word:
             self.write(write)
 
@@ -69,9 +84,9 @@ class Driver:
         if not self._immutable:
             left = None
             with suppress(Fault):
-                left = self.checked_state(), self.label()
+                left = self.look()
             self.replay(self.start, [write for k, write in enumerate(history) if k not in ignored])
-            if left != (self.checked_state(), self.label()) and history[-1][0] not in self.subject._half_written:
+            if left != self.look() and history[-1][0] not in self.subject._half_written:
                 self.subject._half_written.add(history[-1][0])
                 what = fault_text(self.subject, Fault("raises", self.start, tuple(history), error))
                 warning = "but has changed the object by then. --refusals ignore counts it as changing nothing"
@@ -88,12 +103,19 @@ class Driver:
             raise self._blame("taking its state", error) from None
 
     def checked_state(self) -> Hashable:
-        with self._own("hashing its state, which must be a tuple or the like,"):
+        try:
             hash(state := self.state())
             if not self.rereads and self.label() and self.state() != state:
                 self.rereads = True
                 state = self.state()
+        except Exception:
+            with self._own("hashing its state, which must be a tuple or the like,"):
+                raise
         return state
+
+    def look(self) -> tuple[Hashable, bytes]:
+        """The state and the label."""
+        return self.checked_state(), self.last_label if self.rereads else self.label()
 
     def label(self) -> bytes:
         """The number of each variable's value."""
@@ -119,10 +141,14 @@ class Driver:
         with self._own("showing its state"):
             return printable(self.subject._describe(self.thing))
 
-    def readout(self) -> Readout:
-        """The fields of the default state, one by one. A user's own state has none."""
+    def readout(self, known: Readout | None = None) -> Readout:
+        """The fields of the state, one by one, for `difference`. A table's states have only their names."""
         with self._own("showing its state"):
-            return self._default.readout(self.thing) if self._default else {}
+            if self._default:
+                return self._default.readout(self.thing, known or {})
+            state = self.subject.state(self.thing)
+            has_parts = not self.subject._table and state is not None
+            return {OWN_STATE: Shown(Counter([frozen(state)]), sketch(state))} if has_parts else {}
 
     def reading(self, i: int) -> str:
         """What a variable reads, for people. Two readings have the same text only if they are the same."""
@@ -171,6 +197,7 @@ class Driver:
         return state.version != version
 
     def _replayed(self, start: int, word: Word, after_each: Callable[[Any], object] | None = None) -> Any:
+        self._is_replaying = True
         self.replay(start, ())
         for write in word:
             if after_each:
@@ -178,7 +205,18 @@ class Driver:
                 after_each(self.thing)
             self.write(write)
         self.label()
+        self._is_replaying = False
         return self.thing
+
+    def _prepare(self, state: DefaultState) -> None:
+        starts = [start for start, weight in enumerate(self.subject._weights) if weight]
+        with self._own("taking a fresh object's state"):
+            try:
+                state.prepare(self._replayed, starts, self.subject._allowance)
+            except (TooHeavy, RecursionError, Stalled) as error:
+                if self._is_replaying and not isinstance(error, TooHeavy):
+                    raise
+                raise HeavyState(f"{HEAVY}; {OWN_STATE_ADVICE}") from None
 
     @contextmanager
     def watched(self, deadline: Deadline) -> Iterator[None]:
@@ -192,12 +230,10 @@ class Driver:
             with watchdog(progress, patience, deadline):
                 try:
                     if state:
-                        starts = [start for start, weight in enumerate(self.subject._weights) if weight]
-                        with self._own("taking a fresh object's state"):
-                            state.prepare(self._replayed, starts)
+                        self._prepare(state)
                         self._version, self._state = state.version, state.quickest
                     if classes := self.subject._classes:
-                        take = state.quickest if state else self.subject.state
+                        take = state.quickest if state else _hashable(self.subject.state, True)
                         self._state = lambda thing: classes.get(found := take(thing), found)
                     yield
                 finally:
@@ -207,6 +243,20 @@ class Driver:
                 raise InputError(f"making, reading or closing a fresh object takes more than {patience:g} s") from None
             word = stall.args[0] if stall.args else tuple(self.history)
             raise Fault("hangs", self.start, word, f"no answer in {patience:g} s") from None
+
+
+def _hashable(take: Callable[[Any], Any], always: bool) -> Callable[[Any], Hashable]:
+    """A user's state may hold lists or arrays. Copying is slow, so it is done only then, or `always` for a NaN."""
+
+    def state(thing: Any) -> Any:
+        found = take(thing)
+        try:
+            hash(found)
+        except TypeError:
+            return frozen(found)
+        return found
+
+    return (lambda thing: frozen(take(thing))) if always else state
 
 
 def spelled_word(subject: Description, word: Sequence[Write]) -> str:

@@ -6,147 +6,70 @@ on a fresh object whenever another write is to be tried there. A switch has two 
 """
 
 import random
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
 from copy import copy
-from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
-from itertools import product
+from math import prod
 
 from verify.errors import InputError
-from verify.interfaces.domains import Domains
-from verify.interfaces.live.default_state import Shown, difference
+from verify.interfaces.live.contrast import windows
+from verify.interfaces.live.default_state import OWN_STATE, difference
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver, fault_text
-from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
+from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver
+from verify.interfaces.live.explored import Explored
+from verify.interfaces.live.variables import Fault, Word
 from verify.interfaces.live.watchdog import OutOfTime
-from verify.interfaces.minimising import classes, note_merging, representatives
-from verify.interfaces.model import Interface
+from verify.interfaces.minimising import representatives
 from verify.runtime.anytime import Deadline
 
-_LONGEST_NAME, _DEEPEST = 60, 500
+__all__ = ["Explored", "TimeRanOut", "TooManyStates", "Unfinished", "as_observed", "explore"]
+
+_DEEPEST = 500
 _WALKS, _WALK_LENGTH = 20, 50
 _MOST_VETTED = 300  # states at which the default state is vetted again after a fault
+_HASTE, _SPARE = (
+    3,
+    4,
+)  # seconds, and states for each label, after which a faulty object's states are taken to be endless
 
-Instance = tuple[str, Word, Word | None, int | None, int, int]  # as in Failure, with numbers for names
+
+class Unfinished(InputError):
+    """Exploring has stopped, for `reason`. `found` holds the states so far, and `remedy` says how to get further."""
+
+    def __init__(self, reason: str, remedy: str, found: Explored) -> None:
+        super().__init__(f"{reason}; `certify` needs no table, or {remedy}")
+        self.reason, self.remedy, self.found = reason, remedy, found
 
 
-class TooManyStates(InputError):
+class TooManyStates(Unfinished):
     pass
 
 
-class TimeRanOut(InputError):
+class TimeRanOut(Unfinished):
     pass
 
 
-@dataclass
-class Explored:
-    """`moves[x]` holds the writes that succeed at state x. After a hang or an unstable answer, some are untried."""
+def explore(subject: Description, deadline: Deadline, limit: int | None = None, hasty: bool = False) -> Explored:
+    """Raises TooManyStates past `limit` states, or the subject's own limit, and TimeRanOut past the deadline.
 
-    subject: Description
-    origins: list[tuple[int, Word]] = field(default_factory=list)
-    labels: list[bytes] = field(default_factory=list)
-    descriptions: list[str] = field(default_factory=list)
-    # After the first, a readout holds only what differs from the first, with None for a field that is gone.
-    readouts: list[dict[str, Shown | None]] = field(default_factory=list)
-    unlisted: dict[tuple[int, int], str] = field(default_factory=dict)  # the reading, by state and variable
-    moves: list[dict[Write, int]] = field(default_factory=list)
-    start: dict[int, Fraction] = field(default_factory=dict)
-    faults: list[tuple[int, Fault]] = field(default_factory=list)
-    numbers: dict[Hashable, int] = field(default_factory=dict)  # of the states, by their snapshots
-
-    @property
-    def writes(self) -> list[Write]:
-        return [(i, a) for i, variable in enumerate(self.subject._variables) for a in range(len(variable.choices))]
-
-    @property
-    def is_whole(self) -> bool:
-        return all(fault.kind == "raises" for _, fault in self.faults)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The concrete states if they are short and tell each other apart, and else numbers."""
-        texts = self.descriptions
-        fit = len(set(texts)) == len(texts) and all(
-            0 < len(text) <= _LONGEST_NAME and " at 0x" not in text for text in texts
-        )
-        return tuple(texts) if fit else tuple(f"s{x}" for x in range(len(texts)))
-
-    @cached_property
-    def unlawful(self) -> list[int]:
-        """The states at which some law fails."""
-        return [x for x in range(len(self.labels)) if UNLISTED in self.labels[x] or any(self.failing(x))]
-
-    def failing(self, x: int) -> Iterator[Instance]:
-        """The instances that fail at a state. One that holds a write with no outcome is skipped."""
-        moves, labels = self.moves, self.labels
-        for (i, a), y in moves[x].items():
-            for j, (before, after) in enumerate(zip(labels[x], labels[y], strict=True)):
-                changed = after == UNLISTED and self.unlisted.get((x, j)) != self.unlisted[y, j]
-                if after != (expected := a if j == i else before) or changed:
-                    yield "success" if j == i else "preservation", ((i, a),), None, j, after, expected
-            if labels[x][i] == a and y != x:
-                yield "write-back", ((i, a),), (), None, y, x
-        for (first, y), (second, z) in product(moves[x].items(), repeat=2):
-            if (end := moves[y].get(second)) is not None:
-                if first[0] == second[0] and end != z:
-                    yield "overwrite", (first, second), (second,), None, end, z
-                elif first[0] < second[0] and moves[z].get(first, end) != end:
-                    yield "commutation", (first, second), (second, first), None, end, moves[z][first]
-
-    def classes(self) -> list[int]:
-        """Each state's number once those that behave alike are merged. A refusal is behaviour too."""
-        if not self.is_whole:
-            self.table("the states that behave alike")
-        readings = (
-            (label, *(self.unlisted[x, i] for i, a in enumerate(label) if a == UNLISTED))
-            for x, label in enumerate(self.labels)
-        )
-        return classes(readings, [[moves.get(write, -1) for moves in self.moves] for write in self.writes])
-
-    def contrast(self, x: int, y: int) -> tuple[str, str]:
-        """Two states for people: the fields in which they differ, or else all of each."""
-        one, other = ({path: it for path, it in (self.readouts[0] | self.readouts[z]).items() if it} for z in (x, y))
-        return difference(one, other) or (self.descriptions[x], self.descriptions[y])
-
-    def table(self, what: str) -> Interface:
-        subject = self.subject
-        if self.faults:
-            cause = fault_text(subject, self.faults[-1 if not self.is_whole else 0][1])
-            advice = "; with --refusals ignore, such a write changes nothing" * self.is_whole
-            raise InputError(f"{what} are undefined, since {cause}{advice}")
-        variables, unlisted = subject._variables, tuple((x, i, text) for (x, i), text in sorted(self.unlisted.items()))
-        domains = Domains(tuple(len(v.choices) for v in variables), frozenset(i for _, i, _ in unlisted))
-        return Interface(
-            tuple(variable.name for variable in variables),
-            self.names,
-            tuple(domains.label(map(min, label, domains.sizes)) for label in self.labels),
-            tuple(tuple(moves[write] for moves in self.moves) for write in self.writes),
-            tuple(self.start.get(x, Fraction(0)) for x in range(len(self.labels))),
-            None if domains.are_bits else tuple(variable.in_files for variable in variables),
-            unlisted,
-            _shown=subject._table._shown if subject._table else tuple(variable.texts for variable in variables),
-        )
-
-
-def explore(subject: Description, deadline: Deadline, limit: int | None = None) -> Explored:
-    """Raises TooManyStates past `limit` states, or the subject's own limit, and TimeRanOut past the deadline."""
+    With `hasty`, time also runs out once readings have shown a failure and the states show no sign of ending.
+    """
     for _ in range(MOST_ATTEMPTS):
-        explorer, overflow = _Explorer(subject, limit or subject._max_states, deadline), None
+        explorer, stop = _Explorer(subject, limit or subject._max_states, deadline, hasty), None
         try:
             with explorer.driver.watched(deadline):
                 explorer.run()
         except Fault as fault:
             explorer.found.faults.append((explorer.at, fault))
-        except TooManyStates as error:
-            overflow = error
+        except Unfinished as error:
+            stop = error
         except OutOfTime:
-            states = len(explorer.found.labels)
-            raise TimeRanOut(f"time ran out with {states:,} states found; `certify` needs no table") from None
-        if not explorer.driver.revise_state(explorer.suspect_walks(bool(overflow)), deadline):
+            reason = f"time ran out with {len(explorer.found.labels):,} states found"
+            raise TimeRanOut(reason, "allow more time", explorer.found) from None
+        if not explorer.driver.revise_state(explorer.suspect_walks(bool(stop)), deadline):
             break
-    if overflow:
-        raise overflow
+    if stop:
+        raise stop
     return explorer.found
 
 
@@ -154,36 +77,40 @@ def as_observed(subject: Description, deadline: Deadline) -> Description:
     """The same subject, whose states are one if they behave alike. To know that, they must all be explored."""
     try:
         found = explore(subject, deadline)
-    except (TooManyStates, TimeRanOut) as error:
-        raise InputError(f"--observed needs all the states, and {str(error).partition(';')[0]}") from None
+    except Unfinished as error:
+        raise InputError(f"--observed needs all the states, and {error.reason}") from None
     number, states, other = found.classes(), list(found.numbers), copy(subject)
-    note_merging(number)
     firsts = representatives(number)
     other._classes = {state: states[firsts[k]] for state, k in zip(states, number, strict=True)}
     return other
 
 
 class _Explorer:
-    def __init__(self, subject: Description, limit: int, deadline: Deadline) -> None:
+    def __init__(self, subject: Description, limit: int, deadline: Deadline, hasty: bool) -> None:
         self.driver, self.found, self.at = Driver(subject), Explored(subject), 0
-        self._limit, self._deadline = limit, deadline
+        self._limit, self._deadline, self._hasty = limit, deadline, hasty
         self._numbers = self.found.numbers
 
     def run(self) -> None:
         driver, found = self.driver, self.found
+        haste, labels = Deadline.after(_HASTE), prod(len(variable.choices) for variable in found.subject._variables)
+        plausible = _SPARE * labels if labels <= self._limit else 0
         for start, weight in enumerate(found.subject._weights):
             if weight:
                 driver.replay(start, ())
                 x = self._identify()
                 found.start[x] = found.start.get(x, Fraction(0)) + weight
         for self.at, (start, word) in enumerate(found.origins):  # the list grows on the way
+            if self._hasty and found.has_misread and len(found.labels) > plausible and haste.remaining() < 0:
+                reason = f"it was left after {len(found.labels):,} states, with no end in sight"
+                raise TimeRanOut(reason, "give --timeout, and it is explored until then", found)
             for write in found.writes:
                 if self._deadline.remaining() < 0:
                     raise OutOfTime
                 self._follow(start, word, self.at)
                 try:
                     driver.write(write)
-                    found.moves[self.at][write] = self._identify()
+                    found.connect(self.at, write, self._identify(), driver)
                 except Fault as fault:
                     if fault.kind != "raises":
                         raise
@@ -203,26 +130,33 @@ class _Explorer:
 
     def _identify(self) -> int:
         driver, found = self.driver, self.found
-        state, label = driver.checked_state(), driver.label()
-        if (x := self._numbers.setdefault(state, len(found.labels))) == len(found.labels):
-            deep = len(driver.history) > max(_DEEPEST, self._limit // 20)  # replays grow with its square
-            if x >= self._limit or deep:
-                cause = "`certify` needs no table, or the subject's max_states can be raised"
-                what = (
-                    f"new states after {len(driver.history):,} writes" if deep else f"more than {self._limit:,} states"
-                )
-                raise TooManyStates(f"the object reaches {what}; {cause}")
-            found.origins.append((driver.start, tuple(driver.history)))
-            found.labels.append(label)
-            found.descriptions.append(driver.describe())
-            first = found.readouts[0] if x else {}
-            readout = dict.fromkeys(first) | driver.readout()
-            found.readouts.append({path: shown for path, shown in readout.items() if first.get(path) != shown})
-            found.moves.append({})
-            found.unlisted |= {(x, i): driver.reading(i) for i, value in enumerate(label) if value == UNLISTED}
-        elif label != found.labels[x]:
-            raise driver.fault("unstable", f"one state, {found.descriptions[x]}, reads in two ways")
+        state, label = driver.look()
+        if (x := self._numbers.get(state)) is None:
+            self._require_room()
+            x = self._numbers[state] = found.add(driver, label)
+        elif not found.reads_as(x, driver, label):
+            raise driver.fault("unstable", f"one state, {found.descriptions[x][:200]}, reads in two ways")
         return x
+
+    def _require_room(self) -> None:
+        found, depth = self.found, len(self.driver.history)
+        deep = depth > max(_DEEPEST, self._limit // 20)  # replays grow with its square
+        if deep or len(found.labels) >= self._limit:
+            what = f"new states after {depth:,} writes" if deep else f"more than {self._limit:,} states"
+            advice = "raise the subject's max_states"
+            if restless := self._restless_field():
+                advice += f", or give it a `state` function that leaves out {restless}, which keeps changing"
+            raise TooManyStates(f"the object reaches {what}", advice, found)
+
+    def _restless_field(self) -> str | None:
+        """The field that has the most values, if they are more than any variable has."""
+        values = defaultdict[str, set[object]](set)
+        for readout in self.found.readouts:
+            for path, shown in readout.items():
+                values[path].add(shown and frozenset(shown.copies.items()))
+        restless = max(values, key=lambda path: len(values[path]), default=OWN_STATE)
+        most = max(len(variable.choices) for variable in self.found.subject._variables)
+        return restless if restless != OWN_STATE and len(values[restless]) > most + 1 else None
 
     def _follow(self, start: int | None, word: Word, expected: int) -> None:
         """Write a word that is known to lead to a state: to a fresh object, or with no start to the current one."""
@@ -234,8 +168,12 @@ class _Explorer:
                 driver.write(write)
         except Fault as fault:
             raise driver.fault("unstable", f"it raised {fault.detail}, and before it did not") from None
-        if self._numbers.get(driver.checked_state()) != expected or driver.label() != self.found.labels[expected]:
-            raise driver.fault("unstable", f"it gave {self.found.descriptions[expected]}, and then {driver.describe()}")
+        state, label = driver.look()
+        if self._numbers.get(state) != expected or label != self.found.labels[expected]:
+            first, then = difference(self.found.readout(expected), driver.readout()) or windows(
+                self.found.descriptions[expected], driver.describe()
+            )
+            raise driver.fault("unstable", f"it gave {first}, and then {then}")
 
     def _wander(self) -> None:
         """The table is built from shortest words. Long ones show whether the snapshots hide anything that matters."""

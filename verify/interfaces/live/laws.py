@@ -1,26 +1,85 @@
-"""The five laws on a live object, whose variables may have many values and whose setters may refuse.
+"""`laws` on a live object, whose setters may refuse and whose states may never end.
 
-The laws are checked on the states that `exploration` has found. This module weighs the failures, and reports them with
-the writes and values that the user knows.
+The laws are checked on the states that `exploration` has found. If it cannot find them all, a failure that readings
+alone show is an answer all the same. This module reports with the writes, values and fields that the user knows.
 """
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import Any
 
-from verify.errors import InputError, Interrupted, counted
-from verify.exact import with_decimal
-from verify.interfaces.law_checks import LAWS, Failure, Laws, Refusal, in_turns, word_json
-from verify.interfaces.live.driver import fault_text, spelled_word
-from verify.interfaces.live.exploration import Explored, Instance
-from verify.interfaces.live.variables import UNLISTED, Word
+from verify.errors import Cause, InputError, Interrupted, counted
+from verify.interfaces.dependence import Dependence
+from verify.interfaces.law_checks import Instance, Refusal, Writes, word_json
+from verify.interfaces.law_results import Laws
+from verify.interfaces.law_wording import Wording, listed
+from verify.interfaces.live.contrast import windows
+from verify.interfaces.live.default_state import changes, difference
+from verify.interfaces.live.description import Description
+from verify.interfaces.live.driver import HEAVY, OWN_STATE_ADVICE, HeavyState, fault_text, spelled_word
+from verify.interfaces.live.exploration import TimeRanOut, Unfinished, explore
+from verify.interfaces.live.explored import Explored
+from verify.interfaces.live.skimming import skim
+from verify.interfaces.live.variables import Fault, Write
 from verify.interfaces.measure import Measure, Runs, Sampling
 from verify.interfaces.model import Interface, Start
 from verify.interfaces.tasks import bare_measure_task
 from verify.rendering.report import Block, shortened
 from verify.runtime import anytime
+
+_ALLOWANCE = 10_000  # held objects, about a second's worth, that are copied before readings alone are tried
+
+
+class LiveWording(Wording):
+    noun, state_noun, origin_heading = "object", "reachable state", "after"
+
+    def __init__(self, found: Explored) -> None:
+        variables = found.subject._variables
+        self._found, self.states, self.unlisted, self.columns = found, found.names, found.unlisted, found.columns
+        self.variables, self.texts = tuple(v.name for v in variables), tuple(v.texts for v in variables)
+        self.names = list(self.variables)
+        raised = {(x, fault.word[-1]): fault.detail for x, fault in found.faults if fault.kind == "raises"}
+        self._errors = raised | found.ignored
+
+    @property
+    def depths(self) -> list[int]:
+        return [len(word) for _, word in self._found.origins]
+
+    def word(self, writes: Writes) -> str:
+        text = spelled_word(self._found.subject, writes)
+        return f"[{text}]" if len(writes) > 1 else text
+
+    def origin(self, x: int) -> str:
+        (start, word), subject = self._found.origins[x], self._found.subject
+        steps = [f"start {start}"] * (len(subject._makers) > 1) + [spelled_word(subject, word)] * bool(word)
+        return "; ".join(steps) or "(fresh)"
+
+    def lead(self, x: int) -> str:
+        origin = self.origin(x)
+        return "on a fresh object, " if origin == "(fresh)" else f"after [{origin}], "
+
+    def contrast(self, x: int, y: int) -> tuple[str, str]:
+        found = self._found
+        return difference(found.readout(x), found.readout(y)) or windows(found.descriptions[x], found.descriptions[y])
+
+    def fields(self, x: int, y: int) -> list[str]:
+        return [path for path, *_ in changes(self._found.readout(x), self._found.readout(y))]
+
+    def refusal(self, x: int, write: Write) -> str | None:
+        error = self._errors.get((x, write))
+        return error and error.rstrip(".")
+
+    def extra_json(self) -> dict[str, Any]:
+        found = self._found
+        states = {
+            name: {"start": start, "writes": word_json(self.named(word)), "shown": text}
+            for name, (start, word), text in zip(self.states, found.origins, found.descriptions, strict=True)
+        }
+        return {"values": {v.name: list(map(repr, v.choices)) for v in found.subject._variables}, "states": states}
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,122 +87,154 @@ class LiveLaws(Laws):
     """If the object makes no table, `_sampling` holds a stand-in that no answer depends on."""
 
     _found: Explored = field(compare=False)
-
-    @cached_property
-    def _instances(self) -> list[tuple[int, Instance]]:
-        found = [(x, instance) for x in self._found.unlawful for instance in self._found.failing(x)]
-        return sorted(found, key=lambda pair: (pair[0], LAWS.index(pair[1][0])))
-
-    def _named(self, word: Word) -> tuple[tuple[str, int], ...]:
-        return tuple((self._found.subject._variables[i].name, a) for i, a in word)
-
-    @cached_property
-    def failures(self) -> tuple[Failure, ...]:
-        names, variables, listed = self._found.names, self._found.subject._variables, []
-        for x, (law, writes, versus, read, *sides) in self._instances:
-            words = self._named(writes), None if versus is None else self._named(versus)
-            if read is None:
-                listed.append(Failure(names[x], law, *words, None, names[sides[0]], names[sides[1]]))
-            else:
-                left, right = (-1 if side == UNLISTED else side for side in sides)
-                listed.append(Failure(names[x], law, *words, variables[read].name, left, right))
-        return tuple(listed)
+    _has_table: bool = field(compare=False)
 
     @cached_property
     def refusals(self) -> tuple[Refusal, ...]:
-        names = self._found.names
-        return tuple(
-            Refusal(names[x], fault.kind, self._named(fault.word), fault.detail) for x, fault in self._found.faults
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        found = self._found
-        states = {
-            name: {"start": start, "writes": word_json(self._named(word)), "shown": text}
-            for name, (start, word), text in zip(found.names, found.origins, found.descriptions, strict=True)
-        }
-        return super().to_json() | {
-            "values": {v.name: list(map(repr, v.choices)) for v in found.subject._variables},
-            "states": states,
-        }
+        names, named = self._wording.states, self._wording.named
+        return tuple(Refusal(names[x], fault.kind, named(fault.word), fault.detail) for x, fault in self._found.faults)
 
     def certificate(self) -> dict[str, Any]:
         """A certificate of the object's table. It does not show that the table is the object's."""
-        self._found.table("certificates")
+        if not self._has_table:
+            self._found.table("certificates")
         return super().certificate()
 
     @property
+    def _is_whole(self) -> bool:
+        return self._found.is_whole
+
+    @property
     def _check_effort(self) -> int | None:
-        try:
-            self._found.table("certificates")
-        except InputError:
-            return None
-        return super()._check_effort
+        return super()._check_effort if self._has_table else None
 
-    def _blocks(self, limit: int | None) -> list[Block]:
-        return self._findings(limit) + self._state_blocks(limit)
+    def _headline(self) -> str:
+        if self._found.is_whole:
+            return super()._headline()
+        return f"The object cannot be checked in full: {fault_text(self._found.subject, self._found.faults[-1][1])}."
 
-    def _findings(self, limit: int | None) -> list[Block]:
-        found, states = self._found, counted(len(self._found.labels), "reachable state")
-        if self.holds:
-            return [f"All five laws hold at every state ({states}): the object is composable.", "Violation rate 0."]
-        pairs = Counter(law for _, law in dict.fromkeys((x, instance[0]) for x, instance in self._instances))
-        tally = ", ".join(f"{law} at {pairs[law]:,}" for law in LAWS if law in pairs)
-        headline = (
-            f"Laws fail at {len({x for x, _ in self._instances}):,} of {states}: {tally}."
-            if tally
-            else f"No law fails at the {states}."
-        )
-        if not found.is_whole:
-            headline = f"The object cannot be checked in full: {fault_text(found.subject, found.faults[-1][1])}."
-        elif found.faults:
-            headline += f" It refuses {counted(len(found.faults), 'write')}."
-        rate = "unknown" if self.violation_rate is None else with_decimal(self.violation_rate)
-        blocks: list[Block] = [headline, f"Violation rate {rate}, with samples from {self._sampling.runs}."]
-        if rows := [
-            self._row(*self._instances[k]) for k in in_turns([instance[0] for _, instance in self._instances], limit)
-        ]:
-            blocks += shortened(["after", "law", "writes", "outcome"], rows, len(self._instances))
-        if refused := [[fault_text(found.subject, fault)] for _, fault in found.faults if fault.kind == "raises"]:
-            blocks += ["Law instances that hold a refused write are skipped, and a run stays where it was:"]
-            blocks += shortened([], refused[:limit], len(refused))
-        return blocks
+    def _other_faults(self) -> list[str]:
+        variables = sorted({fault.word[-1][0] for _, fault in self._found.faults})
+        return super()._other_faults() + [f"{self._wording.names[i]} refuses a write" for i in variables]
 
-    def _row(self, x: int, instance: Instance) -> list[str]:
-        found, subject = self._found, self._found.subject
-        law, writes, versus, read, left, right = instance
-        if read is not None:
-            y, variable = found.moves[x][writes[0]], subject._variables[read]
-            got, expected = (
-                found.unlisted[z, read] if k == UNLISTED else repr(variable.choices[k])
-                for z, k in ((y, left), (x, right))
+    def _remarks(self, limit: int | None) -> list[Block]:
+        found, remarks = self._found, super()._remarks(limit)
+        if found.ignored:
+            names = listed([self._wording.names[i] for i in sorted({i for _, (i, _) in found.ignored})])
+            remarks.append(
+                f"By --refusals ignore, {counted(len(found.ignored), 'refused write')} to {names} changed nothing. "
+                "Success still fails wherever a variable then does not read what was written."
             )
-            outcome = f"{variable.name} is {got}, not {expected}; the state is {found.descriptions[y][:200]}"
-        else:
-            other = f"[{spelled_word(subject, versus)}] ends at" if versus else "it began at"
-            end, expected = found.contrast(left, right)
-            outcome = f"ends at {end[:200]}, but {other} {expected[:200]}"
-        start, word = found.origins[x]
-        origin = [f"start {start}"] * (len(subject._makers) > 1) + [spelled_word(subject, word)] * bool(word)
-        return ["; ".join(origin) or "(fresh)", law, spelled_word(subject, writes), outcome]
+        if refused := [fault for _, fault in found.faults if fault.kind == "raises"]:
+            firsts: dict[int, Fault] = {}
+            for fault in refused:
+                firsts.setdefault(fault.word[-1][0], fault)
+            shown = refused if limit is None else list(firsts.values())[:limit]
+            remarks.append(
+                f"It refuses {counted(len(refused), 'write')}. Law instances that hold one are skipped, and a run "
+                "stays where it was. With --refusals ignore, each counts as a write that changes nothing."
+            )
+            remarks += shortened([], [[fault_text(found.subject, fault)] for fault in shown], len(refused))
+        return remarks
 
 
-def live_laws(found: Explored, start: Start | None, runs: Runs, deadline: anytime.Deadline) -> LiveLaws:
-    """For the measure, each listed write is as likely as any other, and a refused one changes nothing."""
-    n, ending, measures = len(found.labels), anytime.Ending.FINISHED, list[Measure]()
-    masses = tuple(found.start.get(x, Fraction(0)) for x in range(n))
+@dataclass(frozen=True, repr=False)
+class PartialLaws(LiveLaws):
+    """Of an object whose states were not all seen, for `_reason`. Its failures are one example for each finding."""
+
+    _reason: str = field(compare=False)
+    _remedy: str = field(compare=False)
+
+    def certificate(self) -> dict[str, Any]:
+        """There is none, as there is no table."""
+        raise InputError(f"a certificate needs all the states, and {self._reason}")
+
+    def to_json(self) -> dict[str, Any]:
+        answer = super().to_json()
+        named = {item["state"] for key in ("failures", "refusals", "unlisted") for item in answer[key]}
+        states = {name: state for name, state in answer["states"].items() if name in named}
+        return answer | {"states": states, "notes": [*answer["notes"], self._caveat]}
+
+    @property
+    def unlisted(self) -> tuple[tuple[str, str, str], ...]:
+        """The first of each variable."""
+        return tuple({triple[1]: triple for triple in reversed(super().unlisted)}.values())[::-1]
+
+    @property
+    def _is_whole(self) -> bool:
+        return False
+
+    @property
+    def _caveat(self) -> str:
+        return (
+            f"Not all states were seen: {self._reason}. So this rests on readings alone, there may be more failures, "
+            f"and the violation rate is unknown. To see more, {self._remedy}."
+        )
+
+    def _instances(self) -> Iterator[Instance]:
+        import numpy as np
+
+        return (Instance(it.law, *it[2:], np.array([it.state])) for it in self._dependence.examples.values())
+
+    def _totals(self, limit: int | None) -> list[Block]:
+        return [self._caveat]
+
+
+def live_laws(
+    subject: Description, start: Start | None, runs: Runs, observed: bool, deadline: anytime.Deadline
+) -> LiveLaws:
+    """The answer on all the states, or else on readings alone. Raises InputError if there is neither."""
+    hasty, frugal = deadline.remaining() == inf, copy(subject)
+    frugal._allowance = _ALLOWANCE
     try:
-        table = found.table("certificates")
+        try:
+            found = explore(frugal, deadline, hasty=hasty)
+        except HeavyState:
+            if skimmed := skim(subject, deadline):
+                return _partial(skimmed, runs, "limit", HEAVY, OWN_STATE_ADVICE)
+            found = explore(subject, deadline, hasty=hasty)
+    except Unfinished as stop:
+        if not (skimmed := stop.found if stop.found.has_misread else skim(subject, deadline)):
+            raise InputError(f"{stop}. The readings showed no failure so far") from None
+        return _partial(skimmed, runs, "timeout" if isinstance(stop, TimeRanOut) else "limit", stop.reason, stop.remedy)
+    if start is not None:
+        found = replace(found, start=dict(enumerate(_stand_in(found).with_start(start).start)))
+    return _weighed(found.merged() if observed and found.is_whole else found, runs, deadline)
+
+
+def _stand_in(found: Explored) -> Interface:
+    """A table with the object's states and their start masses, and nothing else of it."""
+    n = len(found.labels)
+    masses = tuple(found.start.get(x, Fraction(0)) for x in range(n))
+    start = masses if sum(masses) == 1 else (Fraction(1, n),) * n
+    return Interface(("1",), found.names, (0,) * n, (tuple(range(n)),) * 2, start)
+
+
+def _partial(found: Explored, runs: Runs, cause: Cause, reason: str, remedy: str) -> PartialLaws:
+    wording = LiveWording(found)
+    seen = Dependence.among(found.columns, wording.depths, on_readings=True)
+    seen, sampling = replace(seen, failures=len(seen.examples)), Sampling(_stand_in(found), runs, None)
+    return PartialLaws(False, None, sampling, cause, wording, seen, found, False, reason, remedy)
+
+
+def _weighed(found: Explored, runs: Runs, deadline: anytime.Deadline) -> LiveLaws:
+    """For the measure, each listed write is as likely as any other, and a refused one changes nothing."""
+    wording, ending, measures, rate = LiveWording(found), anytime.Ending.FINISHED, list[Measure](), None
+    seen = Dependence.among(found.columns, wording.depths)
+    try:
+        table, has_table = found.table("certificates"), True
     except InputError:
-        table = Interface(("1",), found.names, (0,) * n, (tuple(range(n)),) * 2, masses)
-    table = table if start is None else table.with_start(start)
-    if found.is_whole:
+        table, has_table = _stand_in(found), False
+    if found.is_whole and len(seen.unlawful) in (0, len(found.labels)):  # then the measure makes no difference
+        rate = Fraction(bool(seen.unlawful))
+    elif found.is_whole:
         setters = [[moves.get(write, x) for x, moves in enumerate(found.moves)] for write in found.writes]
         ending = anytime.run(bare_measure_task, (setters, table.start, runs), deadline, measures.append, lambda: False)
-    measure = measures[0] if measures else None
-    rate = Fraction(sum(measure.weights[x] for x in found.unlawful), measure.scale) if measure else None
-    holds, coverage = not found.unlawful and not found.faults, found.subject._coverage()
-    result = LiveLaws(holds, rate, Sampling(table, runs, measure), ending.cause, found, _coverage=coverage)
+    if measure := measures[0] if measures else None:
+        rate = Fraction(sum(measure.weights[x] for x in seen.unlawful), measure.scale)
+    holds, sampling = not seen.unlawful and not found.faults, Sampling(table, runs, measure)
+    coverage = found.subject._coverage()
+    result = LiveLaws(holds, rate, sampling, ending.cause, wording, seen, found, has_table, _coverage=coverage)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

@@ -26,6 +26,8 @@ import time
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from enum import Enum
+from math import inf
 from operator import attrgetter, itemgetter
 from types import CellType
 from typing import Any, NamedTuple, TypeAlias
@@ -39,6 +41,10 @@ Inside: TypeAlias = tuple[int, ...]  # the ids of the objects on the way to a va
 Reach: TypeAlias = int | None  # behind a property: how many objects deeper to look
 
 _REACH, _MOST_READS, _LONG = 2, 5, 0.1  # the last in seconds
+
+
+class TooHeavy(BaseException):
+    """More objects have been copied than were allowed. This passes the `except Exception` around a property."""
 
 
 class _Raised(NamedTuple):
@@ -56,6 +62,7 @@ class Snapshots:
     def __init__(self, slow: float, simple: Collection[str] = (), unread: Collection[str] = ()) -> None:
         self.root, self._slow, self._simple, self._unread = Field(), slow, simple, unread
         self.omissions = self.vettings = 0
+        self.allowance = inf  # how many more held objects may be copied
         self.originals: Log = {}  # the values behind the latest log
         self._log: Log | None = None
         self._thing: Any = None
@@ -109,6 +116,9 @@ class Snapshots:
         if reach == 0:
             field.remark = "lies too far behind a property"
             return kind, contents
+        self.allowance -= 1
+        if self.allowance < 0:
+            raise TooHeavy
         reach = reach and reach - 1
         attributes = self._attributes(value, layout, field, inside, reach)
         if layout.properties and not layout.is_value:
@@ -203,10 +213,11 @@ class Snapshots:
                 return values, rest if is_plain else self._copies(rest, others, inside, None)
         return self._attributes(thing, layout, self.root, inside, None)
 
-    def _plan(self, names: Collection[str], layout: Layout) -> Any:
+    def _plan(self, names: Mapping[str, Any], layout: Layout) -> Any:
         kept = [field for name in names if not (field := self.root.child("attribute", name)).omitted]
-        simple = [field.name for field in kept if field.name in self._simple]
-        others = [field for field in kept if field.name not in self._simple]
+        # An attribute may begin with something other than its listed values.
+        simple = [it.name for it in kept if it.name in self._simple and _is_constant(names[it.name])]
+        others = [field for field in kept if field.name not in simple]
         plan = len(names), _picker(itemgetter, simple), _picker(itemgetter, [field.name for field in others]), others
         self.root.attribute_plans[layout.name] = plan
         return plan
@@ -290,6 +301,10 @@ class Snapshots:
         if copies[-1] != copies[0]:
             return "differs from one read to the next"
         return "is too slow" if min(seconds) > self._slow else None
+
+
+def _is_constant(value: object) -> bool:
+    return type(value) in ATOMS or isinstance(value, Enum)
 
 
 def _read(owner: object, name: str) -> Any:

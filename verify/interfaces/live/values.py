@@ -10,6 +10,7 @@ from typing import Any
 from verify.errors import printable
 
 _LONGEST = 60  # characters of a value
+_NAN = object()  # stands for every NaN, and equals itself
 _PLAIN = frozenset({bool, int, str, bytes, type(None)})
 
 
@@ -64,7 +65,7 @@ def frozen(value: Any) -> Any:
     if type(value) in _PLAIN:
         return value
     if isinstance(value, float):
-        return value if value == value else (float, "nan")
+        return value if value == value else _NAN
     if isinstance(value, tuple):
         return tuple(map(frozen, value))
     if isinstance(value, list | bytearray):
@@ -74,6 +75,12 @@ def frozen(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict, frozenset((key, frozen(item)) for key, item in value.items())
     return frozen(value.tolist()) if _is_array(value) else value
+
+
+def has_nan(value: Any) -> bool:
+    """Whether a value is a NaN, or holds one."""
+    copy = frozen(value)
+    return copy is _NAN or (isinstance(copy, tuple | frozenset) and any(map(has_nan, copy)))
 
 
 def identity(reading: Any) -> Hashable:
