@@ -7,7 +7,7 @@ from typing import Any
 
 from verify.rendering.report import Block
 
-_NAMES_SHOWN = 30
+_NAMES_SHOWN = 16
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Coverage:
             more = 0 if limit is None else len(names) - _NAMES_SHOWN
             if more <= 0:
                 return ", ".join(names)
-            outermost = sorted(names, key=lambda name: name.count("."))[:_NAMES_SHOWN]
+            outermost = sorted(names, key=lambda name: (name.count("."), name.startswith("_")))[:_NAMES_SHOWN]
             return f"{', '.join(outermost)} and {more:,} more (--all lists them)"
 
         text = f"The state covers {listed(list(self.covers)) or 'the value of the object itself'}."

@@ -41,7 +41,7 @@ def draw(path: FileName, headline: str, wording: Wording, found: Dependence, has
     ]
     if len(examples) > len(stories):
         stories.append([f"and {len(examples) - len(stories):,} more, which --all lists"])
-    above, matrix = 0.25 + 0.2 * len(title) + 0.25 + 0.72 * margin, max(side, 1.1)
+    above, matrix = 0.15 + 0.2 * len(title) + 0.65 * margin, max(side, 1.1)
     height = above + matrix + 0.3 + sum(_LINE * len(lines) + 0.06 for lines in stories)
     with figures.picture(path, width, height) as figure:
         figure.set_layout_engine("none")

@@ -245,10 +245,10 @@ class Laws(AboutState, Checkable):
         if self.holds_observably:
             ends = map(wording.ends, self._dependence.examples.values())
             fields = list(dict.fromkeys(name for pair in ends for name in wording.fields(*pair)))
-            where = f"the states differ only in {listed(fields)}" if fields else "the states differ only out of sight"
+            where = f" only in {listed(fields)}, and" if fields else ", but"
             remarks.append(
-                f"In these examples {where}, and no sequence of writes and reads tells them apart. If that is "
-                "harmless, as a cache is, use --observed: it counts such states as one, and the laws then hold."
+                f"The states in these examples differ{where} no sequence of writes and reads tells "
+                "them apart. If that is harmless, as a cache is, --observed counts them as one, and the laws then hold."
             )
         firsts: dict[int, int] = {}
         for x, i in sorted(wording.unlisted):

@@ -1,6 +1,6 @@
 """How a user describes a live object."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -32,9 +32,10 @@ class Subject(Description):
         Makes a fresh object. Several such functions, each with its weight, give several start states.
     variables : dict
         Maps each name to `(get, set)`, called as `get(object)` and `set(object, value)`. The values are False and
-        True, unless `(get, set, values)` lists 2 to 200 others.
+        True, unless `(get, set, values)` lists 2 to 200 others. They may be arrays, or NaN.
     state : callable, optional
-        Gives a hashable snapshot of an object, which is equal exactly for equal states. By default the state is all
+        Gives a snapshot of an object, which is equal exactly for equal states. It is made of hashable values, arrays,
+        lists, sets and dictionaries. By default the state is all
         of the object's attributes and public properties, and those of the objects that it holds. What differs
         between fresh objects is left out, and so is a property that warns, is slow or changes the object.
     close : callable, optional
@@ -69,7 +70,7 @@ class Subject(Description):
         self,
         new: Makers,
         variables: Mapping[str, Sequence[Any]],
-        state: Callable[[Any], Hashable] | None = None,
+        state: Callable[[Any], Any] | None = None,
         close: Callable[[Any], object] | None = None,
         immutable: bool = False,
         *,
@@ -171,6 +172,8 @@ class Subject(Description):
 
         def variable(i: int) -> tuple[Any, ...]:
             domains, values = table._domains, table._values[i]
+            if len(set(values)) < len(values):  # a file tells 1 from true, and Python does not
+                values = table._texts[i]
             setters = dict(zip(values, table.setters[domains.firsts[i] :], strict=False))
             mask, shift, others = domains.masks[i], domains.shifts[i], table._unlisted_texts
 

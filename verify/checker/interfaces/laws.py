@@ -80,8 +80,8 @@ def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
     if certificate.get("violation_rate", 0) is None:
         return True, f"{len(wanted)} law instances fail; no violation rate is claimed"
     # Where no state is unlawful, or all are, every measure gives the same rate, and none need be given.
-    is_moot = "measure" not in proof and len({is_unlawful(table, x) for x in range(table.n)}) == 1
-    if is_moot and "run_mean" in problem:
+    unlawful = {it["state"] for it in wanted} | {table.states[x] for x in range(table.n) if min(table.readings[x]) < 0}
+    if len(unlawful) in (0, table.n) and "run_mean" in problem and "measure" not in proof:
         fraction(problem["run_mean"], "the run mean")
         problem = problem | {"run_mean": "0"}
     weights = read_measure(table, problem, proof)

@@ -12,13 +12,12 @@ job['sizes'][50] 1 2
 
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
-from verify.interfaces.live.values import spelled
+from verify.interfaces.live.values import LONGEST, cut_short, spelled
 
 ABSENT = "(absent)"
-_LONGEST, _BEFORE, _DEEPEST = 60, 20, 8
+_DEEPEST = 8
 
 
 class Sketch(NamedTuple):
@@ -43,7 +42,7 @@ def sketch(value: Any, depth: int = 0) -> Sketch:
     if not steps or depth == _DEEPEST:
         return Sketch(_text(value), {})
     parts = {step: sketch(item, depth + 1) for step, item in steps.items()}
-    return Sketch(_text(value) if len(parts) < _LONGEST and all(it.text for it in parts.values()) else "", parts)
+    return Sketch(_text(value) if len(parts) < LONGEST and all(it.text for it in parts.values()) else "", parts)
 
 
 def outline(value: Any) -> Sketch:
@@ -54,7 +53,11 @@ def outline(value: Any) -> Sketch:
 
 def _text(value: object) -> str:
     try:
-        return f"{{{', '.join(sorted(map(spelled, value)))}}}" if isinstance(value, set | frozenset) else spelled(value)
+        return (
+            f"{{{', '.join(sorted(map(spelled, value)))}}}"
+            if isinstance(value, set | frozenset) and value
+            else spelled(value)
+        )
     except Exception:
         return f"<{type(value).__name__}>"
 
@@ -63,7 +66,7 @@ def differences(path: str, one: Sketch, other: Sketch, whole: bool = True) -> It
     """Each part that differs: its path, and its two texts. With `whole`, short values are not taken apart."""
     if one == other:
         return
-    is_short = whole and one.text != other.text and all(0 < len(side.text) <= _LONGEST for side in (one, other))
+    is_short = whole and one.text != other.text and all(0 < len(side.text) <= LONGEST for side in (one, other))
     if one.parts and other.parts and one.parts != other.parts and not is_short:
         missing = Sketch(ABSENT, {})
         for step in one.parts | other.parts:
@@ -74,9 +77,4 @@ def differences(path: str, one: Sketch, other: Sketch, whole: bool = True) -> It
 
 def windows(one: str, other: str) -> tuple[str, str]:
     """Two texts, each cut short around the first place where they differ."""
-    same = len(commonprefix([one, other]))  # noqa: RUF071
-    low = same - _BEFORE if same > _LONGEST - _BEFORE and max(len(one), len(other)) > _LONGEST else 0
-    left, right = (
-        "..." * bool(low) + text[low : low + _LONGEST] + "..." * (len(text) > low + _LONGEST) for text in (one, other)
-    )
-    return left, right
+    return cut_short(one, [other]), cut_short(other, [one])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from copy import copy
 from fractions import Fraction
+from functools import cached_property
 from math import inf
 from typing import Any, Self
 
@@ -42,6 +43,10 @@ class Description:
         other = copy(self)
         other._ignores_refusals, other._half_written = True, set()
         return other
+
+    @cached_property
+    def _texts(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(variable.texts for variable in self._variables)
 
     @property
     def _default_state(self) -> DefaultState | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from operator import getitem
 from typing import Any
 
@@ -11,7 +12,7 @@ from verify.interfaces.live.contrast import sketch
 from verify.interfaces.live.default_state import OWN_STATE, DefaultState, Readout, Shown
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.snapshots import TooHeavy
-from verify.interfaces.live.values import frozen, has_nan, identity, same_value, shown
+from verify.interfaces.live.values import cut_short, frozen, has_nan, identity, same_value, spelled
 from verify.interfaces.live.variables import FEW_VARIABLES, UNLISTED, Fault, Variable, Word, Write
 from verify.interfaces.live.watchdog import OutOfTime, Stalled, watchdog
 from verify.interfaces.notation import column_name
@@ -19,13 +20,16 @@ from verify.reading.notes import current_reading
 from verify.runtime.anytime import Deadline
 
 MOST_ATTEMPTS = 8  # at one question, if the default state is revised each time
-HEAVY = "the default state, which is all that the object holds, is too heavy to take"
-OWN_STATE_ADVICE = "give the subject a `state` function that returns only what matters"
+_MOST_COMPARED, _LONGEST_ERROR = 50, 110  # unlisted readings, and characters
 _NOTHING = object()
 
 
-class HeavyState(InputError):
-    pass
+class NoDefaultState(InputError):
+    remedy = "give the subject a `state` function that returns only what matters"
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason}; {self.remedy}")
+        self.reason = reason
 
 
 class Driver:
@@ -37,7 +41,8 @@ class Driver:
         self.start, self.history, self._made = 0, list[Write](), 0
         self.refusal: tuple[int, str] | None = None  # the latest that was ignored: its place in `history`, its error
         self._ignored: set[int] = set()  # the places of all those
-        self._texts: list[dict[Hashable, str]] = [{} for _ in variables]
+        self._readings: list[dict[Hashable, str]] = [{} for _ in variables]  # the text of each that is unlisted
+        self._in_full: list[dict[str, str]] = [{} for _ in variables]  # those texts before they were cut short
         self._setters, self._choices = [v.set for v in variables], [v.choices for v in variables]
         self._getters, self._immutable, self._state = [v.get for v in variables], subject._immutable, subject.state
         self._by_truth = not any(v.values for v in variables)
@@ -88,7 +93,7 @@ class Driver:
             self.replay(self.start, [write for k, write in enumerate(history) if k not in ignored])
             if left != self.look() and history[-1][0] not in self.subject._half_written:
                 self.subject._half_written.add(history[-1][0])
-                what = fault_text(self.subject, Fault("raises", self.start, tuple(history), error))
+                what = fault_text(self.subject, Fault("raises", self.start, tuple(history), brief_error(error)))
                 warning = "but has changed the object by then. --refusals ignore counts it as changing nothing"
                 current_reading().extend([f"Beware: {what}, {warning}, which the real object does not do."])
         self.history, self._ignored, self.refusal = history, ignored, (len(history) - 1, error)
@@ -153,14 +158,16 @@ class Driver:
     def reading(self, i: int) -> str:
         """What a variable reads, for people. Two readings have the same text only if they are the same."""
         with self._own("reading it"):
-            value, texts = self._getters[i](self.thing), self._texts[i]
-            if (key := identity(value)) not in texts:
-                text = shown(value)
-                taken = text in texts.values() or (
-                    self.subject._variables[i].number(value) == UNLISTED and text in self.subject._variables[i].texts
-                )
-                texts[key] = f"{text} (reading {len(texts) + 1})" if taken else text
-            return texts[key]
+            value, known, variable = self._getters[i](self.thing), self._readings[i], self.subject._variables[i]
+            if variable.values and (a := variable.number(value)) != UNLISTED:
+                return self.subject._texts[i][a]
+            if (key := identity(value)) not in known:
+                in_full, taken = spelled(value), self._in_full[i]
+                text = cut_short(in_full, chain(map(spelled, variable.choices), islice(taken.values(), _MOST_COMPARED)))
+                if text in taken or (variable.values and text in self.subject._texts[i]):
+                    text += f" (reading {len(known) + 1})"
+                known[key], taken[text] = text, in_full
+            return known[key]
 
     def fault(self, kind: str, detail: str) -> Fault:
         return Fault(kind, self.start, tuple(self.history), detail)
@@ -213,10 +220,12 @@ class Driver:
         with self._own("taking a fresh object's state"):
             try:
                 state.prepare(self._replayed, starts, self.subject._allowance)
-            except (TooHeavy, RecursionError, Stalled) as error:
-                if self._is_replaying and not isinstance(error, TooHeavy):
+            except (TooHeavy, Stalled, Exception) as error:
+                if self._is_replaying:
                     raise
-                raise HeavyState(f"{HEAVY}; {OWN_STATE_ADVICE}") from None
+                if isinstance(error, TooHeavy | Stalled | RecursionError):
+                    raise NoDefaultState("the default state, all that the object holds, is too heavy to take") from None
+                raise NoDefaultState(f"taking a fresh object's state raised {error_text(error)}") from None
 
     @contextmanager
     def watched(self, deadline: Deadline) -> Iterator[None]:
@@ -262,10 +271,16 @@ def _hashable(take: Callable[[Any], Any], always: bool) -> Callable[[Any], Hasha
 def spelled_word(subject: Description, word: Sequence[Write]) -> str:
     """Writes with their concrete values."""
     variables = subject._variables
-    texts = [f"{variables[i].name} = {variables[i].texts[a]}" for i, a in word[-20:]]
+    texts = [f"{variables[i].name} = {subject._texts[i][a]}" for i, a in word[-20:]]
     if subject._table:
         texts = [column_name(subject._table, variables[i].name, a) for i, a in word[-20:]]
     return "; ".join([f"{len(word) - 20:,} writes"] * (len(word) > 20) + texts)
+
+
+def brief_error(error: str) -> str:
+    """For a sentence. Some libraries raise whole pages."""
+    text = " ".join(error.replace("\\n", " ").split()).rstrip(".")
+    return text if len(text) <= _LONGEST_ERROR else text[:_LONGEST_ERROR].rsplit(" ", 1)[0] + " ..."
 
 
 def fault_text(subject: Description, fault: Fault) -> str:

@@ -150,5 +150,5 @@ class Explored:
             tuple(self.start.get(x, Fraction(0)) for x in range(len(self.labels))),
             None if domains.are_bits else tuple(variable.in_files for variable in variables),
             unlisted,
-            _shown=subject._table._shown if subject._table else tuple(variable.texts for variable in variables),
+            _shown=subject._table._shown if subject._table else subject._texts,
         )

@@ -20,7 +20,7 @@ from verify.interfaces.law_wording import Wording, listed
 from verify.interfaces.live.contrast import windows
 from verify.interfaces.live.default_state import changes, difference
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.driver import HEAVY, OWN_STATE_ADVICE, HeavyState, fault_text, spelled_word
+from verify.interfaces.live.driver import NoDefaultState, brief_error, fault_text, spelled_word
 from verify.interfaces.live.exploration import TimeRanOut, Unfinished, explore
 from verify.interfaces.live.explored import Explored
 from verify.interfaces.live.skimming import skim
@@ -40,7 +40,7 @@ class LiveWording(Wording):
     def __init__(self, found: Explored) -> None:
         variables = found.subject._variables
         self._found, self.states, self.unlisted, self.columns = found, found.names, found.unlisted, found.columns
-        self.variables, self.texts = tuple(v.name for v in variables), tuple(v.texts for v in variables)
+        self.variables, self.texts = tuple(v.name for v in variables), found.subject._texts
         self.names = list(self.variables)
         raised = {(x, fault.word[-1]): fault.detail for x, fault in found.faults if fault.kind == "raises"}
         self._errors = raised | found.ignored
@@ -71,7 +71,7 @@ class LiveWording(Wording):
 
     def refusal(self, x: int, write: Write) -> str | None:
         error = self._errors.get((x, write))
-        return error and error.rstrip(".")
+        return error and brief_error(error)
 
     def extra_json(self) -> dict[str, Any]:
         found = self._found
@@ -134,7 +134,8 @@ class LiveLaws(Laws):
                 f"It refuses {counted(len(refused), 'write')}. Law instances that hold one are skipped, and a run "
                 "stays where it was. With --refusals ignore, each counts as a write that changes nothing."
             )
-            remarks += shortened([], [[fault_text(found.subject, fault)] for fault in shown], len(refused))
+            rows = [[fault_text(found.subject, replace(it, detail=brief_error(it.detail)))] for it in shown]
+            remarks += shortened([], rows, len(refused))
         return remarks
 
 
@@ -189,9 +190,9 @@ def live_laws(
     try:
         try:
             found = explore(frugal, deadline, hasty=hasty)
-        except HeavyState:
+        except NoDefaultState as lack:
             if skimmed := skim(subject, deadline):
-                return _partial(skimmed, runs, "limit", HEAVY, OWN_STATE_ADVICE)
+                return _partial(skimmed, runs, "limit", lack.reason, lack.remedy)
             found = explore(subject, deadline, hasty=hasty)
     except Unfinished as stop:
         if not (skimmed := stop.found if stop.found.has_misread else skim(subject, deadline)):

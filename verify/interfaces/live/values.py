@@ -1,15 +1,16 @@
 """Comparing a user's values, which may be arrays, NaN, or other things for which `==` and `hash` do not serve."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass
 from enum import Enum
+from os.path import commonprefix
 from typing import Any
 
 from verify.errors import printable
 
-_LONGEST = 60  # characters of a value
+LONGEST, _BEFORE = 60, 20  # the characters that are shown of a value, and of what precedes a difference
 _NAN = object()  # stands for every NaN, and equals itself
 _PLAIN = frozenset({bool, int, str, bytes, type(None)})
 
@@ -49,6 +50,7 @@ def _same_parts(one: Any, other: Any) -> bool:
 
 
 def _is_array(value: object) -> bool:
+    """A NumPy scalar is one too."""
     return hasattr(type(value), "tolist")
 
 
@@ -101,12 +103,26 @@ def spelled(value: object) -> str:
     """A value as a user would type it, on one line."""
     if isinstance(value, Enum) and str(value.name).isidentifier():
         return f"{type(value).__name__}.{value.name}"
-    return printable(
-        repr(value) if isinstance(value, str | bytes) else _without_addresses(" ".join(repr(value).split()))
-    )
+    if isinstance(value, str | bytes):
+        return printable(repr(value))
+    if _is_array(value):  # its own text rounds, and leaves items out
+        return spelled(value.tolist())  # type: ignore[attr-defined]
+    return printable(_without_addresses(" ".join(repr(value).split())))
+
+
+def cut_short(text: str, others: Iterable[str] = ()) -> str:
+    """A part of the text that holds the first place where it differs from the most similar of the others.
+
+    >>> cut_short("a" * 70 + "b", ["a" * 70 + "c"])
+    '...aaaaaaaaaaaaaaaaaaaab'
+    """
+    if len(text) <= LONGEST:
+        return text
+    same = max((len(commonprefix([text, other])) for other in others if other != text), default=0)  # noqa: RUF071
+    low = same - _BEFORE if same > LONGEST - _BEFORE else 0
+    return "..." * bool(low) + text[low : low + LONGEST] + "..." * (len(text) > low + LONGEST)
 
 
 def shown(value: object) -> str:
-    """The same, cut short."""
-    text = spelled(value)
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    """A value on one short line."""
+    return cut_short(spelled(value))

@@ -6,7 +6,7 @@ from itertools import combinations, starmap
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, located, quoted
-from verify.interfaces.live.values import same_value, shown
+from verify.interfaces.live.values import cut_short, same_value, spelled
 from verify.interfaces.model import MAX_VALUES, Value, is_value, value_text
 
 Write: TypeAlias = tuple[int, int]  # a variable's number, and that of a value
@@ -42,7 +42,8 @@ class Variable(NamedTuple):
     @property
     def texts(self) -> tuple[str, ...]:
         """The values as Python writes them, each short and different from the others."""
-        texts = list(map(shown, self.choices))
+        in_full = list(map(spelled, self.choices))
+        texts = [cut_short(text, in_full) for text in in_full]
         return tuple(text if texts.count(text) == 1 else f"{text} (value {a})" for a, text in enumerate(texts))
 
     @property
