@@ -11,6 +11,7 @@ import verify
 from tests.benchmarks.instances import planted
 from tests.interfaces import brute
 from tests.interfaces.subjects import twist
+from verify.interfaces.domains import bits
 from verify.interfaces.live.driver import Driver
 from verify.interfaces.measure import Runs
 from verify.interfaces.model import uniform
@@ -25,7 +26,7 @@ SMALL = [(1, 2), (1, 3), (2, 4), (2, 5), (2, 8), (3, 8)]
 
 
 def goal(m, added=True, **changes):
-    return replace(Goal(m, Fraction(1, 10), Fraction(1, 10), Runs(), added, False), **changes)
+    return replace(Goal(bits(m), Fraction(1, 10), Fraction(1, 10), Runs(), added, False), **changes)
 
 
 def rejects(table, x, check, *arguments):

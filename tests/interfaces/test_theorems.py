@@ -13,6 +13,7 @@ from hypothesis import given, settings
 import verify
 from tests.interfaces import brute
 from tests.interfaces.subjects import twist
+from verify.interfaces.domains import bits
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers import budgets, whole_table
 from verify.interfaces.testers.rejection import rejection_chance
@@ -82,7 +83,7 @@ def test_a_table_at_distance_epsilon_passes_a_certifying_test_with_chance_at_mos
         if epsilon < Fraction(1, 10**9):
             continue
         single_start, support = sum(map(bool, table.start)) == 1, sum(map(bool, masses.values()))
-        goal = Goal(m, epsilon, Fraction(1, 5), runs, added, single_start, support)
+        goal = Goal(bits(m), epsilon, Fraction(1, 5), runs, added, single_start, support)
         testers = [("audit", None), ("audit", 2), ("laws", None), ("ball", 2), ("support", None), ("exactness", 2)]
         for (tester, depth), lengthen in itertools.product(testers, (False, True)):
             test = setup_of(goal, tester, depth, lengthen)
@@ -99,7 +100,7 @@ def test_further_edits_leave_the_nearest_record_no_more_often_than_is_said(model
         masses = brute.measure(model, run_mean=mean)
         nearest = min(brute.placements(model, added), key=lambda spots: brute.disagreement(model, masses, spots))
         changed, on_path = set(brute.changed(model, nearest)), masses
-        goal = Goal(m, brute.disagreement(model, masses, nearest), Fraction(1, 2), Runs(mean), added, False)
+        goal = Goal(bits(m), brute.disagreement(model, masses, nearest), Fraction(1, 2), Runs(mean), added, False)
         for edits in range(1, 5):
             before, on_path = on_path, Counter()
             for x, i, a in itertools.product(states, range(m), (0, 1)):

@@ -7,6 +7,7 @@ from typing import Any
 
 from verify.errors import counted, located
 from verify.exact import Number, brief, count_of, spelled, whole
+from verify.interfaces.domains import bits
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers.theorems import (
     ASTRONOMICAL,
@@ -244,7 +245,7 @@ def budget(
         m = whole(variables, 1, MAX_VARIABLES)
     cap = count_of("depth", depth, 1, 10**6)
     goal = Goal(
-        m,
+        bits(m),
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         Runs.of(run_mean, None),

@@ -10,16 +10,18 @@ A probe counts samples, setter calls and depth. The writes that make a sample or
 
 import random
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import accumulate
 
 from verify.exact import over_common_denominator
+from verify.interfaces.domains import Domains
+from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import Driver
-from verify.interfaces.live.variables import Fault, Word, Write
+from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.live.watchdog import Stalled
 from verify.interfaces.measure import Runs
 
-_VALUES = (b"\0", b"\1")
+_VALUES = [bytes([a]) for a in range(UNLISTED)]
 _ALWAYS_REPLAYED, _THEN_EVERY = 16, 16  # samples
 
 
@@ -56,11 +58,26 @@ def written(label: bytes, write: Write) -> bytes:
     return label[: write[0]] + _VALUES[write[1]] + label[write[0] + 1 :]
 
 
+def undoing(x: Handle, write: Write) -> Write:
+    """The write that leads back to x in a record. An unlisted reading is a fault already, so any value will do."""
+    old = x.label[write[0]]
+    return write[0], 0 if old == UNLISTED else old
+
+
+def domains_of(subject: Description) -> Domains:
+    return subject._table._domains if subject._table else Domains(tuple(len(v.choices) for v in subject._variables))
+
+
+def walk_order(domains: Domains) -> list[int]:
+    """The order in which the audit writes the variables. Any is sound, and the most values first is the cheapest."""
+    return sorted(range(len(domains.sizes)), key=lambda i: -domains.sizes[i])
+
+
 class Probe:
     def __init__(self, driver: Driver, runs: Runs, rng: random.Random) -> None:
-        self._driver, self._runs, self.rng = driver, runs, rng
-        self.m = len(driver.subject._variables)
-        self.writes = [(i, a) for i in range(self.m) for a in (0, 1)]
+        self._driver, self._runs, self._rng = driver, runs, rng
+        domains = domains_of(driver.subject)
+        self.sizes, self.writes, self.order = domains.sizes, domains.writes, walk_order(domains)
         self._starts = list(accumulate(over_common_denominator(driver.subject._weights)[0]))
         self._held: dict[Hashable, Handle] = {}
         self._at: Handle | None = None  # the state of the driver's object
@@ -68,11 +85,20 @@ class Probe:
 
     def sample(self, keep: bool = False) -> Handle:
         """Draw a sample. Unless they are to be kept, earlier handles are let go."""
-        rng, mean, length = self.rng, self._runs.mean, self._runs.length or 0
+        rng, mean, length = self._rng, self._runs.mean, self._runs.length or 0
         while mean and rng.randrange(mean.numerator + mean.denominator) < mean.numerator:
             length += 1
         start = bisect_right(self._starts, rng.randrange(self._starts[-1]))
         return self.reach(start, tuple(rng.choices(self.writes, k=length)), keep)
+
+    def random_label(self) -> bytes:
+        """Each label of a cube is equally likely."""
+        label = bytearray()
+        for size in self.sizes:
+            while (a := self._rng.getrandbits((size - 1).bit_length())) >= size:
+                pass
+            label.append(a)
+        return bytes(label)
 
     def reach(self, start: int, word: Word, keep: bool = False) -> Handle:
         """Hold the end of a run as a sample."""
@@ -86,7 +112,7 @@ class Probe:
         self.samples += 1
         driver.replay(start, word)
         state, label = driver.checked_state(), driver.label()
-        if max(label) > 1:
+        if UNLISTED in label:
             raise Mismatch((start, word))
         if (known := self._held.get(state)) is None:
             known = self._held[state] = Handle(state, label, 0, None, (0, 0))
@@ -132,11 +158,18 @@ class Probe:
             raise Mismatch(_then(x, write))
         return y
 
+    def changes(self, x: Handle, i: int) -> Iterator[tuple[Write, Handle]]:
+        """Require that writing what variable i reads does nothing. Then write each of its other values."""
+        self.expect(x, (i, x.label[i]), x)
+        for a in range(self.sizes[i]):
+            if a != x.label[i]:
+                yield (i, a), self.labelled(x, (i, a))
+
     def expect(self, x: Handle, write: Write, expected: Handle) -> None:
         """Require a setter's output to be a held state."""
         if self.call(x, write) is not expected:
             # One walk visits both: out to the state that is expected, back to the sample, and out again.
-            back = [(h.via[0], min(h.parent.label[h.via[0]], 1)) for h in reversed(expected.lineage()) if h.parent]
+            back = [undoing(h.parent, h.via) for h in reversed(expected.lineage()) if h.parent]
             start, word = expected.word()
             raise Mismatch((start, (*word, *back, *(h.via for h in x.lineage()[1:]), write)))
 
@@ -152,7 +185,7 @@ class Probe:
         driver, here = self._driver, self._at
         try:
             for i, (old, new) in enumerate(zip(here.label if here else x.label, x.label, strict=True)):
-                if old != new and new <= 1:
+                if old != new and new != UNLISTED:
                     driver.write((i, new))
             if driver.state() == x.state:
                 self._at = x

@@ -1,11 +1,12 @@
 """What each tester does at a sample. A failed check raises `Mismatch`, which no record ever causes.
 
-The source is "How Far Must a Test Explore?", arXiv 2611.11899. A state's *label* is what its variables read, and a
-*flip* writes the opposite of what a variable reads.
+The source is "How Far Must a Test Explore?", arXiv 2611.11899, whose variables are bits. Here they have any number of
+values, and docs/tester-proofs.md proves what a pass then means. A state's *label* is what its variables read, and a
+*change* writes a value that the variable does not read. For a bit, that is the paper's flip.
 
 - `laws` checks the five laws at the sample, and `ball` at every state near it (Theorem 35).
 - `audit` (Algorithm 1) picks a target label, and writes it one variable at a time. Each write must read back, and must
-  be undone by writing the old value. Then it flips each variable at the sample and walks again: the two walks must meet
+  be undone by writing the old value. Then it makes each change at the sample and walks again: the two walks must meet
   when that variable is written. For the distance on the same states, a state of a second random label must lead to the
   end of the first walk too (the *bridge* of Appendix C.2).
 - `exactness` checks that all short sequences of writes give one state for each label (Theorem 39).
@@ -16,10 +17,10 @@ target 00, the audit goes from w to v to x. Undoing the last write then leads to
 """
 
 from collections.abc import Iterable
-from itertools import combinations
+from itertools import accumulate, combinations, product
 
 from verify.interfaces.live.variables import Word, Write
-from verify.interfaces.testers.probe import Handle, Mismatch, Probe, written
+from verify.interfaces.testers.probe import Handle, Mismatch, Probe, undoing, written
 
 
 def _distance(one: bytes, other: bytes) -> int:
@@ -39,23 +40,24 @@ def _path(probe: Probe, x: Handle, steps: list[Write], joins: Handle | None = No
         probe.expect(states[-2], steps[-1], joins)
     for s in reversed(range(len(steps))):
         if states[s] is not states[s + 1]:
-            probe.expect(states[s + 1], probe.writes[2 * s + states[s].label[s]], states[s])
+            i = steps[s][0]
+            probe.expect(states[s + 1], (i, states[s].label[i]), states[s])
     return states
 
 
 def audit(probe: Probe, x: Handle, target: bytes, depth: int, bridge: bytes | None) -> None:
     """A round of Algorithm 1. With a `bridge` label, the check of Appendix C.2 follows."""
-    m = probe.m
+    m = len(target)
     if depth <= m and _distance(x.label, target) > depth - 2:
         return
-    steps = list(enumerate(target))
+    steps = [(i, target[i]) for i in probe.order]
     path = _path(probe, x, steps)
-    for i in range(m):
-        probe.expect(x, (i, x.label[i]), x)
-        _path(probe, probe.labelled(x, (i, 1 - x.label[i])), steps[: i + 1], path[i + 1])
+    for s, i in enumerate(probe.order, 1):
+        for _, y in probe.changes(x, i):
+            _path(probe, y, steps[:s], path[s])
     if bridge is None:
         return
-    labels = [target[:j] + bridge[j:] for j in range(m + 1)]
+    labels = list(accumulate(steps, written, initial=bridge))
     if any(_distance(label, x.label) > depth - 1 for label in labels):
         return
     between = [_written_from(probe, x, label) for label in labels[:m]] + [path[m]]
@@ -64,7 +66,7 @@ def audit(probe: Probe, x: Handle, target: bytes, depth: int, bridge: bytes | No
 
 
 def _written_from(probe: Probe, x: Handle, label: bytes) -> Handle:
-    word, y = [(i, a) for i, a in enumerate(label) if a != x.label[i]], x
+    word, y = [(i, label[i]) for i in probe.order if label[i] != x.label[i]], x
     for write in word:
         y = probe.call(y, write)
     if y.label != label:
@@ -74,20 +76,20 @@ def _written_from(probe: Probe, x: Handle, label: bytes) -> Handle:
 
 
 def laws(probe: Probe, x: Handle) -> None:
-    """All law instances at a state. Once write-back holds, only those that begin with a flip need further calls."""
-    flips = []
-    for i, bit in enumerate(x.label):
-        probe.expect(x, (i, bit), x)
-        flips.append(probe.labelled(x, (i, 1 - bit)))
-    for i, y in enumerate(flips):
-        for j, bit in enumerate(x.label):
-            probe.expect(y, (j, bit), x if j == i else y)
-        probe.expect(y, (i, y.label[i]), y)
-    for (i, y), (j, z) in combinations(enumerate(flips), 2):
-        try:
-            probe.expect(y, (j, z.label[j]), probe.call(z, (i, y.label[i])))
-        except Mismatch as mismatch:  # the fault may lie in the other order, if that led to a state already held
-            raise Mismatch(*mismatch.walks, _there_and_back(z, (i, y.label[i]))) from None
+    """All law instances at a state. Once write-back holds, only those that begin with a change need further calls."""
+    changes = [list(probe.changes(x, i)) for i in range(len(x.label))]
+    for i, of_one in enumerate(changes):
+        for _, y in of_one:
+            for j, a in enumerate(x.label):
+                probe.expect(y, (j, a), x if j == i else y)
+            for write, z in of_one:
+                probe.expect(y, write, z)
+    for of_one, of_other in combinations(changes, 2):
+        for (first, y), (second, z) in product(of_one, of_other):
+            try:
+                probe.expect(y, second, probe.call(z, first))
+            except Mismatch as mismatch:  # the fault may lie in the other order, if that led to a state already held
+                raise Mismatch(*mismatch.walks, _there_and_back(z, first)) from None
 
 
 def ball(probe: Probe, x: Handle, depth: int) -> None:
@@ -118,29 +120,29 @@ def support(probe: Probe, samples: Iterable[Handle]) -> None:
     """The tester of Proposition 45: no two states of one label are joined by the setters at the samples."""
     links: dict[Handle, list[tuple[Write, Handle]]] = {}
     for x in samples:
-        for i, bit in enumerate(x.label):
-            probe.expect(x, (i, bit), x)
-            y = probe.labelled(x, (i, 1 - bit))
-            links.setdefault(x, []).append(((i, 1 - bit), y))
-            links.setdefault(y, []).append(((i, bit), x))
+        for i in range(len(x.label)):
+            for write, y in probe.changes(x, i):
+                links.setdefault(x, []).append((write, y))
+                links.setdefault(y, []).append((undoing(x, write), x))
     routes: dict[Handle, tuple[Write, ...]] = {}
+    returns: dict[Handle, tuple[Write, ...]] = {}  # the routes backwards
     for first in links:
         component = [] if first in routes else [first]
         by_label = {first.label: first}
-        routes.setdefault(first, ())
+        if component:
+            routes[first] = returns[first] = ()
         for x in component:
             for write, y in links[x]:
                 if y not in routes:
-                    routes[y] = (*routes[x], write)
+                    routes[y], returns[y] = (*routes[x], write), (undoing(x, write), *returns[x])
                     component.append(y)
                     if (other := by_label.setdefault(y.label, y)) is not y:
                         start, run = first.word()
-                        back = [(i, 1 - a) for i, a in reversed(routes[other])]
                         # The walk goes against some setters, so it shows nothing where an undo is itself at fault.
-                        undos = [_there_and_back(z, flip) for z in component for flip in z.outputs]
-                        raise Mismatch((start, (*run, *routes[other], *back, *routes[y])), *undos)
+                        undos = [_there_and_back(z, tried) for z in component for tried in z.outputs]
+                        raise Mismatch((start, (*run, *routes[other], *returns[other], *routes[y])), *undos)
 
 
 def _there_and_back(x: Handle, write: Write) -> tuple[int, Word]:
     start, run = x.word()
-    return start, (*run, write, (write[0], x.label[write[0]]))
+    return start, (*run, write, undoing(x, write))

@@ -69,11 +69,7 @@ class Run:
             self.stopped = f"it was stopped at sample {self.probe.samples:,} of {count_text(self._test.samples)}"
 
     def _sample(self, progress: Callable[[int, int], None] | None) -> None:
-        probe, test = self.probe, self._test
-
-        def label() -> bytes:
-            return bytes(probe.rng.getrandbits(1) for _ in range(probe.m))
-
+        probe, test, label = self.probe, self._test, self.probe.random_label
         for done in range(test.samples):
             if self._deadline.remaining() < 0 and done:
                 raise OutOfTime

@@ -5,24 +5,32 @@ at most K times the chance that one sample rejects. A model at distance ε or mo
 most exp(-nε/K), so n = K log(1/δ)/ε samples certify. Each function here gives its tester's K where the hypotheses
 hold, and else says which one is lacking. Counts are rounded up in interval arithmetic.
 
+The paper's variables are bits. For more values, docs/tester-proofs.md proves Theorem 4(a) and (b), Proposition 45 and
+Corollary 10 again. The other statements are not relied on there.
+
 For the audit K is 1 (Theorem 4(a)), so ε = 1/100 and δ = 1/1000 take 100 log 1000 = 690.8 samples:
 
->>> goal = Goal(8, Fraction(1, 100), Fraction(1, 1000), Runs(), added_states=True, single_start=False)
+>>> from verify.interfaces.domains import bits
+>>> goal = Goal(bits(8), Fraction(1, 100), Fraction(1, 1000), Runs(), added_states=True, single_start=False)
 >>> setup_of(goal, "audit").samples, setup_of(goal, "laws").lack
 (691, "this tester's theorem needs geometric runs of a mean above 0, or --lengthen")
+>>> setup_of(replace(goal, domains=Domains((3, 4, 5))), "audit").theorem
+'our extension of Theorem 4(a)'
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import accumulate
-from math import ceil, inf, nextafter
+from math import ceil, inf, nextafter, prod
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz_poly
 
 from verify.errors import InputError, located
 from verify.exact import Number, brief, rational
+from verify.interfaces.domains import Domains
 from verify.interfaces.measure import Runs
 
 TESTER_NAMES = {
@@ -34,19 +42,32 @@ TESTER_NAMES = {
 }
 TESTERS = tuple(TESTER_NAMES)
 ASTRONOMICAL = 10**300  # stands for any larger count too
+_ABOUT_BITS = "this tester's theorem is about bits, and does not cover variables with more than two values"
 
 
 @dataclass(frozen=True)
 class Goal:
     """To certify a distance below `epsilon`. `support` bounds the states that samples can be, if that is known."""
 
-    m: int
+    domains: Domains
     epsilon: Fraction
     delta: Fraction
     runs: Runs
     added_states: bool
     single_start: bool
     support: int | None = None
+
+    @property
+    def m(self) -> int:
+        return len(self.domains.sizes)
+
+    @property
+    def setters(self) -> int:
+        return self.domains.firsts[-1]
+
+    def extended(self, statement: str) -> str:
+        """The name of a statement of the paper that we have proved for any number of values."""
+        return statement if self.domains.are_bits else f"our extension of {statement}"
 
 
 @dataclass(frozen=True)
@@ -98,30 +119,38 @@ def _each(
     return Test(tester, samples, min(samples * calls, ASTRONOMICAL), depth, runs, theorem, lack)
 
 
-@cache
-def _upper_tails(m: int) -> list[int]:
-    """The number of labels with at least k ones, for each k."""
-    counts = accumulate(range(m), lambda ways, k: ways * (m - k) // (k + 1), initial=1)
-    return [*reversed(list(accumulate(counts))), 0]
+@lru_cache(maxsize=64)
+def _upper_tails(domains: Domains) -> list[int]:
+    """The number of labels that differ from a given one in at least k variables, for each k."""
+    factors = (fmpz_poly([1, size - 1]) ** count for size, count in Counter(domains.sizes).items())
+    counts = map(int, reversed(prod(factors, start=fmpz_poly([1])).coeffs()))
+    return list(accumulate(counts, initial=0))[::-1]
 
 
 def tail_term(goal: Goal, depth: int) -> Fraction:
     """What a depth cap adds to the audit's bound on the distance, by Theorem 4(b)."""
     if depth > goal.m:
         return Fraction(0)
-    return Fraction(_upper_tails(goal.m)[depth - 1], 1 << goal.m) * (1 if goal.added_states else goal.m + 2)
+    too_far = Fraction(_upper_tails(goal.domains)[depth - 1], goal.domains.size)
+    return too_far * (1 if goal.added_states else goal.m + 2)
 
 
 def least_audit_depth(goal: Goal) -> int:
     return next(d for d in range(max(2, goal.m // 2), goal.m + 2) if tail_term(goal, d) <= goal.epsilon / 2)
 
 
+def _audit_calls(goal: Goal) -> int:
+    """The most in a round. For bits this is the paper's m² + 5m, and 2m² + 6m with the bridge."""
+    m, sizes = goal.m, sorted(goal.domains.sizes, reverse=True)  # in the order of the walk
+    walks = 2 * m + sum(2 * steps * (size - 1) for steps, size in enumerate(sizes, 1))
+    return walks + goal.setters + (0 if goal.added_states else m * m + m)
+
+
 def _audit(goal: Goal, cap: int | None) -> Test:
-    m = goal.m
-    depth, calls = min(cap or m + 1, m + 1), m * m + 5 * m if goal.added_states else 2 * m * m + 6 * m
-    if depth > m:
-        return _each("audit", _samples(goal), calls, depth, goal.runs, "Theorem 4(a)")
-    test = _each("audit", _samples(goal, 2), calls, depth, goal.runs, "Theorem 4(b)")
+    depth, calls = min(cap or goal.m + 1, goal.m + 1), _audit_calls(goal)
+    if depth > goal.m:
+        return _each("audit", _samples(goal), calls, depth, goal.runs, goal.extended("Theorem 4(a)"))
+    test = _each("audit", _samples(goal, 2), calls, depth, goal.runs, goal.extended("Theorem 4(b)"))
     if (tail := tail_term(goal, depth)) <= goal.epsilon / 2:
         return test
     lack = f"at depth {depth} the tail term is {brief(tail)}, over ε/2; depth {least_audit_depth(goal)} would do"
@@ -134,7 +163,9 @@ def long_run_coefficient(m: int, mean: Fraction) -> Any:
     return 4 * alpha * (2 * arb(1).exp()) ** (2 / alpha) * arb(m) ** (1 + 2 / alpha)
 
 
-def _lack_of_runs(goal: Goal) -> str | None:
+def _lack_of_law_checks(goal: Goal) -> str | None:
+    if not goal.domains.are_bits:
+        return _ABOUT_BITS
     if goal.m < 2:
         return "this tester's theorem needs two variables"
     return None if goal.runs.mean else "this tester's theorem needs geometric runs of a mean above 0"
@@ -142,31 +173,32 @@ def _lack_of_runs(goal: Goal) -> str | None:
 
 def _laws(goal: Goal, lengthen: bool) -> Test:
     m, mean = goal.m, goal.runs.mean
-    options = []
-    if m >= 2 and mean:
+    options, applies = [], m >= 2 and goal.domains.are_bits
+    if applies and mean:
         # The theorem holds for every α up to mean / m, and K_α is least at α = 2 log(2em).
         useful = min(mean, m * Fraction(2 * float((2 * arb(1).exp() * m).log())).limit_denominator(100))
         options.append((_samples(goal, long_run_coefficient(m, useful)), mean, "Theorem 2(b)"))
         if goal.single_start:
             options.append((_samples(goal, m * m * (231504 + 9 * arb(1 + 2 * m).log())), mean, "Theorem 1(a)"))
             options += [(_samples(goal, 296 * m * m), mean, "Theorem 1(a), by Lemma 38")] * (mean <= 2)
-    if m >= 2 and lengthen and goal.runs.length is None:
+    if applies and lengthen and goal.runs.length is None:
         for longer in (Fraction(k * m) for k in range(1, 13) if k * m > mean):
             coefficient = _real((1 + longer) / (1 + mean)) * long_run_coefficient(m, longer)
             options.append((_samples(goal, coefficient), longer, "Proposition 44 with Theorem 2(b)"))
-    calls = 2 * m * m + 2 * m
+    calls = goal.setters * (1 + goal.setters - m)  # all setters, at the sample and after each change
     tests = [_each("laws", samples, calls, 2, Runs(used), theorem) for samples, used, theorem in options]
-    lack = _lack_of_runs(goal)
-    if lack and m >= 2 and goal.runs.length is None:
+    lack = _lack_of_law_checks(goal)
+    if lack and applies and goal.runs.length is None:
         lack += ", or --lengthen"
     return min(
         tests, key=lambda test: test.work, default=_each("laws", _samples(goal), calls, 2, goal.runs, None, lack)
     )
 
 
-def _ball_calls(m: int, radius: int) -> int:
+def _ball_calls(goal: Goal, radius: int) -> int:
     """All setters at the states of a cube within that distance."""
-    return min(2 * m * _upper_tails(m)[max(0, m - radius)], ASTRONOMICAL)
+    within = goal.domains.size - _upper_tails(goal.domains)[min(radius, goal.m) + 1]
+    return min(goal.setters * within, ASTRONOMICAL)
 
 
 def _ball_depths(most: int) -> list[int]:
@@ -177,8 +209,8 @@ def _ball_depths(most: int) -> list[int]:
 @lru_cache(maxsize=4096)
 def _ball(goal: Goal, depth: int) -> Test:
     m, depth = goal.m, max(2, min(depth, goal.m))
-    calls = _ball_calls(m, depth - 1)
-    if lack := _lack_of_runs(goal):
+    calls = _ball_calls(goal, depth - 1)
+    if lack := _lack_of_law_checks(goal):
         return _each("ball", _samples(goal), calls, depth, goal.runs, None, lack)
     t = ceil(2 * m * (_harmonic(m) - _harmonic(depth - 2)))
     coefficient = (t + 1) * (2 if goal.added_states else t + 4) * _real(1 + 1 / goal.runs.mean) ** t
@@ -202,7 +234,8 @@ def _support(goal: Goal) -> Test:
     samples = _samples(goal, size, goal.delta / size)
     lack = None if goal.added_states else "Proposition 45 speaks of the distance with added states only"
     lack = lack if goal.support or only_the_start else "it needs a bound on the number of states that samples can be"
-    return Test("support", samples, 2 * goal.m * size, 1, goal.runs, None if lack else "Proposition 45", lack)
+    theorem = None if lack else goal.extended("Proposition 45")
+    return Test("support", samples, goal.setters * size, 1, goal.runs, theorem, lack)
 
 
 def setup_of(goal: Goal, tester: str, depth: int | None = None, lengthen: bool = False) -> Test:
@@ -217,8 +250,9 @@ def setup_of(goal: Goal, tester: str, depth: int | None = None, lengthen: bool =
         if tester == "support":
             return _support(goal)
         lack = "Theorem 39 bounds only D∞, and only up to a constant a_d that nobody knows"
+        lack = lack if goal.domains.are_bits else _ABOUT_BITS
         return _each(
-            "exactness", _samples(goal), _ball_calls(goal.m, (depth or 2) - 1), depth or 2, goal.runs, None, lack
+            "exactness", _samples(goal), _ball_calls(goal, (depth or 2) - 1), depth or 2, goal.runs, None, lack
         )
 
 
@@ -238,6 +272,8 @@ def lack_of_lower_bound(goal: Goal) -> str | None:
     N = ⌈log(1/δ)/(2ε)⌉ + 2. No run changes that distribution, so the mean does not matter, and on its examples the
     two distances are equal. A tester that is promised one start state, or a smaller support, may need less.
     """
+    if not goal.domains.are_bits:
+        return "is about bits"
     if goal.epsilon > Fraction(1, 16) or goal.delta > Fraction(1, 3):
         return "needs ε ≤ 1/16 and δ ≤ 1/3"
     if goal.single_start:
@@ -263,7 +299,8 @@ def edit_bound(goal: Goal, edits: int) -> float | None:
     """If the distance is below ε, the most chance that further random writes leave the nearest record's path.
 
     This is ℓ((1 + 1/ℓ)^k - 1)ε for k writes, by Corollary 10, which needs geometric runs of a mean ℓ above 0.
-    The corollary is stated for D. Its proof looks only at the first write that differs, and so holds for D∞ too.
+    The corollary is stated for D and bits. Its proof looks only at the first write that differs, and so holds for D∞
+    and for more values too.
     """
     if not (mean := goal.runs.mean):
         return None

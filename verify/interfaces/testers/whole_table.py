@@ -56,5 +56,5 @@ def nearest_failure(table: Interface) -> tuple[int, Word]:
     word = []
     while step := came_by[x]:
         x, column = step
-        word.append(divmod(column, 2))
+        word.append(table._domains.writes[column])
     return starts.index(x), tuple(reversed(word))
