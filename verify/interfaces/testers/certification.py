@@ -35,7 +35,8 @@ class Certification(AboutState, Checkable):
     tester : str
         The tester that was run.
     theorem : str or None
-        The statement that certifies, if one does.
+        The statement that certifies, if one does. The paper's are about bits, so with more values it is such as
+        "our extension of Theorem 4(a)".
     samples, setter_calls, depth : int
         What the tester used. The writes that make a sample or rebuild a state are not counted.
     edit_bound : float or None
@@ -76,7 +77,7 @@ class Certification(AboutState, Checkable):
 
     @property
     def theorem(self) -> str | None:
-        """The statement of "How Far Must a Test Explore?" (arXiv 2611.11899) that certifies, if one does."""
+        """The statement of "How Far Must a Test Explore?" (arXiv 2611.11899), or its extension, that certifies."""
         return self._test.theorem if self.verdict == "certified" else None
 
     @property
@@ -156,8 +157,9 @@ class Certification(AboutState, Checkable):
             blocks += ["To see it:", Code(self.witness.script)]
         elif self.theorem:
             symbol, which = ("D∞", "with added states") if goal.added_states else ("D", "on the same states")
+            proved = "" if goal.domains.are_bits else " to any number of values, proved in docs/tester-proofs.md"
             meaning = (
-                f'By {self.theorem} of "How Far Must a Test Explore?" (arXiv 2611.11899), an interface whose '
+                f'By {self.theorem} of "How Far Must a Test Explore?" (arXiv 2611.11899){proved}, an interface whose '
                 f"distance {which} is ε or more passes with chance at most δ. Samples are from {goal.runs}."
             )
             blocks = [
@@ -177,7 +179,7 @@ class Certification(AboutState, Checkable):
             return f"This says nothing of the states that further edits reach{example}; a --run-mean above 0 would."
         edits = counted(self._edits, "further random edit")
         chance = Context(prec=3, rounding=ROUND_UP).create_decimal(f"{self.edit_bound:.12g}")
-        source = "by the proof of Corollary 10" if goal.added_states else "Corollary 10"
+        source = "by the proof of Corollary 10" if goal.added_states or not goal.domains.are_bits else "Corollary 10"
         bound = f"is then at most {chance:g} ({source})"
         return f"The chance of leaving the path of one fixed record, in {edits} from a sample, {bound}."
 

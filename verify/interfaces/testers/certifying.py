@@ -16,6 +16,7 @@ from verify.interfaces.reading import Model, open_model, runs_for, started
 from verify.interfaces.subject import Subject
 from verify.interfaces.testers import choosing, whole_table
 from verify.interfaces.testers.certification import Certification
+from verify.interfaces.testers.probe import domains_of
 from verify.interfaces.testers.running import Run
 from verify.interfaces.testers.theorems import Goal, Test, fraction_of_one
 from verify.interfaces.testers.witnesses import witness_of
@@ -54,12 +55,13 @@ def certify(
     """Test at random whether a model's distance from a record is below `epsilon`, with error chance `delta`.
 
     The testers are those of "How Far Must a Test Explore?", arXiv 2611.11899. None of them ever rejects a record.
+    With more than two values for a variable, only the audit and the support tester certify.
     A table's distance is also computed, and a table that is proved to be `epsilon` or more away is never certified.
 
     Parameters
     ----------
     model : Subject, Interface, dict, str or path
-        Whatever `read_interface` takes. Each variable must have two values.
+        Whatever `read_interface` takes.
     epsilon : number
         The distance to stay below, between 0 and 1. A number may be text, such as "1/20" or "5%".
     delta : number
@@ -133,7 +135,7 @@ def certify(
     require_function("progress", progress, optional=True)
     runs = runs_for(opened, run_mean, run_length)
     goal = Goal(
-        len(subject._variables),
+        domains_of(subject),
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         runs,
@@ -164,15 +166,14 @@ def _subject_of(
         return Subject.from_table(started(opened, start, observed))
     if start is not None:
         raise InputError("start: a live object starts from what its subject makes")
-    opened._require_two_values("testers")
     return opened
 
 
 def _distance_meant(table: Interface | None, added_states: bool | None) -> bool:
     """Whether states may be added. For a live object the default is D∞, which exists whatever their number."""
-    if table is None or len(table.states) % (1 << len(table.variables)):
+    if table is None or len(table.states) % table._domains.size:
         if table and added_states is False:
-            cause = f"{counted(len(table.states), 'state')} cannot fill cubes of {1 << len(table.variables):,}"
+            cause = f"{counted(len(table.states), 'state')} cannot fill cubes of {table._domains.size:,}"
             raise InputError(f"the distance on the same states is undefined: {cause}; allow added states")
         return added_states is not False
     return bool(added_states)
@@ -217,7 +218,7 @@ class _Trial:
                 return f"runs may reach more than the {counted(goal.support or 0, 'state')} that --support allows"
         if not goal.added_states and subject._table is None:
             states = self._count_states(None)
-            if states is None or states % (1 << goal.m):
+            if states is None or states % goal.domains.size:
                 found = "not all counted" if states is None else f"{states:,}"
                 return f"the distance on the same states needs whole cubes, and the object's states are {found}"
         return None

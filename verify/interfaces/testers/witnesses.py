@@ -7,7 +7,7 @@ debugging: a part is dropped, the rest is replayed, and it is kept if it still s
 """
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import product
@@ -18,7 +18,7 @@ from verify.interfaces.law_checks import word_json
 from verify.interfaces.live.default_state import difference
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import Driver, fault_text, spelled_word
-from verify.interfaces.live.variables import UNLISTED, Fault, Word
+from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.testers.probe import written
 from verify.reading.specs import names_object
 
@@ -55,7 +55,7 @@ class Finding:
     word: Word
     detail: str = ""
     earlier: int = 0  # for "state": the length of the word's prefix that reads the same
-    variable: int = 0  # for "reads", with the value that is expected
+    variable: int = 0  # for "reads", with the value that is expected; with no writes, any that is listed
     expected: int = 0
 
 
@@ -64,8 +64,8 @@ def first_fault(driver: Driver, start: int, word: Word) -> Finding | None:
     try:
         driver.replay(start, ())
         label = driver.label()
-        if UNLISTED in label:
-            return Finding("reads", start, (), driver.reading(i := label.index(UNLISTED)), variable=i)
+        if (i := label.find(UNLISTED)) >= 0:
+            return Finding("reads", start, (), driver.reading(i), variable=i)
         seen: dict[bytes, tuple[Hashable, int]] = {label: (driver.checked_state(), 0)}
         for k, write in enumerate(word, 1):
             driver.write(write)
@@ -82,7 +82,7 @@ def first_fault(driver: Driver, start: int, word: Word) -> Finding | None:
 
 
 def _shorter(word: Word, label: bytes) -> Iterator[Word]:
-    """Parts of the word, and at last all shorter words that flip its variables from the start's label."""
+    """Parts of the word, and at last all shorter words that change its variables among the values that it meets."""
     size = len(word) // 2
     while size > 2:
         yield from (word[:k] + word[k + size :] for k in range(0, len(word), size))
@@ -90,9 +90,21 @@ def _shorter(word: Word, label: bytes) -> Iterator[Word]:
     yield from (tuple(write for write in word if write[0] != i) for i in dict.fromkeys(i for i, _ in word))
     yield from (word[:k] + word[k + size :] for size in (2, 1) for k in range(len(word)))
     yield from (word[:j] + word[j + 1 : k] + word[k + 1 :] for k in range(len(word)) for j in range(k))
+    # A variable that the word never changes gets one more value, so that it has a change to try.
+    met = {i: {label[i], *(a for j, a in word if j == i)} for i, _ in sorted(word)}
+    pools = {i: sorted(values if len(values) > 1 else values | {int(not label[i])}) for i, values in met.items()}
+    turns = [(i, by) for i, pool in pools.items() for by in range(1, len(pool))]
     for length in range(1, len(word)):
-        for flips in product(sorted({i for i, _ in word}), repeat=length):
-            yield tuple((i, label[i] ^ flips[: k + 1].count(i) % 2) for k, i in enumerate(flips))
+        for chosen in product(turns, repeat=length):
+            yield tuple(_turned(label, pools, chosen))
+
+
+def _turned(label: bytes, pools: dict[int, list[int]], turns: Iterable[tuple[int, int]]) -> Iterator[Write]:
+    """Each turn moves a variable some places on in its pool of values, and round at the end."""
+    now = list(label)
+    for i, by in turns:
+        now[i] = pools[i][(pools[i].index(now[i]) + by) % len(pools[i])]
+        yield i, now[i]
 
 
 def shrinking(driver: Driver, finding: Finding) -> Iterator[Finding]:
