@@ -5,11 +5,12 @@ from typing import Any
 
 from verify.errors import InputError, quoted, suggestion
 from verify.exact import Number
+from verify.interfaces.live import values
 from verify.interfaces.reading import Model
 from verify.interfaces.testers.certification import Certification
 from verify.interfaces.testers.certifying import certify
 
-__all__ = ["assert_composable"]
+__all__ = ["assert_composable", "same_value"]
 
 
 def assert_composable(
@@ -59,3 +60,30 @@ def assert_composable(
     if result.verdict != "certified":
         raise AssertionError(f"no fault was found, but nothing is certified: {result.reason}.")
     return result
+
+
+def same_value(one: object, other: object) -> bool:
+    """Compare a reading with a value as the testers do. Their scripts use this where `==` does not serve.
+
+    Parameters
+    ----------
+    one, other : object
+        Any two values.
+
+    Returns
+    -------
+    bool
+        Whether they are equal. NaN equals itself, and an array equals any array, list or tuple with the same items.
+
+    Raises
+    ------
+    Exception
+        What an array's own `tolist` raises is passed on. An `==` that raises is not.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> same_value(np.array([1, 2]), [1, 2]), same_value(np.zeros(2), np.zeros(3))
+    (True, False)
+    """
+    return values.same_value(one, other)

@@ -1,24 +1,30 @@
-"""Time `verify certify` on lawful objects of 64 variables, beside one write and one snapshot for each of its calls.
+"""Time `verify certify` on lawful objects, beside one write and one snapshot for each of its calls.
 
-usage: python -m tests.benchmarks.testers
+The objects have 64 bits, or are a `decimal.Context` with six settings and 25,600 states.
+
+usage: python -m tests.benchmarks.testers [wide | decimal]
 """
 
 import json
+import sys
 import timeit
 
 from tests.benchmarks.timing import print_row, run_module
 from tests.interfaces import subjects
 
+NAMES = [name + own for name in ("wide", "decimal_even", "decimal_long") for own in ("", "_by_hand")]
+
 
 def bare_call(subject):
+    value = subject._variables[0].choices[1]
     thing, put, state = subject.make(), subject._variables[0].set, subject.state
-    return timeit.timeit(lambda: (put(thing, True), state(thing)), number=200_000) / 200_000
+    return timeit.timeit(lambda: (put(thing, value), state(thing)), number=200_000) / 200_000
 
 
 if __name__ == "__main__":
     print_row("subject", "verdict", "setter calls", "seconds", "MB", "times the bare calls")
     print_row(*["---"] * 6)
-    for name in ("wide", "wide_by_hand"):
+    for name in (name for name in NAMES if name.startswith(tuple(sys.argv[1:]) or "")):
         question = "certify", f"tests.interfaces.subjects:{name}", "--epsilon", "0.01", "--delta", "1e-6", "--json"
         run = run_module("verify", *question, limit=600)
         answer = json.loads(run.output)

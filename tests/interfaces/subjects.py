@@ -1,5 +1,6 @@
 """Classes as users write them."""
 
+import decimal
 import enum
 
 import verify
@@ -52,3 +53,19 @@ wide_by_hand = verify.Subject(
     },
     state=tuple,
 )
+
+
+def contexts(**lists):
+    """A `decimal.Context` with six settings. Each list holds its setting's default."""
+    roundings = [value for name, value in vars(decimal).items() if name.startswith("ROUND_")]
+    return verify.Subject.from_attributes(decimal.Context, rounding=roundings, **lists, capitals=(0, 1), clamp=(0, 1))
+
+
+def settings_of(context):
+    return context.rounding, context.prec, context.Emin, context.Emax, context.capitals, context.clamp
+
+
+decimal_even = contexts(prec=range(20, 30), Emin=[-999999, *range(-9, 0)], Emax=[999999, *range(1, 8)])
+decimal_long = contexts(prec=range(1, 101), Emin=[-999999, -9], Emax=[999999, 9, 99, 999])
+decimal_even_by_hand = decimal_even.with_options(state=settings_of)
+decimal_long_by_hand = decimal_long.with_options(state=settings_of)

@@ -16,10 +16,10 @@ from verify.interfaces.live.driver import Driver
 from verify.interfaces.measure import Runs
 from verify.interfaces.model import uniform
 from verify.interfaces.testers import rounds
+from verify.interfaces.testers.findings import first_fault
 from verify.interfaces.testers.probe import Mismatch, Probe
 from verify.interfaces.testers.rejection import rejection_chance
 from verify.interfaces.testers.theorems import Goal, setup_of, tail_term
-from verify.interfaces.testers.witnesses import first_fault
 from verify.testing import assert_composable
 
 SMALL = [(1, 2), (1, 3), (2, 4), (2, 5), (2, 8), (3, 8)]

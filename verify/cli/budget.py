@@ -10,6 +10,9 @@ from verify.cli.usage import Command
 
 @click.command("budget", cls=Command, epilog="verify budget --variables 64 --epsilon 0.01 --delta 1e-6 --run-mean 128")
 @click.option("--variables", required=True, metavar="M", help="The number of variables.")
+@click.option(
+    "--values", default="2", metavar="K", help="The number of values of each, or a list as in 3,4,5. [default: 2]"
+)
 @guarantee_flags
 @click.option("--run-mean", default="0", metavar="L", help="Sample after geometric runs of this mean. [default: 0]")
 @click.option("--single-start", is_flag=True, help="All runs start from one state.")

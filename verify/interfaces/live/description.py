@@ -7,7 +7,6 @@ from functools import cached_property
 from math import inf
 from typing import Any, Self
 
-from verify.errors import InputError, quoted
 from verify.interfaces.coverage import Coverage
 from verify.interfaces.live.default_state import DefaultState
 from verify.interfaces.live.layouts import attributes_of, layout_of
@@ -67,9 +66,3 @@ class Description:
         shown = {name: value for name, value in attributes.items() if not state.omits(name)}
         shown = shown or {variable.name: variable.get(thing) for variable in self._variables}
         return " ".join(f"{name}={value!r}" for name, value in shown.items())
-
-    def _require_two_values(self, what: str) -> None:
-        for variable in self._variables:
-            if len(variable.choices) != 2:
-                cause = f"{what} need two values for each variable; `laws` checks any number"
-                raise InputError(f"variable {quoted(variable.name)} has {len(variable.choices)} values, and {cause}")

@@ -1,14 +1,16 @@
 """The testers side by side, before any is run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import floor, log10
 from typing import Any
 
-from verify.errors import counted, located
+from verify.errors import InputError, counted, located
 from verify.exact import Number, brief, count_of, spelled, whole
-from verify.interfaces.domains import bits
+from verify.interfaces.domains import Domains
 from verify.interfaces.measure import Runs
+from verify.interfaces.model import MAX_VALUES
 from verify.interfaces.testers.theorems import (
     ASTRONOMICAL,
     TESTERS,
@@ -45,7 +47,8 @@ class Budget(Result):
         Of the tests that certify, the one with the fewest writes, counting those that make its samples.
     lower_bound : (float, float) or None
         The samples and setter calls that every tester needs, on average, on some record (Proposition 18). It is
-        None where that does not apply: for ε > 1/16, δ > 1/3, one start state, or a small support.
+        None where that does not apply: for ε > 1/16, δ > 1/3, one start state, a small support, or more than two
+        values.
 
     Examples
     --------
@@ -94,7 +97,7 @@ class Budget(Result):
         from matplotlib.patches import Patch
 
         goal, kinds = self._goal, list(_COLOURS)
-        if (goal.support or 0) < 1 << goal.m:  # every mean drawn is above 0, where no record keeps such a bound
+        if (goal.support or 0) < goal.domains.size:  # every mean drawn is above 0, where no record keeps such a bound
             goal = replace(goal, support=None)
         means = [Fraction(0.25 * (64 * goal.m) ** (k / 47)) for k in range(48)]
         depths = sorted({1, 2, least_audit_depth(goal), *(1 + (goal.m + 1) * k // 24 for k in range(25))})
@@ -137,19 +140,27 @@ class Budget(Result):
     @property
     def _setting(self) -> str:
         goal = self._goal
-        return f"m = {goal.m}, {'D∞' if goal.added_states else 'D'} < {brief(goal.epsilon)}, δ = {brief(goal.delta)}"
+        least, most = min(goal.domains.sizes), max(goal.domains.sizes)
+        values = (
+            "" if most == 2 else f" with {most} values each" if least == most else f" with {least} to {most} values"
+        )
+        symbol = "D∞" if goal.added_states else "D"
+        return f"m = {goal.m}{values}, {symbol} < {brief(goal.epsilon)}, δ = {brief(goal.delta)}"
 
     @property
     def _hypotheses(self) -> str:
         goal = self._goal
+        cube = "2^m" if goal.domains.are_bits else count_text(goal.domains.size)
         text = (
             f"This is for {self._setting}, with {'one start state' if goal.single_start else 'any start distribution'}"
         )
         text += f" and samples among at most {counted(goal.support, 'state')}." if goal.support else "."
-        if goal.support and goal.runs.mean and goal.support < 1 << goal.m:
-            text += " No record keeps to that: with a mean above 0, its samples can be any of the 2^m states of a cube."
+        if goal.support and goal.runs.mean and goal.support < goal.domains.size:
+            text += (
+                f" No record keeps to that: with a mean above 0, its samples can be any of the {cube} states of a cube."
+            )
         if not goal.added_states:
-            text += " D exists only if 2^m divides the number of states."
+            text += f" D exists only if {cube} divides the number of states."
         if lack := lack_of_lower_bound(goal):
             return f"{text} The lower bound of Proposition 18 {lack}."
         return f"{text} The last row is what every tester needs, on average, on some record."
@@ -185,12 +196,21 @@ class Budget(Result):
         if self.lower_bound:
             rows.append(["any, at least", *(count_text(floor(n)) for n in self.lower_bound), "", "", "Proposition 18"])
         table = Grid(["tester", "samples", "setter calls", "depth", "run mean", "theorem"], rows)
+        proofs = "" if self._goal.domains.are_bits else " Our extensions are proved in docs/tester-proofs.md."
         return [
             headline,
             self._hypotheses,
             table,
-            'The statements are those of "How Far Must a Test Explore?", arXiv 2611.11899.',
+            f'The statements are those of "How Far Must a Test Explore?", arXiv 2611.11899.{proofs}',
         ]
+
+
+def _domains(m: int, values: Number | Sequence[Number]) -> Domains:
+    with located("values"):
+        listed = values.split(",") if isinstance(values, str) else values if isinstance(values, Sequence) else [values]
+        if isinstance(values, bytes) or len(listed) not in (1, m):
+            raise InputError(f"give one number for all variables, or one for each of the {m:,}")
+        return Domains(tuple(whole(size, 2, MAX_VALUES) for size in listed) * (m // len(listed)))
 
 
 def budget(
@@ -203,13 +223,14 @@ def budget(
     depth: Number | None = None,
     support: Number | None = None,
     added_states: bool = True,
+    values: Number | Sequence[Number] = 2,
 ) -> Budget:
     """Compare what each tester needs to certify a distance below `epsilon`, without running any.
 
     Parameters
     ----------
     variables : int
-        The number of two-valued variables, from 1 to 2,000.
+        The number of variables, from 1 to 2,000.
     epsilon : number
         The distance to stay below, between 0 and 1. A number may be text, such as "1/20" or "5%".
     delta : number
@@ -224,6 +245,8 @@ def budget(
         A known bound on the number of states that a sample can be.
     added_states : bool
         Whether the record may have more states (D∞) or not (D).
+    values : int, or list of int
+        The number of values of every variable, or of each in turn, from 2 to 200. A list may be text, such as "3,4,5".
 
     Returns
     -------
@@ -245,7 +268,7 @@ def budget(
         m = whole(variables, 1, MAX_VARIABLES)
     cap = count_of("depth", depth, 1, 10**6)
     goal = Goal(
-        bits(m),
+        _domains(m, values),
         fraction_of_one("epsilon", epsilon),
         fraction_of_one("delta", delta),
         Runs.of(run_mean, None),

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import Driver
-from verify.interfaces.live.variables import Fault, Word
+from verify.interfaces.live.variables import UNLISTED, Fault, Word
 from verify.interfaces.live.watchdog import OutOfTime
 from verify.interfaces.measure import Runs
-from verify.interfaces.testers import rounds, witnesses
+from verify.interfaces.testers import findings, rounds
+from verify.interfaces.testers.findings import Finding
 from verify.interfaces.testers.probe import Handle, Mismatch, Probe
 from verify.interfaces.testers.theorems import Test, count_text
-from verify.interfaces.testers.witnesses import Finding
 from verify.runtime.anytime import Deadline
 
 _ONCE = "it failed once, and then did not"
@@ -83,6 +83,17 @@ class Run:
             else:
                 (rounds.exactness if test.tester == "exactness" else rounds.ball)(probe, x, test.depth)
         rounds.support(probe, self.drawn)
+        if self._driver.subject._table is None:
+            self._require_listed_defaults()
+
+    def _require_listed_defaults(self) -> None:
+        """Long runs overwrite a default, so the samples may never show one that is missing from its variable's list."""
+        driver = self._driver
+        for start, weight in enumerate(driver.subject._weights):
+            if weight:
+                driver.replay(start, ())
+                if UNLISTED in driver.label():
+                    raise Mismatch((start, ()))
 
     def _explain(self, failure: Mismatch | Fault) -> None:
         """The tester's own walk is tried first, and then all that the object had been through."""
@@ -95,14 +106,14 @@ class Run:
         if not self._repeats(Finding("state", walks[0][0], ())):
             self.finding = Finding("unstable", walks[0][0], (), "two of them already differ")
             return
-        found = next(filter(None, (witnesses.first_fault(driver, *walk) for walk in walks)), None)
+        found = next(filter(None, (findings.first_fault(driver, *walk) for walk in walks)), None)
         if found is None:
             return
         self.finding = found
-        for self.finding in witnesses.shrinking(driver, found):
+        for self.finding in findings.shrinking(driver, found):
             if self._deadline.remaining() < 0:
                 break
-        self.finding = witnesses.confirmed(driver, self.finding)
+        self.finding = findings.confirmed(driver, self.finding)
         if unstable or not self._repeats(self.finding):
             self.finding = replace(
                 self.finding, kind="unstable", detail=detail if unstable else "it ends in different states"

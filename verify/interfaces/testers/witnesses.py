@@ -1,29 +1,22 @@
-"""From a rejection to a short walk that shows it, and that walk as Python.
-
-Every rejection comes down to one walk from a fresh object: a write is refused, a variable reads what a record would
-not, or two states on the way read the same and differ. The tester's own walk may be long, so it is shrunk as in delta
-debugging: a part is dropped, the rest is replayed, and it is kept if it still shows a fault. For example,
-`b = True; a = True; a = False; b = False` becomes `a = True; a = False` if turning `a` on and off leaves a trace.
-"""
+"""A finding in words, and as Python that fails in the same way."""
 
 import ast
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum
-from itertools import product
 from keyword import iskeyword
 from typing import Any
 
 from verify.interfaces.law_checks import word_json
-from verify.interfaces.live.default_state import difference
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.driver import Driver, fault_text, spelled_word
-from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
-from verify.interfaces.testers.probe import written
+from verify.interfaces.live.driver import fault_text, spelled_word
+from verify.interfaces.live.variables import Fault, Word
+from verify.interfaces.testers.findings import Finding
 from verify.reading.specs import names_object
 
-_SHRINKING_WRITES = 20_000
 Named = tuple[tuple[str, int], ...]
+_MOST_LISTED = 6  # values in a message
 
 
 @dataclass(frozen=True)
@@ -46,187 +39,162 @@ class Witness:
         return vars(self) | {"writes": word_json(self.writes), "versus": word_json(self.versus)}
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A witness before it is put into words: its variables and values are numbers."""
-
-    kind: str
-    start: int
-    word: Word
-    detail: str = ""
-    earlier: int = 0  # for "state": the length of the word's prefix that reads the same
-    variable: int = 0  # for "reads", with the value that is expected; with no writes, any that is listed
-    expected: int = 0
-
-
-def first_fault(driver: Driver, start: int, word: Word) -> Finding | None:
-    """Take the walk on a fresh object, up to its first departure from a record."""
-    try:
-        driver.replay(start, ())
-        label = driver.label()
-        if (i := label.find(UNLISTED)) >= 0:
-            return Finding("reads", start, (), driver.reading(i), variable=i)
-        seen: dict[bytes, tuple[Hashable, int]] = {label: (driver.checked_state(), 0)}
-        for k, write in enumerate(word, 1):
-            driver.write(write)
-            found, label = driver.label(), written(label, write)
-            if found != label:
-                i = next(i for i in range(len(label)) if found[i] != label[i])
-                return Finding("reads", start, word[:k], driver.reading(i), variable=i, expected=label[i])
-            state = driver.checked_state()
-            if (known := seen.setdefault(label, (state, k)))[0] != state:
-                return Finding("state", start, word[:k], earlier=known[1])
-    except Fault as fault:
-        return Finding(fault.kind, start, fault.word, fault.detail)
-    return None
-
-
-def _shorter(word: Word, label: bytes) -> Iterator[Word]:
-    """Parts of the word, and at last all shorter words that change its variables among the values that it meets."""
-    size = len(word) // 2
-    while size > 2:
-        yield from (word[:k] + word[k + size :] for k in range(0, len(word), size))
-        size //= 2
-    yield from (tuple(write for write in word if write[0] != i) for i in dict.fromkeys(i for i, _ in word))
-    yield from (word[:k] + word[k + size :] for size in (2, 1) for k in range(len(word)))
-    yield from (word[:j] + word[j + 1 : k] + word[k + 1 :] for k in range(len(word)) for j in range(k))
-    # A variable that the word never changes gets one more value, so that it has a change to try.
-    met = {i: {label[i], *(a for j, a in word if j == i)} for i, _ in sorted(word)}
-    pools = {i: sorted(values if len(values) > 1 else values | {int(not label[i])}) for i, values in met.items()}
-    turns = [(i, by) for i, pool in pools.items() for by in range(1, len(pool))]
-    for length in range(1, len(word)):
-        for chosen in product(turns, repeat=length):
-            yield tuple(_turned(label, pools, chosen))
-
-
-def _turned(label: bytes, pools: dict[int, list[int]], turns: Iterable[tuple[int, int]]) -> Iterator[Write]:
-    """Each turn moves a variable some places on in its pool of values, and round at the end."""
-    now = list(label)
-    for i, by in turns:
-        now[i] = pools[i][(pools[i].index(now[i]) + by) % len(pools[i])]
-        yield i, now[i]
-
-
-def shrinking(driver: Driver, finding: Finding) -> Iterator[Finding]:
-    """Ever shorter findings, until none is found or the effort is spent."""
-    driver.replay(finding.start, ())
-    spent, label = 0, driver.label()
-    while True:
-        for word in _shorter(finding.word, label):
-            spent += len(word) + 5
-            if spent > _SHRINKING_WRITES:
-                return
-            if found := first_fault(driver, finding.start, word):
-                yield (finding := found)
-                break
-        else:
-            return
-
-
-def confirmed(driver: Driver, finding: Finding) -> Finding:
-    """Replay a finding once more, and note its concrete states."""
-    again = first_fault(driver, finding.start, finding.word)
-    if again is None or replace(again, detail="") != replace(finding, detail=""):
-        return Finding("unstable", finding.start, finding.word, "it failed once, and then did not")
-    if finding.kind == "raises":
-        return finding
-    fields, last = driver.readout(), driver.describe()[:300]
-    if finding.kind == "reads":
-        return replace(finding, detail=f"{finding.detail} (the state is {last})")
-    driver.replay(finding.start, finding.word[: finding.earlier])
-    driver.label()
-    first, last = difference(driver.readout(), fields) or (driver.describe(), last)
-    return replace(finding, detail=f"{first[:300]} against {last[:300]}")
-
-
 def witness_of(subject: Description, finding: Finding, source: object) -> Witness:
     """`source` is what the user named the model by."""
     variables, word = subject._variables, finding.word
-    variable = variables[finding.variable]
-    versus = word[: finding.earlier] if finding.kind == "state" else None
-    if versus is not None:
-        other = f"[{spelled_word(subject, versus)}]" if versus else "no writes"
-        ends = f"leave the same readings and different states: {finding.detail}"
-        message = f"{other} and [{spelled_word(subject, word)}] {ends}"
-    elif finding.kind == "reads" and not word:
-        message = f"on a fresh object, variable {variable.name} has none of its values, but reads {finding.detail}"
-    elif finding.kind == "reads":
-        expected = finding.expected if subject._table else variable.choices[finding.expected]
-        message = f"after [{spelled_word(subject, word)}], variable {variable.name} should read {expected!r}"
-        message += f" but reads {finding.detail}"
-    else:
-        message = fault_text(subject, Fault(finding.kind, finding.start, word, finding.detail))
 
     def named(writes: Word) -> Named:
         return tuple((variables[i].name, a) for i, a in writes)
 
-    read = variable.name if finding.kind == "reads" else None
-    script = "\n".join(_script(subject, finding, source))
     return Witness(
-        finding.kind, finding.start, named(word), None if versus is None else named(versus), read, message, script
+        finding.kind,
+        finding.start,
+        named(word),
+        named(word[: finding.earlier]) if finding.kind == "state" else None,
+        variables[finding.variable].name if finding.kind == "reads" else None,
+        _message(subject, finding),
+        _Script(subject, finding, source).text(),
     )
 
 
-def _script(subject: Description, finding: Finding, source: object) -> Iterator[str]:
-    named = isinstance(source, str) and subject._table is None and names_object(source)
-    if subject._table:
-        yield "import verify"
-        yield (
-            f"subject = verify.Subject.from_table({source!r})"
-            if isinstance(source, str)
-            else "subject = verify.Subject.from_table(model)"
-        )
-    elif named:
-        where, _, name = str(source).rpartition(":")
-        first, dot, rest = name.partition(".")
-        module = (
-            f"runpy.run_path({where!r})[{first!r}]"
-            if where.endswith(".py")
-            else f"importlib.import_module({where!r}).{first}"
-        )
-        yield f"import {module.partition('.')[0]}"
-        yield f"subject = {module}{dot}{rest}"
-    maker = subject._makers[finding.start]
-    in_scope = not named and subject._table is None
-    making = f"subject.make({finding.start if len(subject._makers) > 1 else ''})"
-    making = (
-        repr(maker()) if subject._table else f"{maker.__name__}()" if in_scope and isinstance(maker, type) else making
-    )
+def _message(subject: Description, finding: Finding) -> str:
+    variable, word = subject._variables[finding.variable], finding.word
+    if finding.kind == "state":
+        other = f"[{spelled_word(subject, word[: finding.earlier])}]" if finding.earlier else "no writes"
+        ends = f"leave the same readings and different states: {finding.detail}"
+        return f"{other} and [{spelled_word(subject, word)}] {ends}"
+    if finding.kind != "reads":
+        return fault_text(subject, Fault(finding.kind, finding.start, word, finding.detail))
+    texts = subject._table._texts[finding.variable] if subject._table else variable.texts
+    if not word:
+        listed = ", ".join(texts if len(texts) <= _MOST_LISTED else (*texts[:3], "...", texts[-1]))
+        where = "at a start state" if subject._table else "on a fresh object"
+        fault = f"variable {variable.name} should read one of its values ({listed}) but reads {finding.detail}"
+        return f"{where}, {fault}. No listed write leads back to that reading, so list it too, or start from another"
+    message = f"after [{spelled_word(subject, word)}], variable {variable.name} should read {texts[finding.expected]}"
+    message += f" but reads {finding.detail}"
+    if finding.refusal and finding.refusal[0] == len(word) - 1:
+        message += f". The last write raises ({finding.refusal[1]}), which counts as changing nothing"
+    return message
 
-    def value(i: int, a: int) -> str:
-        choice = subject._variables[i].choices[a]
-        if in_scope and isinstance(choice, Enum) and str(choice.name).isidentifier():
-            return f"{type(choice).__name__}.{choice.name}"
-        return repr(choice) if _is_literal(choice) else f"subject.values({subject._variables[i].name!r})[{a}]"
 
-    def is_attribute(i: int) -> bool:
-        return bool(subject._read_all) and all(
-            p.isidentifier() and not iskeyword(p) for p in subject._variables[i].name.split(".")
-        )
+class _Script:
+    """Python for a finding. If the model was given as an object, the script is meant to be pasted beside it."""
 
-    def built(thing: str, word: Word) -> Iterator[str]:
-        yield f"{thing} = {making}"
-        for i, a in word:
-            name = subject._variables[i].name
-            yield (
-                f"{thing}.{name} = {value(i, a)}"
-                if is_attribute(i)
-                else f"{thing} = subject.write({thing}, {name!r}, {value(i, a)})"
+    def __init__(self, subject: Description, finding: Finding, source: object) -> None:
+        self._subject, self._finding, self._source = subject, finding, source
+        self._named = isinstance(source, str) and subject._table is None and names_object(source)
+        self._in_scope = not self._named and subject._table is None
+        self._imports: set[str] = set()
+
+    def text(self) -> str:
+        lines = [*self._opening(), *self._body()]
+        return "\n".join([*(f"import {module}" for module in sorted(self._imports)), *lines])
+
+    def _opening(self) -> Iterator[str]:
+        source = self._source
+        if self._subject._table:
+            self._imports.add("verify")
+            yield f"subject = verify.Subject.from_table({repr(source) if isinstance(source, str) else 'model'})"
+        elif self._named:
+            where, _, name = str(source).rpartition(":")
+            first, dot, rest = name.partition(".")
+            module = (
+                f"runpy.run_path({where!r})[{first!r}]"
+                if where.endswith(".py")
+                else f"importlib.import_module({where!r}).{first}"
             )
+            self._imports.add(module.partition(".")[0])
+            yield f"subject = {module}{dot}{rest}"
 
-    if finding.kind in ("state", "unstable"):
-        yield from built("a", finding.word[: finding.earlier] if finding.kind == "state" else finding.word)
-    yield from built("b", finding.word)
-    if finding.kind in ("state", "unstable"):
-        yield "assert subject.state(a) == subject.state(b)"
-    elif finding.kind == "reads":
-        name = subject._variables[finding.variable].name
-        reading = f"b.{name}" if is_attribute(finding.variable) else f"subject.read(b, {name!r})"
-        yield f"assert {reading} == {value(finding.variable, finding.expected)}"
+    def _body(self) -> Iterator[str]:
+        finding = self._finding
+        if finding.kind in ("state", "unstable"):
+            yield from self._built("a", finding.word[: finding.earlier] if finding.kind == "state" else finding.word)
+        yield from self._built("b", finding.word)
+        if finding.kind in ("state", "unstable"):
+            yield "assert subject.state(a) == subject.state(b)"
+        elif finding.kind == "reads":
+            yield self._assertion()
+
+    def _assertion(self) -> str:
+        finding, name = self._finding, self._subject._variables[self._finding.variable].name
+        reading = f"b.{name}" if self._is_attribute(name) else f"subject.read(b, {name!r})"
+        same, listed = "verify.testing.same_value", f"subject.values({name!r})"
+        if not finding.plain:
+            self._imports.add("verify.testing")
+        if not finding.word:
+            return (
+                f"assert {reading} in {listed}"
+                if finding.plain
+                else f"assert any({same}({reading}, value) for value in {listed})"
+            )
+        value, comment = self._value(finding.variable, finding.expected)
+        return (
+            f"assert {reading} == {value}{comment}" if finding.plain else f"assert {same}({reading}, {value}){comment}"
+        )
+
+    def _built(self, thing: str, word: Word) -> Iterator[str]:
+        subject, refusal = self._subject, self._finding.refusal
+        yield f"{thing} = {self._making()}"
+        for k, (i, a) in enumerate(word):
+            name, (value, comment) = subject._variables[i].name, self._value(i, a)
+            line = (
+                f"{thing}.{name} = {value}{comment}"
+                if self._is_attribute(name)
+                else f"{thing} = subject.write({thing}, {name!r}, {value}){comment}"
+            )
+            # A setter that has written before it raises would pass the assertion, so its error is left to show.
+            if refusal and k == refusal[0] and i not in subject._half_written:
+                self._imports.add("contextlib")
+                line = f"with contextlib.suppress(Exception):\n    {line}"
+            yield line
+
+    def _making(self) -> str:
+        subject, start = self._subject, self._finding.start
+        maker = subject._makers[start]
+        if subject._table:
+            return repr(maker())
+        if self._in_scope and isinstance(maker, type) and (name := self._class_name(maker)):
+            return f"{name}()"
+        return f"subject.make({start if len(subject._makers) > 1 else ''})"
+
+    def _value(self, i: int, a: int) -> tuple[str, str]:
+        """An expression, and a comment if that does not show the value."""
+        variable = self._subject._variables[i]
+        choice = variable.choices[a]
+        is_member = isinstance(choice, Enum) and _is_name(str(choice.name))
+        if self._in_scope and is_member and (name := self._class_name(type(choice))):
+            return f"{name}.{choice.name}", ""
+        if _is_literal(choice):
+            return repr(choice), ""
+        return f"subject.values({variable.name!r})[{a}]", f"  # {variable.texts[a]}"
+
+    def _class_name(self, kind: type) -> str | None:
+        """A user's own class is taken to be in scope. A library's is imported, or has no name if it cannot be."""
+        module, name = kind.__module__, kind.__qualname__.rpartition("<locals>.")[2]
+        loaded = sys.modules.get(module)
+        installed = "-packages" in (getattr(loaded, "__file__", None) or "")
+        if module == "builtins" or not (installed or module.partition(".")[0] in sys.stdlib_module_names):
+            return name
+        found: object = loaded
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if found is not kind:
+            return None
+        self._imports.add(module)
+        return f"{module}.{name}"
+
+    def _is_attribute(self, name: str) -> bool:
+        return bool(self._subject._read_all) and all(map(_is_name, name.split(".")))
+
+
+def _is_name(text: str) -> bool:
+    return text.isidentifier() and not iskeyword(text)
 
 
 def _is_literal(value: object) -> bool:
     try:
         return bool(ast.literal_eval(repr(value)) == value) and repr(value).isprintable()
-    except (ValueError, SyntaxError):
+    except (ValueError, SyntaxError, TypeError):
         return False
