@@ -14,7 +14,7 @@ import pytest
 
 import verify
 from tests.interfaces import subjects
-from tests.interfaces.test_testers import rejects
+from tests.interfaces.test_testers import misreads_near_a_sample, rejects
 from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.testers import rounds
 from verify.interfaces.testers.rejection import rejection_chance
@@ -168,7 +168,7 @@ def test_the_support_tester_passes_only_where_its_samples_are_at_distance_zero(s
             rounds.support(probe, [probe.reach(x, (), keep=True) for x, mass in enumerate(table.start) if mass])
 
         exact, first = true_distance(model, added=True), table.start.index(max(table.start))
-        assert rejects(table, first, at_all_samples) == (exact > 0)
+        assert rejects(table, first, at_all_samples) == (exact > 0 or misreads_near_a_sample(model))
         if 0 < exact < 1:
             goal = replace(goal_of(table, True), epsilon=exact, support=sum(map(bool, table.start)))
             assert 1 - rejection_chance(table, setup_of(goal, "support"), True) <= goal.delta

@@ -88,6 +88,12 @@ def test_the_other_testers_reject_where_their_definitions_say(model):
         assert rejection_chance(table, replace(test, tester="ball", depth=depth + 1), True) == unlawful
 
 
+def misreads_near_a_sample(model):
+    """A wrong reading one write away shows a fault, but adds nothing to the distance if that state has no mass."""
+    samples = [x for x, mass in model["start"].items() if Fraction(mass)]
+    return any(brute.failing_laws(model, x) & {"success", "preservation"} for x in samples)
+
+
 @given(brute.models(SMALL))
 def test_the_support_tester_passes_exactly_at_distance_zero(model):
     table = verify.read_interface(model)
@@ -95,7 +101,8 @@ def test_the_support_tester_passes_exactly_at_distance_zero(model):
     def at_all_samples(probe, _):
         rounds.support(probe, [probe.reach(x, (), keep=True) for x, mass in enumerate(table.start) if mass])
 
-    assert rejects(table, 0, at_all_samples) == (verify.distance(table, added_states=True).value > 0)
+    is_far = verify.distance(table, added_states=True).value > 0
+    assert rejects(table, 0, at_all_samples) == (is_far or misreads_near_a_sample(model))
 
 
 def test_the_support_testers_chance_is_that_of_drawing_both_corners():

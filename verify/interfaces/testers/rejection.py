@@ -66,13 +66,15 @@ def rejection_chance(table: Interface, test: Test, added_states: bool) -> Fracti
     if len(masses) * test.setter_calls > _MAX_CALLS * test.samples:
         return None
     probe = fresh()
-    return sum(
-        (mass for x, mass in masses.items() if _rejects(rounds.exactness, probe, probe.reach(x, ()), test.depth)),
-        Fraction(0),
-    )
+
+    def exactness_at(x: int) -> None:
+        rounds.exactness(probe, probe.reach(x, ()), test.depth)
+
+    return sum((mass for x, mass in masses.items() if _rejects(exactness_at, x)), Fraction(0))
 
 
 def _rejects(check: Callable[..., None], *arguments: Any) -> bool:
+    """The check must reach its samples itself, since one with an unlisted reading is rejected on arrival."""
     try:
         check(*arguments)
     except Mismatch:
@@ -82,11 +84,14 @@ def _rejects(check: Callable[..., None], *arguments: Any) -> bool:
 
 def _support_chance(fresh: Callable[[], Probe], masses: dict[int, Fraction], samples: int) -> Fraction:
     """The outcome depends on the set of states drawn. By inclusion and exclusion, sum over the sets that hold it."""
-    states, signs = list(masses), []
-    subsets = [[x for k, x in enumerate(states) if bits >> k & 1] for bits in range(1 << len(states))]
-    for subset in subsets:
+
+    def support_at(subset: list[int]) -> None:
         probe = fresh()
-        signs.append(int(_rejects(rounds.support, probe, [probe.reach(x, (), keep=True) for x in subset])))
+        rounds.support(probe, [probe.reach(x, (), keep=True) for x in subset])
+
+    states = list(masses)
+    subsets = [[x for k, x in enumerate(states) if bits >> k & 1] for bits in range(1 << len(states))]
+    signs = [int(_rejects(support_at, subset)) for subset in subsets]
     for k in range(len(states)):
         for bits in range(len(signs)):
             signs[bits] -= 0 if bits >> k & 1 else signs[bits | 1 << k]
