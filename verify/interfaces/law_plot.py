@@ -8,11 +8,12 @@ from typing import Any
 
 from verify.errors import printable
 from verify.interfaces.dependence import REFUSAL, Dependence
+from verify.interfaces.excerpts import cut_short
 from verify.interfaces.law_wording import Wording
 from verify.reading.files import FileName
 from verify.rendering import figures
 
-_MOST_EXAMPLES, _LONGEST_NAME, _LONGEST_LINES = 20, 32, 4
+_MOST_EXAMPLES, _LONGEST_NAME, _LONGEST_LINES = 20, 30, 4
 _CHARACTER, _LINE = 0.078, 0.17  # inches
 _OWN = figures.GREY, "fails a law on its own"
 _KINDS = {
@@ -25,7 +26,8 @@ _KINDS = {
 def draw(path: FileName, headline: str, wording: Wording, found: Dependence, has_groups: bool) -> None:
     """Without `has_groups`, an empty cell is unknown, and no blocks are drawn."""
     order, examples = [i for group in found.groups for i in group], found.links + found.own_faults
-    names = [_cut(printable(wording.names[i])) for i in order]
+    in_full = [printable(wording.names[i]) for i in order]
+    names = [cut_short(name, in_full, _LONGEST_NAME) for name in in_full]
     side, margin = min(0.5 * found.m, max(5, 0.16 * found.m), 24), 0.35 + _CHARACTER * max(map(len, names))
     width = max(7.5, 0.2 + margin + side + 2.6)
     room = int((width - 0.7) / _CHARACTER * 1.12)
@@ -61,10 +63,6 @@ def draw(path: FileName, headline: str, wording: Wording, found: Dependence, has
                 write(0.42, y, [str(k + 1)], ha="right", weight="bold", color=_KINDS.get(examples[k].law, _OWN)[0])
             write(0.52, y, lines)
             y += _LINE * len(lines) + 0.06
-
-
-def _cut(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[:12]}…{name[13 - _LONGEST_NAME :]}"
 
 
 def _matrix(axes: Any, names: list[str], order: list[int], found: Dependence, has_groups: bool, size: float) -> Any:

@@ -200,7 +200,7 @@ class Laws(AboutState, Checkable):
         return [
             self._headline(),
             self._grouping(limit),
-            *(shortened(["finding", "shortest example"], rows, len(examples)) if rows else []),
+            *(shortened(["finding", "shortest " * self._is_whole + "example"], rows, len(examples)) if rows else []),
             *self._remarks(limit),
             *self._totals(limit),
             *self._state_blocks(limit),
@@ -208,7 +208,7 @@ class Laws(AboutState, Checkable):
 
     @property
     def _state_count(self) -> str:
-        return counted(len(self._wording.states), self._wording.state_noun)
+        return counted(len(self._wording.states), self._wording.state_noun) + " seen" * (not self._is_whole)
 
     def _headline(self) -> str:
         found, wording, names = self._dependence, self._wording, self._wording.names

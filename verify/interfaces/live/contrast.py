@@ -14,7 +14,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass
 from typing import Any, NamedTuple
 
-from verify.interfaces.live.values import LONGEST, cut_short, spelled
+from verify.interfaces.excerpts import LONGEST, windows
+from verify.interfaces.live.values import spelled
 
 ABSENT = "(absent)"
 _DEEPEST = 8
@@ -40,26 +41,15 @@ def sketch(value: Any, depth: int = 0) -> Sketch:
     elif is_dataclass(value) and not isinstance(value, type):
         steps = {f".{name}": getattr(value, name, None) for name in value.__dataclass_fields__}
     if not steps or depth == _DEEPEST:
-        return Sketch(_text(value), {})
+        return Sketch(spelled(value), {})
     parts = {step: sketch(item, depth + 1) for step, item in steps.items()}
-    return Sketch(_text(value) if len(parts) < LONGEST and all(it.text for it in parts.values()) else "", parts)
+    return Sketch(spelled(value) if len(parts) < LONGEST and all(it.text for it in parts.values()) else "", parts)
 
 
 def outline(value: Any) -> Sketch:
     """For a value whose fields are sketched on their own."""
     is_plain = isinstance(value, list | tuple | dict | set | frozenset)
     return sketch(value, _DEEPEST - 1) if is_plain else Sketch(f"<{type(value).__name__}>", {})
-
-
-def _text(value: object) -> str:
-    try:
-        return (
-            f"{{{', '.join(sorted(map(spelled, value)))}}}"
-            if isinstance(value, set | frozenset) and value
-            else spelled(value)
-        )
-    except Exception:
-        return f"<{type(value).__name__}>"
 
 
 def differences(path: str, one: Sketch, other: Sketch, whole: bool = True) -> Iterator[tuple[str, str, str]]:
@@ -73,8 +63,3 @@ def differences(path: str, one: Sketch, other: Sketch, whole: bool = True) -> It
             yield from differences(path + step, one.parts.get(step, missing), other.parts.get(step, missing))
     else:
         yield path, *windows(*(side.text or f"({len(side.parts):,} items)" for side in (one, other)))
-
-
-def windows(one: str, other: str) -> tuple[str, str]:
-    """Two texts, each cut short around the first place where they differ."""
-    return cut_short(one, [other]), cut_short(other, [one])

@@ -19,6 +19,7 @@ from math import inf
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from verify.interfaces.coverage import Coverage
+from verify.interfaces.excerpts import LONGEST
 from verify.interfaces.live.contrast import ABSENT, Sketch, differences, outline, sketch
 from verify.interfaces.live.fields import Field
 from verify.interfaces.live.layouts import ATOMS
@@ -54,6 +55,7 @@ class DefaultState:
             slow=max(2e-5, 0.02 / (m * (m + 5))),  # an audit takes m(m + 5) states for each sample
             simple={variable.name for variable in constant if are_attributes},
             unread=self._names if m > FEW_VARIABLES else (),
+            listed=[value for variable in variables for value in variable.choices],
         )
         self._read: Sequence[Variable] = ()  # the variables that no field shows
         self._first: dict[int, Log] = {}  # a fresh object of each start, before any write was made
@@ -186,7 +188,10 @@ def changes(one: Readout, other: Readout) -> list[tuple[str, str, str]]:
         # A field that one state lacks is told with the outermost one that differs, if that shows a difference.
         if not inner and (in_both or not any(_is_under(path, it) and it not in one.keys() & other for it in paths)):
             found += islice(differences(path, *sides, whole=path != OWN_STATE), _MOST_SHOWN + 1)
-    told = [it for it in found if it[1] != it[2]]
+    distinct: dict[tuple[str, ...], tuple[str, str, str]] = {}  # a property `size` often only repeats `_size`
+    for change in found:
+        distinct.setdefault((change[0].replace("_", ""), *change[1:]), change)
+    told = [it for it in distinct.values() if it[1] != it[2]]
     return [it for it in told if not any(_is_under(it[0], outer) for outer, *_ in told)]
 
 
@@ -196,10 +201,11 @@ def _is_under(path: str, outer: str) -> bool:
 
 def difference(one: Readout, other: Readout) -> tuple[str, str] | None:
     """A few fields in which two states differ, as each has them. None if no field shows the difference."""
-    found = changes(one, other)
+    found = changes(one, other)[:_MOST_SHOWN]
+    while len(found) > 1 and sum(len(path + left + right) for path, left, right in found) > 2 * LONGEST:
+        found.pop()
     left, right = (
-        ", ".join(f"no {it[0]}" if it[side] == ABSENT else f"{it[0]}={it[side]}" for it in found[:_MOST_SHOWN])
-        for side in (1, 2)
+        ", ".join(f"no {it[0]}" if it[side] == ABSENT else f"{it[0]}={it[side]}" for it in found) for side in (1, 2)
     )
     return (left, right) if found else None
 

@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import chain, islice
 from operator import getitem
 from typing import Any
 
 from verify.errors import InputError, error_text, printable
+from verify.interfaces.excerpts import cut_short
 from verify.interfaces.live.contrast import sketch
 from verify.interfaces.live.default_state import OWN_STATE, DefaultState, Readout, Shown
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.snapshots import TooHeavy
-from verify.interfaces.live.values import cut_short, frozen, has_nan, identity, same_value, spelled
+from verify.interfaces.live.values import frozen, has_nan, identity, same_value, spelled
 from verify.interfaces.live.variables import FEW_VARIABLES, UNLISTED, Fault, Variable, Word, Write
 from verify.interfaces.live.watchdog import OutOfTime, Stalled, watchdog
 from verify.interfaces.notation import column_name
@@ -140,7 +142,15 @@ class Driver:
             except (KeyError, TypeError):
                 return bytes(map(Variable.number, self.subject._variables, found))
         except Exception as error:
-            raise self._blame("reading it", error) from None
+            raise self._blame(f"reading {self._unreadable()}", error) from None
+
+    def _unreadable(self) -> str:
+        for variable in self.subject._variables:
+            try:
+                variable.number(variable.get(self.thing))
+            except Exception:
+                return variable.name
+        return "it"
 
     def describe(self) -> str:
         with self._own("showing its state"):
@@ -174,7 +184,7 @@ class Driver:
 
     def _blame(self, doing: str, error: Exception) -> Exception:
         if self.history:
-            return self.fault("raises", f"{error_text(error)}, on {doing} afterwards")
+            return replace(self.fault("raises", f"{error_text(error)}, on {doing} afterwards"), afterwards=True)
         return InputError(f"a fresh object is of no use: {doing} raised {error_text(error)}")
 
     @contextmanager

@@ -12,12 +12,12 @@ from fractions import Fraction
 from math import prod
 
 from verify.errors import InputError
-from verify.interfaces.live.contrast import windows
+from verify.interfaces.excerpts import windows
 from verify.interfaces.live.default_state import OWN_STATE, difference
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import MOST_ATTEMPTS, Driver
 from verify.interfaces.live.explored import Explored
-from verify.interfaces.live.variables import Fault, Word
+from verify.interfaces.live.variables import UNLISTED, Fault, Word
 from verify.interfaces.live.watchdog import OutOfTime
 from verify.interfaces.minimising import representatives
 from verify.runtime.anytime import Deadline
@@ -27,10 +27,8 @@ __all__ = ["Explored", "TimeRanOut", "TooManyStates", "Unfinished", "as_observed
 _DEEPEST = 500
 _WALKS, _WALK_LENGTH = 20, 50
 _MOST_VETTED = 300  # states at which the default state is vetted again after a fault
-_HASTE, _SPARE = (
-    3,
-    4,
-)  # seconds, and states for each label, after which a faulty object's states are taken to be endless
+# The seconds, and the states for each label, after which a faulty object's states are taken to be endless.
+_HASTE, _SPARE = 3, 4
 
 
 class Unfinished(InputError):
@@ -170,10 +168,19 @@ class _Explorer:
             raise driver.fault("unstable", f"it raised {fault.detail}, and before it did not") from None
         state, label = driver.look()
         if self._numbers.get(state) != expected or label != self.found.labels[expected]:
-            first, then = difference(self.found.readout(expected), driver.readout()) or windows(
-                self.found.descriptions[expected], driver.describe()
-            )
-            raise driver.fault("unstable", f"it gave {first}, and then {then}")
+            first, then = difference(self.found.readout(expected), driver.readout()) or self._contrast(expected, label)
+            detail = f"it gave {first}, and then {then}" if first != then else "a reading or a field changes by itself"
+            raise driver.fault("unstable", detail)
+
+    def _contrast(self, x: int, label: bytes) -> tuple[str, str]:
+        """State x against the driver's object, where no field tells them apart."""
+        subject = self.found.subject
+        for i, places in enumerate(zip(self.found.labels[x], label, strict=True)):
+            if places[0] != places[1]:
+                texts = (subject._texts[i][a] if a != UNLISTED else "a value that is not listed" for a in places)
+                first, then = (f"{subject._variables[i].name} reading {text}" for text in texts)
+                return first, then
+        return windows(self.found.descriptions[x], self.driver.describe())
 
     def _wander(self) -> None:
         """The table is built from shortest words. Long ones show whether the snapshots hide anything that matters."""

@@ -55,9 +55,12 @@ class Explored:
         self.moves[x][write] = y
         if driver.refusal and driver.refusal[0] == len(driver.history) - 1:
             self.ignored[x, write] = driver.refusal[1]
-        if not self.has_misread:
-            i, before = write[0], self.readings(x)
-            self.has_misread = self.readings(y) != (*before[:i], write[1], *before[i + 1 :])
+        self.has_misread = self.has_misread or self.misreads(x, write)
+
+    def misreads(self, x: int, write: Write) -> bool:
+        """Whether success or preservation fails for a write that has been made."""
+        (i, a), before = write, self.readings(x)
+        return self.readings(self.moves[x][write]) != (*before[:i], a, *before[i + 1 :])
 
     def reads_as(self, x: int, driver: Driver, label: bytes) -> bool:
         """Whether the driver's object, which has this label, reads as state x does."""
@@ -80,7 +83,13 @@ class Explored:
 
     @property
     def is_whole(self) -> bool:
-        return all(fault.kind == "raises" for _, fault in self.faults)
+        return not self.obstacle
+
+    @property
+    def obstacle(self) -> Fault | None:
+        """What has kept some states from being seen. A refusal does not, as it leads to none."""
+        others = [fault for _, fault in self.faults if not fault.is_refusal]
+        return max(others, key=lambda fault: fault.kind != "raises", default=None)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -95,7 +104,7 @@ class Explored:
     def columns(self) -> Columns:
         setters = {write: [moves.get(write, UNTRIED) for moves in self.moves] for write in self.writes}
         for x, fault in self.faults:
-            if fault.kind == "raises":
+            if fault.is_refusal:
                 setters[fault.word[-1]][x] = REFUSED
         domains = Domains(tuple(len(variable.choices) for variable in self.subject._variables))
         unlisted = ((x, i, text) for (x, i), text in self.unlisted.items())
@@ -137,7 +146,7 @@ class Explored:
     def table(self, what: str) -> Interface:
         subject = self.subject
         if self.faults:
-            cause = fault_text(subject, self.faults[-1 if not self.is_whole else 0][1])
+            cause = fault_text(subject, self.obstacle or self.faults[0][1])
             advice = "; with --refusals ignore, such a write changes nothing" * self.is_whole
             raise InputError(f"{what} are undefined, since {cause}{advice}")
         variables, unlisted = subject._variables, tuple((x, i, text) for (x, i), text in sorted(self.unlisted.items()))

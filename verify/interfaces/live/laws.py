@@ -8,22 +8,23 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from typing import Any
 
 from verify.errors import Cause, InputError, Interrupted, counted
 from verify.interfaces.dependence import Dependence
+from verify.interfaces.excerpts import windows
 from verify.interfaces.law_checks import Instance, Refusal, Writes, word_json
 from verify.interfaces.law_results import Laws
 from verify.interfaces.law_wording import Wording, listed
-from verify.interfaces.live.contrast import windows
 from verify.interfaces.live.default_state import changes, difference
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.driver import NoDefaultState, brief_error, fault_text, spelled_word
 from verify.interfaces.live.exploration import TimeRanOut, Unfinished, explore
 from verify.interfaces.live.explored import Explored
 from verify.interfaces.live.skimming import skim
+from verify.interfaces.live.values import spelled
 from verify.interfaces.live.variables import Fault, Write
 from verify.interfaces.measure import Measure, Runs, Sampling
 from verify.interfaces.model import Interface, Start
@@ -42,7 +43,7 @@ class LiveWording(Wording):
         self._found, self.states, self.unlisted, self.columns = found, found.names, found.unlisted, found.columns
         self.variables, self.texts = tuple(v.name for v in variables), found.subject._texts
         self.names = list(self.variables)
-        raised = {(x, fault.word[-1]): fault.detail for x, fault in found.faults if fault.kind == "raises"}
+        raised = {(x, fault.word[-1]): fault.detail for x, fault in found.faults if fault.is_refusal}
         self._errors = raised | found.ignored
 
     @property
@@ -79,7 +80,7 @@ class LiveWording(Wording):
             name: {"start": start, "writes": word_json(self.named(word)), "shown": text}
             for name, (start, word), text in zip(self.states, found.origins, found.descriptions, strict=True)
         }
-        return {"values": {v.name: list(map(repr, v.choices)) for v in found.subject._variables}, "states": states}
+        return {"values": {v.name: list(map(spelled, v.choices)) for v in found.subject._variables}, "states": states}
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,9 +110,9 @@ class LiveLaws(Laws):
         return super()._check_effort if self._has_table else None
 
     def _headline(self) -> str:
-        if self._found.is_whole:
-            return super()._headline()
-        return f"The object cannot be checked in full: {fault_text(self._found.subject, self._found.faults[-1][1])}."
+        if obstacle := self._found.obstacle:
+            return f"The object cannot be checked in full: {fault_text(self._found.subject, obstacle)}."
+        return super()._headline()
 
     def _other_faults(self) -> list[str]:
         variables = sorted({fault.word[-1][0] for _, fault in self._found.faults})
@@ -125,13 +126,14 @@ class LiveLaws(Laws):
                 f"By --refusals ignore, {counted(len(found.ignored), 'refused write')} to {names} changed nothing. "
                 "Success still fails wherever a variable then does not read what was written."
             )
-        if refused := [fault for _, fault in found.faults if fault.kind == "raises"]:
+        if refused := [fault for _, fault in found.faults if fault.is_refusal]:
             firsts: dict[int, Fault] = {}
             for fault in refused:
                 firsts.setdefault(fault.word[-1][0], fault)
             shown = refused if limit is None else list(firsts.values())[:limit]
+            count = "at least " * (not self._is_whole) + counted(len(refused), "write")
             remarks.append(
-                f"It refuses {counted(len(refused), 'write')}. Law instances that hold one are skipped, and a run "
+                f"It refuses {count}. Law instances that hold one are skipped, and a run "
                 "stays where it was. With --refusals ignore, each counts as a write that changes nothing."
             )
             rows = [[fault_text(found.subject, replace(it, detail=brief_error(it.detail)))] for it in shown]
@@ -186,18 +188,18 @@ def live_laws(
 ) -> LiveLaws:
     """The answer on all the states, or else on readings alone. Raises InputError if there is neither."""
     hasty, frugal = deadline.remaining() == inf, copy(subject)
-    frugal._allowance = _ALLOWANCE
+    frugal._allowance, skimmed = _ALLOWANCE, cache(lambda: skim(subject, deadline))
     try:
         try:
             found = explore(frugal, deadline, hasty=hasty)
         except NoDefaultState as lack:
-            if skimmed := skim(subject, deadline):
-                return _partial(skimmed, runs, "limit", lack.reason, lack.remedy)
+            if (seen := skimmed()) and seen.has_misread:
+                return _partial(seen, runs, lack)
             found = explore(subject, deadline, hasty=hasty)
-    except Unfinished as stop:
-        if not (skimmed := stop.found if stop.found.has_misread else skim(subject, deadline)):
+    except (NoDefaultState, Unfinished) as stop:
+        if not (seen := stop.found if isinstance(stop, Unfinished) and stop.found.has_misread else skimmed()):
             raise InputError(f"{stop}. The readings showed no failure so far") from None
-        return _partial(skimmed, runs, "timeout" if isinstance(stop, TimeRanOut) else "limit", stop.reason, stop.remedy)
+        return _partial(seen, runs, stop)
     if start is not None:
         found = replace(found, start=dict(enumerate(_stand_in(found).with_start(start).start)))
     return _weighed(found.merged() if observed and found.is_whole else found, runs, deadline)
@@ -211,11 +213,12 @@ def _stand_in(found: Explored) -> Interface:
     return Interface(("1",), found.names, (0,) * n, (tuple(range(n)),) * 2, start)
 
 
-def _partial(found: Explored, runs: Runs, cause: Cause, reason: str, remedy: str) -> PartialLaws:
+def _partial(found: Explored, runs: Runs, stop: NoDefaultState | Unfinished) -> PartialLaws:
+    cause: Cause = "timeout" if isinstance(stop, TimeRanOut) else "limit"
     wording = LiveWording(found)
     seen = Dependence.among(found.columns, wording.depths, on_readings=True)
     seen, sampling = replace(seen, failures=len(seen.examples)), Sampling(_stand_in(found), runs, None)
-    return PartialLaws(False, None, sampling, cause, wording, seen, found, False, reason, remedy)
+    return PartialLaws(False, None, sampling, cause, wording, seen, found, False, stop.reason, stop.remedy)
 
 
 def _weighed(found: Explored, runs: Runs, deadline: anytime.Deadline) -> LiveLaws:

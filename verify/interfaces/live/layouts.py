@@ -93,7 +93,7 @@ def layout_of(kind: type) -> Layout:
     properties = tuple(name for name, member in public.items() if _is_property(member))
     shows = members["__repr__"]
     return Layout(
-        " ".join([kind.__qualname__, *properties]),
+        " ".join([str(kind.__module__), kind.__qualname__, *properties]),
         contents,
         is_built_in,
         is_built_in or contents not in ("none", *_CONTAINERS),
@@ -103,7 +103,9 @@ def layout_of(kind: type) -> Layout:
         and isinstance(shows, WrapperDescriptorType)
         and shows is not object.__repr__
         and not kind.__dictoffset__,
-        tuple(name for name, member in members.items() if isinstance(member, MemberDescriptorType)),
+        tuple(
+            name for name, member in members.items() if isinstance(member, MemberDescriptorType) and name != "__dict__"
+        ),
         {name: x for name, x in members.items() if _is_setting(x) and not name.startswith("__")},
         properties,
         tuple(name for name, member in public.items() if isinstance(member, cached_property)),

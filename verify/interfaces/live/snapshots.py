@@ -34,6 +34,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from verify.interfaces.live.fields import Field, Role
 from verify.interfaces.live.layouts import ATOMS, Layout, attributes_of, layout_of
+from verify.interfaces.live.values import same_value
 from verify.interfaces.live.watchdog import Stalled
 
 Log: TypeAlias = dict[Field, list[Any]]  # the copies of a field's values: several, if it lies under a list
@@ -57,10 +58,18 @@ class Snapshots:
     """A property that takes over `slow` seconds is left out, and so are the object's own that are named in `unread`.
 
     The object's attributes that are named in `simple` only ever hold hashable constants, and so need no copy.
+    The variables' values are `listed`. Two of them may show the same and still differ, as two `object()` do.
     """
 
-    def __init__(self, slow: float, simple: Collection[str] = (), unread: Collection[str] = ()) -> None:
+    def __init__(
+        self, slow: float, simple: Collection[str] = (), unread: Collection[str] = (), listed: Iterable[Any] = ()
+    ) -> None:
         self.root, self._slow, self._simple, self._unread = Field(), slow, simple, unread
+        self._listed: dict[type, list[Any]] = {}
+        for value in listed:
+            layout = layout_of(type(value))  # type: ignore[arg-type]
+            if layout.contents in ("function", "method") or (layout.contents == "none" and not layout.is_value):
+                self._listed.setdefault(type(value), []).append(value)
         self.omissions = self.vettings = 0
         self.allowance = inf  # how many more held objects may be copied
         self.originals: Log = {}  # the values behind the latest log
@@ -111,21 +120,24 @@ class Snapshots:
             return "ancestor", inside.index(id(value))
         inside = (*inside, id(value))
         contents = self._contents(value, layout, field, inside, reach)
+        name: Hashable = layout.name
+        if kind in self._listed:
+            name = name, next((k for k, known in enumerate(self._listed[kind]) if same_value(known, value)), None)
         if layout.ends_here:
-            return kind, contents
+            return name, contents
         if reach == 0:
             field.remark = "lies too far behind a property"
-            return kind, contents
+            return name, contents
         self.allowance -= 1
         if self.allowance < 0:
             raise TooHeavy
         reach = reach and reach - 1
         attributes = self._attributes(value, layout, field, inside, reach)
         if layout.properties and not layout.is_value:
-            return kind, contents, attributes, self._properties(value, layout, field, inside, reach)
+            return name, contents, attributes, self._properties(value, layout, field, inside, reach)
         if not attributes and contents is None and not field.omits_a_child and not hasattr(value, "__dict__"):
             field.remark = "shows nothing but its type"
-        return kind, contents, attributes
+        return name, contents, attributes
 
     def _contents(self, value: Any, layout: Layout, field: Field, inside: Inside, reach: Reach) -> Any:
         """What a value holds apart from its attributes."""
@@ -143,7 +155,7 @@ class Snapshots:
                 return value if value == value else "nan"
             case "function":
                 cells = map(_in_cell, value.__closure__ or ())
-                return value.__qualname__, self._items(cells, field, inside, reach)
+                return value.__code__, self._items(cells, field, inside, reach)
             case "method":
                 return value.__qualname__
             case "reference":

@@ -1,16 +1,16 @@
-"""Comparing a user's values, which may be arrays, NaN, or other things for which `==` and `hash` do not serve."""
+"""Comparing and showing a user's values, which may be arrays, NaN, or other things where `==` and `hash` fail."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections import deque
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from enum import Enum
-from os.path import commonprefix
+from types import FunctionType
 from typing import Any
 
 from verify.errors import printable
 
-LONGEST, _BEFORE = 60, 20  # the characters that are shown of a value, and of what precedes a difference
 _NAN = object()  # stands for every NaN, and equals itself
 _PLAIN = frozenset({bool, int, str, bytes, type(None)})
 
@@ -59,7 +59,7 @@ def _as_lists(value: Any) -> Any:
 
 
 def frozen(value: Any) -> Any:
-    """A copy that can be hashed, of arrays, lists, sets and dictionaries at any depth. Anything else is left as it is.
+    """A copy that can be hashed, of arrays, lists, sets, dictionaries and dataclasses at any depth.
 
     >>> frozen({"a": [float("nan")]}) == frozen({"a": [float("nan")]}), frozen((1, "a"))
     (True, (1, 'a'))
@@ -70,12 +70,14 @@ def frozen(value: Any) -> Any:
         return value if value == value else _NAN
     if isinstance(value, tuple):
         return tuple(map(frozen, value))
-    if isinstance(value, list | bytearray):
+    if isinstance(value, list | bytearray | deque):
         return list, *map(frozen, value)
     if isinstance(value, set):
         return frozenset(value)
     if isinstance(value, Mapping):
         return dict, frozenset((key, frozen(item)) for key, item in value.items())
+    if is_dataclass(value) and not isinstance(value, Hashable):
+        return type(value).__qualname__, *(frozen(getattr(value, it.name, None)) for it in fields(value) if it.compare)
     return frozen(value.tolist()) if _is_array(value) else value
 
 
@@ -100,29 +102,29 @@ def _without_addresses(text: str) -> str:
 
 
 def spelled(value: object) -> str:
-    """A value as a user would type it, on one line."""
-    if isinstance(value, Enum) and str(value.name).isidentifier():
-        return f"{type(value).__name__}.{value.name}"
-    if isinstance(value, str | bytes):
-        return printable(repr(value))
-    if _is_array(value):  # its own text rounds, and leaves items out
-        return spelled(value.tolist())  # type: ignore[attr-defined]
-    return printable(_without_addresses(" ".join(repr(value).split())))
+    """A value as a user would type it, on one line. This never raises.
 
-
-def cut_short(text: str, others: Iterable[str] = ()) -> str:
-    """A part of the text that holds the first place where it differs from the most similar of the others.
-
-    >>> cut_short("a" * 70 + "b", ["a" * 70 + "c"])
-    '...aaaaaaaaaaaaaaaaaaaab'
+    >>> import numpy as np
+    >>> [spelled(value) for value in (re.I | re.M, int, {2, 1}, np.eye(2, dtype=int), np.float32(0.1))]
+    ['RegexFlag.IGNORECASE | RegexFlag.MULTILINE', 'int', '{1, 2}', '[[1, 0], [0, 1]]', 'np.float32(0.1)']
     """
-    if len(text) <= LONGEST:
-        return text
-    same = max((len(commonprefix([text, other])) for other in others if other != text), default=0)  # noqa: RUF071
-    low = same - _BEFORE if same > LONGEST - _BEFORE else 0
-    return "..." * bool(low) + text[low : low + LONGEST] + "..." * (len(text) > low + LONGEST)
+    try:
+        return printable(_spelled(value))
+    except Exception:
+        return f"<{type(value).__name__}>"
 
 
-def shown(value: object) -> str:
-    """A value on one short line."""
-    return cut_short(spelled(value))
+def _spelled(value: Any) -> str:
+    if isinstance(value, Enum) and value.name and all(map(str.isidentifier, names := value.name.split("|"))):
+        return " | ".join(f"{type(value).__name__}.{name}" for name in names)
+    if _is_array(value):  # its own text rounds, and leaves items out
+        plain = value.tolist()
+        if isinstance(plain, list) or (type(plain) in (bool, int, float, str) and str(plain) == str(value)):
+            return _spelled(plain)
+    if isinstance(value, str | bytes):
+        return repr(value)
+    if isinstance(value, set | frozenset) and value:
+        return f"{{{', '.join(sorted(map(_spelled, value)))}}}"
+    if isinstance(value, type | FunctionType):
+        return value.__name__
+    return _without_addresses(" ".join(repr(value).split()))

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations, starmap
+from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, located, quoted
-from verify.interfaces.live.values import cut_short, same_value, spelled
+from verify.interfaces.excerpts import cut_short, windows
+from verify.interfaces.live.values import same_value, spelled
 from verify.interfaces.model import MAX_VALUES, Value, is_value, value_text
 
 Write: TypeAlias = tuple[int, int]  # a variable's number, and that of a value
@@ -25,6 +26,11 @@ class Fault(Exception):
     start: int
     word: Word
     detail: str
+    afterwards: bool = False  # what raised was a getter or the `state` function, once the write had been made
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.kind == "raises" and not self.afterwards
 
 
 class Variable(NamedTuple):
@@ -71,6 +77,10 @@ def variable_of(name: str, parts: Any) -> Variable:
         if isinstance(parts[2], str) or not isinstance(parts[2], Iterable):
             raise InputError("list its values, such as (False, True)")
         values = tuple(value for value, _ in zip(parts[2], range(MAX_VALUES + 1), strict=False))
-        if not 2 <= len(values) <= MAX_VALUES or any(starmap(same_value, combinations(values, 2))):
-            raise InputError(f"list 2 to {MAX_VALUES} values, no two of them equal")
+        rule = f"list 2 to {MAX_VALUES} values, no two of them equal"
+        if not 2 <= len(values) <= MAX_VALUES:
+            raise InputError(rule)
+        for pair in combinations(values, 2):
+            if same_value(*pair):
+                raise InputError(f"{' == '.join(windows(*map(spelled, pair)))}, so they are one value; {rule}")
     return Variable(name, parts[0], parts[1], values)
