@@ -31,6 +31,7 @@ _SCHEDULES = (
     (0.3, 0.7, 0.15),
 )
 _FIRST_MOVES = 300_000
+_COOL_MOVES, _COOL_SCHEDULES = 20_000, ((0.01, 0.3, 0.03), (0.03, 1.0, 0.05), (0.003, 0.1, 0.01))
 _KEPT_WEIGHT = 1000  # of an entry that must be kept, in those of the heaviest state
 
 
@@ -40,15 +41,25 @@ def runs(bounds: Bounds, seed: int) -> Iterator[int]:
     if problem.domains.bits > 20:
         return
     annealer, rng = _Annealer(problem), random.Random(seed)
-    for run in count():
-        moves = int(_FIRST_MOVES * (1 + run / 2))
-        penalty, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
-        proposal = annealer.improve(bounds.placement, (penalty, hot * len(problem.setters) / 2, cold), moves, rng)
-        if proposal is None:
+    for moves, schedule in _plan(bounds):
+        if (proposal := annealer.improve(bounds.placement, schedule, moves, rng)) is None:
             return
         if bounds.offer(proposal):
             bounds.tidy()
         yield moves * annealer.cost // 12 + 2 * len(problem.bulk.charged)
+
+
+def _plan(bounds: Bounds) -> Iterator[tuple[int, tuple[float, float, float]]]:
+    """The moves and the schedule of each run. With many values moves are dear, so short cool runs come in between."""
+    problem = bounds.problem
+    for run in count():
+        before = None
+        while not problem.domains.are_bits and before != bounds.upper:
+            before = bounds.upper
+            yield from ((_COOL_MOVES, schedule) for schedule in _COOL_SCHEDULES)
+        penalty, hot, cold = _SCHEDULES[run % len(_SCHEDULES)]
+        moves = _FIRST_MOVES * (2 + run) * problem.m // len(problem.setters)
+        yield moves, (penalty, hot * len(problem.setters) / 2, cold)
 
 
 class _Annealer:

@@ -33,6 +33,7 @@ from verify.interfaces.engines.placing.packing import tidied
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
 _SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
+_FEW_CUBES = 2  # of many values each: then the counts of labels decide, and added states are no guide
 _SAT_SIZE = 1 << 15  # states squared times setters, past which SAT only takes time from the tree
 
 
@@ -79,7 +80,8 @@ def solve(bounds: Bounds, seed: int) -> None:
         if problem.cubes is None:
             _with_added_states(bounds, pause)
         else:
-            _relax(bounds, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
+            if problem.domains.are_bits or problem.cubes > _FEW_CUBES:
+                _relax(bounds, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
             BranchAndCut(bounds, pause).solve()
     except Stuck:
         for effort in clauses.slices:

@@ -38,6 +38,7 @@ from verify.interfaces.engines.placing.pieces import grown_exactly
 
 _ROOT_ROUNDS = 200  # of separation, before a fractional point is split
 _ROUNDS = 3
+_PATIENCE = 4  # rounds in which the root must close a twentieth of its gap
 _ENOUGH_CUTS = 10  # for one round
 _ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
 
@@ -101,7 +102,7 @@ class BranchAndCut(Tree):
 
     def _tighten(self, steps: list[Step], root: bool) -> Step | Optimum:
         relaxation = self._relaxation
-        rounds = 0
+        values: list[float] = []  # of the relaxation, round by round
         while True:
             self._take_turns()
             if overload := self._keep_heavy_entries(steps):
@@ -117,8 +118,9 @@ class BranchAndCut(Tree):
             whole = not _fractional(h)
             if root:
                 self._publish(steps)
-            rounds += 1
-            if (whole or rounds < (_ROOT_ROUNDS if root else _ROUNDS)) and self._separate(h):
+            values.append(optimum.value)
+            is_worth_it = whole or (len(values) < (_ROOT_ROUNDS if root else _ROUNDS) and not self._tails_off(values))
+            if is_worth_it and self._separate(h, far=whole or self._problem.domains.are_bits or root):
                 if root:
                     self._round_if_cheap(h)
                 continue
@@ -133,6 +135,12 @@ class BranchAndCut(Tree):
             if whole or any(abs(h.get(max(e, ~e), 0.0) - (e < 0)) > VIOLATION for e in step.implies):
                 continue
             return optimum
+
+    def _tails_off(self, values: list[float]) -> bool:
+        """With many values there are always more cuts, and they soon stop helping."""
+        if self._problem.domains.are_bits or len(values) <= _PATIENCE:
+            return False
+        return 20 * (values[-1] - values[-1 - _PATIENCE]) < self._bounds.upper / self._relaxation.unit - values[-1]
 
     def _take_turns(self) -> None:
         upper, effort = self._bounds.upper, self.spent()
@@ -155,17 +163,19 @@ class BranchAndCut(Tree):
             if last:
                 bounds.prove(bound, {"kind": "tree", **Refutation(last.needs, [last]).after(steps).to_proof()})
 
-    def _separate(self, h: Point) -> int:
-        """Add violated cuts, and count them."""
+    def _separate(self, h: Point, far: bool) -> int:
+        """Add violated cuts, and count them. Long cores are sought only if `far`."""
         separator, add = self._separator, self._relaxation.add
         if self._followed is not self._bounds.changed:
             self._followed = self._bounds.changed
             separator.follow(self._followed)
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
         near = add(separator.pigeons(h) + separator.cores(h, radius=2) + separator.cliques(h))
+        if not self._problem.domains.are_bits:
+            near += add(separator.cardinalities(h))
         if near >= _ENOUGH_CUTS:
             return near
-        return near + add(separator.cores(h)) or add(
+        return near + add(separator.cores(h) if far else []) or add(
             separator.covers(h, self._cap, self._relaxation.entries) + separator.cardinalities(h)
         )
 

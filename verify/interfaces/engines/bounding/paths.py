@@ -27,14 +27,21 @@ from verify.interfaces.problem import Problem
 Point = Mapping[int, float]
 _Node = tuple[int, int]  # a state, and its label or offset
 _Pin = tuple[float, int, int]  # a length, a condition, and the value that it pins
+# A length, conditions and the state that they reach; the fields of the label that stay, the new one, and its variable.
+_Step = tuple[float, tuple[int, ...], int, int, int, int]
 
 VIOLATION = 1e-4
+_NONE = 1 - VIOLATION, 0, 0  # a pin that is too long to use
 _STEP = 1e-7  # added to each length, so that the shorter of two equally violated cores wins
 
 
 class Paths:
+    """For one set of lengths. Those may grow between searches, which then may find cores that are too long."""
+
     def __init__(self, problem: Problem, links: Links) -> None:
         self._problem, self._links = problem, links
+        self._pins: dict[int, dict[int, list[_Pin]]] = {}
+        self._steps: dict[int, list[_Step]] = {}
         self.effort = 0
 
     def cores(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
@@ -89,80 +96,93 @@ class Paths:
                         best[following] = reach, condition, node
                         heapq.heappush(queue, (reach, hops + 1, *following))
 
+    def _pins_at(self, state: int, lengths: Point) -> dict[int, list[_Pin]]:
+        """For each variable, the shortest pin of each value, the shortest first."""
+        if (found := self._pins.get(state)) is None:
+            shortest: dict[tuple[int, int], _Pin] = {}
+            for condition, _, i, value in self._links[state]:
+                if value >= 0 and (length := lengths.get(condition, 0.0)) < shortest.get((i, value), _NONE)[0]:
+                    shortest[i, value] = length, condition, value
+            found = self._pins[state] = {}
+            for (i, _), pin in sorted(shortest.items(), key=lambda item: item[1]):
+                found.setdefault(i, []).append(pin)
+            self.effort += 10 + len(self._links[state]) // 2
+        return found
+
+    def _steps_from(self, state: int, lengths: Point) -> list[_Step]:
+        """The shortest way to each neighbour."""
+        if (found := self._steps.get(state)) is None:
+            domains, shortest = self._problem.domains, dict[tuple[int, int, int], tuple[float, tuple[int, ...]]]()
+            for condition, other, i, value in self._links[state]:
+                way: tuple[int, ...] = (condition,)
+                length = lengths.get(condition, 0.0) + _STEP
+                if other == state or length >= 1 - VIOLATION:
+                    continue
+                if value < 0 or domains.sizes[i] == 2:
+                    arrival = ~value if value < 0 else 1 - value
+                elif pins := self._pins_at(other, lengths).get(i):
+                    length, way, arrival = length + pins[0][0] + _STEP, (condition, pins[0][1]), pins[0][2]
+                else:
+                    continue
+                if length < shortest.get((other, i, arrival), _NONE)[0]:
+                    shortest[other, i, arrival] = length, way
+            found = self._steps[state] = [
+                (length, way, other, ~domains.masks[i], value << domains.shifts[i], 1 << i)
+                for (other, i, value), (length, way) in shortest.items()
+            ]
+            self.effort += 10 + len(self._links[state])
+        return found
+
     def _by_labels(self, source: int, lengths: Point, radius: float) -> Iterator[list[int]]:
         """A node's label has the source's likeliest value wherever its path has not `written` another."""
-        links, limit, domains = self._links, 1 - VIOLATION, self._problem.domains
-        masks, shifts, sizes = domains.masks, domains.shifts, domains.sizes
-        local: dict[int, dict[int, _Pin]] = {}
-
-        def pins_at(state: int) -> dict[int, _Pin]:
-            """The shortest for each variable."""
-            if (found := local.get(state)) is None:
-                found = local[state] = {}
-                for condition, _, i, value in links[state]:
-                    if 0 <= value < sizes[i] and (length := lengths.get(condition, 0.0)) < found.get(i, (limit,))[0]:
-                        found[i] = length, condition, value
-            return found
+        limit, domains, variables = 1 - VIOLATION, self._problem.domains, range(self._problem.m)
 
         def path(node: _Node | None) -> list[int]:
             conditions: list[int] = []
             while node is not None:
-                _, _, step, node = best[node]
-                conditions += step
+                _, _, way, node = best[node]
+                conditions += way
             return conditions
 
-        own = pins_at(source)
-        start = source, domains.label(own[i][2] if i in own else 0 for i in range(len(sizes)))
+        own = [self._pins_at(source, lengths).get(i, [_NONE])[0] for i in variables]
+        start = source, domains.label(value for _, _, value in own)
         best: dict[_Node, tuple[float, int, tuple[int, ...], _Node | None]] = {start: (0.0, 0, (), None)}
         holder: dict[int, _Node] = {}
-        pins: dict[int, list[tuple[float, int, int, _Node]]] = {}  # of the source's label: the two shortest that differ
+        inherited: list[dict[int, tuple[float, int, _Node]]] = [{} for _ in variables]  # pins of the source's values
         queue = [(0.0, 0, *start)]
         while queue:
             distance, hops, state, label = heapq.heappop(queue)
             node = state, label
             if distance > best[node][0]:
                 continue
-            self.effort += 2 + len(links[state])
             written, rival = best[node][1], holder.setdefault(label, node)
             if rival != node:
-                needed = [own.get(i, (1.0, 0, 0)) for i in range(len(sizes)) if (written ^ best[rival][1]) >> i & 1]
+                needed = [own[i] for i in variables if (written ^ best[rival][1]) >> i & 1]
                 if distance + best[rival][0] + sum(pin[0] for pin in needed) < limit:
                     yield path(node) + path(rival) + [pin[1] for pin in needed]
                     continue
             if hops >= radius:
                 continue
-            for condition, other, i, value in links[state]:
-                reach = distance + lengths.get(condition, 0.0) + _STEP
-                if reach >= limit:
-                    continue
-                step: tuple[int, ...] = (condition,)
-                if value == sizes[i]:
-                    yield [condition]
-                    continue
-                if value >= 0 and written >> i & 1:
-                    if value << shifts[i] != label & masks[i]:
-                        yield [condition, *path(node)]
-                        continue
-                elif value >= 0:
-                    known = pins.setdefault(i, [])
-                    if (pin := next((pin for pin in known if pin[1] != value), None)) and reach + pin[0] < limit:
-                        yield [condition, *path(node), pin[2], *path(pin[3])]
-                        continue
-                    if all(reach < pin[0] for pin in known if pin[1] == value):
-                        known[:] = sorted([(reach, value, condition, node), *(p for p in known if p[1] != value)])[:2]
-                if other == state:
-                    continue
-                if value < 0:
-                    value = ~value
-                elif sizes[i] == 2:
-                    value = 1 - value
-                elif before := pins_at(other).get(i):
-                    reach, step, value = reach + before[0] + _STEP, (condition, before[1]), before[2]
-                else:
-                    continue
-                following = other, label & ~masks[i] | value << shifts[i]
-                if reach < best.get(following, (limit,))[0]:
-                    best[following] = reach, written | 1 << i, step, node
+            for i, pins in self._pins_at(state, lengths).items():
+                for length, condition, value in pins:
+                    if (reach := distance + length) >= limit:
+                        break
+                    if value == domains.sizes[i]:
+                        yield [condition]
+                    elif written >> i & 1:
+                        if value != domains.place(label, i):
+                            yield [condition, *path(node)]
+                    elif reach < inherited[i].get(value, _NONE)[0]:
+                        for other, pin in inherited[i].items():
+                            if other != value and reach + pin[0] < limit:
+                                yield [condition, *path(node), pin[1], *path(pin[2])]
+                        inherited[i][value] = reach, condition, node
+            steps = self._steps_from(state, lengths)
+            self.effort += 5 + len(steps) // 2
+            for length, way, other, others, value, bit in steps:
+                following = other, label & others | value
+                if (reach := distance + length) < best.get(following, _NONE)[0]:
+                    best[following] = reach, written | bit, way, node
                     heapq.heappush(queue, (reach, hops + 1, *following))
 
     def crowded_lines(self, source: int, lengths: Point) -> Iterator[list[int]]:

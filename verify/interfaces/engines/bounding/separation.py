@@ -38,7 +38,6 @@ class Separator:
         self._changed: set[int] = set()
         self.effort = 0
         self._links = AllLinks(problem) if links is None else links
-        self._paths = Paths(problem, self._links)
         self._tracks_labels = problem.cubes is not None and problem.domains.are_bits
 
     def follow(self, changed: list[int]) -> None:
@@ -58,17 +57,16 @@ class Separator:
             lengths.update((~e, 1 - lengths[e]) for e in flipped)
             sources = sources + [~e for e in flipped if e not in self._changed]
         found: dict[Core, None] = {}
-        table = dict(lengths)
+        table, paths = dict(lengths), Paths(problem, self._links)
         for state in dict.fromkeys(problem.effect(c)[0] for c in sources if lengths.get(c, 0.0) < 1 - VIOLATION):
-            walks = list(islice(self._paths.cores(state, table, radius), _CORES_PER_SOURCE))
+            walks = list(islice(paths.cores(state, table, radius), _CORES_PER_SOURCE))
             if not problem.domains.are_bits:
-                walks += self._paths.crowded_lines(state, table)
+                walks += paths.crowded_lines(state, table)
             found.update((tuple(sorted(set(walk))), None) for walk in walks)
             if not walks:  # no violated core touches this state, so later searches need not enter it
                 for condition, *_ in self._links[state]:
                     table[condition] = 1.0
-        self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2 + self._paths.effort
-        self._paths.effort = 0
+        self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2 + paths.effort
         smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
         return [cuts.core(core) for core in smallest]
 

@@ -30,7 +30,13 @@ def greedy(problem: Problem) -> Placement:
     if not problem.fits_arrays:
         return place(problem, grown(problem, sorted(problem.charged, key=problem.weight, reverse=True)))
     bulk = problem.bulk
-    return in_order(problem, bulk.ordered(bulk.charged, bulk.doubts(bulk.charged)))
+    doubts = bulk.doubts(bulk.charged)
+    placement = in_order(problem, bulk.ordered(bulk.charged, doubts))
+    if problem.domains.are_bits or problem.is_large:
+        return placement
+    # Where getters are at fault throughout, as when one setting falls back on another, it is better to trust setters.
+    other = in_order(problem, bulk.ordered(bulk.charged, bulk.charged % problem.width < problem.m))
+    return min(placement, other, key=lambda found: max(problem.column_weights(problem.changed(found))))
 
 
 def in_order(problem: Problem, conditions: Any) -> Placement:
