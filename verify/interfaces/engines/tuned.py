@@ -11,7 +11,6 @@ added states, which is never larger and is easier to prove.
 
 Turns are measured in counted effort. No clock is read, so the same question always takes the same path.
 
->>> from verify.interfaces.problem import Problem
 >>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
 >>> bounds = Bounds(switch, [1, 0], report=lambda bound: None)  # a switch that cannot be turned on, badly placed
 >>> solve(bounds, seed=0)
@@ -29,6 +28,7 @@ from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
 from verify.interfaces.engines.bounding.tree import Stuck
 from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import tidied
+from verify.interfaces.problem import Problem
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
 _SYMMETRY_BREAKING = 200  # effort for each entry
@@ -57,7 +57,7 @@ def solve(bounds: Bounds, seed: int) -> None:
     """Make the bounds meet, unless the tree is stuck on a table too large for a clausal proof."""
     problem = bounds.problem
     # The head starts keep small questions from loading numba and CaDiCaL at all.
-    annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-200_000)
+    annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-_head_start(problem))
     clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
     may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
     if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE and quotient.bound(bounds):
@@ -122,10 +122,15 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
             raise Stuck
 
     relaxed = Bounds(bounds.problem.with_added_states(), bounds.placement, carry)
-    annealing = _Helper(_annealing(relaxed, seed), share=0.2, credit=-200_000)
+    annealing = _Helper(_annealing(relaxed, seed), share=0.2, credit=-_head_start(bounds.problem))
     with suppress(Stuck):
         _with_added_states(relaxed, take_turns)
     bounds.effort += relaxed.effort
+
+
+def _head_start(problem: Problem) -> int:
+    """The effort of setting the annealer up: loading numba, or going through a large table."""
+    return max(200_000, 2 * problem.n * problem.width)
 
 
 def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:

@@ -109,6 +109,12 @@ class Paths:
             self.effort += 10 + len(self._links[state]) // 2
         return found
 
+    def _shortest_pin(self, state: int, i: int, lengths: Point) -> _Pin | None:
+        problem, reader = self._problem, state * self._problem.width + i
+        if state not in self._pins and problem.weight(reader) and not lengths.get(reader):  # as a rule; saves its links
+            return 0.0, reader, problem.domains.place(problem.reads[state], i)
+        return next(iter(self._pins_at(state, lengths).get(i, ())), None)
+
     def _steps_from(self, state: int, lengths: Point) -> list[_Step]:
         """The shortest way to each neighbour."""
         if (found := self._steps.get(state)) is None:
@@ -120,8 +126,8 @@ class Paths:
                     continue
                 if value < 0 or domains.sizes[i] == 2:
                     arrival = ~value if value < 0 else 1 - value
-                elif pins := self._pins_at(other, lengths).get(i):
-                    length, way, arrival = length + pins[0][0] + _STEP, (condition, pins[0][1]), pins[0][2]
+                elif pin := self._shortest_pin(other, i, lengths):
+                    length, way, arrival = length + pin[0] + _STEP, (condition, pin[1]), pin[2]
                 else:
                     continue
                 if length < shortest.get((other, i, arrival), _NONE)[0]:
