@@ -36,7 +36,7 @@ _ANSWER = _checked("format", unsettled=CAUSE, notes=PROSE, checked=IF_TRUE)
 _OF_AN_OBJECT = _marked(UNCHECKED, "state_covers state_omits")  # that the table is the object's is not checked
 _INTERFACE = _checked("variables order start", states={"*": _checked("reads writes")})
 _SAMPLED = _checked("question run_mean run_length", interface=_INTERFACE)
-_CUTS = [tuple(map(_checked, ["core", "clique", "cover most", "pigeons", "jam", "crowd label"]))]
+_CUTS = [tuple(map(_checked, ["core", "clique", "cover most", "pigeons", "jam", "crowd label", "pins"]))]
 _TREE = {"facts": _CUTS, "steps": [tuple(map(_checked, ["split", "reaches", "facts budgets implies"]))]}
 _DISTANCE_PROOFS = (
     _checked("kind", **_TREE),

@@ -38,7 +38,7 @@ def leading_cores(problem: Problem, proof: Proof | None) -> list[Core]:
 
 
 def _cuts(proof: Proof) -> list[dict[str, Any]]:
-    """A proof lists its cuts under "facts". Among them, a "jam" or a "crowd" uses that the cubes must be filled."""
+    """A proof lists its cuts under "facts". Among them, "jam", "crowd" and "pins" use that the cubes are full."""
     return [cut for part in reversed(proof.get("parts", [proof])) for cut in part["facts"]]
 
 
@@ -112,7 +112,7 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
         method = f"weighs {sets} against the {'changes' if problem.summed else 'columns'}" + (
             f", in {cases:,} cases" if cases > 1 else ""
         )
-        if kinds["crowd"] or kinds["jam"]:
+        if kinds["crowd"] or kinds["pins"] or kinds["jam"]:
             method += (
                 f", and uses that the states must fill exactly {counted(problem.n // problem.domains.size, 'cube')}"
             )

@@ -11,7 +11,7 @@ so many of some conditions fail:
   its neighbours along that variable, so the rest fail.
 - A *cover* is a set of entries of one column that are too heavy to change together.
 - A *packing conflict* ("jam") forces parts of cubes that do not fit into the cubes that there are.
-- A *cardinality cut* ("crowd") says that only so many states can have given values.
+- A *cardinality cut* ("crowd" for bits, or "pins") says that only so many states can have given values.
 
 The last two hold only if no states are added.
 """
@@ -116,12 +116,12 @@ def derive(question: Question, cut: Any) -> tuple[list[int], int]:
         )
         return conditions, len(conditions) - 1
     if "pigeons" in cut:
-        cells = [divmod(entry, table.width) for entry in integers(cut["pigeons"], 0, entries, "the pigeons")]
-        require(cells and all(column >= table.m for _, column in cells), "a pigeon is no write")
-        ends = {(table.writes[column - table.m][0], table.setters[column - table.m][x]) for x, column in cells}
-        (i, y), sources = min(ends), {x for x, _ in cells}
-        require(len(ends) == 1 and y not in sources and len(sources) == len(cells), "the pigeons do not meet")
-        return cut["pigeons"], len(cells) - (table.sizes[i] - 1)
+        pigeons = integers(cut["pigeons"], 0, entries, "the pigeons")
+        ends, sources = {table.pin(entry)[:2] for entry in pigeons}, {entry // table.width for entry in pigeons}
+        require(len(ends) == 1 and len(sources) == len(pigeons), "the pigeons do not meet")
+        y, i = ends.pop()
+        require(y not in sources, "a pigeon does not move")
+        return pigeons, len(pigeons) - (table.sizes[i] - 1)
     if "cover" in cut:  # of these entries in one column, even the lightest `most + 1` are too heavy to change
         cover, most = integers(cut["cover"], 0, entries, "a cover"), field(cut, "most", int)
         require(len(set(cover)) == len(cover) > most >= 0, "a cover repeats an entry or is too short")
@@ -135,18 +135,33 @@ def derive(question: Question, cut: Any) -> tuple[list[int], int]:
         conditions = integers(cut["jam"], -entries, entries, "a packing conflict")
         require(is_packing_conflict(table, conditions), "the pieces of a packing conflict fit into the cubes")
         return conditions, 1
-    # Exactly n / k states have given values, where k counts all values of those variables. Each other state fails one.
-    states, label = integers(cut.get("crowd"), 0, table.n, "a cardinality cut"), cut.get("label")
-    if table.is_binary:
-        label = [{"0": 0, "1": 1, "*": -1}.get(bit) for bit in field(cut, "label", str)]
-    given = [(i, a) for i, a in enumerate(integers(label, -1, None, "a cardinality cut's label")) if a >= 0]
-    require(len(set(states)) == len(states) and len(label) == table.m, "a cardinality cut is malformed")
+    return _pinned(table, field(cut, "pins", list)) if "pins" in cut else _crowd(table, cut)
+
+
+def _crowd(table: Table, cut: Any) -> tuple[list[int], int]:
+    """Exactly n / 2^k states have k given bits. Each other state fails to read one of them."""
+    states, label = integers(cut.get("crowd"), 0, table.n, "a cardinality cut"), field(cut, "label", str)
+    is_label = len(label) == table.m and set(label) <= set("01*")
+    require(table.is_binary and is_label and len(set(states)) == len(states), "a cardinality cut is malformed")
+    given = [(i, int(bit)) for i, bit in enumerate(label) if bit != "*"]
     conditions = [reads_as(table, x, i, a) for x in states for i, a in given]
-    return conditions, len(states) - table.n // prod(table.sizes[i] for i, _ in given)
+    return conditions, len(states) - (table.n >> len(given))
+
+
+def _pinned(table: Table, rows: list[Any]) -> tuple[list[int], int]:
+    """Each row's entries, if kept, give one state certain values. Only so many states have those."""
+    states, givens, conditions = set(), set(), []
+    for row in rows:
+        conditions += integers(row, 0, table.n * table.width, "a cardinality cut")
+        pins = [table.pin(entry) for entry in row]
+        require(len({y for y, _, _ in pins}) == 1, "a row of pins is not about one state")
+        states.add(pins[0][0])
+        givens.add(tuple((i, a) for _, i, a in pins))
+    require(len(givens) == 1 and len(states) == len(rows), "the pins are not the same values at different states")
+    return conditions, len(rows) - table.n // prod(table.sizes[i] for i in dict(givens.pop()))
 
 
 def reads_as(table: Table, x: int, i: int, a: int) -> int:
-    """The condition that state x's label has the value a for variable i."""
-    entry, is_read = x * table.width + i, table.readings[x][i] == a
-    require(is_read or table.is_binary, "a cut names a value that its state does not read")
-    return entry if is_read else ~entry
+    """With bits, the condition that state x's label has the value a for variable i."""
+    entry = x * table.width + i
+    return entry if table.readings[x][i] == a else ~entry

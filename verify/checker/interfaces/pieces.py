@@ -92,9 +92,8 @@ def _patterns(table: Table, conditions: list[int]) -> list[Pattern] | None:
             parent[node], node = parent.get(parent[node], parent[node]), parent[node]
         return node
 
-    for x, column in (divmod(entry, table.width) for entry in conditions if entry >= 0):
-        i, a = table.writes[column - m] if column >= m else (column, table.readings[x][column])
-        y = table.setters[column - m][x] if column >= m else x
+    for entry in (condition for condition in conditions if condition >= 0):
+        x, (y, i, a) = entry // table.width, table.pin(entry)
         states[x] = states[y] = None
         pins.append((y, i, a))
         for j in range(m + 1):

@@ -58,6 +58,13 @@ class Table:
         """Whether all variables have two values and read no others."""
         return max(self.sizes) == 2 and min(map(min, self.readings)) >= 0
 
+    def pin(self, entry: int) -> tuple[int, int, int]:
+        """(y, i, a): if the entry is kept, then variable i has the value a at state y."""
+        x, column = divmod(entry, self.width)
+        if column < self.m:
+            return x, column, self.readings[x][column]
+        return self.setters[column - self.m][x], *self.writes[column - self.m]
+
     @cached_property
     def _places(self) -> list[dict[str, int]]:
         return [{repr(value): a for a, value in enumerate(listed)} for listed in self.values or ()]

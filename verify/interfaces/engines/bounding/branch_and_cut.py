@@ -171,8 +171,8 @@ class BranchAndCut(Tree):
             separator.follow(self._followed)
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
         near = add(separator.pigeons(h) + separator.cores(h, radius=2) + separator.cliques(h))
-        if not self._problem.domains.are_bits:
-            near += add(separator.cardinalities(h))
+        if not (problem := self._problem).domains.are_bits and problem.cubes is not None:
+            near += add(separator.crowded_pins(h, problem.bulk.charged[problem.bulk.charged % problem.width < problem.m]))
         if near >= _ENOUGH_CUTS:
             return near
         return near + add(separator.cores(h) if far else []) or add(

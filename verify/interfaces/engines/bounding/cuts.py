@@ -7,12 +7,11 @@ Each kind of cut says that so many of some conditions fail. A core of the entrie
 >>> cut.terms, cut.least, cut.shortfall({0: 0.25})
 (((0, 1), (2, 1)), 1, 0.75)
 
-Certificates list cuts under "facts". There a packing conflict is a "jam", and a cardinality cut a "crowd".
+Certificates list cuts under "facts". There a packing conflict is a "jam", and a cardinality cut a "crowd" or "pins".
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import Any
 
 from verify.interfaces.problem import Problem
@@ -75,19 +74,17 @@ def cover(entries: Sequence[int], most: int) -> Cut:
 
 
 def cardinality(problem: Problem, states: Sequence[int], mask: int, label: int) -> Cut:
-    """With no added states, at most n / k of these states agree with a label on a mask that has k labels.
-
-    Unless the variables are bits, each of the states must read so.
-    """
-    domains = problem.domains
-    given = {i: a for i, a in enumerate(domains.places(label)) if mask & domains.masks[i]}
+    """With bits and no added states, at most n / k of these states agree with a label on a mask that has k labels."""
+    bits = [i for i in range(problem.m) if mask >> i & 1]
     conditions = []
     for x in states:
-        for i, a in given.items():
+        for i in bits:
             entry = x * problem.width + i
-            conditions.append(entry if domains.place(problem.reads[x], i) == a else ~entry)
-    pattern: object = [given.get(i, -1) for i in range(problem.m)]
-    if domains.are_bits:
-        pattern = "".join(str(given.get(i, "*")) for i in range(problem.m))
-    most = problem.n // prod(domains.sizes[i] for i in given)
-    return _failing(conditions, len(states) - most, {"crowd": list(states), "label": pattern})
+            conditions.append(~entry if (problem.reads[x] ^ label) >> i & 1 else entry)
+    pattern = "".join(str(label >> i & 1) if i in bits else "*" for i in range(problem.m))
+    return _failing(conditions, len(states) - (problem.n >> len(bits)), {"crowd": list(states), "label": pattern})
+
+
+def pinned(rows: Sequence[Sequence[int]], most: int) -> Cut:
+    """The same for any values. Each row has entries that pin the same values at a state of its own."""
+    return _failing((e for row in rows for e in row), len(rows) - most, {"pins": [list(row) for row in rows]})

@@ -18,6 +18,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
 
 from verify.interfaces.engines.bounding import cuts
 from verify.interfaces.engines.bounding.cuts import Cut
@@ -165,7 +168,7 @@ class Separator:
         if problem.cubes is None:
             return []
         if not problem.domains.are_bits:
-            return self._crowded_readings(h)
+            return self.crowded_pins(h, problem.bulk.charged)
         m, width = problem.m, problem.width
         doubts: dict[int, list[float]] = {}  # for each state and bit: how far it is from the nearest label
         labels = list(problem.reads)
@@ -198,21 +201,29 @@ class Separator:
                     found.append(cuts.cardinality(problem, range(problem.n) if len(bits) == 1 else states, mask, label))
         return found
 
-    def _crowded_readings(self, h: Point) -> list[Cut]:
-        """With more than two values a changed reader pins nothing, so states count only where they read."""
-        problem, domains, found = self._problem, self._problem.domains, []
-        by_label = defaultdict(list)
-        for x, label in enumerate(problem.reads):
-            by_label[label].append(x)
+    def crowded_pins(self, h: Point, entries: Any) -> list[Cut]:
+        """With more than two values a changed reader pins nothing, so a state counts by the best kept of these."""
+        problem, bulk, sizes = self._problem, self._problem.bulk, self._problem.domains.sizes
+        lengths = np.zeros(problem.n * problem.width)
+        lengths[list(h)] = list(h.values())
+        entries = bulk.ordered(entries, lengths[entries].round(6) + 1e-7 * (entries % problem.width >= problem.m))
+        _, y, i, a = bulk.effects(entries).T
+        first = np.unique(y * problem.m + i, return_index=True)[1]
+        pins: defaultdict[int, dict[int, tuple[int, int]]] = defaultdict(dict)  # by state and variable
+        for entry, state, variable, value in np.stack([entries, y, i, a], 1)[first].tolist():
+            if value < sizes[variable]:
+                pins[state][variable] = value, entry
+        found = []
         for given in {given for size in (1, 2, problem.m) for given in combinations(range(problem.m), size)}:
-            mask, most = sum(domains.masks[i] for i in given), problem.n // math.prod(domains.sizes[i] for i in given)
-            groups = defaultdict[int, list[int]](list)
-            for label, states in by_label.items():
-                groups[label & mask] += states
-            for label, states in groups.items():
-                if len(states) > most and domains.listed(label) == label:
-                    shares = {x: 1 - sum(h.get(x * problem.width + i, 0.0) for i in given) for x in states}
-                    if sum(share for share in shares.values() if share > 0) > most + 100 * VIOLATION:
-                        found.append(cuts.cardinality(problem, [x for x in states if shares[x] > 0], mask, label))
-        self.effort += len(by_label) * problem.m**2
+            groups = defaultdict[tuple[int, ...], list[tuple[int, ...]]](list)
+            for known in pins.values():
+                if all(k in known for k in given):
+                    values, conditions = zip(*map(known.__getitem__, given), strict=True)
+                    if sum(h.get(entry, 0.0) for entry in conditions) < 1 - VIOLATION:
+                        groups[values].append(conditions)
+            most = problem.n // math.prod(sizes[k] for k in given)
+            crowds = (cuts.pinned(rows, most) for rows in groups.values() if len(rows) > most)
+            found += [cut for cut in crowds if cut.shortfall(h) > 100 * VIOLATION]
+            self.effort += 2 * len(pins)
+        self.effort += len(entries) // 4
         return found
