@@ -1,7 +1,7 @@
 """The result of `distance`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -128,7 +128,8 @@ class Distance(AboutState, Checkable):
         """Draw the cubes with the changed entries marked, as `.svg`, `.png` or `.pdf`."""
         from verify.interfaces.plot import draw
 
-        draw(path, self._headline(brief), self._sampling.interface, self._problem, self._positions, self._changed)
+        interface, problem = self._sampling.interface, replace(self._solved, summed=False, kept=frozenset())
+        draw(path, self._headline(brief), interface, problem, self._positions, self._changed, self._objective.fewest)
 
     def export(self, path: FileName, below: Number | None = None) -> None:
         """Write "is some record nearer than `below`?" as SMT-LIB (`.smt2`) or DIMACS (`.cnf`).

@@ -1,7 +1,11 @@
-"""The picture of a placement: its cubes, the entries that it changes, and the changed mass in each column."""
+"""The picture of a placement: its cubes, the entries that it changes, and what they weigh in each column.
+
+A small cube is drawn as a graph of its states. A larger one is a square of labels, shaded where entries change.
+"""
 
 import math
 from collections import Counter
+from itertools import product
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -10,15 +14,18 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Arc, FancyArrowPatch, Patch, Rectangle
 
 from verify.errors import printable
-from verify.interfaces.model import Interface, label_text, written
-from verify.interfaces.notation import column_names
+from verify.interfaces.model import Interface
+from verify.interfaces.notation import column_names, has_symbols
 from verify.interfaces.problem import Placement, Problem
 from verify.reading.files import FileName
 from verify.rendering.figures import BLUE, GREY, PALE, VERMILION, picture
 
 _MAX_CUBES = 8
 _MAX_ARROWS = 6  # more would hide the cubes
-# For up to four variables: the step in the plane that setting each one takes.
+_MAX_CELLS = 256  # along a side of a square
+_MAX_TICKS = 20
+_MAX_BARS = 48
+# For up to four variables: the step in the plane from the first value of each one to its last.
 _STEPS = {
     1: [(1.0, 0.0)],
     2: [(1.0, 0.0), (0.0, 1.0)],
@@ -29,59 +36,74 @@ _PITCH = 1.7  # from one cube to the next; each is about 1 across
 
 
 def draw(
-    path: FileName, title: str, interface: Interface, problem: Problem, placement: Placement, changed: list[int]
+    path: FileName,
+    title: str,
+    interface: Interface,
+    problem: Problem,
+    placement: Placement,
+    changed: list[int],
+    counts: bool,
 ) -> None:
-    m = problem.m
+    """If it `counts`, the problem's weights are all 1, and are shown as numbers of entries."""
+    bits, sizes = problem.domains.bits, problem.domains.sizes
     charged = [entry for entry in changed if problem.weight(entry)]
-    burden = Counter({position >> m: 0 for position in placement})
+    burden = Counter({position >> bits: 0 for position in placement})
     for entry in charged:
-        burden[placement[entry // problem.width] >> m] += problem.weight(entry)
+        burden[placement[entry // problem.width] >> bits] += problem.weight(entry)
     room = _MAX_CUBES if len(burden) <= _MAX_CUBES else min(_MAX_CUBES, len(+burden) or 1)
     cubes = sorted(cube for cube, _ in burden.most_common(room))
-    across = len(cubes) if len(cubes) <= 3 else 2 if len(cubes) == 4 else 3 if len(cubes) <= 6 else 4
-    down, inches = math.ceil(len(cubes) / across), {1: 2.3, 2: 2.9, 3: 3.4, 4: 4.8}.get(m, 3.6)
-    corners = {cube: (k % across * _PITCH, -(k // across) * (_PITCH if m > 1 else 0.9)) for k, cube in enumerate(cubes)}
     if len(cubes) < len(burden):
         title += f"\nthe {len(cubes)} most changed of {len(burden):,} cubes"
 
-    width = max(across * inches, 3.4)
-    with picture(
-        path, width + 2.6, max(down * inches * (1 if m > 1 else 0.6), 0.14 * problem.width, 2.2) + 0.9
-    ) as figure:
+    is_graph = problem.m in _STEPS and max(sizes) <= (5 if problem.m <= 2 else 2)
+    is_flat = is_graph and problem.m == 1
+    inches = {1: 2.3, 2: 2.9, 3: 3.4, 4: 4.8}[problem.m] + 1.3 * (max(sizes) - 2) if is_graph else 4.4
+    across = len(cubes) if len(cubes) <= 3 else 2 if len(cubes) == 4 else 3 if len(cubes) <= 6 else 4
+    down, pitch = math.ceil(len(cubes) / across), 0.9 if is_flat else _PITCH
+    corners = {cube: (k % across * _PITCH, -(k // across) * pitch) for k, cube in enumerate(cubes)}
+    width, height = max(across * inches, 3.4), down * inches * (0.6 if is_flat else 1)
+    with picture(path, width + 2.9, max(height, 0.14 * min(problem.width, _MAX_BARS), 2.2) + 0.9) as figure:
         axes, bars = figure.subplots(1, 2, width_ratios=[width, 1.8])
         figure.suptitle(title, fontweight="bold")
         axes.set_aspect("equal")
         axes.set_axis_off()
-        axes.set_xlim(-0.35, (across - 1) * _PITCH + 1.35)
-        axes.set_ylim(min(y for _, y in corners.values()) - 0.45, 1.3 if m > 1 else 0.4)
+        margin = 0.35 if is_graph else 0.55
+        axes.set_xlim(-margin, (across - 1) * _PITCH + 1 + 0.7 - margin)
+        axes.set_ylim(-(down - 1) * pitch - margin - 0.1 * is_graph, 0.4 if is_flat else 1.65 - margin)
         for cube, (x, y) in corners.items():
-            axes.text(x + 0.5, y - 0.4, f"cube {cube}", ha="center", color=GREY)
-        drawing = _Drawing(axes, interface, problem, placement, corners)
-        key = drawing.skeletons(charged) if m in _STEPS else drawing.grids(charged)
+            axes.text(x + 0.5, y - 0.4 if is_graph else y + 1.03, f"cube {cube}", ha="center", color=GREY)
+        if is_graph:
+            key = _Graphs(axes, interface, problem, placement, corners).draw(charged)
+        else:
+            key = _squares(axes, interface, problem, placement, corners, charged)
         figure.legend(handles=key, loc="outside lower center", ncols=3, fontsize=8)
-        _column_bars(bars, interface, problem, charged)
+        _column_bars(bars, interface, problem, charged, counts)
 
 
-def _column_bars(axes: Axes, interface: Interface, problem: Problem, charged: list[int]) -> None:
-    loads = problem.column_weights(charged)
-    colours = [VERMILION if load == max(loads) else GREY for load in loads]
-    axes.barh(range(len(loads)), [load / max(problem.scale, 1) for load in loads], color=colours, height=0.6)
-    axes.set_yticks(range(len(loads)), [_clipped(name, 18) for name in column_names(interface)], fontsize=8)
-    axes.set(xlabel="changed mass", ylim=(len(loads) - 0.5, -0.5))
+def _column_bars(axes: Axes, interface: Interface, problem: Problem, charged: list[int], counts: bool) -> None:
+    totals, names = problem.column_weights(charged), column_names(interface)
+    shown = sorted(sorted(range(len(totals)), key=lambda k: -totals[k])[:_MAX_BARS])
+    colours = [VERMILION if counts or totals[k] == max(totals) else GREY for k in shown]
+    unit = 1 if counts else max(problem.scale, 1)
+    axes.barh(range(len(shown)), [totals[k] / unit for k in shown], color=colours, height=0.6)
+    axes.set_yticks(range(len(shown)), [_clipped(names[k], 24) for k in shown], fontsize=8)
+    which = f",\nin the top {len(shown)} of {len(totals):,} columns" * (len(shown) < len(totals))
+    axes.set(xlabel=f"changed {'entries' if counts else 'mass'}{which}", ylim=(len(shown) - 0.5, -0.5))
     axes.set_xlim(left=0)
-    axes.locator_params(axis="x", nbins=3)
+    axes.locator_params(axis="x", nbins=3, integer=counts)
 
 
 def _clipped(name: str, length: int) -> str:
     text = printable(name)
-    return text if len(text) <= length else text[: length - 1] + "…"
+    # Names often share their beginning, and values their class, so the end is kept too.
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-((length - 1) // 2) :]}"
 
 
 def _marker(label: str, face: str, edge: str, shape: str = "o") -> Line2D:
     return Line2D([], [], linestyle="", marker=shape, markersize=8, mfc=face, mec=edge, label=label)
 
 
-class _Drawing:
+class _Graphs:
     def __init__(
         self,
         axes: Axes,
@@ -96,29 +118,32 @@ class _Drawing:
         self._boxes: dict[int, Patch | None] = {}
 
     def _point(self, position: int) -> tuple[float, float]:
-        m = self._problem.m
-        steps = [step for i, step in enumerate(_STEPS[m]) if position >> i & 1]
-        x, y = self._corners[position >> m]
-        return x + sum(dx for dx, _ in steps), y + sum(dy for _, dy in steps)
+        domains = self._problem.domains
+        x, y = self._corners[position >> domains.bits]
+        for (dx, dy), a, size in zip(_STEPS[self._problem.m], domains.places(position), domains.sizes, strict=True):
+            x, y = x + dx * a / (size - 1), y + dy * a / (size - 1)
+        return x, y
 
-    def skeletons(self, charged: list[int]) -> list[Line2D]:
-        """Each cube as a graph, with the record's version of each changed write marked on it."""
-        problem, m = self._problem, self._problem.m
-        shown = [entry for entry in charged if self._placement[entry // problem.width] >> m in self._corners]
+    def draw(self, charged: list[int]) -> list[Line2D]:
+        """Each cube, with the record's version of each changed write marked on it. Returns the key."""
+        problem, m, domains = self._problem, self._problem.m, self._problem.domains
+        shown = [e for e in charged if self._placement[e // problem.width] >> domains.bits in self._corners]
         misread = {entry // problem.width for entry in shown if entry % problem.width < m}
         writes = [entry for entry in shown if entry % problem.width >= m]
-        positions = [cube << m | label for cube in self._corners for label in range(1 << m)]
+        positions = [cube << domains.bits | label for cube in self._corners for label in domains.labels()]
         for position in positions:
-            for other in (position | 1 << i for i in range(m) if not position >> i & 1):
+            for other in (domains.written(position, i, a - 1) for i, a in enumerate(domains.places(position)) if a):
                 self._axes.plot(
                     *zip(self._point(position), self._point(other), strict=True), color="#c8c8c8", lw=1, zorder=1
                 )
             self._boxes[position] = self._box(position, self._state_at.get(position) in misread)
         for x, _, i, a in map(problem.effect, writes):
-            self._arrow(self._placement[x], written(self._placement[x], i, a), VERMILION, bend=0.0)
+            skips = abs(domains.place(self._placement[x], i) - a) > 1  # then it goes round the states between
+            self._arrow(self._placement[x], domains.written(self._placement[x], i, a), -0.2 * skips, as_given=False)
 
         states = [self._state_at.get(position) for position in positions]
-        key = [_marker("state, over its label", PALE, BLUE)]
+        label = "its label" if has_symbols(self._interface) else _clipped(", ".join(self._interface.variables), 40)
+        key = [_marker(f"state, over {label}", PALE, BLUE)]
         key += [_marker("state of mass 0", "white", BLUE)] * any(
             x is not None and not problem.weights[x] for x in states
         )
@@ -132,12 +157,11 @@ class _Drawing:
 
     def _box(self, position: int, misread: bool) -> Patch | None:
         m, x = self._problem.m, self._state_at.get(position)
-        text, box = (
-            label_text(position % (1 << m), m),
-            {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "ls": ":"},
-        )
+        length = 16 if m <= 2 else 10
+        text = _label(self._interface, position % (1 << self._problem.domains.bits), length)
+        box = {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "ls": ":"}
         if x is not None:
-            text = f"{_clipped(self._interface.states[x], 14 if m <= 2 else 8)}\n{text}"
+            text = f"{_clipped(self._interface.states[x], length)}\n{text}"
             box |= {
                 "fc": PALE if self._problem.weights[x] else "white",
                 "ec": VERMILION if misread else BLUE,
@@ -148,14 +172,16 @@ class _Drawing:
             *self._point(position), text, ha="center", va="center", zorder=3, **style
         ).get_bbox_patch()
 
-    def _arrow(self, source: int, target: int, colour: str, bend: float) -> tuple[float, float]:
-        """Draw a write, solid if it is straight and else dashed. Returns a place for its name."""
+    def _arrow(self, source: int, target: int, bend: float, as_given: bool) -> tuple[float, float]:
+        """Draw a write of the table or of the record. Returns a place for its name."""
         (x, y), (u, v) = self._point(source), self._point(target)
-        style: dict[str, Any] = {"color": colour, "lw": 0.9 if bend else 1.8, "ls": "--" if bend else "-"}
+        style: dict[str, Any] = (
+            {"color": "black", "lw": 0.9, "ls": "--"} if as_given else {"color": VERMILION, "lw": 1.8}
+        )
         if source == target:
-            side = -1 if bend else 1
-            self._axes.add_patch(Arc((x, y + 0.1 * side), 0.12, 0.18, zorder=2, **style))
-            return x, y + 0.24 * side
+            side = (-1 if as_given else 1) / math.sqrt(max(self._problem.domains.sizes) - 1)
+            self._axes.add_patch(Arc((x, y + 0.11 * side), 0.12 * abs(side), 0.18 * abs(side), zorder=2, **style))
+            return x, y + 0.25 * side
         ends: dict[str, Any] = {
             "patchA": self._boxes[source],
             "patchB": self._boxes[target],
@@ -174,38 +200,82 @@ class _Drawing:
         problem, columns = self._problem, column_names(self._interface)
         routes: dict[tuple[int, int], list[str]] = {}
         for entry in writes:
-            routes.setdefault(problem.effect(entry)[:2], []).append(_clipped(columns[entry % problem.width], 16))
+            routes.setdefault(problem.effect(entry)[:2], []).append(_clipped(columns[entry % problem.width], 24))
         for (source, target), names in routes.items():
             text = ", ".join(names)
             if self._placement[target] in self._boxes:
-                place = self._arrow(self._placement[source], self._placement[target], "black", bend=0.25)
+                place = self._arrow(self._placement[source], self._placement[target], 0.25, as_given=True)
             else:
                 x, y = self._point(self._placement[source])
                 place, text = (x, y - 0.18), f"{text} led to {_clipped(self._interface.states[target], 10)}"
             backing = {"fc": "white", "ec": "none", "pad": 0.8, "alpha": 0.85}
             self._axes.text(*place, text, ha="center", va="center", size=7, bbox=backing, zorder=5)
 
-    def grids(self, charged: list[int]) -> list[Line2D]:
-        """Each cube as a square of labels, shaded by the changed weight at each state."""
-        problem, m = self._problem, self._problem.m
-        low = (m + 1) // 2  # the first half of the variables runs across, and the rest up
-        shown = min(low, 8), min(m - low, 8)
-        weights: Counter[tuple[int, int, int]] = Counter()
-        for entry in charged:
-            cube, label = divmod(self._placement[entry // problem.width], 1 << m)
-            weights[cube, label >> low >> m - low - shown[1], label % (1 << low) >> low - shown[0]] += problem.weight(
-                entry
-            )
-        heaviest = max(weights.values(), default=1)
-        shades = LinearSegmentedColormap.from_list("changed", [PALE, "#f3b48a", VERMILION])
-        for cube, (x, y) in self._corners.items():
-            cells = [[weights[cube, r, c] / heaviest for c in range(1 << shown[0])] for r in range(1 << shown[1])]
-            self._axes.imshow(
-                cells, shades, vmin=0, vmax=1, origin="lower", extent=(x, x + 1, y, y + 1), interpolation="none"
-            )
-            self._axes.add_patch(Rectangle((x, y), 1, 1, fill=False, color=GREY))
-            self._axes.text(x + 0.5, y - 0.1, f"variables 1 to {low}, in binary", ha="center", size=7.5)
-            self._axes.text(
-                x - 0.06, y + 0.5, f"variables {low + 1} to {m}", ha="center", va="center", size=7.5, rotation=90
-            )
-        return [_marker("nothing changed", PALE, PALE, "s"), _marker("most changed mass", VERMILION, VERMILION, "s")]
+
+def _label(interface: Interface, label: int, length: int) -> str:
+    """Bits on one line, or values on as many as they need."""
+    if len(text := interface._label_text(label)) <= length:
+        return printable(text)
+    places = interface._domains.places(label)
+    return "\n".join(_clipped(texts[a], length) for texts, a in zip(interface._texts, places, strict=True))
+
+
+def _squares(
+    axes: Axes,
+    interface: Interface,
+    problem: Problem,
+    placement: Placement,
+    corners: dict[int, tuple[float, float]],
+    charged: list[int],
+) -> list[Line2D]:
+    """Each cube as a square. The first variables run across, and the rest up. Returns the key."""
+    domains = problem.domains
+    half = min(range(problem.m, 0, -1), key=lambda k: math.prod(domains.sizes[:k]) + math.prod(domains.sizes[k:]))
+    across, up = _Side(interface, range(half)), _Side(interface, range(half, problem.m))
+    weights: Counter[tuple[int, int, int]] = Counter()
+    for entry in charged:
+        position = placement[entry // problem.width]
+        weights[position >> domains.bits, up.cell(position), across.cell(position)] += problem.weight(entry)
+    heaviest = max(weights.values(), default=1)
+    shades = LinearSegmentedColormap.from_list("changed", ["#fbe3d1", VERMILION]).with_extremes(bad=PALE)
+    for cube, (x, y) in corners.items():
+        cells = [
+            [weights[cube, r, c] / heaviest if weights[cube, r, c] else math.nan for c in range(across.cells)]
+            for r in range(up.cells)
+        ]
+        axes.imshow(cells, shades, vmin=0, vmax=1, origin="lower", extent=(x, x + 1, y, y + 1), interpolation="none")
+        axes.add_patch(Rectangle((x, y), 1, 1, fill=False, color=GREY))
+        for start, middle, text in across.ticks:
+            axes.plot([x + start] * 2, [y, y + 1], color="white", lw=0.8, zorder=0.5)
+            axes.text(x + middle, y - 0.02, text, ha="center", va="top", size=6.5, rotation=90)
+        for start, middle, text in up.ticks:
+            axes.plot([x, x + 1], [y + start] * 2, color="white", lw=0.8, zorder=0.5)
+            axes.text(x - 0.02, y + middle, text, ha="right", va="center", size=6.5)
+        axes.text(x + 0.5, y - across.margin, across.caption, ha="center", va="top", size=7.5)
+        axes.text(x - up.margin, y + 0.5, up.caption, ha="right", va="center", size=7.5, rotation=90)
+    return [_marker("nothing changed", PALE, PALE, "s"), _marker("most changed", VERMILION, VERMILION, "s")]
+
+
+class _Side:
+    """Some variables along a side of a square, the last changing slowest. The ticks name as many of those as fit."""
+
+    def __init__(self, interface: Interface, variables: range) -> None:
+        self._domains, self._variables = interface._domains, variables[::-1]
+        sizes = [self._domains.sizes[i] for i in self._variables]
+        self._count = math.prod(sizes)
+        self.cells = min(self._count, _MAX_CELLS)
+        named = max(k for k in range(len(sizes) + 1) if math.prod(sizes[:k]) <= _MAX_TICKS)
+        values = product(*(interface._texts[i] for i in self._variables[:named]))
+        texts = [", ".join(_clipped(text, max(4, 18 // named - 1)) for text in row) for row in values if row]
+        self.ticks = [(k / len(texts), (k + 0.5) / len(texts), text) for k, text in enumerate(texts)]
+        self.margin = 0.05 + 0.021 * max(map(len, texts), default=0)
+        names = [interface.variables[i] for i in self._variables]
+        parts = [", ".join(names[:named]), ", ".join(names[named:])]
+        caption = "; within each, ".join(filter(None, parts))
+        self.caption = _clipped(f"variables {caption}" if has_symbols(interface) and names else caption, 52)
+
+    def cell(self, position: int) -> int:
+        index = 0
+        for i in self._variables:
+            index = index * self._domains.sizes[i] + self._domains.place(position, i)
+        return index * self.cells // self._count

@@ -120,11 +120,12 @@ class BranchAndCut(Tree):
                 self._publish(steps)
             values.append(optimum.value)
             is_worth_it = whole or (len(values) < (_ROOT_ROUNDS if root else _ROUNDS) and not self._tails_off(values))
-            if is_worth_it and self._separate(h, far=whole or self._problem.domains.are_bits or root):
+            is_thorough = whole or self._problem.domains.are_bits  # with many values, nodes are too dear for that
+            if is_worth_it and self._separate(h, is_thorough or root):
                 if root:
                     self._round_if_cheap(h)
                 continue
-            if (self._round(h) or self._pack(h)) if whole else self._round_if_cheap(h):
+            if (self._round(h) or self._pack(h)) if whole else is_thorough and self._round_if_cheap(h):
                 continue
             step = self._deduce()
             if step is None:
@@ -163,19 +164,21 @@ class BranchAndCut(Tree):
             if last:
                 bounds.prove(bound, {"kind": "tree", **Refutation(last.needs, [last]).after(steps).to_proof()})
 
-    def _separate(self, h: Point, far: bool) -> int:
-        """Add violated cuts, and count them. Long cores are sought only if `far`."""
-        separator, add = self._separator, self._relaxation.add
+    def _separate(self, h: Point, thorough: bool) -> int:
+        """Add violated cuts, and count them. Unless `thorough`, covers are enough, and no long core is sought."""
+        problem, separator, add = self._problem, self._separator, self._relaxation.add
         if self._followed is not self._bounds.changed:
             self._followed = self._bounds.changed
             separator.follow(self._followed)
+        if not thorough and (covers := add(separator.covers(h, self._cap, self._relaxation.entries))):
+            return covers
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
         near = add(separator.pigeons(h) + separator.cores(h, radius=2) + separator.cliques(h))
-        if not (problem := self._problem).domains.are_bits and problem.cubes is not None:
-            near += add(separator.crowded_pins(h, problem.bulk.charged[problem.bulk.charged % problem.width < problem.m]))
+        if not problem.domains.are_bits and problem.cubes is not None:
+            near += add(separator.crowded_pins(h, readers_only=True))
         if near >= _ENOUGH_CUTS:
             return near
-        return near + add(separator.cores(h) if far else []) or add(
+        return near + add(separator.cores(h) if thorough else []) or add(
             separator.covers(h, self._cap, self._relaxation.entries) + separator.cardinalities(h)
         )
 

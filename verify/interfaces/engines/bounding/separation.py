@@ -18,7 +18,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import combinations, islice
-from typing import Any
 
 import numpy as np
 
@@ -168,7 +167,7 @@ class Separator:
         if problem.cubes is None:
             return []
         if not problem.domains.are_bits:
-            return self.crowded_pins(h, problem.bulk.charged)
+            return self.crowded_pins(h, readers_only=False)
         m, width = problem.m, problem.width
         doubts: dict[int, list[float]] = {}  # for each state and bit: how far it is from the nearest label
         labels = list(problem.reads)
@@ -201,11 +200,15 @@ class Separator:
                     found.append(cuts.cardinality(problem, range(problem.n) if len(bits) == 1 else states, mask, label))
         return found
 
-    def crowded_pins(self, h: Point, entries: Any) -> list[Cut]:
-        """With more than two values a changed reader pins nothing, so a state counts by the best kept of these."""
+    def crowded_pins(self, h: Point, readers_only: bool) -> list[Cut]:
+        """With more than two values a changed reader pins nothing, so a state counts by its best kept pins.
+
+        A state has many writes that pin it, and the next point evades a cut on one by another. So readers go first.
+        """
         problem, bulk, sizes = self._problem, self._problem.bulk, self._problem.domains.sizes
         lengths = np.zeros(problem.n * problem.width)
         lengths[list(h)] = list(h.values())
+        entries = bulk.charged[bulk.charged % problem.width < problem.m] if readers_only else bulk.charged
         entries = bulk.ordered(entries, lengths[entries].round(6) + 1e-7 * (entries % problem.width >= problem.m))
         _, y, i, a = bulk.effects(entries).T
         first = np.unique(y * problem.m + i, return_index=True)[1]
