@@ -14,8 +14,8 @@ import pytest
 from matplotlib.lines import Line2D
 
 import verify
+from verify.interfaces.live import exploration, skimming
 from verify.interfaces.live import laws as live_laws
-from verify.interfaces.live import skimming
 
 
 def said(result):
@@ -73,7 +73,7 @@ def test_held_objects_whose_classes_are_made_anew_stay_in_the_state():
     kind = (EmailMessage.get_content_type, EmailMessage.set_type, ("text/plain", "text/html"))
     result = verify.laws(verify.Subject(new, {"type": kind}), run_mean=0)
     assert (result.holds, result.holds_observably) == (False, True)
-    assert "_headers[0]=('Content-Type'" in said(result)
+    assert "differ only in _headers[0]" in said(result)
 
 
 @pytest.mark.parametrize(
@@ -194,6 +194,13 @@ def test_a_deep_failure_among_endless_states_is_found_and_shortened():
     assert [it["variable"] for it in answer["states"][answer["failures"][0]["state"]]["writes"]] == ["c"] * 6
     with pytest.raises(verify.InputError, match="a certificate needs all the states"):
         result.certificate()
+
+
+def test_endless_states_are_left_early_unless_a_timeout_is_given(monkeypatch):
+    monkeypatch.setattr(exploration, "_HASTE", 1e-9)
+    subject = endless(lambda it, _: it.update(b=it["a"])).with_options(max_states=60)
+    assert "with no end in sight" in said(verify.laws(subject))
+    assert "more than 60 states" in said(verify.laws(subject, timeout=600))
 
 
 def test_endless_states_never_hold(monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.errors import printable
 from verify.interfaces.dependence import REFUSAL, Dependence
-from verify.interfaces.excerpts import cut_short
+from verify.interfaces.excerpts import told_apart
 from verify.interfaces.law_wording import Wording
 from verify.reading.files import FileName
 from verify.rendering import figures
@@ -26,8 +26,8 @@ _KINDS = {
 def draw(path: FileName, headline: str, wording: Wording, found: Dependence, has_groups: bool) -> None:
     """Without `has_groups`, an empty cell is unknown, and no blocks are drawn."""
     order, examples = [i for group in found.groups for i in group], found.links + found.own_faults
-    in_full = [printable(wording.names[i]) for i in order]
-    names = [cut_short(name, in_full, _LONGEST_NAME) for name in in_full]
+    texts = told_apart(list(map(printable, wording.names)), "variable", _LONGEST_NAME)
+    names = [texts[i] for i in order]
     side, margin = min(0.5 * found.m, max(5, 0.16 * found.m), 24), 0.35 + _CHARACTER * max(map(len, names))
     width = max(7.5, 0.2 + margin + side + 2.6)
     room = int((width - 0.7) / _CHARACTER * 1.12)

@@ -165,7 +165,8 @@ class Laws(AboutState, Checkable):
         ...     verify.laws("loggers").plot(f"{folder}/loggers.svg")
         """
         require_path("path", path)
-        draw(path, self._headline(), self._wording, self._dependence, self.groups is not None)
+        headline = "Not all states were seen. " * (not self._is_whole) + self._headline()
+        draw(path, headline, self._wording, self._dependence, self.groups is not None)
 
     @property
     def _is_whole(self) -> bool:

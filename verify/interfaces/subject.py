@@ -35,9 +35,9 @@ class Subject(Description):
         True, unless `(get, set, values)` lists 2 to 200 others. They may be arrays, or NaN.
     state : callable, optional
         Gives a snapshot of an object, which is equal exactly for equal states. It is made of hashable values, arrays,
-        lists, sets and dictionaries. By default the state is all
-        of the object's attributes and public properties, and those of the objects that it holds. What differs
-        between fresh objects is left out, and so is a property that warns, is slow or changes the object.
+        lists, sets, dictionaries and dataclasses. By default the state is all of the object's attributes and public
+        properties, and those of the objects that it holds. What differs between fresh objects is left out, and so is
+        a property that warns, is slow or changes the object.
     close : callable, optional
         Cleans an object up. It is called on each, whatever happens.
     immutable : bool

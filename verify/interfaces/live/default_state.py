@@ -202,8 +202,8 @@ def _is_under(path: str, outer: str) -> bool:
 def difference(one: Readout, other: Readout) -> tuple[str, str] | None:
     """A few fields in which two states differ, as each has them. None if no field shows the difference."""
     found = changes(one, other)[:_MOST_SHOWN]
-    while len(found) > 1 and sum(len(path + left + right) for path, left, right in found) > 2 * LONGEST:
-        found.pop()
+    while len(found) > 1 and len("".join(map("".join, found))) > 2 * LONGEST:
+        found.remove(max(found, key=lambda change: len("".join(change))))
     left, right = (
         ", ".join(f"no {it[0]}" if it[side] == ABSENT else f"{it[0]}={it[side]}" for it in found) for side in (1, 2)
     )

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.errors import InputError, located, quoted
-from verify.interfaces.excerpts import cut_short, windows
+from verify.interfaces.excerpts import told_apart, windows
 from verify.interfaces.live.values import same_value, spelled
 from verify.interfaces.model import MAX_VALUES, Value, is_value, value_text
 
@@ -48,9 +48,7 @@ class Variable(NamedTuple):
     @property
     def texts(self) -> tuple[str, ...]:
         """The values as Python writes them, each short and different from the others."""
-        in_full = list(map(spelled, self.choices))
-        texts = [cut_short(text, in_full) for text in in_full]
-        return tuple(text if texts.count(text) == 1 else f"{text} (value {a})" for a, text in enumerate(texts))
+        return told_apart(list(map(spelled, self.choices)), "value")
 
     @property
     def in_files(self) -> tuple[Value, ...]:
