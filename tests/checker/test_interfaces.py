@@ -26,6 +26,10 @@ QUESTIONS = {
     "branches": lambda: verify.distance(random_table(4, m=2, n=5, start="skewed"), run_length=2),
     "clauses": lambda: verify.distance(planted(2, m=2, n=8, corruptions=4, start="skewed"), engine="sat"),
     "completion": lambda: verify.complete("split-corner"),
+    "values": lambda: verify.distance("log-levels", run_mean=1),
+    "fewest": lambda: verify.complete("split-corner", fewest=True, keep="readers"),
+    "infeasible": lambda: verify.complete("split-corner", keep=["1", "2"]),
+    "against": lambda: verify.complete("split-corner", against="record"),
     "laws": lambda: verify.laws("loggers", run_mean=2),
 }
 

@@ -8,13 +8,9 @@ from hypothesis import strategies as st
 import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces import brute
+from tests.interfaces.solving import certified
 
 TINY = [(1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (1, 6), (2, 2), (2, 3), (2, 4), (3, 2), (3, 3)]
-
-
-def certified(result):
-    verdict = verify.check(json.loads(json.dumps(result.certificate())))
-    return verdict.accepted and verdict.complete
 
 
 @pytest.mark.parametrize("engine", ["tuned", "sat", "z3"])

@@ -13,37 +13,16 @@ from pysat.solvers import Solver
 import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces import brute
-from tests.interfaces.solving import bounds_of, question
+from tests.interfaces.solving import bounds_of, by_sat, by_tree, met_sets, problem_of, question
 from verify.checker.interfaces import encoding as trusted_encoding
 from verify.checker.interfaces.cuts import derive, equivalents, is_core
-from verify.interfaces.engines import anneal, encoding, sat, smt
-from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
+from verify.interfaces.engines import anneal, encoding, smt
 from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.packing_conflicts import PackingSearch
 from verify.interfaces.engines.bounding.separation import Separator
 from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.pieces import compatible, grown, no_pieces
-from verify.interfaces.measure import Runs, sample_measure
 from verify.interfaces.problem import Problem
-
-
-def problem_of(model, added_states, run_mean=None, run_length=None):
-    interface = verify.read_interface(model)
-    return Problem.of(interface, sample_measure(interface, Runs.of(run_mean, run_length)).weights, added_states)
-
-
-def by_tree(problem):
-    bounds = bounds_of(problem)
-    BranchAndCut(bounds, lambda effort: None).solve()
-    assert bounds.settled
-    return bounds.upper
-
-
-def by_sat(problem):
-    bounds = bounds_of(problem)
-    list(sat.slices(bounds, 0))
-    assert bounds.settled
-    return bounds.upper
 
 
 @settings(max_examples=40)
@@ -79,14 +58,6 @@ def test_annealing_alone_reaches_the_optimum():
 def test_the_bounds_refuse_a_placement_that_shares_a_position():
     with pytest.raises(RuntimeError, match="impossible placement"):
         Bounds(problem_of("twist", False), [0] * 8, lambda report: None)
-
-
-def met_sets(model, added_states):
-    """For each candidate, the conditions that it meets."""
-    width, index = 3 * model["variables"], {name: x for x, name in enumerate(model["states"])}
-    for placement in brute.placements(model, added_states):
-        changed = {index[x] * width + column for x, column in brute.changed(model, placement)}
-        yield {~entry if entry in changed else entry for entry in range(len(index) * width)}
 
 
 def some_conditions(problem, rng):

@@ -28,6 +28,33 @@ def test_loggers_is_what_the_logging_module_does():
             assert [logger.level for logger in pair] == [levels[word] for word in table.states[setter[x]].split("-")]
 
 
+def test_log_levels_is_what_the_logging_module_does():
+    def new():
+        manager = logging.Manager(logging.RootLogger(logging.WARNING))
+        manager.getLogger("app").setLevel("WARNING")
+        return manager.getLogger("app"), manager.getLogger("app.db")
+
+    def level(i):
+        levels = ["DEBUG", "INFO", "WARNING"]
+        return (
+            lambda pair: logging.getLevelName(pair[i].getEffectiveLevel()),
+            lambda pair, to: pair[i].setLevel(to),
+            levels,
+        )
+
+    def name(pair):
+        return "-".join(logging.getLevelName(logger.level) for logger in pair).lower().replace("notset", "unset")
+
+    live = verify.read_interface(verify.Subject(new=new, variables={"parent": level(0), "child": level(1)}, state=name))
+    table = verify.read_interface("log-levels")
+
+    def rows(interface):
+        names = [state.strip("'") for state in interface.states]
+        return {names[x]: (label, [names[s[x]] for s in interface.setters]) for x, label in enumerate(interface.reads)}
+
+    assert (rows(live), live.values) == (rows(table), table.values)
+
+
 def test_the_rectangle_fails_commutation_where_lemma_23_says():
     result = verify.laws("twisted-rectangle")
     states = verify.read_interface("twisted-rectangle").states

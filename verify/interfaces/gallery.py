@@ -43,6 +43,7 @@ def _count(default: int, least: int) -> tuple[int, int, int]:
 
 EXHIBITS = {
     "loggers": Exhibit("Python's logging: is DEBUG enabled on a parent logger, and on its child?", base="loggers.toml"),
+    "log-levels": Exhibit("The same two loggers, each with three levels.", base="log-levels.csv"),
     "record": Exhibit(
         "A lawful record with hidden data.", constructions.record, {"m": _variables(2, 1), "cubes": _count(1, 1)}
     ),
