@@ -6,10 +6,11 @@ usage: python -m tests.benchmarks.testers [wide | decimal]
 """
 
 import json
+import os
 import sys
 import timeit
 
-from tests.benchmarks.timing import print_row, run_module
+from tests.benchmarks.timing import print_head, print_row, run_module
 from tests.interfaces import subjects
 
 NAMES = [name + own for name in ("wide", "decimal_even", "decimal_long") for own in ("", "_by_hand")]
@@ -21,12 +22,18 @@ def bare_call(subject):
     return timeit.timeit(lambda: (put(thing, value), state(thing)), number=200_000) / 200_000
 
 
+def children_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 if __name__ == "__main__":
-    print_row("subject", "verdict", "setter calls", "seconds", "MB", "times the bare calls")
-    print_row(*["---"] * 6)
+    print_head("subject", "verdict", "setter calls", "seconds", "CPU seconds", "MB", "times the bare calls")
     for name in (name for name in NAMES if name.startswith(tuple(sys.argv[1:]) or "")):
         question = "certify", f"tests.interfaces.subjects:{name}", "--epsilon", "0.01", "--delta", "1e-6", "--json"
+        before = children_seconds()
         run = run_module("verify", *question, limit=600)
+        cpu = children_seconds() - before
         answer = json.loads(run.output)
         ratio = run.seconds / (answer["setter_calls"] * bare_call(getattr(subjects, name)))
         print_row(
@@ -34,6 +41,7 @@ if __name__ == "__main__":
             answer["verdict"],
             f"{answer['setter_calls']:,}",
             f"{run.seconds:.0f}",
+            f"{cpu:.0f}",
             f"{run.megabytes:.0f}",
             f"{ratio:.1f}",
         )

@@ -15,6 +15,17 @@ TEST = {"epsilon": "1/4", "delta": "1%"}
 DEAF = {"variables": 1, "states": {"x": {"reads": "0", "writes": [["x", "x"]]}}}
 
 
+def levels(**rows):
+    """A record of one variable with three values, and with these rows changed or added."""
+    lawful = {name: ([name], ["low", "mid", "high"]) for name in ("low", "mid", "high")}
+    states = {name: {"reads": reads, "writes": [ends]} for name, (reads, ends) in (lawful | rows).items()}
+    return {"variables": {"level": list(lawful)}, "states": states}
+
+
+STICKY = levels(high=(["high"], ["low", "was high", "high"]), **{"was high": (["mid"], ["low", "was high", "high"])})
+UNLISTED = levels(mid=([{"unlisted": "medium"}], ["low", "mid", "high"]))
+
+
 def run(**options):
     values = {f"p0_{i}": i for i in range(3)}
     return verify.run("pyramid:2", 3, oracle=lambda _, inputs: sum(inputs.values()), values=values, **options)
@@ -34,13 +45,19 @@ ANSWERS = {
     "a reading": (lambda: verify.certify(DEAF, **TEST), True, VERDICT),
     "certified": (lambda: verify.certify("record", **TEST), True, VERDICT),
 }
+OF_THREE_VALUES = {
+    "three values, two states": (lambda: verify.certify(STICKY, **TEST), True, VERDICT),
+    "three values, unlisted": (lambda: verify.certify(UNLISTED, **TEST), True, VERDICT),
+    "three values, certified": (lambda: verify.certify(levels(), **TEST), True, VERDICT),
+}
 
 
-@pytest.mark.parametrize("name", ANSWERS)
+@pytest.mark.parametrize("name", ANSWERS | OF_THREE_VALUES)
 def test_each_altered_claim_is_rejected(name):
-    question, complete, keys = ANSWERS[name]
+    question, complete, keys = (ANSWERS | OF_THREE_VALUES)[name]
     document = json.loads(json.dumps(question().certificate()))
-    Draft202012Validator(verify.schema("certificate")).validate(document)
+    if name in ANSWERS:
+        Draft202012Validator(verify.schema("certificate")).validate(document)
     verdict = checker.check(document)
     assert (verdict.accepted, verdict.complete) == (True, complete), verdict
     for path in places(document):
@@ -68,6 +85,20 @@ def test_a_run_must_be_legal_and_keep_to_its_trace():
         assert reason in checker.check(altered(document, path, new)).reason
     with pytest.raises(verify.InputError, match="only a finished run"):
         run(max_calls=1).certificate()
+
+
+def test_a_walk_among_three_values_must_show_a_fault_in_the_table_that_is_given():
+    for model in (STICKY, UNLISTED):
+        document = verify.certify(model, **TEST).certificate() | {"distance": None}
+        del document["proof"]["distance"]
+        assert checker.check(document).accepted
+        for place in (-1, 3):
+            beyond = altered(document, ("witness", "writes"), [{"variable": "level", "value": place}])
+            assert "value is unknown" in checker.check(beyond).reason
+        mended = document["problem"]["interface"]["states"] | levels()["states"]
+        if "was high" in mended:  # no walk from it reaches a second state
+            mended["was high"] = {"reads": ["mid"], "writes": [["was high"] * 3]}
+        assert not checker.check(altered(document, ("problem", "interface", "states"), mended)).accepted
 
 
 def test_a_walk_must_show_a_fault_and_a_pass_proves_nothing():

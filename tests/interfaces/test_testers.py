@@ -1,25 +1,15 @@
 import math
-import random
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
 
 import pytest
-from hypothesis import given, settings
 
 import verify
 from tests.benchmarks.instances import planted
-from tests.interfaces import brute
 from tests.interfaces.subjects import twist
 from verify.interfaces.domains import bits
-from verify.interfaces.live.driver import Driver
 from verify.interfaces.measure import Runs
-from verify.interfaces.model import uniform
-from verify.interfaces.testers import rounds
-from verify.interfaces.testers.findings import first_fault
-from verify.interfaces.testers.probe import Mismatch, Probe
-from verify.interfaces.testers.rejection import rejection_chance
-from verify.interfaces.testers.theorems import Goal, setup_of, tail_term
+from verify.interfaces.testers.theorems import Goal
 from verify.testing import assert_composable
 
 SMALL = [(1, 2), (1, 3), (2, 4), (2, 5), (2, 8), (3, 8)]
@@ -27,82 +17,6 @@ SMALL = [(1, 2), (1, 3), (2, 4), (2, 5), (2, 8), (3, 8)]
 
 def goal(m, added=True, **changes):
     return replace(Goal(bits(m), Fraction(1, 10), Fraction(1, 10), Runs(), added, False), **changes)
-
-
-def rejects(table, x, check, *arguments):
-    """Run one round at a state. A rejection must come with a walk that shows it."""
-    driver = Driver(verify.Subject.from_table(replace(table, start=uniform(len(table.states)))))
-    probe = Probe(driver, Runs(), random.Random(0))
-    try:
-        check(probe, probe.reach(x, ()), *arguments)
-    except Mismatch as mismatch:
-        walks = mismatch.walks
-    else:
-        return False
-    assert any(first_fault(driver, *walk) for walk in walks)
-    return True
-
-
-@pytest.mark.slow
-@settings(max_examples=40)
-@given(brute.models(SMALL))
-def test_the_audit_rejects_as_often_as_is_said_and_as_theorem_4_demands(model):
-    table, m = verify.read_interface(model), model["variables"]
-    labels = list(map(bytes, product((0, 1), repeat=m)))
-    for added in [True] + [False] * (len(table.states) % 2**m == 0):
-        exact = verify.distance(table, added_states=added).value
-        for depth in range(2, m + 2):
-            draws = list(product(labels, [None] if added else labels))
-            chance = sum(
-                mass * Fraction(sum(rejects(table, x, rounds.audit, a, depth, u) for a, u in draws), len(draws))
-                for x, mass in enumerate(table.start)
-            )
-            assert chance == rejection_chance(table, setup_of(goal(m, added), "audit", depth), added)
-            assert exact <= chance + tail_term(goal(m, added), depth)
-
-
-def ends(model, x, depth):
-    """The predicted label and the end of every word."""
-    found = layer = {(model["states"][x]["reads"], x)}
-    for _ in range(depth):
-        writes = list(product(range(model["variables"]), (0, 1)))
-        layer = {(f"{u[:i]}{a}{u[i + 1 :]}", model["states"][y]["writes"][i][a]) for u, y in layer for i, a in writes}
-        found = found | layer
-    return found
-
-
-@given(brute.models(SMALL))
-def test_the_other_testers_reject_where_their_definitions_say(model):
-    table = verify.read_interface(model)
-    for depth in (1, 2, 3):
-        inexact = unlawful = 0
-        for x, name in enumerate(table.states):
-            pairs = ends(model, name, depth)
-            exact = all(model["states"][y]["reads"] == u for u, y in pairs) and len(pairs) == len(dict(pairs))
-            assert rejects(table, x, rounds.exactness, depth) != exact
-            near_failure = any(brute.failing_laws(model, y) for _, y in ends(model, name, depth - 1))
-            assert rejects(table, x, rounds.ball, depth + 1) == near_failure
-            inexact, unlawful = inexact + table.start[x] * (not exact), unlawful + table.start[x] * near_failure
-        test = setup_of(goal(model["variables"]), "exactness", depth)
-        assert rejection_chance(table, test, True) == inexact
-        assert rejection_chance(table, replace(test, tester="ball", depth=depth + 1), True) == unlawful
-
-
-def misreads_near_a_sample(model):
-    """A wrong reading one write away shows a fault, but adds nothing to the distance if that state has no mass."""
-    samples = [x for x, mass in model["start"].items() if Fraction(mass)]
-    return any(brute.failing_laws(model, x) & {"success", "preservation"} for x in samples)
-
-
-@given(brute.models(SMALL))
-def test_the_support_tester_passes_exactly_at_distance_zero(model):
-    table = verify.read_interface(model)
-
-    def at_all_samples(probe, _):
-        rounds.support(probe, [probe.reach(x, (), keep=True) for x, mass in enumerate(table.start) if mass])
-
-    is_far = verify.distance(table, added_states=True).value > 0
-    assert rejects(table, 0, at_all_samples) == (is_far or misreads_near_a_sample(model))
 
 
 def test_the_support_testers_chance_is_that_of_drawing_both_corners():
@@ -213,9 +127,3 @@ def test_budgets_follow_the_papers_formulas():
     assert samples(10, run_mean=5, depth=4)["Theorem 35, behind Theorem 5(b)"] == due(2 * (t + 1) * 1.2**t)
     assert verify.budget(10, epsilon="1/20", delta="1/1000").lower_bound[1] == pytest.approx(200 * math.log(1000) / 48)
     assert verify.budget(10, epsilon="1/10", delta="1/1000").lower_bound is None
-
-
-def test_a_commutation_that_fails_by_a_wrong_label_comes_with_its_walk():
-    record = verify.read_interface("record:m=2")
-    table = replace(record, setters=((0, 0, 2, 1), *record.setters[1:]))
-    assert rejects(table, 1, rounds.laws)

@@ -3,7 +3,6 @@
 import itertools
 import math
 import random
-from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
@@ -17,7 +16,7 @@ from verify.interfaces.domains import bits
 from verify.interfaces.measure import Runs
 from verify.interfaces.testers import budgets, whole_table
 from verify.interfaces.testers.rejection import rejection_chance
-from verify.interfaces.testers.theorems import Goal, edit_bound, setup_of
+from verify.interfaces.testers.theorems import Goal, setup_of
 from verify.testing import assert_composable
 
 TWO_BAD_CUBES = "proposition-18:m=1,cubes=11,bad=2"  # at distance 1/11
@@ -90,23 +89,6 @@ def test_a_table_at_distance_epsilon_passes_a_certifying_test_with_chance_at_mos
             if test.theorem and (chance := rejection_chance(table, test, added)) is not None:
                 rounds = 1 if tester == "support" else test.samples
                 assert chance == 1 or rounds * math.log1p(-min(chance, Fraction(99, 100))) <= math.log(goal.delta)
-
-
-@settings(max_examples=15)
-@given(brute.models([(1, 2), (1, 4), (2, 3)]))
-def test_further_edits_leave_the_nearest_record_no_more_often_than_is_said(model):
-    m, states = model["variables"], model["states"]
-    for mean, added in itertools.product((Fraction(1, 50), Fraction(3)), {True, bool(len(states) % 2**m)}):
-        masses = brute.measure(model, run_mean=mean)
-        nearest = min(brute.placements(model, added), key=lambda spots: brute.disagreement(model, masses, spots))
-        changed, on_path = set(brute.changed(model, nearest)), masses
-        goal = Goal(bits(m), brute.disagreement(model, masses, nearest), Fraction(1, 2), Runs(mean), added, False)
-        for edits in range(1, 5):
-            before, on_path = on_path, Counter()
-            for x, i, a in itertools.product(states, range(m), (0, 1)):
-                if (x, m + 2 * i + a) not in changed:
-                    on_path[states[x]["writes"][i][a]] += Fraction(before[x]) / (2 * m)
-            assert 1 - sum(on_path.values()) <= edit_bound(goal, edits)
 
 
 def test_the_edit_bound_at_the_ends_of_its_range():

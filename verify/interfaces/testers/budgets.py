@@ -150,16 +150,14 @@ class Budget(Result):
     @property
     def _hypotheses(self) -> str:
         goal = self._goal
-        cube = "2^m" if goal.domains.are_bits else count_text(goal.domains.size)
         text = (
             f"This is for {self._setting}, with {'one start state' if goal.single_start else 'any start distribution'}"
         )
         text += f" and samples among at most {counted(goal.support, 'state')}." if goal.support else "."
         if goal.support and goal.runs.mean and goal.support < goal.domains.size:
-            text += (
-                f" No record keeps to that: with a mean above 0, its samples can be any of the {cube} states of a cube."
-            )
+            text += " No record keeps to that: with a mean above 0, its samples can be any state of a cube."
         if not goal.added_states:
+            cube = "2^m" if goal.domains.are_bits else "the product of the numbers of values"
             text += f" D exists only if {cube} divides the number of states."
         if lack := lack_of_lower_bound(goal):
             return f"{text} The lower bound of Proposition 18 {lack}."

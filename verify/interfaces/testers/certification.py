@@ -157,7 +157,7 @@ class Certification(AboutState, Checkable):
             blocks += ["To see it:", Code(self.witness.script)]
         elif self.theorem:
             symbol, which = ("D∞", "with added states") if goal.added_states else ("D", "on the same states")
-            proved = "" if goal.domains.are_bits else " to any number of values, proved in docs/tester-proofs.md"
+            proved = "" if goal.domains.are_bits else ", proved in docs/tester-proofs.md"
             meaning = (
                 f'By {self.theorem} of "How Far Must a Test Explore?" (arXiv 2611.11899){proved}, an interface whose '
                 f"distance {which} is ε or more passes with chance at most δ. Samples are from {goal.runs}."
@@ -175,7 +175,7 @@ class Certification(AboutState, Checkable):
     def _further_edits(self) -> str:
         goal = self._goal
         if self.edit_bound is None:
-            example = "" if goal.runs.length else " (Proposition 43)"
+            example = "" if goal.runs.length or not goal.domains.are_bits else " (Proposition 43)"
             return f"This says nothing of the states that further edits reach{example}; a --run-mean above 0 would."
         edits = counted(self._edits, "further random edit")
         chance = Context(prec=3, rounding=ROUND_UP).create_decimal(f"{self.edit_bound:.12g}")

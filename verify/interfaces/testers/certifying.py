@@ -142,6 +142,7 @@ def certify(
         _distance_meant(subject._table, None if added_states is None else flag("added_states", added_states)),
         single_start=sum(map(bool, subject._weights)) == 1,
         support=size or choosing.known_support(subject, runs),
+        is_live=subject._table is None,
     )
     test = choosing.chosen(goal, tester, cap, flag("lengthen", lengthen))
     if count is not None:

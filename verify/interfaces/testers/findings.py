@@ -11,12 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
+from verify.interfaces.live.contrast import windows
 from verify.interfaces.live.default_state import difference
 from verify.interfaces.live.driver import Driver
 from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.testers.probe import written
 
 _SHRINKING_WRITES = 20_000
+_LONGEST_STATE = 200  # characters, beside a wrong reading
 
 
 @dataclass(frozen=True)
@@ -115,11 +117,12 @@ def confirmed(driver: Driver, finding: Finding) -> Finding:
     if finding.kind == "raises":
         return finding
     finding = replace(finding, refusal=driver.refusal)
-    fields, last = driver.readout(), driver.describe()[:300]
+    fields, last = driver.readout(), driver.describe()
     if finding.kind == "reads":
+        state = last if len(last) <= _LONGEST_STATE else f"{last[:_LONGEST_STATE]}..."
         plain = _compares_plainly(driver, finding.variable)
-        return replace(finding, detail=f"{finding.detail} (the state is {last})", plain=plain)
+        return replace(finding, detail=f"{finding.detail} (the state is {state})", plain=plain)
     driver.replay(finding.start, finding.word[: finding.earlier])
     driver.label()
-    first, last = difference(driver.readout(), fields) or (driver.describe(), last)
-    return replace(finding, detail=f"{first[:300]} against {last[:300]}")
+    first, last = difference(driver.readout(), fields) or windows(driver.describe(), last)
+    return replace(finding, detail=f"{first} against {last}")

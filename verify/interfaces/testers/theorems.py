@@ -6,7 +6,7 @@ most exp(-nε/K), so n = K log(1/δ)/ε samples certify. Each function here give
 hold, and else says which one is lacking. Counts are rounded up in interval arithmetic.
 
 The paper's variables are bits. For more values, docs/tester-proofs.md proves Theorem 4(a) and (b), Proposition 45 and
-Corollary 10 again. The other statements are not relied on there.
+Corollary 10 again. The other statements certify bits only.
 
 For the audit K is 1 (Theorem 4(a)), so ε = 1/100 and δ = 1/1000 take 100 log 1000 = 690.8 samples:
 
@@ -42,7 +42,6 @@ TESTER_NAMES = {
 }
 TESTERS = tuple(TESTER_NAMES)
 ASTRONOMICAL = 10**300  # stands for any larger count too
-_ABOUT_BITS = "this tester's theorem is about bits, and does not cover variables with more than two values"
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,7 @@ class Goal:
     added_states: bool
     single_start: bool
     support: int | None = None
+    is_live: bool = False
 
     @property
     def m(self) -> int:
@@ -163,9 +163,22 @@ def long_run_coefficient(m: int, mean: Fraction) -> Any:
     return 4 * alpha * (2 * arb(1).exp()) ** (2 / alpha) * arb(m) ** (1 + 2 / alpha)
 
 
+def _law_coefficient(goal: Goal, coefficient: Any) -> Any:
+    """A live object may read an unlisted value, or raise, at a state that no sample meets, and then it is no table of
+    bits. One more than the paper's K covers that (docs/tester-proofs.md, section 8)."""
+    return coefficient + int(goal.is_live)
+
+
+def _lack_of_bits(goal: Goal) -> str | None:
+    if goal.domains.are_bits:
+        return None
+    other = "variables with more than two values" if max(goal.domains.sizes) > 2 else "unlisted readings"
+    return f"this tester's theorem is about bits, and does not cover {other}"
+
+
 def _lack_of_law_checks(goal: Goal) -> str | None:
-    if not goal.domains.are_bits:
-        return _ABOUT_BITS
+    if lack := _lack_of_bits(goal):
+        return lack
     if goal.m < 2:
         return "this tester's theorem needs two variables"
     return None if goal.runs.mean else "this tester's theorem needs geometric runs of a mean above 0"
@@ -177,16 +190,19 @@ def _laws(goal: Goal, lengthen: bool) -> Test:
     if applies and mean:
         # The theorem holds for every α up to mean / m, and K_α is least at α = 2 log(2em).
         useful = min(mean, m * Fraction(2 * float((2 * arb(1).exp() * m).log())).limit_denominator(100))
-        options.append((_samples(goal, long_run_coefficient(m, useful)), mean, "Theorem 2(b)"))
+        options.append((long_run_coefficient(m, useful), mean, "Theorem 2(b)"))
         if goal.single_start:
-            options.append((_samples(goal, m * m * (231504 + 9 * arb(1 + 2 * m).log())), mean, "Theorem 1(a)"))
-            options += [(_samples(goal, 296 * m * m), mean, "Theorem 1(a), by Lemma 38")] * (mean <= 2)
+            options.append((m * m * (231504 + 9 * arb(1 + 2 * m).log()), mean, "Theorem 1(a)"))
+            options += [(296 * m * m, mean, "Theorem 1(a), by Lemma 38")] * (mean <= 2)
     if applies and lengthen and goal.runs.length is None:
         for longer in (Fraction(k * m) for k in range(1, 13) if k * m > mean):
-            coefficient = _real((1 + longer) / (1 + mean)) * long_run_coefficient(m, longer)
-            options.append((_samples(goal, coefficient), longer, "Proposition 44 with Theorem 2(b)"))
+            options.append((long_run_coefficient(m, longer), longer, "Proposition 44 with Theorem 2(b)"))
     calls = goal.setters * (1 + goal.setters - m)  # all setters, at the sample and after each change
-    tests = [_each("laws", samples, calls, 2, Runs(used), theorem) for samples, used, theorem in options]
+    tests = []
+    for coefficient, used, theorem in options:
+        lengthening = _real((1 + used) / (1 + mean))  # by Proposition 44, no mass shrinks by more than this factor
+        samples = _samples(goal, lengthening * _law_coefficient(goal, coefficient))
+        tests.append(_each("laws", samples, calls, 2, Runs(used), theorem))
     lack = _lack_of_law_checks(goal)
     if lack and applies and goal.runs.length is None:
         lack += ", or --lengthen"
@@ -214,7 +230,8 @@ def _ball(goal: Goal, depth: int) -> Test:
         return _each("ball", _samples(goal), calls, depth, goal.runs, None, lack)
     t = ceil(2 * m * (_harmonic(m) - _harmonic(depth - 2)))
     coefficient = (t + 1) * (2 if goal.added_states else t + 4) * _real(1 + 1 / goal.runs.mean) ** t
-    return _each("ball", _samples(goal, coefficient), calls, depth, goal.runs, "Theorem 35, behind Theorem 5(b)")
+    samples = _samples(goal, _law_coefficient(goal, coefficient))
+    return _each("ball", samples, calls, depth, goal.runs, "Theorem 35, behind Theorem 5(b)")
 
 
 def cheapest_ball(goal: Goal, cap: int) -> Test:
@@ -249,8 +266,7 @@ def setup_of(goal: Goal, tester: str, depth: int | None = None, lengthen: bool =
             return _ball(goal, depth) if depth else cheapest_ball(goal, goal.m)
         if tester == "support":
             return _support(goal)
-        lack = "Theorem 39 bounds only D∞, and only up to a constant a_d that nobody knows"
-        lack = lack if goal.domains.are_bits else _ABOUT_BITS
+        lack = _lack_of_bits(goal) or "Theorem 39 bounds only D∞, and only up to a constant a_d that nobody knows"
         return _each(
             "exactness", _samples(goal), _ball_calls(goal, (depth or 2) - 1), depth or 2, goal.runs, None, lack
         )
