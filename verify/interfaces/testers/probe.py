@@ -121,7 +121,7 @@ class Probe:
         self._at = known
         return known
 
-    def call(self, x: Handle, write: Write) -> Handle:
+    def call(self, x: Handle, write: Write, likely: Handle | None = None) -> Handle:
         """A setter's output. One that the tester has seen is remembered, and costs no second call."""
         if y := x.outputs.get(write):
             return y
@@ -134,7 +134,8 @@ class Probe:
         try:
             driver.write(write)
             state = driver.state()
-            if (y := self._held.get(state)) is None:
+            y = likely if likely and state == likely.state else self._held.get(state)  # hashing a state is slower
+            if y is None:
                 label = driver.last_label if driver.rereads else driver.label()
                 y = self._held[state] = Handle(state, label, depth, x, write)
             elif driver.rereads and driver.last_label != y.label:  # the snapshot hides something
@@ -167,7 +168,7 @@ class Probe:
 
     def expect(self, x: Handle, write: Write, expected: Handle) -> None:
         """Require a setter's output to be a held state."""
-        if self.call(x, write) is not expected:
+        if self.call(x, write, expected) is not expected:
             # One walk visits both: out to the state that is expected, back to the sample, and out again.
             back = [undoing(h.parent, h.via) for h in reversed(expected.lineage()) if h.parent]
             start, word = expected.word()
