@@ -44,20 +44,17 @@ ANSWERS = {
     "two states": (lambda: verify.certify("split-corner", **TEST), True, VERDICT),
     "a reading": (lambda: verify.certify(DEAF, **TEST), True, VERDICT),
     "certified": (lambda: verify.certify("record", **TEST), True, VERDICT),
-}
-OF_THREE_VALUES = {
     "three values, two states": (lambda: verify.certify(STICKY, **TEST), True, VERDICT),
     "three values, unlisted": (lambda: verify.certify(UNLISTED, **TEST), True, VERDICT),
     "three values, certified": (lambda: verify.certify(levels(), **TEST), True, VERDICT),
 }
 
 
-@pytest.mark.parametrize("name", ANSWERS | OF_THREE_VALUES)
+@pytest.mark.parametrize("name", ANSWERS)
 def test_each_altered_claim_is_rejected(name):
-    question, complete, keys = (ANSWERS | OF_THREE_VALUES)[name]
+    question, complete, keys = ANSWERS[name]
     document = json.loads(json.dumps(question().certificate()))
-    if name in ANSWERS:
-        Draft202012Validator(verify.schema("certificate")).validate(document)
+    Draft202012Validator(verify.schema("certificate")).validate(document)
     verdict = checker.check(document)
     assert (verdict.accepted, verdict.complete) == (True, complete), verdict
     for path in places(document):
