@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
+from verify.interfaces.excerpts import windows
 from verify.interfaces.live.default_state import difference
 from verify.interfaces.live.driver import Driver
-from verify.interfaces.live.values import windows
 from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.testers.probe import written
 
