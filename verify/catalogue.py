@@ -50,7 +50,9 @@ class Gallery(Result):
             ]
             return Grid(["name", "defaults", "what it is"], rows)
 
-        dags = [[":".join([m.name, *m.parameters]), m.description] for m in self.models if m.kind == "dag"]
+        dags = [
+            [f"{m.name}:{','.join(m.parameters)}".rstrip(":"), m.description] for m in self.models if m.kind == "dag"
+        ]
         return [
             "Interfaces. Give parameters after a colon, as in twist:m=3 or record:m=2,cubes=4.",
             with_defaults("interface"),
@@ -79,7 +81,8 @@ def gallery() -> Gallery:
     """
     models = [Listing(name, "interface", e.defaults, e.description) for name, e in EXHIBITS.items()]
     models += [Listing(name, "dag", {}, description) for name, description in EXAMPLES.items()]
-    models += [Listing(name, "dag", {f.parameter: str(f.example)}, f.description) for name, f in FAMILIES.items()]
+    for name, family in FAMILIES.items():
+        models.append(Listing(name, "dag", {key: str(n) for key, n in family.example.items()}, family.description))
     for name, program in PROGRAMS.items():
         defaults = {key: str(default) for key, (default, _, _) in program.parameters.items()}
         models.append(Listing(name, "program", defaults, program.description))

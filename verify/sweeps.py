@@ -195,8 +195,13 @@ def _latex(cell: Cell) -> str:
 
 
 def _parameters(spec: str) -> dict[str, str]:
-    """A family of DAGs has one parameter, which needs no name."""
-    return split_parameters(spec)[1] if "=" in spec else {"size": spec.partition(":")[2]}
+    """The parameters of a family of DAGs need no names. If it has only one, that is called its size."""
+    if "=" in spec:
+        return split_parameters(spec)[1]
+    from verify.pebbling.families import FAMILIES, parameters_of
+
+    name, _, text = spec.partition(":")
+    return parameters_of(spec) if name in FAMILIES and len(FAMILIES[name].example) > 1 else {"size": text}
 
 
 def ranges_in(subject: object, options: Mapping[str, object]) -> tuple[dict[str, list[Fraction]], ...]:
