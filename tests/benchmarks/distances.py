@@ -1,9 +1,10 @@
 """Time `verify distance` beside the Z3 baseline, both as whole commands.
 
-usage: python -m tests.benchmarks.distances [CASES.json] [--hard] [--seed N] [--only TEXT] [--limit SECONDS]
+usage: python -m tests.benchmarks.distances [CASES.json] [--hard | --values] [--seed N] [--only TEXT] [--limit SECONDS]
 
 With no file, the instances are made afresh from the seed. By default Z3 is stopped at 31 times our time, or 12 s.
---hard takes instances at the edge of our reach, which are far past Z3's, and runs no baseline.
+--hard takes instances at the edge of our reach, which are far past Z3's, and runs no baseline. Nor does --values,
+whose variables have more than two values.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import verify
-from tests.benchmarks.instances import planted, random_table
+from tests.benchmarks.instances import loggers, planted, planted_values, random_table
 from tests.benchmarks.timing import apart, print_head, print_row, ratio, run_module
 from verify.interfaces.formats.documents import to_document
 
@@ -23,6 +24,15 @@ QUESTIONS = {"distance_added": ("D∞", "--added-states"), "distance": ("D", "--
 
 def of_gallery(name):
     return to_document(verify.read_interface(name))
+
+
+def with_values(seed):
+    chain = partial(loggers, 3, 6, unset_is_listed=True)
+    return [
+        {"name": "planted-3x4x5x6-n36000-c100", "interface": partial(planted_values, seed, (3, 4, 5, 6), 36_000, 100)},
+        {"name": "loggers-3x6-uniform", "interface": partial(chain, fresh=False)},
+        *({"name": f"loggers-3x6-mean{mean}", "interface": chain, "run_mean": mean} for mean in (6, 2)),
+    ]
 
 
 def fresh(seed, hard):
@@ -77,6 +87,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", nargs="?", type=Path)
     parser.add_argument("--hard", action="store_true")
+    parser.add_argument("--values", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="the instances whose name contains this")
     parser.add_argument("--limit", type=float, default=60)
@@ -84,6 +95,8 @@ def main():
     options = parser.parse_args()
     both, makers = dict.fromkeys(QUESTIONS, True), fresh(options.seed, options.hard)
     cases = [{"name": name, "interface": make} | both for name, make in makers.items()]
+    if options.values:
+        cases, options.hard = [case | both for case in with_values(options.seed)], True
     print_head(
         "instance", "distance", "answer", "checked", "seconds", "MB", *["Z3 seconds", "ratio"] * (not options.hard)
     )

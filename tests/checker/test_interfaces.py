@@ -70,6 +70,8 @@ def _is_true(certificate):
     model = problem["interface"] | {"variables": len(verify.read_interface(problem["interface"]).variables)}
     runs = {key: problem[key] for key in ("run_mean", "run_length") if key in problem}
     placement = {name: (spot["cube"], spot["label"]) for name, spot in certificate["placement"].items()}
+    if problem.get("fewest"):
+        return len(list(brute.changed(model, placement))) == certificate["changes"] == int(certificate["lower"])
     value = verify.distance(model, added_states=problem["added_states"], engine="sat", **runs).value
     return value == Fraction(certificate["lower"]) == brute.disagreement(model, brute.measure(model, **runs), placement)
 

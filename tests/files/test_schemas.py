@@ -162,7 +162,9 @@ def test_certificates_fit_also_with_a_later_kind_of_proof(source, name):
     for path in places(certificate["proof"], ("proof",)):
         if path[-1] == "kind":
             judge.validate(altered(certificate, path[:-1], {"kind": "later", "steps": "other"}))
-            assert not judge.is_valid(altered(certificate, path[:-1], {"kind": "tree" if len(path) == 3 else "labels"}))
+            assert not judge.is_valid(
+                altered(certificate, path[:-1], {"kind": "tree" if source is test_interfaces else "labels"})
+            )
 
 
 def test_a_replay_and_a_later_question_fit():

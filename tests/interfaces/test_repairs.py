@@ -124,7 +124,7 @@ def test_a_timeout_is_never_called_infeasible_or_exact():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"keep": "verbos"}, "no variable 'verbos'; did you mean"),
+        ({"keep": "verbos"}, "no variable 'verbos' .did you mean"),
         ({"keep": 3.5}, "keep"),
         ({"against": job}, "it is no record"),
         ({"against": "record:m=3"}, "its variables are"),
@@ -134,3 +134,11 @@ def test_a_timeout_is_never_called_infeasible_or_exact():
 def test_bad_options_name_the_cause(options, cause):
     with pytest.raises(verify.InputError, match=cause):
         verify.complete(job, **options)
+
+
+def test_numbered_states_come_with_the_writes_that_reach_them():
+    wordy = job.with_options(state=lambda it: (it.debug, it.optimize, it.verbose, "padding" * 10))
+    text = " ".join(str(verify.distance(wordy)).split())
+    assert "is reached by" in text
+    assert "s0 (fresh) s1 debug = True" in text
+    assert "is reached by" not in str(verify.distance(job))

@@ -14,8 +14,7 @@ from verify.rendering.report import ROWS, show
 _HELP = f"""Write the nearest lawful record as a model: to FILE, or else to the standard output.
 
 With --fewest, --keep or --against, the repair is printed as rules, and only -o writes the model. {MODEL_HELP} Exits 3
-if
-the record is only the best found so far, and 1 if no record keeps what --keep names."""
+if the record is only the best found so far, and 1 if no record keeps what --keep names."""
 
 
 @click.command(
@@ -40,9 +39,7 @@ def command(path: str | None, **flags: Any) -> int:
     solving = Solving(flags)
     result = solving.ask(verify.complete, {"complete": True})
     has_record = bool(result.placement)
-    if path is not None and has_record:
-        verify.write_interface(result.model, path)
-    elif not has_record:
+    if not has_record:
         output = replace(output, plot=None)
     if prints_model and has_record and (output.as_csv or output.text(result) is None):
         emit(WRITERS[".csv" if output.as_csv else ".json"](result.model))
@@ -50,5 +47,7 @@ def command(path: str | None, **flags: Any) -> int:
         code = output.write_files(result)
     else:
         code = output.deliver(result)
+    if path is not None and has_record:  # after the report, which a format's refusal should not take away
+        verify.write_interface(result.model, path)
     solving.export(result)
     return code

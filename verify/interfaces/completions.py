@@ -188,9 +188,10 @@ class Completion(Distance):
             self._setting() if self._solved.is_plain and not self.best else self._setting("This is for records")
         )
         blocks += self._rule_blocks(limit)
-        if self._is_scored and limit is None:  # one who wants every line gets the entries too
-            blocks += self._changes(limit)[1:]
-        return [*blocks, *self._reasons(None if limit is None else 1), *self._state_blocks(limit)]
+        if limit is not None:
+            return [*blocks, *self._reasons(1), *self._legend([], 1), *self._state_blocks(limit)]
+        blocks += self._changes(None)[1:] if self._is_scored else []  # one who wants every line gets the entries too
+        return [*blocks, *self._reasons(), *self._legend(self._changed, None), *self._state_blocks(None)]
 
     def _rule_blocks(self, limit: int | None) -> list[Block]:
         if not self._is_scored:

@@ -18,7 +18,7 @@ from verify.interfaces.objective import Objective
 from verify.interfaces.problem import Core, Placement, Problem
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
-from verify.rendering.report import FORMAT, Block, Cell, shortened
+from verify.rendering.report import FORMAT, Block, Cell, Grid, shortened
 from verify.runtime.anytime import Ending
 
 
@@ -220,7 +220,27 @@ class Distance(AboutState, Checkable):
         blocks: list[Block] = [self._headline(with_decimal), self._setting()]
         if self.violation_rate is None:
             return blocks
-        return [*blocks, *self._changes(limit), *self._reasons(), *self._state_blocks(limit)]
+        shown = sorted(self._changed, key=self._problem.weight, reverse=True)[:limit]
+        return [
+            *blocks,
+            *self._changes(limit),
+            *self._reasons(),
+            *self._legend(shown, None),
+            *self._state_blocks(limit),
+        ]
+
+    def _legend(self, entries: list[int], cores: int | None) -> list[Block]:
+        """Which states these entries and the first cores speak of, if they are only numbered."""
+        interface, problem = self._sampling.interface, self._problem
+        if not interface._origins:
+            return []
+        state_at = {position: x for x, position in enumerate(self._positions)}
+        states = {x for core in self._cores[:cores] for entry in core for x in problem.effect(entry)[:2]}
+        for x, y, i, a in map(problem.effect, entries):
+            is_listed = a < problem.domains.sizes[i]
+            states |= {x, y, state_at.get(problem.domains.written(self._positions[x], i, a), x) if is_listed else x}
+        rows = [[name := interface.states[x], interface._origins[name]] for x in sorted(states)]
+        return [Grid(["state", "is reached by"], rows)] if rows else []
 
     def _setting(self, subject: str = "This is the distance") -> str:
         problem, which = self._problem, "with added states" if self.added_states else "on the same states"

@@ -24,7 +24,7 @@ def placement_of(given: Interface, repair: Interface) -> Placement:
         state = quoted(repair.states[min(failing)])
         raise InputError(f"it is no record, since a law fails at state {state}; `verify laws` shows why")
     positions, bits = _positions(given, repair), given._domains.bits
-    named = dict(zip(repair.states, positions, strict=True)) if _has_names(given) and _has_names(repair) else {}
+    named = dict(zip(repair.states, positions, strict=True)) if not (given._origins or repair._origins) else {}
     placement = {x: named[state] for x, state in enumerate(given.states) if state in named}
     cubes = {x: position >> bits for x, position in placement.items()}
     cubes = _start_cubes(given, repair, positions) | cubes
@@ -51,11 +51,6 @@ def placement_of(given: Interface, repair: Interface) -> Placement:
         taken.add(spot)
         placement[x] = spot + (copies[spot] * len(repair.states) << bits)
     return [placement[x] for x in range(len(given.states))]
-
-
-def _has_names(table: Interface) -> bool:
-    """A live object's states are only numbered where they are too long to show."""
-    return table._shown is None or any(state != f"s{x}" for x, state in enumerate(table.states))
 
 
 def _start_cubes(given: Interface, repair: Interface, positions: Placement) -> dict[int, int]:

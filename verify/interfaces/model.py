@@ -44,6 +44,8 @@ class Interface:
     values: tuple[tuple[Value, ...], ...] | None = None
     unlisted: tuple[tuple[int, int, str], ...] = ()
     _shown: tuple[tuple[str, ...], ...] | None = field(default=None, compare=False, kw_only=True)  # as in Python
+    # If a live object's states are only numbered, the writes that reach each.
+    _origins: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
     notes: tuple[str, ...] = field(default=(), init=False, compare=False)  # on how its file was read
 
     def __post_init__(self) -> None:

@@ -18,6 +18,8 @@ from verify.interfaces.model import Interface
 from verify.interfaces.notation import has_symbols
 from verify.interfaces.problem import Placement, Problem
 
+_MOST_NAMED = 4  # states in a rule
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -101,6 +103,8 @@ class _Conditions:
         condition = " and ".join(text for _, text in sorted(parts))
         if matching == len(states):
             return f"when {condition}" if condition else "everywhere"
-        if len(states) == 1:
-            return f"at {interface.states[states[0]]}"
+        names, origins = [interface.states[x] for x in states[: _MOST_NAMED + 1]], interface._origins
+        listed = ", ".join(f"{name} [{origins[name]}]" if origins else name for name in names)
+        if len(states) == 1 or (len(states) <= _MOST_NAMED and len(listed) <= 60):
+            return f"at {listed}"
         return f"at {len(states):,} of the {matching:,} states" + f" where {condition}" * bool(condition)

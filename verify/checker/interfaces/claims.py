@@ -91,7 +91,8 @@ def _check_bounds(certificate: dict[str, Any], lower: Fraction) -> Fraction:
 def _require_no_record(certificate: dict[str, Any], statuses: tuple[str, ...]) -> None:
     require(certificate.get("status") in statuses, "the status does not fit the bounds")
     absent = [certificate.get(key) for key in ("placement", "model", "changes", "disagreement", "best")]
-    require(absent == [None] * 5 and certificate.get("disagreements") == [], "a record is given with no upper bound")
+    is_empty = absent == [None] * 5 and "placement" in certificate and certificate.get("disagreements") == []
+    require(is_empty, "a record is given with no upper bound")
 
 
 def _check_unmeasured(certificate: dict[str, Any], table: Table, lower: Fraction) -> tuple[bool, str]:

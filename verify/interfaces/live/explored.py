@@ -10,7 +10,7 @@ from verify.interfaces.domains import Domains
 from verify.interfaces.law_checks import REFUSED, UNTRIED, Columns, unlawful_among
 from verify.interfaces.live.default_state import Readout, Shown
 from verify.interfaces.live.description import Description
-from verify.interfaces.live.driver import Driver, fault_text
+from verify.interfaces.live.driver import Driver, fault_text, spelled_word
 from verify.interfaces.live.variables import UNLISTED, Fault, Word, Write
 from verify.interfaces.minimising import classes, note_merging, representatives
 from verify.interfaces.model import Interface
@@ -76,6 +76,12 @@ class Explored:
 
     def readout(self, x: int) -> Readout:
         return {path: shown for path, shown in (self.readouts[0] | self.readouts[x]).items() if shown}
+
+    def origin(self, x: int) -> str:
+        """The writes that reach a state, for people."""
+        (start, word), subject = self.origins[x], self.subject
+        steps = [f"start {start}"] * (len(subject._makers) > 1) + [spelled_word(subject, word)] * bool(word)
+        return "; ".join(steps) or "(fresh)"
 
     @cached_property
     def writes(self) -> list[Write]:
@@ -151,13 +157,15 @@ class Explored:
             raise InputError(f"{what} are undefined, since {cause}{advice}")
         variables, unlisted = subject._variables, tuple((x, i, text) for (x, i), text in sorted(self.unlisted.items()))
         domains = Domains(tuple(len(v.choices) for v in variables), frozenset(i for _, i, _ in unlisted))
+        names = self.names
         return Interface(
             tuple(variable.name for variable in variables),
-            self.names,
+            names,
             tuple(domains.label(map(min, label, domains.sizes)) for label in self.labels),
             tuple(tuple(moves[write] for moves in self.moves) for write in self.writes),
             tuple(self.start.get(x, Fraction(0)) for x in range(len(self.labels))),
             None if domains.are_bits else tuple(variable.in_files for variable in variables),
             unlisted,
             _shown=subject._table._shown if subject._table else subject._texts,
+            _origins={} if list(names) == self.descriptions else {s: self.origin(x) for x, s in enumerate(names)},
         )

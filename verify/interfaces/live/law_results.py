@@ -38,9 +38,7 @@ class LiveWording(Wording):
         return f"[{text}]" if len(writes) > 1 else text
 
     def origin(self, x: int) -> str:
-        (start, word), subject = self._found.origins[x], self._found.subject
-        steps = [f"start {start}"] * (len(subject._makers) > 1) + [spelled_word(subject, word)] * bool(word)
-        return "; ".join(steps) or "(fresh)"
+        return self._found.origin(x)
 
     def lead(self, x: int) -> str:
         origin = self.origin(x)
