@@ -36,7 +36,7 @@ def built(tmp_path, monkeypatch):
         monkeypatch.setitem(sys.modules, name, module)
         return module
 
-    def build(body, width=128, step="k + LIMIT"):
+    def build(body, width=128, step="k + LIMIT", word=64):
         load("lender", f"LIMIT = 7\ndef step(k):\n    return {step}\ndef twice(f, k):\n    return f(f(k))\n")
         kernel = load("sample", f"{HEAD}def entry(data, k):\n    a, b = data.masks[0], data.masks[1]\n    {body}\n")
 
@@ -45,7 +45,7 @@ def built(tmp_path, monkeypatch):
         def record(a, b):
             return Record(native.Column(width, True, [a, b, *constants], 4), native.Column(8, False, [-3], 1))
 
-        native_code = native.compiled(kernel, width, data=record(0, 0))
+        native_code = native.compiled(kernel, width, word, data=record(0, 0))
         return lambda a, b, k: kernel.entry(Record([a, b, *constants], [-3]), k), lambda a, b, k: native_code.entry(
             record(a, b), k
         )
@@ -63,10 +63,16 @@ def built(tmp_path, monkeypatch):
         "return twice(step, k) - twice(scaled, k + 1)",
     ],
 )
-def test_compiled_code_means_what_python_does(built, body):
-    plain, native_code = built(body)
+@pytest.mark.parametrize("word", [64, 128])
+def test_compiled_code_means_what_python_does(built, body, word):
+    plain, native_code = built(body, word=word)
     for arguments in [(3, 5, 0), (1 << 127 | 6, 2, 4), (1 << 70, 3 << 70, 7), (2, 1 << 127 | 2, -2), (2, 6, 5)]:
         assert native_code(*arguments) == plain(*arguments), arguments
+
+
+def test_a_wide_word_holds_numbers_past_64_bits(built):
+    _, native_code = built("return (k << 70) * data.small[0] + 1", word=128)
+    assert native_code(1, 1, 5) == -15 * 2**70 + 1
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import random
 from contextlib import suppress
 from heapq import heappop, heappush
-from itertools import count, product
+from itertools import product
 
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import regress, trusted
@@ -102,7 +102,7 @@ def highest_tolls(rules, order):
         labels, closed = closure(rules.until(v), [])
         if closed:
             return [*tolls, {"node": v, "transfers": None, "labels": labels}]
-        least = next(t for t in count() if not closure(rules.until(v), [(0, t + 1)])[1])
+        least = regress(rules.until(v), True)[0][1]
         tolls.append({"node": v, "transfers": least, "labels": closure(rules.until(v), [(0, least)])[0]})
         rules.node_bounds[v] = rules.beyond_loads(v, least)
     return tolls
@@ -141,7 +141,7 @@ def random_wavefronts(game, rng):
 def test_no_wavefronts_prove_too_much():
     raised = 0
     for seed in SEEDS:
-        dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5))
+        dictionary = weighted_brute.random_game(seed, (NODES + 3, NODES + 5), extreme=seed % 5 == 0)
         if not (game := trusted(dictionary)).trivially_infeasible:
             rng, points = random.Random(seed), regress(WeightedBackwardSteps(game), True)
             floors = [proved_bound(game, random_wavefronts(game, rng)) for _ in range(8)]

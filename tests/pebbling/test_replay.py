@@ -29,8 +29,8 @@ TREE = ["load t0_0", "load t0_1", "compute t1_0", "store t1_0"]
 def orders():
     """Seeded games, each with an order that may repeat nodes, and the fewest transfers that it allows."""
     found = []
-    for seed in range(240):
-        game, rng = inner(dictionary := brute.random_game(seed, (5, 6))), random.Random(seed)
+    for seed in range(300):
+        game, rng = inner(dictionary := brute.random_game(seed, (5, 6), extreme=seed >= 240)), random.Random(seed)
         done, order = set(game.given), []
         while len(done) < len(game.parents):
             again = game.rules.recompute and rng.random() < 0.25

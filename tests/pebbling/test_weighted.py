@@ -28,6 +28,7 @@ from verify.pebbling.engines.searching.search import Effort, Search
 @cache
 def solved():
     games = [brute.random_game(seed, (4, 6)) for seed in range(720)]
+    games += [brute.random_game(seed, (4, 5), extreme=True) for seed in range(240)]
     return [(game, brute.frontier(game)) for game in games]
 
 
@@ -119,7 +120,7 @@ def by_single_steps(dictionary):
 @cache
 def larger_games():
     """Past brute force, single steps back are the reference. These use the rarer lemmas far more often."""
-    games = (brute.random_game(seed, (7, 8)) for seed in range(240))
+    games = (brute.random_game(seed, (7, 8), extreme=seed >= 240) for seed in range(360))
     return [(game, by_single_steps(game)) for game in games if not inner(game).is_trivially_infeasible]
 
 
@@ -163,7 +164,7 @@ def test_heuristics_are_legal_and_wavefronts_are_true():
 
 
 def test_frontiers_and_capacities_are_right_and_certified():
-    for game, points in solved()[:72]:
+    for game, points in solved()[:72] + solved()[-24:]:
         result = frontier(game, weighted=True)
         assert (result.costs, result.status) == (points, "exact" if points else "infeasible"), game
         assert verify.check(json.loads(json.dumps(result.certificate()))).complete, game
@@ -184,7 +185,7 @@ def test_weights_of_one_reproduce_the_reference_answers(shared):
 
 
 def test_equal_weights_scale_the_frontier_up_to_the_largest():
-    game, big = of_family("bitrev:8", 3, 1, "stream"), 10**12
+    game, big = of_family("bitrev:8", 3, 1, "stream"), 2**63
     result = frontier(weighted(game, big, big) | {"context": 4 * big - 1, "memory": big}, weighted=True)
     assert result.costs == [(c * big, t * big) for c, t in frontier(game).costs]
     assert verify.check(result.certificate()).complete

@@ -76,7 +76,7 @@ def test_a_hyperdag_is_weighted_only_by_named_columns(file):
         weights(path, cost_from="node:3")
 
 
-@pytest.mark.parametrize("size", ["7,7", 0, -2, 1.5, True, [3], "nan", 10**13])
+@pytest.mark.parametrize("size", ["7,7", -1, -2, 1.5, True, [3], "nan", 2**63 + 1])
 def test_a_bad_size_matters_only_with_weights(size):
     dag = {"nodes": [{"id": "a", "size": size}, "b"], "edges": [["a", "b"]]}
     assert verify.frontier(dag, 2).costs == [(1, 2)]
@@ -93,7 +93,7 @@ def test_a_bad_size_matters_only_with_weights(size):
         ("node,size\nx0,3\nx0,4\n", "line 3: node 'x0' is repeated"),
         ("node,size\nx0,1,200\n", "line 2: 3 cells"),
         ("node,size,size\nx0,1,2\n", "the column 'size' is repeated"),
-        ("node,cost\nx1,0\n", "cost of node 'x1': must be at least 1"),
+        ("node,cost\nx1,-1\n", "cost of node 'x1': must be at least 0"),
     ],
 )
 def test_a_bad_table_is_named(file, text, message):

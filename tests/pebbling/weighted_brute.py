@@ -20,8 +20,11 @@ def least_room(game):
     return context, max(ends) if game["inputs"] == "memory" else 0
 
 
-def random_game(seed, nodes=(1, 6)):
-    """Each 24 seeds in a row have every combination of rules. The capacities are mostly tight."""
+def random_game(seed, nodes=(1, 6), extreme=False):
+    """Each 24 seeds in a row have every combination of rules. The capacities are mostly tight.
+
+    An `extreme` game has weights of 0, or near 2^63, or both.
+    """
     sliding, recompute, bounded = (bool(seed // 3 >> k & 1) for k in range(3))
     most = max(nodes[0], nodes[1] - (not bounded))  # brute force is slow to try every blue set
     rng, game = random.Random(seed), brute.random_game(seed, (nodes[0], most))
@@ -31,10 +34,15 @@ def random_game(seed, nodes=(1, 6)):
     sizes = rng.choice([[1, 2], [1, 2, 3], [1, 1, 2, 5], [2, 3, 4, 7], [3, 4], range(10, 60)])
     game["sizes"] = {v: rng.choice(sizes) for v in game["nodes"]}
     game["costs"] = {v: rng.choice([1, 1, 2, 5]) for v in game["nodes"]}
+    if extreme:
+        sizes = rng.choice([sizes, [size * (2**63 // 60) - rng.randrange(2) for size in sizes], [1, 2**62, 2**63]])
+        costs, zeros = rng.choice([[1, 2, 5], [1, 2**63 - 1, 2**63]]), rng.choice([0, 0.2, 0.2, 0.4, 0.8])
+        game["sizes"] = {v: rng.choice(sizes) * (rng.random() >= zeros) for v in game["nodes"]}
+        game["costs"] = {v: rng.choice(costs) * (rng.random() >= 0.4) for v in game["nodes"]}
     game["inputs"] = ("memory", "stream", "free")[seed % 3]
     game["sliding"], game["recompute"] = sliding, recompute
     context, memory = least_room(game)
-    game["context"] = context + rng.choice([-1, *[0] * 8, *[rng.randint(0, max(sizes))] * 4])
+    game["context"] = max(0, context + rng.choice([-1, *[0] * 8, *[rng.randint(0, max(sizes))] * 4]))
     game["memory"] = max(0, memory + rng.randint(-1, rng.choice([1, 2]) * max(sizes))) if bounded else None
     return game | {"weighted": True}
 

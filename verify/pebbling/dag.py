@@ -19,7 +19,7 @@ Attributes: TypeAlias = dict[str, dict[int, object]]  # for each name, its value
 
 MAX_NODES = 1_000_000
 MAX_EDGES = 4_000_000
-MAX_WEIGHT = 10**12
+MAX_WEIGHT = 2**63
 MAX_DEFAULTS = 200  # attributes that a file gives to every node at once
 UNDIRECTED = "the graph is undirected, so it does not say which value is computed from which"
 CONDITIONAL = "is conditional, so it may not be taken, but all of a DAG is run; keep only the branch that runs"
@@ -137,11 +137,11 @@ def is_given(value: object) -> bool:
 def weights_of(dag: Dag, key: str, values: Mapping[int, object]) -> dict[int, int]:
     weights = {}
     for v, value in values.items():
-        if type(value) is int and 1 <= value <= MAX_WEIGHT:
+        if type(value) is int and 0 <= value <= MAX_WEIGHT:
             weights[v] = value
             continue
         with located(f"{key} of node {quoted(dag.names[v])}"):
-            weights[v] = whole(value, 1, MAX_WEIGHT)
+            weights[v] = whole(value, 0, MAX_WEIGHT)
     return weights
 
 

@@ -9,7 +9,7 @@ from verify.exact import Number, whole
 from verify.reading.arguments import flag, require_choice
 
 INPUTS = ("memory", "stream", "free")
-MAX_SLOTS = 10**18
+MAX_SLOTS = 10**30  # far more than all sizes of a DAG together
 _INPUT_WORDS = {"memory": "inputs in memory", "stream": "streamed inputs", "free": "computed inputs"}
 
 

@@ -41,7 +41,7 @@ Position = tuple[int, int]
 StepBack = tuple[int, int, int, int, int]  # the bit of the node made (0 if none), red and blue before, and the cost
 
 MAX_NODES = 20_000  # the masks of ancestors grow with its square
-_LABEL = re.compile(r"([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,18}) ([0-9]{1,18})")
+_LABEL = re.compile(r"([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,40}) ([0-9]{1,40})")
 
 
 def bits(mask: int) -> list[int]:

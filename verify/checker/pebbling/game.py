@@ -117,7 +117,7 @@ def read_game(problem: dict[str, Any], context: int) -> tuple[Game, dict[str, in
 
 def _read_weights(dag: dict[str, Any], key: str, index: dict[str, int]) -> list[int]:
     require(field(dag, key, dict).keys() == index.keys(), f"the {key} are not those of the nodes")
-    return integers([dag[key][name] for name in index], 1, None, f"the list of {key}")
+    return integers([dag[key][name] for name in index], 0, None, f"the list of {key}")
 
 
 def _node(name: Any, index: dict[str, int]) -> int:

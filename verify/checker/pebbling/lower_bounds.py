@@ -71,6 +71,7 @@ def wavefront_bound(game: Game, wavefronts: list[Any]) -> list[Cost]:
     no sources in memory. The paths share nothing but their last nodes, so no value is counted twice.
     With weights they may share a value: each path takes a part of every value on it but the last, as large as the
     smallest has left, and no part is counted twice. A game that does compute something twice pays some cost again.
+    That is not the cost of a value of size 0, which could as well have stayed in context.
     """
     n, left = len(game.parents), shares(game)
     widths = [0]
@@ -96,7 +97,7 @@ def wavefront_bound(game: Game, wavefronts: list[Any]) -> list[Cost]:
     if game.memory is not None and max(widths) > game.context + game.memory:
         once = []
     given = set(game.given)
-    again = min((cost for v, cost in enumerate(game.costs) if v not in given), default=1)
+    again = min((cost for v, cost in enumerate(game.costs) if v not in given and game.sizes[v]), default=1)
     return pareto(once + [(calls + again, transfers)] * game.recompute)
 
 

@@ -40,7 +40,7 @@ from .weighted import covers, total
 State = tuple[int, int, int, int]
 Wait = tuple[int, int, int]  # a value is not used strictly between these two steps; and its size
 
-_LABEL = re.compile(r"([0-9]{1,9}) ([0-9]{1,9}) ([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,30})")
+_LABEL = re.compile(r"([0-9]{1,9}) ([0-9]{1,9}) ([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,40})")
 
 
 def _waiting(waits: Sequence[Wait], steps: int) -> list[int]:

@@ -3,9 +3,16 @@
 Here a compute may need several values to leave, and the choice among them is a knapsack. If it lacks 5 units beside
 values of sizes 2, 3 and 6, then either the 6 was loaded after it, or the 2 and the 3. Also, the room that a compute
 leaves may be too small for two values to trade places. So each lemma is argued again. Take a game that reaches a
-position. The first four lemmas turn it into one that costs no more and ends with one of the steps of this module. The
+position. The lemmas 0 to 4 turn it into one that costs no more and ends with one of the steps of this module. The
 fifth raises the heuristic.
 
+A step may cost nothing, so it is not by its cost that a game, followed backwards, comes to its start. But no lemma adds
+a compute or an arrival, and what is left before a step has fewer of those, or as many and fewer transfers. So each game
+is a finite path of steps, and a cycle of free steps among the labels hides none.
+
+0. *Values of size 0* may stay red from their first compute or arrival, or from the start if they are in memory, to
+   their last use. A slide over one saves no room, so it may be a plain compute. So none is computed twice, and none is
+   loaded after a compute. Nor is one in a minimal set below, as it makes no room.
 1. *No dead pebbles.* Leaving out a pebble that is never used again, with the move that made it, only lowers the sizes
    held and the costs. So after the last compute, moves concern the values of the position alone, and a sink is emitted
    at once.
@@ -17,10 +24,11 @@ fifth raises the heuristic.
    of the stores after the last load, all go before it but a minimal set of those that need the room of its blue copy.
    That load and these stores are one step.
 4. *Forced steps.* Let v be an ancestor of nothing in the position, and let its compute fit with no transfer. If its
-   predecessors are all red, leave out all moves of v, and make it last. If v is only red, and the predecessors that are
-   not are together no larger than v, they can stand in for it from its last compute on: wherever it is held, stored or
-   loaded, they fit and cost no more. A source in memory that is an ancestor of nothing can be loaded last, provided
-   that memory has room for the position and all its ancestors; else its red copy may be what frees memory for a while.
+   predecessors are all red or of size 0, leave out all moves of v, and make it last. If v is only red, and the
+   predecessors that are not are together no larger than v, they can stand in for it from its last compute on: wherever
+   it is held, stored or loaded, they fit and cost no more. A source in memory that is an ancestor of nothing can be
+   loaded last, provided that memory has room for the position and all its ancestors; else its red copy may be what
+   frees memory for a while.
 5. *Bounds of single nodes*, which a certificate lists as "tolls". A game that reaches a position has computed each of
    its nodes and their ancestors. Cut down to the first compute of one of them, w, it is a game that moves ancestors of
    w alone. So if labels show that every such game takes some number of transfers, these come on top of the loads and
@@ -64,6 +72,7 @@ class WeightedBackwardSteps(BackwardSteps):
         self.cost = lru_cache(1 << 18)(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
+        self.sized = sum(1 << v for v, size in enumerate(game.sizes) if size)
         self.node_bounds: dict[int, int] = {}  # the transfers that computing a node takes, past one load of each source
 
     def until(self, v: int) -> "WeightedBackwardSteps":
@@ -121,12 +130,12 @@ class WeightedBackwardSteps(BackwardSteps):
     def choices(self, red: int, blue: int) -> Iterator[StepBack]:
         above, counted = self.above(red | blue), ~self.emitted
         lazy = self.size((red | blue) & counted) <= self.memory
-        for v in () if lazy else bits(red):
+        for v in () if lazy else bits(red & self.sized):
             for stores in covers(self.size, blue & counted & ~v, self.size((blue | v) & counted) - self.memory):
                 if self.fits(red | stores):
                     yield 0, (red | stores) ^ v, blue & ~stores | v, 0, self.size(stores | v)
         for v in bits((red | blue) & ~self.stored):
-            repeatable = self.game.recompute and not v & self.streamed
+            repeatable = self.game.recompute and v & self.sized & ~self.streamed
             if (v & above and not repeatable) or not self._in_turn(v, above | red | blue):
                 continue
             parents = self.parents[v.bit_length() - 1]

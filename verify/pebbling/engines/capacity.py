@@ -118,9 +118,9 @@ class CapacitySearch:
         hopeless: dict[int, bool] = {}  # and whether for lack of memory
         while effort.spent < min(limit, effort_limit(self._game)):
             doubtful = range(self.known.lower, self.known.upper or 0)
-            low = len(doubtful) // 2 if self._game.weights else 0
+            low = max(0, doubtful.stop - doubtful.start) // 2 if self._game.weights else 0
             if not (sizes := {*doubtful[low : low + 1], *doubtful[-1:]} - hopeless.keys()):
-                if any(hopeless.get(size) for size in doubtful):
+                if any(full and size in doubtful for size, full in hopeless.items()):
                     raise MemoryError
                 return
             searches = {

@@ -1,6 +1,5 @@
 """Lower bounds with their proofs, as engines hand them over and as certificates hold them."""
 
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -22,9 +21,13 @@ def cost_json(cost: Cost) -> dict[str, Any]:
     return {"calls": cost[0], "transfers": cost[1]}
 
 
+def _unpacked(data: bytes, size: int) -> list[int]:
+    return [int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)]
+
+
 @dataclass(frozen=True)
 class LabelSet:
-    """The labels that a search has expanded, packed: each is two masks of `size` bytes and two `cost_code` integers.
+    """The labels that a search has expanded, packed: each is two masks of `size` bytes and two costs of `cost_size`.
 
     `effort` counts the steps that the search tried, and that the checker will try again.
     """
@@ -32,14 +35,13 @@ class LabelSet:
     size: int
     positions: bytes
     costs: bytes
-    cost_code: str
+    cost_size: int
     kind: str
     automorphisms: Sequence[Sequence[int]]
     effort: int
 
     def lines(self) -> list[str]:
-        data, size, costs = self.positions, self.size, array(self.cost_code, self.costs)
-        masks = [int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)]
+        masks, costs = _unpacked(self.positions, self.size), _unpacked(self.costs, self.cost_size)
         return [f"{masks[k]:x} {masks[k + 1]:x} {costs[k]} {costs[k + 1]}" for k in range(0, len(costs), 2)]
 
 

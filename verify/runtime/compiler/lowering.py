@@ -4,10 +4,11 @@ A *kernel* is a module of plain Python that runs as it is for small jobs, and co
 the syntax tree of each function, and writes one LLVM instruction or so for each node. With masks of 256 bits,
 `count(a & ~b)` becomes a `xor`, an `and` and a `ctpop` on the type `i256`.
 
-A kernel keeps to a small part of Python, and anything else is a TypeError. Its values are *numbers* of 64 bits, which
+A kernel keeps to a small part of Python, and anything else is a TypeError. Its values are *numbers* of one word, which
 truth values are too; *masks*, which never mix with numbers; *columns* of either, whose bounds it minds itself; and
 *records* of columns and numbers. A variable keeps its kind, and `and` and `or` give a truth value. It may import
 functions that keep to the same part, and pass a function as an argument: the callee is then compiled for that one.
+A word has 64 bits or 128, and a mask no fewer.
 numba could compile the same source, but takes several times longer at it than most searches last.
 """
 
@@ -33,7 +34,7 @@ Kind: TypeAlias = str | Entries | Record | Callable[..., Any]  # each function i
 NUMBER, MASK = "number", "mask"
 MOST_RESULTS = 8
 
-_WORD = ir.IntType(64)
+_NATIVE = ir.IntType(64)  # what a caller from outside passes, whatever the word
 _BUILT_IN = ("min", "max", "count", "lowest", "highest", "scrambled")
 _BITWISE = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.Add: "add"}
 _ARITHMETIC = _BITWISE | {ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl", ast.RShift: "ashr"}
@@ -59,11 +60,16 @@ def origins(names: dict[str, Any]) -> list[tuple[bytes, dict[str, int]]]:
     ]
 
 
+def _alignment(address: Any) -> int | None:
+    """Wider integers lie in arrays that are aligned to 8 bytes only."""
+    return 8 if getattr(address.type.pointee, "width", 0) > 64 else None
+
+
 class Lowering:
     """An LLVM module with the functions that are asked for. Each writes its results to a last argument."""
 
-    def __init__(self, width: int) -> None:
-        self.module, self.mask = ir.Module(), ir.IntType(width)
+    def __init__(self, width: int, word: int) -> None:
+        self.module, self.mask, self.word = ir.Module(), ir.IntType(width), ir.IntType(word)
         self._trees: dict[str, ast.Module] = {}
         self._done: dict[tuple[FunctionType, tuple[Kind, ...]], tuple[Any, list[Kind]]] = {}
 
@@ -75,13 +81,14 @@ class Lowering:
     def type_of(self, kind: Kind) -> Any:
         if isinstance(kind, Entries):
             return (ir.IntType(kind.bits) if kind.bits else self.mask).as_pointer()
-        return self.mask if kind == MASK else _WORD.as_pointer() if isinstance(kind, tuple) else _WORD
+        return self.mask if kind == MASK else self.word.as_pointer() if isinstance(kind, tuple) else self.word
 
     def function(self, plain: FunctionType, kinds: Sequence[Kind], public: bool = False) -> tuple[Any, list[Kind]]:
         """The function for arguments of these kinds, and the kinds of its results."""
         if (key := (plain, tuple(kinds))) not in self._done:
             name = plain.__name__
-            signature = ir.FunctionType(ir.VoidType(), [*map(self.type_of, kinds), self.mask.as_pointer()])
+            types = [_NATIVE if public and kind == NUMBER else self.type_of(kind) for kind in kinds]
+            signature = ir.FunctionType(ir.VoidType(), [*types, self.mask.as_pointer()])
             function = ir.Function(self.module, signature, name if public else self.module.get_unique_name(f"_{name}"))
             function.linkage = "" if public else "internal"
             function.attributes.add("nounwind")
@@ -97,13 +104,15 @@ class _Body:
         self, lowering: Lowering, function: Any, source: ast.FunctionDef, names: dict[str, Any], kinds: Sequence[Kind]
     ) -> None:
         self._lowering, self._function, self._name, self._globals = lowering, function, source.name, names
+        self._word = lowering.word
         self._head, self._at = (ir.IRBuilder(function.append_basic_block()) for _ in range(2))
         self._variables: dict[str, Value] = {}
         self._loops: list[tuple[Any, Any]] = []  # where `continue` and `break` lead
         self.results: list[Kind] = []
         first = self._at.block
         for parameter, kind, argument in zip(source.args.args, kinds, function.args[:-1], strict=True):
-            self._assign(ast.Name(parameter.arg), Value(kind, argument))
+            code = self._at.sext(argument, self._word) if kind == NUMBER else argument
+            self._assign(ast.Name(parameter.arg), Value(kind, code))
         self._run(source.body)
         self._at.ret_void()
         self._head.branch(first)
@@ -168,7 +177,9 @@ class _Body:
             raise self._refusal(node)
         self.results = kinds
         for k, value in enumerate(values):
-            at.store(at.zext(value.code, self._lowering.mask), at.gep(self._function.args[-1], [_WORD(k)]), align=8)
+            at.store(
+                at.zext(value.code, self._lowering.mask), at.gep(self._function.args[-1], [self._word(k)]), align=8
+            )
         at.ret_void()
         at.position_at_end(self._blocks(1)[0])
 
@@ -208,7 +219,7 @@ class _Body:
         if kind != value.kind:
             raise self._refusal(target)
         code = value.code if isinstance(target, ast.Name) else self._at.trunc(value.code, address.type.pointee)
-        self._at.store(code, address, align=8 if kind == MASK else None)
+        self._at.store(code, address, align=_alignment(address))
 
     def _cell(self, node: ast.expr) -> Value:
         if isinstance(node, ast.Subscript):
@@ -255,7 +266,7 @@ class _Body:
                 # A function that was passed in is large, and each caller that took it in would optimise it again.
                 apart = ("noinline",) * (name in self._variables)
                 at.call(function, [*(value.code for value in given), results], attrs=apart)
-                codes = (at.load(at.gep(results, [_WORD(k)]), align=8) for k in range(len(kinds)))
+                codes = (at.load(at.gep(results, [self._word(k)]), align=8) for k in range(len(kinds)))
                 return [Value(k, at.trunc(c, self._lowering.type_of(k))) for k, c in zip(kinds, codes, strict=True)]
         return [self._plain(node)]
 
@@ -267,21 +278,22 @@ class _Body:
         at = self._at
         match node:
             case ast.Constant(int(number)):
-                return Value(NUMBER, _WORD(int(number)))
+                return Value(NUMBER, self._word(int(number)))
             case ast.Name(name) if name in self._variables:
                 return Value(self._variables[name].kind, at.load(self._variables[name].code))
             case ast.Name(name) if isinstance(self._globals.get(name), int):
-                return Value(NUMBER, _WORD(int(self._globals[name])))
+                return Value(NUMBER, self._word(int(self._globals[name])))
             case ast.Name(name) if isinstance(self._globals.get(name), FunctionType):
-                return Value(self._globals[name], _WORD(0))
+                return Value(self._globals[name], self._word(0))
             case ast.Attribute(holder, name):
                 record: Any = self._value(holder)
                 place = [field for field, _ in record.kind].index(name)
-                kind, word = record.kind[place][1], at.load(at.gep(record.code, [_WORD(place)]))
+                kind, word = record.kind[place][1], at.load(at.gep(record.code, [self._word(place)]), align=8)
                 return Value(kind, word if kind == NUMBER else at.inttoptr(word, self._lowering.type_of(kind)))
             case ast.Subscript():
                 kind, address = self._cell(node)
-                return Value(kind, at.load(address, align=8) if kind == MASK else at.sext(at.load(address), _WORD))
+                code = at.load(address, align=_alignment(address))
+                return Value(kind, code if kind == MASK else at.sext(code, self._word))
             case ast.UnaryOp(ast.Invert() | ast.USub() as op, operand):
                 kind, code = self._value(operand)
                 return Value(kind, at.neg(code) if isinstance(op, ast.USub) else at.not_(code))
@@ -296,18 +308,19 @@ class _Body:
             case ast.Call(ast.Name("count" | "lowest" as name), [operand]):
                 code = self._value(operand).code
                 bits = at.ctpop(code) if name == "count" else at.cttz(code, ir.IntType(1)(0))
-                return Value(NUMBER, at.trunc(bits, _WORD))
+                return Value(NUMBER, at.trunc(bits, self._word))
             case ast.Call(ast.Name("highest"), [operand]):
                 code = self._value(operand).code
                 return Value(
-                    NUMBER, at.sub(_WORD(code.type.width - 1), at.trunc(at.ctlz(code, ir.IntType(1)(0)), _WORD))
+                    NUMBER,
+                    at.sub(self._word(code.type.width - 1), at.trunc(at.ctlz(code, ir.IntType(1)(0)), self._word)),
                 )
             case ast.Call(ast.Name("scrambled"), [left, right]):
-                state = _WORD(0)
+                state = _NATIVE(0)
                 for mask in self._pair(left, right)[1:]:
                     for shift in range(0, mask.type.width, 64):
-                        word = at.trunc(at.lshr(mask, mask.type(shift)), _WORD)
-                        state = at.mul(at.xor(state, word), _WORD(0x9E3779B97F4A7C15))
-                        state = at.xor(state, at.lshr(state, _WORD(32)))
-                return Value(NUMBER, state)
+                        word = at.trunc(at.lshr(mask, mask.type(shift)), _NATIVE)
+                        state = at.mul(at.xor(state, word), _NATIVE(0x9E3779B97F4A7C15))
+                        state = at.xor(state, at.lshr(state, _NATIVE(32)))
+                return Value(NUMBER, at.sext(state, self._word))
         raise self._refusal(node)

@@ -27,29 +27,34 @@ class Column:
 
     def __init__(self, width: int, masks: bool, values: "Sequence[int] | Column", size: int) -> None:
         self.masks, self.kind = masks, Entries(0 if masks else width)
-        self.array: NDArray[Any] = np.zeros(size, f"V{width // 8}" if masks else f"i{width // 8}")
+        self._is_raw = masks or width > 64  # NumPy has no such integers
+        self.array: NDArray[Any] = np.zeros(size, f"{'V' if self._is_raw else 'i'}{width // 8}")
         if isinstance(values, Column):
             self.array[: len(values.array)] = values.array
-        elif masks:
-            data = b"".join(value.to_bytes(width // 8, "little") for value in values)
-            self.array[: len(values)] = np.frombuffer(data, self.array.dtype)
+        elif self._is_raw:
+            self.array[: len(values)] = np.frombuffer(b"".join(map(self._raw, values)), self.array.dtype)
         else:
             self.array[: len(values)] = values
         self.address = self.array.ctypes.data
 
     def __getitem__(self, index: int) -> int:
-        return int.from_bytes(self.array[index].tobytes(), "little") if self.masks else int(self.array[index])
+        entry = self.array[index]
+        return int.from_bytes(entry.tobytes(), "little", signed=not self.masks) if self._is_raw else int(entry)
 
     def __setitem__(self, index: int, number: int) -> None:
-        self.array[index] = number
+        self.array[index] = self._raw(number) if self._is_raw else number
+
+    def _raw(self, number: int) -> bytes:
+        return number.to_bytes(self.array.itemsize, "little", signed=not self.masks)
 
 
-def compiled(kernel: ModuleType, width: int, **records: Any) -> Any:
-    """The functions of the kernel's `__all__`, for masks of that width.
+def compiled(kernel: ModuleType, width: int, word: int = 64, **records: Any) -> Any:
+    """The functions of the kernel's `__all__`, for masks of `width` bits and numbers of `word` bits.
 
-    A parameter that is named in `records` takes a named tuple of the same kind as the one given. Others take numbers.
+    A parameter that is named in `records` takes a named tuple of the same kind as the one given. Others take numbers
+    of 64 bits.
     """
-    return _compiled(kernel, width, tuple((name, _kind(record)) for name, record in records.items()))
+    return _compiled(kernel, width, word, tuple((name, _kind(record)) for name, record in records.items()))
 
 
 def _kind(record: Any) -> Record:
@@ -57,7 +62,7 @@ def _kind(record: Any) -> Record:
 
 
 @cache
-def _compiled(kernel: ModuleType, width: int, records: tuple[tuple[str, Record], ...]) -> Any:
+def _compiled(kernel: ModuleType, width: int, word: int, records: tuple[tuple[str, Record], ...]) -> Any:
     llvm.check_jit_execution()  # where running new code is forbidden, this raises and the first call would crash
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
@@ -70,10 +75,10 @@ def _compiled(kernel: ModuleType, width: int, records: tuple[tuple[str, Record],
     entries = {name: _parameters(getattr(kernel, name)) for name in kernel.__all__}
 
     sources = lowering.origins(vars(kernel)), [Path(path).read_bytes() for path in (lowering.__file__, __file__)]
-    key = repr((sources, kinds, llvmlite.__version__, machine.triple, processor, features)).encode()
+    key = repr((sources, word, kinds, llvmlite.__version__, machine.triple, processor, features)).encode()
     path = _CACHE / f"{kernel.__name__.rpartition('.')[2]}-{width}-{hashlib.sha256(key).hexdigest()[:24]}.bin"
     if (code := _cached(path)) is None:
-        translation = Lowering(width)
+        translation = Lowering(width, word)
         for name, parameters in entries.items():
             translation.function(getattr(kernel, name), [kinds.get(each, NUMBER) for each in parameters], public=True)
         code = _machine_code(str(translation.module), machine)
@@ -84,7 +89,7 @@ def _compiled(kernel: ModuleType, width: int, records: tuple[tuple[str, Record],
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    callers = {name: _caller(engine.get_function_address(name), len(entries[name]), width) for name in entries}
+    callers = {name: _caller(engine.get_function_address(name), len(entries[name]), width, word) for name in entries}
     return SimpleNamespace(**callers, engine=engine)  # the code lives as long as the engine
 
 
@@ -112,18 +117,20 @@ def _machine_code(assembly: str, machine: Any) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _caller(address: int, arity: int, width: int) -> Callable[..., int]:
+def _caller(address: int, arity: int, width: int, word: int) -> Callable[..., int]:
     """A call lets other threads run. Its arguments are records and numbers, and its result is a number."""
     function = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * (arity + 1))(address)
 
     def call(*arguments: Any) -> int:
         result = (ctypes.c_int64 * (lowering.MOST_RESULTS * width // 64))()
-        packed = [argument if isinstance(argument, int) else _packed(argument) for argument in arguments]
+        packed = [argument if isinstance(argument, int) else _packed(argument, word) for argument in arguments]
         function(*(value if isinstance(value, int) else ctypes.addressof(value) for value in (*packed, result)))
-        return int(result[0])
+        return int.from_bytes(bytes(result)[: word // 8], "little", signed=True)
 
     return call
 
 
-def _packed(record: Any) -> Any:
-    return (ctypes.c_int64 * len(record))(*(field.address if isinstance(field, Column) else field for field in record))
+def _packed(record: Any, word: int) -> Any:
+    fields = [field.address if isinstance(field, Column) else field for field in record]
+    halves = [field >> shift for field in fields for shift in range(0, word, 64)]  # ctypes keeps the low 64 bits
+    return (ctypes.c_int64 * len(halves))(*halves)

@@ -36,7 +36,7 @@ def lower_bound(game: Game, fronts: list[Wavefront]) -> LowerBound:
     points = [(calls, transfers + 2 * sum(outside))] if fits else []
     if rules.recompute:
         computed = set(range(len(game.parents))).difference(game.given)
-        points.append((calls + min((game.costs[v] for v in computed), default=1), transfers))
+        points.append((calls + min((game.costs[v] for v in computed if game.sizes[v]), default=1), transfers))
     return LowerBound("wavefronts", pareto(points), fronts)
 
 
@@ -84,6 +84,7 @@ class _Finder:
     def __init__(self, game: Game) -> None:
         self._parents, self._children = game.parents, game.children
         self.spent = set(game.stored_sources)  # a source in memory needs no store
+        self.spent.update(v for v, size in enumerate(game.sizes) if not size)
         self._left, self._weighted = dict(enumerate(game.sizes)), bool(game.weights)
         self.work = 0
 

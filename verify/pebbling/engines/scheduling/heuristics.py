@@ -69,7 +69,7 @@ def _trade_calls_for_transfers(bounds: Bounds, orders: Orders, sequence: list[in
                 bounds.offer(actions_of(board.moves))
             if len(longer) == len(sequence):
                 break
-        spare = 4 * spare or game.total_size // n
+        spare = 4 * spare or max(1, game.total_size // n)
 
 
 def _fitted(game: Game, orders: Orders, sequences: list[list[int]], patience: int) -> Iterator[Board]:

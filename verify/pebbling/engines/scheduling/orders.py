@@ -30,7 +30,11 @@ _NEAR = 12  # recent values, and readers of each, that are looked at
 
 def typical_slots(game: Game) -> int:
     """How many values of the mean size the context holds."""
-    return max(1, game.rules.context * len(game.parents) // game.total_size) if game.weights else game.rules.context
+    return (
+        max(1, game.rules.context * len(game.parents) // max(1, game.total_size))
+        if game.weights
+        else game.rules.context
+    )
 
 
 class Orders:

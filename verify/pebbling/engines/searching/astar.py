@@ -100,13 +100,19 @@ def forced_run(
             ancestors = ancestors_of(problem, red | blue)
 
 
-def upper_bound(labels: Labels, calls: int) -> int:
-    """The transfers from which a game of that many calls is no better than a known one."""
+def incumbents_within(labels: Labels, calls: int) -> int:
+    """How many of the known games have no more calls than that."""
     low, high = 0, labels.counters[INCUMBENTS]
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if labels.incumbents[2 * middle] <= calls else (low, middle)
-    return labels.incumbents[2 * low - 1] if low else UNLIMITED
+    return low
+
+
+def is_beaten(labels: Labels, calls: int, transfers: int) -> bool:
+    """Whether a game of that cost is no better than a known one."""
+    known = incumbents_within(labels, calls)
+    return known > 0 and labels.incumbents[2 * known - 1] <= transfers
 
 
 def record(labels: Labels, slot: int, origin: int, red: int, blue: int, c: int, t: int) -> None:
@@ -187,7 +193,7 @@ def explore(
         ancestors = ancestors_of(problem, red | blue)
         more_calls, more_transfers, level = heuristic(problem, red, blue, ancestors)
         calls = labels.costs[2 * label] + more_calls
-        if labels.costs[2 * label + 1] + more_transfers >= upper_bound(labels, calls):
+        if is_beaten(labels, calls, labels.costs[2 * label + 1] + more_transfers):
             continue
         if not (red | blue) & ~problem.sets[STORED]:
             labels.counters[GOAL] = label

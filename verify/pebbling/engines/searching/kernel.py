@@ -38,10 +38,10 @@ from verify.pebbling.engines.searching.astar import (
     ancestors_of,
     explore,
     forced_run,
+    incumbents_within,
     out_of_turn,
     push,
     record,
-    upper_bound,
 )
 from verify.pebbling.engines.searching.backward import Backward
 from verify.runtime.compiler.bits import count, highest, lowest, scrambled
@@ -49,7 +49,7 @@ from verify.runtime.compiler.bits import count, highest, lowest, scrambled
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
 MOVED = 3  # in Problem.sets: the nodes that some automorphism moves
-PROOF_KIND, COST_CODE = "reduced-labels", "i"
+PROOF_KIND = "reduced-labels"
 PAIRED, BUCKETS = False, True
 MOST_INCUMBENTS = 256
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
@@ -81,6 +81,11 @@ class Problem(NamedTuple):
         limits = min(rules.context, n), game.usable_memory, rules.recompute, rules.sliding, backward.lazy, priced, beam
         return cls(backward.parents, backward.ancestors, sets, n, *limits, [], 0, [], 0)
 
+    @property
+    def bits(self) -> tuple[int, int]:
+        """Of a number, and of a label's calls or transfers."""
+        return 64, 32
+
 
 Taker = Take[Problem]
 
@@ -89,6 +94,12 @@ def heuristic(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[in
     stored, used = problem.sets[STORED], red | ancestors
     calls = count((used | blue) & ~stored & ~problem.sets[STREAMED])
     return calls, count(blue & ~stored & ~problem.sets[EMITTED]) + count(used & stored), calls
+
+
+def upper_bound(labels: Labels, calls: int) -> int:
+    """The transfers from which a game of that many calls is no better than a known one."""
+    known = incumbents_within(labels, calls)
+    return labels.incumbents[2 * known - 1] if known else UNLIMITED
 
 
 def filled(subset: int, pool: int, size: int) -> int:

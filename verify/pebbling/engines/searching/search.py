@@ -29,7 +29,7 @@ MAX_COMPILED_NODES = 1024
 _PLAIN_EFFORT = 15_000  # about as long as it takes to load the compiled kernel
 _WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
 _SYMMETRY_EFFORT = 10_000  # a shorter search is over before its automorphisms would be found
-_loaded: dict[tuple[str, int], bool] = {}  # by kind and width, whether a kernel that was tried could be compiled
+_loaded: dict[tuple[str, int, int], bool] = {}  # by variant, whether a kernel that was tried could be compiled
 
 
 @dataclass
@@ -70,10 +70,14 @@ class Search:
     def _is_narrow(self) -> bool:
         return self._storage.width <= MAX_COMPILED_NODES
 
+    @property
+    def _variant(self) -> tuple[str, int, int]:
+        return self._kernel.PROOF_KIND, self._storage.width, self._storage.word
+
     def advance(self, effort: int, incumbents: list[Cost]) -> int:
         """Search on, for schedules that add to the incumbents. Returns the kernel's reason to stop."""
         storage, before = self._storage, self.spent
-        if self._effort.spent > _PLAIN_EFFORT or (self._kernel.PROOF_KIND, storage.width) in _loaded:
+        if self._effort.spent > _PLAIN_EFFORT or self._variant in _loaded:
             self._turn_compiled()
         if self._wants_symmetry and self._effort.spent > _SYMMETRY_EFFORT:
             self.use_symmetry()
@@ -106,11 +110,11 @@ class Search:
 
     def compile(self) -> None:
         self._storage.compile()
-        _loaded[self._kernel.PROOF_KIND, self._storage.width] = True
+        _loaded[self._variant] = True
 
     def _turn_compiled(self) -> bool:
         """Whether the search has just left the plain kernel. Where no machine code can be made or run, it stays."""
-        key = self._kernel.PROOF_KIND, self._storage.width
+        key = self._variant
         if not self._storage.is_plain or not self._is_narrow or not _loaded.get(key, True):
             return False
         try:
@@ -131,8 +135,8 @@ class Search:
         """The proof of the lower bound, unless it has more labels than that."""
         if (packed := self._storage.closed(most)) is None:
             return None
-        code, kind = self._kernel.COST_CODE, self._kernel.PROOF_KIND
-        return LabelSet(self._storage.width // 8, *packed, code, kind, self._automorphisms, self.spent)
+        storage, kind = self._storage, self._kernel.PROOF_KIND
+        return LabelSet(storage.width // 8, *packed, storage.cost_bits // 8, kind, self._automorphisms, self.spent)
 
     def found(self) -> list[Action]:
         """The schedule that has just been found."""

@@ -1,6 +1,5 @@
 """The arrays of one search: Python lists at first, and fixed-width columns once its kernel is compiled."""
 
-from array import array
 from types import ModuleType
 from typing import Any
 
@@ -16,13 +15,13 @@ class Storage:
 
     def __init__(self, kernel: Any, problem: Any, end: tuple[int, int], max_bytes: int) -> None:
         self.kernel, self.problem, self.is_plain = kernel, problem, True
-        self.width = max(64, 1 << (problem.nodes - 1).bit_length())  # of a mask, in bits
-        self._cost_code, keys = kernel.COST_CODE, 1 + kernel.PAIRED
-        cost_bytes = array(self._cost_code).itemsize
+        self.word, self.cost_bits = problem.bits
+        self.width: int = max(self.word, 1 << (problem.nodes - 1).bit_length())  # of a mask, in bits
         # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
-        self._growing = {"positions": (0, 2), "costs": (8 * cost_bytes, 2), "origins": (32, 1), "status": (8, 1)}
-        self._growing |= {"keys": (64, keys), "queue": (32, 1), "links": (32, int(kernel.BUCKETS))}
-        self._most = min(max(256, max_bytes // (self.width // 4 + 2 * cost_bytes + 8 * keys + 28)), _MOST_LABELS)
+        self._growing = {"positions": (0, 2), "costs": (self.cost_bits, 2), "origins": (32, 1), "status": (8, 1)}
+        self._growing |= {"keys": (self.word, 1 + kernel.PAIRED), "queue": (32, 1), "links": (32, int(kernel.BUCKETS))}
+        label_bytes = (2 * self.width + 2 * self.cost_bits + self.word * (1 + kernel.PAIRED)) // 8 + 28
+        self._most = min(max(256, max_bytes // label_bytes), _MOST_LABELS)
         counters = [int(counter in (SIZE, WAITING)) for counter in range(COUNTERS)]  # one open label: the end
         fixed = [0] * 2 * kernel.MOST_INCUMBENTS, [0] * (problem.nodes + 1), counters
         self.labels = Labels([*end], [], [-1], [], [], [], [], [], *fixed, 0, 0)
@@ -46,7 +45,7 @@ class Storage:
     def update_problem(self, **fields: Any) -> None:
         for name, value in fields.items():
             if isinstance(value, list):
-                fields[name] = self._column(0 if name in _MASKS else 64, value, len(value))
+                fields[name] = self._column(0 if name in _MASKS else self.word, value, len(value))
         self.problem = self.problem._replace(**fields)
 
     def compile(self) -> None:
@@ -59,10 +58,10 @@ class Storage:
             self.update_problem(**self.problem._asdict())
             numbers = {name: getattr(self.labels, name) for name in _FIXED}
             self.labels = self.labels._replace(
-                **{name: self._column(64, old, len(old)) for name, old in numbers.items()}
+                **{name: self._column(self.word, old, len(old)) for name, old in numbers.items()}
             )
             self._resize(self.labels.room)
-            self.kernel = compiled(self.kernel, self.width, problem=self.problem, labels=self.labels)
+            self.kernel = compiled(self.kernel, self.width, self.word, problem=self.problem, labels=self.labels)
         except BaseException:
             (self.kernel, self.problem, self.labels), self.is_plain = plain, True
             raise
@@ -77,7 +76,7 @@ class Storage:
             if len(cells) > 2 * most:
                 return None
             masks = b"".join(labels.positions[cell].to_bytes(self.width // 8, "little") for cell in cells)
-            return masks, array(self._cost_code, (labels.costs[cell] for cell in cells)).tobytes()
+            return masks, b"".join(labels.costs[cell].to_bytes(self.cost_bits // 8, "little") for cell in cells)
         chosen = labels.status.array[:used] == CLOSED
         if chosen.sum() > most:
             return None

@@ -6,6 +6,7 @@ cheaper one now may be the dearer one in the end. The heuristic also uses the bo
 
 `checker.pebbling.weighted` argues that these steps lose no point, and the checker's own must be the same. Like
 `kernel`, this runs as Python and compiled. The two share no step, so that counting slots stays one instruction there.
+Large weights get numbers of 128 bits.
 """
 
 from typing import NamedTuple
@@ -19,28 +20,27 @@ from verify.pebbling.engines.searching.astar import (
     SIZE,
     STORED,
     STREAMED,
-    UNLIMITED,
     WAITING,
     Labels,
     Take,
     explore,
     forced_run,
+    is_beaten,
     out_of_turn,
     push,
     record,
-    upper_bound,
 )
 from verify.pebbling.engines.searching.backward import Backward
 from verify.runtime.compiler.bits import count, lowest, scrambled
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
-BOUNDED = 3  # in Problem.sets: the nodes that have a bound of their own
-PROOF_KIND, COST_CODE = "weighted-labels", "q"
+BOUNDED, SIZED = 3, 4  # in Problem.sets: the nodes that have a bound of their own, and those whose size is not 0
+PROOF_KIND = "weighted-labels"
 PAIRED, BUCKETS = True, False  # a label has two keys: its calls, and its transfers with a tie-break
 MOST_INCUMBENTS = 4096
 TIE_BITS = 11
-MOST_COST = 1 << 51  # a search gives up here, well before a key could overflow
+_MOST_NARROW = 1 << 32  # of all sizes and costs together, for numbers of 64 bits
 
 
 class Problem(NamedTuple):
@@ -57,14 +57,23 @@ class Problem(NamedTuple):
     sliding: bool
     priced: bool
     beam: int
+    word: int  # the bits of a number, once compiled
 
     @classmethod
     def of(cls, backward: Backward, priced: bool, beam: int) -> "Problem":
         game, n, rules = backward.game, len(backward.parents), backward.game.rules
         sets = [backward.stored, backward.streamed, backward.emitted, mask_of(backward.node_bounds)]
+        sets.append(mask_of(v for v, size in enumerate(game.sizes) if size))
         bounds = [backward.node_bounds.get(v, 0) for v in range(n)]
         limits = min(rules.context, game.total_size), game.usable_memory, rules.recompute, rules.sliding, priced, beam
-        return cls(backward.parents, backward.ancestors, sets, list(game.sizes), backward.costs, bounds, n, *limits)
+        word = 64 if game.total_size + sum(game.costs) < _MOST_NARROW else 128
+        columns = backward.parents, backward.ancestors, sets, list(game.sizes), backward.costs, bounds
+        return cls(*columns, n, *limits, word)
+
+    @property
+    def bits(self) -> tuple[int, int]:
+        """Of a number, and of a label's calls or transfers."""
+        return self.word, self.word
 
 
 Taker = Take[Problem]
@@ -102,13 +111,14 @@ def heuristic(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[in
 
 def next_cover(problem: Problem, labels: Labels, subset: int, pool: int, lacking: int) -> int:
     """The next minimal subset of the pool whose size is at least `lacking`, or the empty one after the last."""
+    pool &= problem.sets[SIZED]
     step = subset & -subset if subset else pool & -pool
     while True:
         subset = ((subset | ~pool) + step) & pool
         labels.counters[EFFORT] += 1
         if not subset or labels.counters[EFFORT] > labels.counters[HALT]:  # then `offer` refuses it
             return subset
-        size, least, rest, step = 0, UNLIMITED, subset, subset & -subset
+        size, least, rest, step = 0, problem.sizes[lowest(subset)], subset, subset & -subset
         while rest:
             size, least = size + problem.sizes[lowest(rest)], min(least, problem.sizes[lowest(rest)])
             rest ^= rest & -rest
@@ -137,9 +147,9 @@ def offer(
     unmade = count((red | blue | ancestors) & ~problem.sets[STORED])
     if problem.priced:
         transfers = t + transfers_to_come(problem, red, blue, ancestors)
-        if transfers >= upper_bound(labels, calls):
+        if is_beaten(labels, calls, transfers):
             return True
-        if max(calls, transfers) >= MOST_COST:
+        if max(calls, transfers) >> (problem.word - TIE_BITS - 2):  # the search gives up well before a key overflows
             return False
         first, second = calls, transfers << TIE_BITS | unmade
     else:
@@ -250,12 +260,13 @@ def choices(problem: Problem, labels: Labels, label: int, ancestors: int, calls:
     """Take each step back from a label at which none is forced."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     lazy = total(problem.sizes, (red | blue) & ~problem.sets[EMITTED]) <= problem.memory
-    once = ancestors & problem.sets[STREAMED] if problem.recompute else ancestors
+    sized = problem.sets[SIZED]
+    once = ancestors & (problem.sets[STREAMED] | ~sized) if problem.recompute else ancestors
     rest = red | blue & ~problem.sets[STORED]
     while rest:
         v = rest & -rest
         rest ^= v
-        if not lazy and v & red and not undo_load(problem, labels, label, v, ancestors, calls, take):
+        if not lazy and v & red & sized and not undo_load(problem, labels, label, v, ancestors, calls, take):
             return False
         if v & ~problem.sets[STORED] & ~once and not out_of_turn(problem, v, ancestors | red | blue):
             again = problem.costs[lowest(v)] * count(v & ancestors)
@@ -294,8 +305,8 @@ def first_key(labels: Labels) -> tuple[int, int]:
 
 
 def fewest_transfers(labels: Labels) -> int:
-    """The least that an open label is bound to pay."""
-    least = MOST_COST
+    """The least that an open label is bound to pay. There must be one."""
+    least = labels.keys[1] >> TIE_BITS
     for place in range(labels.counters[WAITING]):
         least = min(least, labels.keys[2 * place + 1] >> TIE_BITS)
     return least
