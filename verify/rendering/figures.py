@@ -43,3 +43,12 @@ def picture(path: FileName, width: float, height: float) -> "Iterator[Figure]":
         data = io.BytesIO()
         figure.savefig(data, format=suffix[1:], dpi=160, metadata=_UNDATED[suffix])
     write_file(path, data.getvalue())
+
+
+def short(number: int, style: str = "") -> str:
+    """A number for a label, rounded if it is long.
+
+    >>> short(1500, ","), short(2**63)
+    ('1,500', '9.223e+18')
+    """
+    return format(number, style if number < 10**9 else ".4g")

@@ -32,7 +32,7 @@ def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, ow
         axes.set(xlim=(left, right), ylim=(bottom, top))
         axes.set_title(printable(title), fontsize=10, wrap=True)
         axes.locator_params(integer=True, min_n_ticks=1)
-        axes.ticklabel_format(useOffset=False, style="plain")
+        axes.ticklabel_format(useOffset=False, scilimits=(-9, 9))
         for number, curve in enumerate(curves):
             _draw_curve(axes, curve, number, (right, top), alone=len(curves) == 1)
         if own:
@@ -50,12 +50,13 @@ def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, ow
 
 
 def _limits(values: list[int], room: float) -> tuple[float, float]:
-    span = max(max(values) - min(values), 3)
+    span = max(max(values) - min(values), 3, max(values) >> 30)  # floats must tell the ends apart
     return max(min(values) - 0.06 * span, -0.04 * span), min(values) + (1 + room) * span
 
 
 def _stairs(points: list[Cost], corner: tuple[float, float]) -> tuple[list[float], list[float]]:
-    return [points[0][0], *(c for c, _ in points), corner[0]], [corner[1], *(t for _, t in points), points[-1][1]]
+    calls, transfers = [float(c) for c, _ in points], [float(t) for _, t in points]  # NumPy's integers end at 2^63
+    return [calls[0], *calls, corner[0]], [corner[1], *transfers, transfers[-1]]
 
 
 def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, float], alone: bool) -> None:
@@ -91,7 +92,7 @@ def _annotate(axes: "Axes", points: list[Cost], width: float, height: float) -> 
     """Label each point in turn whose label has room."""
     placed: list[Cost] = []
     for c, t in points:
-        text = f"({c}, {t})"
+        text = f"({figures.short(c)}, {figures.short(t)})"
         if all(abs(c - d) / width > 0.0135 * len(text) or abs(t - u) / height > 0.042 for d, u in placed):
             placed.append((c, t))
             axes.annotate(text, (c, t), xytext=(4, 3.5), textcoords="offset points", fontsize=7.5)

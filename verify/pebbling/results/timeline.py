@@ -47,7 +47,7 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
     height = max(1.2, 0.17 * len(names)) if named else 6
     with figures.picture(path, min(14, max(6.4, 2 + end * 0.09)), height + 2.4) as figure:
         rows, slots = figure.subplots(2, sharex=True, height_ratios=[height, 0.9])
-        rows.set_title("\n".join(map(printable, title.rsplit("\n", 1))), fontsize=10)
+        rows.set_title("\n".join(map(printable, title.rsplit("\n", 1))), fontsize=10, wrap=True)
         for place, (colour, offset) in _PLACES.items():
             low, high = offset, offset + 0.36
             boxes = [
@@ -64,13 +64,13 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
                 changes[last + 1] -= game.sizes[v]
             slots.step(
                 [t - 0.5 for t in range(end + 2)],
-                [*accumulate(changes[:-1]), -changes[-1]],
+                list(map(float, [*accumulate(changes[:-1]), -changes[-1]])),
                 where="post",
                 color=colour,
                 lw=1,
             )
             if (limit := getattr(game.rules, place)) is not None and limit <= game.total_size:
-                slots.axhline(limit, color=colour, lw=0.7, ls=":")
+                slots.axhline(float(limit), color=colour, lw=0.7, ls=":")
         for op, mark in _MARKS.items():
             if marked and moves[op]:
                 offset = _PLACES["memory" if op == "store" else "context"][1] + 0.18
@@ -86,7 +86,7 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
                 )
         rows.set(xlim=(-0.5, end + 0.5), ylim=(len(names) - 0.4, -0.7))
         if named:
-            sizes = (f" ({size:,})" * bool(game.weights) for size in game.sizes)
+            sizes = (f" ({figures.short(size, ',')})" * bool(game.weights) for size in game.sizes)
             labels = [printable(name[:24]) + size for name, size in zip(names, sizes, strict=True)]
             rows.set_yticks(range(len(names)), labels, fontsize=7)
             rows.grid(axis="y", alpha=0.15)
