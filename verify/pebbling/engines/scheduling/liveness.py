@@ -39,6 +39,28 @@ def with_free_sources(game: Game, order: Sequence[int]) -> list[int]:
     return computes + sorted(game.sinks - named - given)
 
 
+def room_by_step(game: Game, sequence: Sequence[int]) -> list[int]:
+    """What context and memory hold together at each step, if each value goes after its last use and none has a copy.
+
+    The sequence may repeat nodes. It holds the sources too, unless they start in memory.
+    """
+    sizes, sliding, alive = game.sizes, game.rules.sliding, set(game.stored_sinks)
+    held, rooms = game.size(alive), []
+    for v in reversed(sequence):
+        if v in alive:
+            alive.remove(v)
+            held -= sizes[v]
+        largest = 0  # of the operands that are read for the last time
+        for u in game.parents[v]:
+            if u not in alive:
+                alive.add(u)
+                held += sizes[u]
+                if sliding and sizes[u] > largest:
+                    largest = sizes[u]
+        rooms.append(held + max(0, sizes[v] - largest))
+    return rooms[::-1]
+
+
 class Liveness:
     """Step t is the compute of `order[t]`. Lists by step have an entry for the end too."""
 
