@@ -95,7 +95,7 @@ def expanded_labels(case):
         return searches[-1]
 
     with mock.patch.object(tuned, "Search", recorded):
-        tuned.solve(Bounds(inner(case)), None)
+        tuned.solve(Bounds(inner(case)))
     return sum(search._storage.labels.counters[astar.EXPANDED] for search in searches)
 
 

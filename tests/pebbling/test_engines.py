@@ -1,6 +1,5 @@
 """Each engine alone, and each pruning rule, against the search over single moves."""
 
-from itertools import combinations
 from unittest import mock
 
 import pytest
@@ -13,7 +12,7 @@ from verify.checker.pebbling.lower_bounds import implies, proved_bound
 from verify.pebbling.engines import sat, tuned
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import wavefronts
-from verify.pebbling.engines.lower_bounds.segments import _SPANS, segment_bound
+from verify.pebbling.engines.lower_bounds.regular import regular_bound
 from verify.pebbling.engines.moves import actions_of, with_drops
 from verify.pebbling.engines.proofs import LowerBound, proof_json
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules, scheduled
@@ -125,7 +124,7 @@ def test_sat_finds_the_same_frontier_by_itself():
 def test_sat_and_the_search_agree_past_brute_force(game):
     by_sat, by_search = Bounds(inner(game)), Bounds(inner(game))
     sat.solve(by_sat)
-    tuned.solve(by_search, None)
+    tuned.solve(by_search)
     assert by_sat.settled
     assert by_sat.points == by_search.points
     assert proved_bound(trusted(by_sat.game), proof_json(by_sat.parts())) == by_sat.points
@@ -134,7 +133,7 @@ def test_sat_and_the_search_agree_past_brute_force(game):
 def test_every_floor_on_the_way_is_true_and_proved():
     game, events = inner(of_family("bitrev:16", 3, 1, "stream")), []
     bounds = Bounds(game, events.append)
-    tuned.solve(bounds, None)
+    tuned.solve(bounds)
     floors = [event for event in events if hasattr(event, "method")]
     assert len(floors) > 2
     for floor in floors:
@@ -145,7 +144,7 @@ def test_a_search_that_runs_out_of_memory_gives_bounds(monkeypatch):
     monkeypatch.setattr(tuned.ram, "share", lambda percent: 20_000)
     bounds = Bounds(inner(of_family("fft:8", 4, recompute=False)))
     with pytest.raises(MemoryError):
-        tuned.solve(bounds, None)
+        tuned.solve(bounds)
     assert bounds.lower[0] < (24, 31) <= bounds.points[0]
     assert proved_bound(trusted(bounds.game), proof_json(bounds.parts())) == bounds.lower
 
@@ -177,25 +176,10 @@ def test_heuristic_schedules_are_legal_and_wavefronts_are_true():
 def test_tiling_comes_within_a_constant_of_the_proved_bound(name, context, inputs, sliding):
     game = inner(of_family(name, context - sliding, None, inputs, recompute=False, sliding=sliding))
     bounds, orders = Bounds(game), Orders(game)
-    bounds.take(segment_bound(game, name.partition(":")[0]))
+    bounds.take(regular_bound(game))
     bounds.take(wavefronts.packed(game))
     offer_schedules(bounds, orders)
     assert game.compulsory[1] < bounds.lower[0][1] <= bounds.points[0][1] <= 16 * bounds.lower[0][1]
-
-
-@pytest.mark.parametrize("name", ["grid:4", "pyramid:5", "fft:8"])
-def test_no_few_values_compute_more_than_the_span(name):
-    game = inner(of_family(name, 3))
-    for k in (2, 3, 4):
-        most = 0
-        for start in combinations(range(len(game.parents)), k):
-            have, computed = set(start), 0
-            for v in game.order:
-                if game.parents[v] and have.issuperset(game.parents[v]):
-                    have.add(v)
-                    computed += 1
-            most = max(most, computed)
-        assert most <= _SPANS[name.partition(":")[0]](k) <= most + 1
 
 
 def test_brute_force_knows_a_frontier_that_can_be_worked_by_hand():

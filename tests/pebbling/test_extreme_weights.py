@@ -29,7 +29,7 @@ def games(seeds, nodes):
 def test_frontiers_are_exact_and_proved(seeds):
     for dictionary in games(seeds, (3, 6)):
         bounds = Bounds(game := inner(dictionary))
-        tuned.solve(bounds, None)
+        tuned.solve(bounds)
         proved = proved_bound(trusted(game), proof_json(bounds.parts()))
         assert bounds.points == brute.frontier(dictionary) == proved, dictionary
 

@@ -204,7 +204,6 @@ def test_no_unit_floor_reaches_a_weighted_game():
     sizes = {name: {"size": 1 if name != "g30_30" else 1000} for name in verify.read_dag("grid:30").names}
     result = verify.frontier("grid:30", 1002, weights=sizes, timeout=5)
     assert result.costs == [(900, 1060)]
-    assert tuned.segment_bound(result._setting.game.resized("context", 3), "grid") is None
 
 
 def test_what_counts_slots_is_refused(tmp_path):

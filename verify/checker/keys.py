@@ -62,11 +62,13 @@ _COST = _checked("calls transfers")
 _MOVES = [_checked("op node over")]
 _GAME = _checked("question memory inputs recompute sliding weighted", dag=_checked("nodes edges sizes costs"))
 _PRICED_GAME = _GAME | _checked("context", prices=_checked("call transfer"))
+_SUBGRAPHS = ["kind rows columns", "kind butterflies", "kind left right sums products length total"]
 _GAME_PROOFS = [
     (
         _checked("kind labels symmetries", floor=[_COST]),
         _checked("kind labels", floor=[_COST], tolls=[_checked("node transfers labels")]),
         _checked("kind", wavefronts=[_checked("above below paths")]),
+        _checked("kind", subgraphs=[tuple(map(_checked, _SUBGRAPHS))]),
     )
 ]
 _LEAST = _checked("upper", status=PROVED, lower=PROVED, moves=_MOVES)

@@ -58,9 +58,8 @@ class Dag:
 
     nodes: tuple[Hashable, ...]
     parents: tuple[tuple[int, ...], ...]
-    # Where it came from. No argument sets these, so an altered copy of a family does not inherit its theorems.
+    # Where it came from. No argument sets these, so an altered copy does not inherit them.
     _title: str = field(default="", init=False, compare=False)
-    _family: str | None = field(default=None, init=False, compare=False)
     # As the file has them. They are judged only when they are asked for as weights: a drawing may have its own `size`.
     _attributes: Attributes = field(default_factory=dict, init=False, compare=False)
     _has_columns: bool = field(default=False, init=False, compare=False)  # they are a hyperDAG's, and have no names
@@ -125,8 +124,8 @@ def _holds_indices(parents: Any) -> bool:
     return all(issubclass(kind, Integral) for kind in set(map(type, chain.from_iterable(parents))))
 
 
-def titled(dag: Dag, title: str, family: str | None = None) -> Dag:
-    vars(dag).update(_title=title, _family=family)
+def titled(dag: Dag, title: str) -> Dag:
+    vars(dag).update(_title=title)
     return dag
 
 

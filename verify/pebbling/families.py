@@ -167,4 +167,4 @@ def build(spec: str) -> Dag:
         builder.declare(node)
         for parent in parents:
             builder.link(parent, node)
-    return titled(builder.dag(), _spec(name, sizes), name)
+    return titled(builder.dag(), _spec(name, sizes))

@@ -134,7 +134,7 @@ def frontier_of(
         if progress:
             progress(bounds.lower, bounds.points)
 
-    arguments = setting.game, setting.dag._family, engine
+    arguments = setting.game, engine
     allowed = ram.limit(max_memory)
     ending = anytime.run(
         frontier_task, arguments, deadline, receive, lambda: bool(bounds.schedules or remedies), max_memory=allowed

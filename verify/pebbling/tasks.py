@@ -12,14 +12,12 @@ ENGINES = ("auto", "tuned", "sat")
 _REMEDY_EFFORT = 10_000_000  # a second or so: what would do instead is only a side question
 
 
-def frontier_task(
-    game: Game, family: str | None, engine: str, report: Callable[[Solution | LowerBound | CapacityBounds], None]
-) -> None:
+def frontier_task(game: Game, engine: str, report: Callable[[Solution | LowerBound | CapacityBounds], None]) -> None:
     bounds = Bounds(game, report)
     if not bounds.settled and engine == "sat":
         sat.solve(bounds)
     elif not bounds.settled:
-        tuned.solve(bounds, family)
+        tuned.solve(bounds)
     if not bounds.lower:
         remedies = [CapacitySearch(game, known, report) for known in first_remedies(bounds) if known]
         for search in remedies:

@@ -13,6 +13,7 @@ from ..reading import Rejected, field, integers, require, typed
 from .backward import check_labels
 from .game import Cost, Game
 from .reduced import check_reduced_labels
+from .regular import regular_bound
 from .weighted import check_weighted_labels
 
 
@@ -57,6 +58,8 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
             check_weighted_labels(game, part, claimed)
         elif part["kind"] == "wavefronts":
             claimed = wavefront_bound(game, field(part, "wavefronts", list))
+        elif part["kind"] == "regular":
+            claimed = regular_bound(game, field(part, "subgraphs", list))
         else:
             raise Rejected("a part of the proof is of no kind that applies")
         bound = joined(bound, claimed)

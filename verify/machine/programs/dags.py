@@ -10,7 +10,7 @@ from verify.errors import InputError
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.programs.measured import Bound, Outcome, mixing, true_values
-from verify.pebbling.engines.lower_bounds.segments import segment_bound
+from verify.pebbling.engines.lower_bounds.regular import regular_bound
 from verify.pebbling.families import build
 from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
@@ -22,10 +22,10 @@ class _Task:
     def __init__(self, name: str, context: int) -> None:
         dag = build(name)
         game = Setting.of(dag, Rules(context)).game
-        self.truth, bound = true_values(dag), segment_bound(game, dag._family)
+        self.truth, bound = true_values(dag), regular_bound(game)
         self.sources = {dag.nodes[v]: self.truth[dag.nodes[v]] for v in game.given}
         self.sinks = [dag.nodes[v] for v in sorted(game.sinks)]
-        self.least_calls, self.least_transfers = bound.points[0] if bound else game.compulsory
+        self.least_calls, self.least_transfers = game.compulsory[0], (bound.points[-1] if bound else game.compulsory)[1]
 
     def is_stored(self, machine: Machine) -> bool:
         return all(machine._memory[sink][0] == self.truth[sink] for sink in self.sinks)

@@ -58,15 +58,24 @@ class NodeBound:
 
 
 @dataclass(frozen=True)
+class Subgraphs:
+    """Regular parts of the DAG, as a certificate has them."""
+
+    parts: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
 class LowerBound:
     """Every schedule costs at least one of the `points`. `proof` is None if the checker cannot be given one."""
 
     method: str
     points: list[Cost]
-    proof: LabelSet | list[Wavefront] | None
+    proof: LabelSet | Subgraphs | list[Wavefront] | None
     node_bounds: Sequence[NodeBound] = ()  # on which weighted labels rest
 
     def to_json(self) -> dict[str, Any]:
+        if isinstance(self.proof, Subgraphs):
+            return {"kind": "regular", "subgraphs": self.proof.parts}
         if not isinstance(self.proof, LabelSet):
             return {"kind": "wavefronts", "wavefronts": self.proof}
         part = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
@@ -89,6 +98,9 @@ def check_effort(lower_bounds: Sequence[LowerBound]) -> int:
     for proof in proofs:
         if isinstance(proof, LabelSet):
             effort += 30 * len(proof.positions) // (2 * proof.size) + 3 * proof.effort
+        elif isinstance(proof, Subgraphs):
+            lists = [value for part in proof.parts for value in part.values() if isinstance(value, list)]
+            effort += 2 * sum(len(nodes) for value in lists for nodes in value)
         elif proof:
             effort += sum(len(front["above"]) + len(front["below"]) + 8 * len(front["paths"]) for front in proof)
     return effort

@@ -1,12 +1,12 @@
 """The default engine for frontiers. It works from cheap methods to dear ones, and stops when the bounds meet.
 
-1. Heuristics give schedules, and segments and wavefronts give lower bounds. For a large DAG this is all.
+1. Heuristics give schedules, and regular parts and wavefronts give lower bounds. For a large DAG this is all.
 2. The exact backward search raises the lower bound. It prunes better the better the incumbents are.
 3. So it takes turns with beam searches of growing width, which find schedules fast and prove nothing.
 
 >>> from verify.pebbling.rules import Rules
 >>> bounds = Bounds(Game([[], [], [], [0, 1], [1, 2], [3, 4]], Rules(context=3)))  # a pyramid
->>> solve(bounds, family=None)
+>>> solve(bounds)
 >>> bounds.settled, bounds.points
 (True, [(3, 6)])
 """
@@ -16,7 +16,7 @@ from itertools import count
 
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import node_io, wavefronts
-from verify.pebbling.engines.lower_bounds.segments import segment_bound
+from verify.pebbling.engines.lower_bounds.regular import regular_bound
 from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, proof_limit
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules
 from verify.pebbling.engines.scheduling.orders import Orders
@@ -37,11 +37,11 @@ def effort_limit(game: Game) -> float:
     return float("inf") if nodes <= MAX_COMPILED_NODES else 0 if nodes > _MOST_NODES or game.weights else 2e8 / nodes
 
 
-def solve(bounds: Bounds, family: str | None) -> None:
+def solve(bounds: Bounds) -> None:
     """Make the bounds meet, unless the DAG is too large. Raises MemoryError if the labels run out."""
     game = bounds.game
-    if segments := segment_bound(game, family):
-        bounds.take(segments)
+    if regular := regular_bound(game):
+        bounds.take(regular)
     offer_schedules(bounds, Orders(game))
     if not bounds.settled and len(game.parents) > _MANY_NODES:
         bounds.take(wavefronts.packed(game))

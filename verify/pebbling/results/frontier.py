@@ -23,7 +23,7 @@ _METHODS = {
     "search": "a search of all cheaper games",
     "sat": "a SAT solver",
     "wavefronts": "values that must be alive at once",
-    "segments": "Hong and Kung's segment argument",
+    "regular": "how little of a regular graph the context can hold",
 }
 
 

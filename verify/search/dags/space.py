@@ -144,7 +144,7 @@ class Dags:
     def solve(game: Game, values: dict[str, End]) -> bool:
         """Add the values of the frontier. Returns whether the game is feasible."""
         if not (bounds := Bounds(game)).settled:
-            tuned.solve(bounds, None)
+            tuned.solve(bounds)
         if not bounds.settled:
             raise MemoryError
         if points := bounds.points:

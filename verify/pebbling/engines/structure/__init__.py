@@ -1,0 +1,1 @@
+"""The regular parts of a DAG, found from its edges alone. Lower bounds and orders are built on them."""
