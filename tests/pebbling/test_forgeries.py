@@ -2,8 +2,11 @@
 
 import random
 from contextlib import suppress
+from functools import partial
 from heapq import heappop, heappush
 from itertools import product
+
+import pytest
 
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import regress, trusted
@@ -12,6 +15,7 @@ from verify.checker.pebbling import reduced
 from verify.checker.pebbling.backward import BackwardSteps
 from verify.checker.pebbling.lower_bounds import implies, proved_bound, shares, take
 from verify.checker.pebbling.weighted import WeightedBackwardSteps
+from verify.checker.pebbling.weighted_labels import WeightedLabels
 from verify.checker.reading import Rejected
 from verify.pebbling.engines.proofs import cost_json
 from verify.pebbling.engines.searching.automorphisms import automorphisms
@@ -80,6 +84,40 @@ def test_no_set_of_reduced_labels_proves_too_much():
             assert_only_the_truth(game, brute.frontier(dictionary), lambda floor, game=game: most_labels(game, floor))
 
 
+def most_weighted_labels(game, floor):
+    """Likewise with weights: each position that fits, at each number of calls, with the fewest transfers that pass."""
+    rules, labels = WeightedBackwardSteps(game), []
+    most_calls, most_transfers = (max((point[k] for point in floor), default=0) for k in (0, 1))
+    for red, blue in product(range(1 << len(game.parents)), repeat=2):
+        if rules.fits(red) and not rules.is_start(red, blue):
+            labels += [(red, blue, c, 0) for c in range(max(0, most_calls - rules.heuristic(red, blue)[0]) + 1)]
+    while True:
+        known, kept = WeightedLabels(rules, labels, floor), []
+        for red, blue, c, least in labels:
+            for t in range(least, most_transfers + 1):
+                with suppress(Rejected):
+                    known.cover_steps(red, blue, c, t)
+                    kept.append((red, blue, c, t))
+                    break
+        if kept == labels:
+            return {"kind": "reduced-weighted-labels", "tolls": [], "labels": lines(labels)}
+        labels = kept
+
+
+@pytest.mark.parametrize(
+    ("seeds", "nodes"), [(range(24), 4), pytest.param(range(24, 264), 5, marks=pytest.mark.slow)], ids=["few", "many"]
+)
+def test_no_set_of_weighted_labels_proves_too_much(seeds, nodes):
+    for seed in seeds:
+        dictionary, rng = weighted_brute.random_game(seed, (nodes, nodes)), random.Random(seed)
+        dictionary["sizes"] = {v: rng.choice([0, 1, 1, 2, 2, 3]) for v in dictionary["nodes"]}
+        dictionary["costs"] = {v: rng.randrange(2) for v in dictionary["nodes"]}
+        dictionary["context"], memory = weighted_brute.least_room(dictionary)
+        dictionary["memory"] = None if dictionary["memory"] is None else memory + rng.randrange(3)
+        forge = partial(most_weighted_labels, game := trusted(dictionary))
+        assert_only_the_truth(game, weighted_brute.frontier(dictionary), forge)
+
+
 def closure(rules, floor):
     """The labels that the floor needs, and whether they are closed: no start is reached below it."""
     labels, best, queue = [], {}, [(0, 0, rules.end)]
@@ -104,7 +142,7 @@ def highest_tolls(rules, order):
             return [*tolls, {"node": v, "transfers": None, "labels": labels}]
         least = regress(rules.until(v), True)[0][1]
         tolls.append({"node": v, "transfers": least, "labels": closure(rules.until(v), [(0, least)])[0]})
-        rules.node_bounds[v] = rules.beyond_loads(v, least)
+        rules.add_node_bound(v, least)
     return tolls
 
 

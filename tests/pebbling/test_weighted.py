@@ -8,10 +8,11 @@ import pytest
 import verify
 from tests.pebbling import weighted_brute as brute
 from tests.pebbling.games import capacity, frontier, inner, of_family, regress, trusted
-from verify.checker.pebbling.backward import bits, check_labels
+from verify.checker.pebbling.backward import bits
 from verify.checker.pebbling.game import replay
 from verify.checker.pebbling.lower_bounds import implies, proved_bound
 from verify.checker.pebbling.weighted import WeightedBackwardSteps
+from verify.checker.pebbling.weighted_labels import check_closed
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import wavefronts
@@ -80,7 +81,7 @@ def test_the_search_finds_the_frontier_and_closes_its_labels():
     for game, points in roomy_games():
         found, labels = search_alone(game)
         assert found == points, game
-        check_labels(trusted(game), labels, points, WeightedBackwardSteps(trusted(game)))
+        check_closed(WeightedBackwardSteps(trusted(game)), labels, points)
 
 
 @pytest.mark.usefixtures("plain_kernel")

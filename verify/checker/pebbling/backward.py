@@ -38,9 +38,11 @@ from ..reading import Rejected, require, typed
 from .game import Cost, Game
 
 Position = tuple[int, int]
-StepBack = tuple[int, int, int, int, int]  # the bit of the node made (0 if none), red and blue before, and the cost
+Label = tuple[int, int, int, int]  # red, blue, and the cost to the end
+StepBack = tuple[int, int, int, int, int]  # the nodes made (0 if none), red and blue before, and the cost
 
 MAX_NODES = 20_000  # the masks of ancestors grow with its square
+_CACHED_BITS = 1 << 26  # of the masks in one cache
 _LABEL = re.compile(r"([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,40}) ([0-9]{1,40})")
 
 
@@ -73,11 +75,13 @@ class BackwardSteps:
         self.stored, self.streamed, self.emitted = (given, 0, 0) if game.inputs == "memory" else (0, given, sinks)
         self.lazy = not game.sliding or self.memory in (0, n)
         self.end = 0, sinks | (self.stored if self.memory == n else 0)  # with room for all, sources stay in memory
+        self.cached = lru_cache(_CACHED_BITS // max(256, n))  # the same masks come up again and again
+        self.bits, self.above = self.cached(bits), self.cached(self._above)
 
     def fits(self, red: int) -> bool:
         return red.bit_count() <= self.game.context
 
-    def above(self, nodes: int) -> int:
+    def _above(self, nodes: int) -> int:
         """The ancestors of these nodes."""
         mask = 0
         for v in bits(nodes & ~self.stored):
@@ -143,21 +147,20 @@ class BackwardSteps:
                     for stores in _subsets(held & before & ~loads, (held & counted).bit_count() - self.memory):
                         yield v, before, held & ~stores, int(not v & self.streamed), paid + stores.bit_count()
 
-    def forced_run(self, red: int, blue: int) -> list[StepBack]:
-        run = []
+    def forced_step(self, red: int, blue: int) -> list[StepBack]:
+        """All that is forced as one step, if anything is."""
+        run, made, calls, transfers = [], 0, 0, 0
         while step := self.forced(red, blue):
-            run.append(step)
-            _, red, blue, _, _ = step
+            v, red, blue, c, t = step
+            made, calls, transfers = made | v, calls + c, transfers + t
+            run = [(made, red, blue, calls, transfers)]
         return run
 
     def steps(self, red: int, blue: int) -> Iterable[StepBack]:
-        """All that is forced as one step, or else the choices."""
-        if run := self.forced_run(red, blue):
-            return [(0, run[-1][1], run[-1][2], sum(s[3] for s in run), sum(s[4] for s in run))]
-        return self.choices(red, blue)
+        return self.forced_step(red, blue) or self.choices(red, blue)
 
 
-def read_label(rules: BackwardSteps, label: Any) -> tuple[int, int, int, int]:
+def read_label(rules: BackwardSteps, label: Any) -> Label:
     if not (match := _LABEL.fullmatch(typed(label, str, "a label"))):
         raise Rejected("a label is malformed")
     red, blue = int(match[1], 16), int(match[2], 16)
@@ -166,9 +169,9 @@ def read_label(rules: BackwardSteps, label: Any) -> tuple[int, int, int, int]:
     return red, blue, int(match[3]), int(match[4])
 
 
-def check_labels(game: Game, labels: list[Any], bound: list[Cost], steps: BackwardSteps | None = None) -> None:
+def check_labels(game: Game, labels: list[Any], bound: list[Cost]) -> None:
     """Require a proof that each finished game costs at least some point of the bound."""
-    rules = steps or BackwardSteps(game)
+    rules = BackwardSteps(game)
     known: dict[Position, list[Cost]] = {}
     for label in labels:
         red, blue, calls, transfers = read_label(rules, label)

@@ -14,7 +14,9 @@ from .backward import check_labels
 from .game import Cost, Game
 from .reduced import check_reduced_labels
 from .regular import regular_bound
-from .weighted import check_weighted_labels
+from .weighted_labels import check_weighted_labels
+
+_WEIGHTED_KINDS = "weighted-labels", "reduced-weighted-labels"
 
 
 def pareto(points: Iterable[Cost]) -> list[Cost]:
@@ -53,7 +55,7 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
         elif part["kind"] == "reduced-labels" and not game.trivially_infeasible and not game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_reduced_labels(game, part, claimed)
-        elif part["kind"] == "weighted-labels" and not game.trivially_infeasible and game.weights:
+        elif part["kind"] in _WEIGHTED_KINDS and not game.trivially_infeasible and game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_weighted_labels(game, part, claimed)
         elif part["kind"] == "wavefronts":

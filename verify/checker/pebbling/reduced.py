@@ -41,7 +41,6 @@ If the bound is the empty list, the claim is that no game arrives at all, and co
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from ..reading import Rejected, field, integers, require, typed
@@ -49,7 +48,6 @@ from .backward import BackwardSteps, bits, read_label
 from .game import Cost, Game
 
 MAX_SYMMETRIES = 1000
-_CACHED_BITS = 1 << 26  # of the masks in one cache
 
 
 def interchangeable(game: Game) -> list[list[int]]:
@@ -91,9 +89,8 @@ class _Labels:
         nodes = [1 << v for v in range(self._shift)]
         self._maps = [dict(zip(nodes, images, strict=True)) for images in (nodes, *symmetries)]
         self._orbits = {v: [images[v] for images in self._maps] for v in nodes}
-        cached = lru_cache(_CACHED_BITS // max(256, self._shift))
+        cached = rules.cached
         self._least, self._image = cached(self._least_maps), cached(self._mapped)
-        vars(rules)["above"] = cached(rules.above)  # the ancestors of the same values are asked for again and again
         self._classes = interchangeable(rules.game)
         self._in_classes, self._sorted = (
             sum(1 << v for nodes in self._classes for v in nodes),

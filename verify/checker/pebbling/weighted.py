@@ -40,11 +40,9 @@ those two sizes, and it may pay to slide over a large predecessor and load it ag
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from functools import lru_cache
-from typing import Any
+from math import inf
 
-from ..reading import field, integers, require
-from .backward import BackwardSteps, StepBack, bits, check_labels
+from .backward import BackwardSteps, StepBack, bits
 from .game import Cost, Game
 
 
@@ -68,40 +66,52 @@ def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]
 class WeightedBackwardSteps(BackwardSteps):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        self.size = lru_cache(1 << 18)(lambda mask: total(game.sizes, mask))
-        self.cost = lru_cache(1 << 18)(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
+        self.size = self.cached(lambda mask: total(game.sizes, mask))
+        self.cost = self.cached(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
+        self._loads, self._beyond = self.cached(self._waiting_loads), self.cached(self._beyond_stores)
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
         self.sized = sum(1 << v for v, size in enumerate(game.sizes) if size)
-        self.node_bounds: dict[int, int] = {}  # the transfers that computing a node takes, past one load of each source
+        self._node_bounds: dict[int, int] = {}  # the transfers that computing a node takes, past a load of each source
 
     def until(self, v: int) -> "WeightedBackwardSteps":
         """The rules of the game that ends when v is computed, and in which calls are free."""
         rules = copy(self)
         rules.end = 1 << v & ~self.emitted, 1 << v & self.emitted | self.stored * (self.memory == self.game.total_size)
-        rules.cost = lru_cache(0)(lambda mask: 0)
+        rules.cost = self.cached(lambda mask: 0)
         return rules
 
-    def beyond_loads(self, v: int, transfers: int) -> int:
-        return transfers - self.size(self.ancestors[v] & self.stored)
+    def add_node_bound(self, v: int, transfers: int) -> None:
+        self._node_bounds[v] = transfers - self.size(self.ancestors[v] & self.stored)
+        self._beyond.cache_clear()
 
     def fits(self, red: int) -> bool:
         return self.size(red) <= self.game.context
 
-    def heuristic(self, red: int, blue: int) -> Cost:
-        used, stores = red | self.above(red | blue), blue & ~self.stored & ~self.emitted
-        extras = (
-            extra - self.size(stores & self.ancestors[v])
-            for v, extra in self.node_bounds.items()
-            if (used | blue) >> v & 1
-        )
-        return self.cost(used | blue), self.size(stores) + self.size(used & self.stored) + max([0, *extras])
+    def is_lazy(self, values: int) -> bool:
+        return self.memory == self.game.total_size or self.size(values & ~self.emitted) <= self.memory
+
+    def heuristic(self, red: int, blue: int, node_bounds: bool = True) -> Cost:
+        above, stores = self.above(red | blue), blue & ~self.stored & ~self.emitted
+        transfers = self.size(stores) + self.size((red | above) & self.stored)
+        if node_bounds and self._node_bounds:
+            transfers += self._beyond(above | red | blue, stores)
+        return self.cost(above | red | blue), transfers
+
+    def _beyond_stores(self, made: int, stores: int) -> int:
+        """What the bounds of the nodes that are made add to those stores."""
+        extras = (t - self.size(stores & self.ancestors[v]) for v, t in self._node_bounds.items() if made >> v & 1)
+        return max([0, *extras])
+
+    def forced_loads(self, red: int, blue: int) -> int:
+        above = self.above(red | blue)
+        return (sources := red & self.stored & ~above) and sources * self.is_lazy(above | red | blue)
 
     def forced(self, red: int, blue: int) -> StepBack | None:
         above = self.above(red | blue)
-        for v in bits((red | blue & ~self.stored) & ~above):
+        for v in self.bits((red | blue & ~self.stored) & ~above):
             if v & self.stored:
-                if self.size((above | red | blue) & ~self.emitted) <= self.memory:
+                if self.is_lazy(above | red | blue):
                     return 0, red ^ v, blue | v, 0, self.size(v)
                 continue
             parents = self.parents[v.bit_length() - 1]
@@ -119,42 +129,38 @@ class WeightedBackwardSteps(BackwardSteps):
         spent = max(map(self.size, bits(parents & ~red)), default=0) if self.game.sliding else 0
         return self.size(red | v | parents) - min(spent, self.size(v)) - self.game.context
 
-    def _loads(self, red: int, v: int, parents: int) -> Iterator[int]:
+    def _waiting_loads(self, red: int, v: int, lazy: bool) -> list[int]:
         """The sets of loads that may have to wait for the compute of v. One may be of the value that v slides over."""
+        parents = self.parents[v.bit_length() - 1]
         pool, lacking = red & ~v & ~parents, self._excess(red, v, parents)
-        yield from covers(self.size, pool, lacking)
-        for over in bits(parents & red) if self.game.sliding and lacking > 0 else ():
+        if lacking <= 0 or not lazy:
+            return [0] * (lacking <= 0)
+        found = list(covers(self.size, pool, lacking))
+        for over in bits(parents & red) if self.game.sliding else ():
             if (less := self._excess(red ^ over, v, parents)) < lacking:
-                yield from (loads | over for loads in covers(self.size, pool, less))
+                found += [loads | over for loads in covers(self.size, pool, less)]
+        return found
 
-    def choices(self, red: int, blue: int) -> Iterator[StepBack]:
-        above, counted = self.above(red | blue), ~self.emitted
-        lazy = self.size((red | blue) & counted) <= self.memory
-        for v in () if lazy else bits(red & self.sized):
-            for stores in covers(self.size, blue & counted & ~v, self.size((blue | v) & counted) - self.memory):
+    def choices(self, red: int, blue: int, spare: Callable[[int], float] = lambda calls: inf) -> Iterator[StepBack]:
+        """Steps are left out if they raise cost plus heuristic by some calls, and by `spare(calls)` transfers or more.
+
+        That is the heuristic with no node bounds. It has counted a compute unless that is a repeat, and a load only if
+        that is the first of a source. And a value that is loaded takes a store, unless it is blue anyway or a source.
+        """
+        above, counted, size = self.above(red | blue), ~self.emitted, self.size
+        lazy, loaded_before, unstored = self.is_lazy(red | blue), above | ~self.stored, ~blue & ~self.stored
+        for v in () if lazy else self.bits(red & self.sized):
+            for stores in covers(size, blue & counted & ~v, size((blue | v) & counted) - self.memory):
                 if self.fits(red | stores):
-                    yield 0, (red | stores) ^ v, blue & ~stores | v, 0, self.size(stores | v)
-        for v in bits((red | blue) & ~self.stored):
-            repeatable = self.game.recompute and v & self.sized & ~self.streamed
-            if (v & above and not repeatable) or not self._in_turn(v, above | red | blue):
+                    yield 0, (red | stores) ^ v, blue & ~stores | v, 0, size(stores | v)
+        once = above & (self.streamed | ~self.sized) if self.game.recompute else above
+        for v in self.bits((red | blue) & ~self.stored & ~once):
+            if not self._in_turn(v, above | red | blue) or not (ways := self._loads(red, v, lazy)):
                 continue
-            parents = self.parents[v.bit_length() - 1]
-            for loads in self._loads(red, v, parents) if lazy or self._excess(red, v, parents) <= 0 else ():
+            parents, cost = self.parents[v.bit_length() - 1], self.cost(v)
+            most = spare(cost if v & above else 0)
+            for loads in [x for x in ways if size(x & loaded_before) + size(x & unstored) < most]:
                 # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
                 for older in (0, v) if v & red & blue & above else (0,):
-                    paid = self.size(loads | v & blue & counted & ~older)
-                    yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, self.cost(v), paid
-
-
-def check_weighted_labels(game: Game, part: dict[str, Any], bound: list[Cost]) -> None:
-    """Require each node's bound to be proved with those before it, and the game's with them all."""
-    rules = WeightedBackwardSteps(game)
-    for claim in field(part, "tolls", list):
-        (v,) = integers([field(claim, "node", int)], 0, len(game.parents), "a node with a bound")
-        require(game.parents[v], "a source has a bound of its own")
-        least = None if claim.get("transfers", "absent") is None else field(claim, "transfers", int)
-        check_labels(game, field(claim, "labels", list), [] if least is None else [(0, least)], rules.until(v))
-        if least is None:
-            return  # v cannot be computed, so every bound holds
-        rules.node_bounds[v] = rules.beyond_loads(v, least)
-    check_labels(game, field(part, "labels", list), bound, rules)
+                    paid = size(loads | v & blue & counted & ~older)
+                    yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, cost, paid

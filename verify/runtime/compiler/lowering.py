@@ -35,6 +35,7 @@ NUMBER, MASK = "number", "mask"
 MOST_RESULTS = 8
 
 _NATIVE = ir.IntType(64)  # what a caller from outside passes, whatever the word
+_FEW_BLOCKS = 3  # those of a function with no branch
 _BUILT_IN = ("min", "max", "count", "lowest", "highest", "scrambled")
 _BITWISE = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.Add: "add"}
 _ARITHMETIC = _BITWISE | {ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl", ast.RShift: "ashr"}
@@ -263,8 +264,8 @@ class _Body:
                 results = self._head.bitcast(
                     self._head.alloca(ir.ArrayType(self._lowering.mask, len(kinds))), function.args[-1].type
                 )
-                # A function that was passed in is large, and each caller that took it in would optimise it again.
-                apart = ("noinline",) * (name in self._variables)
+                # Each caller that took in a large function that was passed to it would optimise it again.
+                apart = ("noinline",) * (name in self._variables and len(function.blocks) > _FEW_BLOCKS)
                 at.call(function, [*(value.code for value in given), results], attrs=apart)
                 codes = (at.load(at.gep(results, [self._word(k)]), align=8) for k in range(len(kinds)))
                 return [Value(k, at.trunc(c, self._lowering.type_of(k))) for k, c in zip(kinds, codes, strict=True)]

@@ -18,13 +18,14 @@ the compiler folds away.
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
-from verify.runtime.compiler.bits import lowest
+from verify.runtime.compiler.bits import lowest, scrambled
 
 STORED, STREAMED, EMITTED = range(3)  # in Problem.sets
 SIZE, WAITING, EFFORT, LAYER, GOAL, INCUMBENTS, HALT, EXPANDED, COUNTERS = range(9)  # in Labels.counters
 OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
 PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `explore` returns
 UNLIMITED = 1 << 62
+BEAM_BUCKET = 16  # a beam proves nothing, so it may forget the older labels of a bucket
 
 
 class AnyProblem(Protocol):
@@ -115,14 +116,71 @@ def is_beaten(labels: Labels, calls: int, transfers: int) -> bool:
     return known > 0 and labels.incumbents[2 * known - 1] <= transfers
 
 
-def record(labels: Labels, slot: int, origin: int, red: int, blue: int, c: int, t: int) -> None:
-    """Add a label, for which there must be room."""
-    label = labels.counters[SIZE]
+def slot_of(labels: Labels, lazy: bool, red: int, blue: int) -> int:
+    """The bucket of a position: that of its values, or if transfers are not lazy, of its pebbles."""
+    values = red | blue
+    slot = scrambled(values, values if lazy else red) & (labels.slots - 1)
+    while labels.table[slot]:
+        other = labels.table[slot] - 1
+        other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
+        if other_red | other_blue == values and (lazy or (other_red == red and other_blue == blue)):
+            break
+        slot = (slot + 1) & (labels.slots - 1)
+    return slot
+
+
+def enter(labels: Labels, lazy: bool, label: int) -> None:
+    """Refill the table, oldest label first. The newest of a bucket is never replaced, and leads to the others."""
+    if labels.status[label] != REPLACED:
+        labels.table[slot_of(labels, lazy, labels.positions[2 * label], labels.positions[2 * label + 1])] = label + 1
+
+
+def admit(
+    problem: Problem,
+    labels: Labels,
+    lazy: bool,
+    origin: int,
+    red: int,
+    blue: int,
+    c: int,
+    t: int,
+    size_of: Callable[[Problem, int], int],
+) -> bool:
+    """Add a label, for which there must be room, unless one in its bucket dominates it. It replaces those it dominates.
+
+    A label *dominates* another if it is no dearer even with the loads and stores that lead from the other to it.
+    """
+    label, slot = labels.counters[SIZE], slot_of(labels, lazy, red, blue)
+    other, newer, compared = labels.table[slot] - 1, label, 0
+    labels.links[label] = other + 1
+    while other >= 0:
+        other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
+        dearer = t - labels.costs[2 * other + 1]
+        if not problem.priced or (
+            dearer >= 0
+            and c >= labels.costs[2 * other]
+            and dearer >= size_of(problem, other_red & ~red | other_blue & ~blue)
+        ):
+            return False
+        if (
+            dearer <= 0
+            and c <= labels.costs[2 * other]
+            and -dearer >= size_of(problem, red & ~other_red | blue & ~other_blue)
+        ):
+            # No label of a bucket dominates another, so none of the rest dominates the new label: it will be taken.
+            labels.status[other], labels.links[newer] = REPLACED, labels.links[other]
+        else:
+            newer = other
+        other, compared = labels.links[other] - 1, compared + 1
+        if compared == BEAM_BUCKET and problem.beam < UNLIMITED:
+            other, labels.links[newer] = -1, 0
+    labels.counters[EFFORT] += compared >> 3
     labels.table[slot] = label + 1
     labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
     labels.costs[2 * label], labels.costs[2 * label + 1] = c, t
     labels.origins[label] = origin
     labels.counters[SIZE] = label + 1
+    return True
 
 
 def key_at(labels: Labels, paired: bool, place: int) -> tuple[int, int]:

@@ -27,7 +27,6 @@ from verify.pebbling.engines.searching.astar import (
     EFFORT,
     EMITTED,
     HALT,
-    REPLACED,
     SIZE,
     STORED,
     STREAMED,
@@ -35,26 +34,26 @@ from verify.pebbling.engines.searching.astar import (
     WAITING,
     Labels,
     Take,
+    admit,
     ancestors_of,
+    enter,
     explore,
     forced_run,
     incumbents_within,
     out_of_turn,
     push,
-    record,
 )
 from verify.pebbling.engines.searching.backward import Backward
-from verify.runtime.compiler.bits import count, highest, lowest, scrambled
+from verify.runtime.compiler.bits import count, highest, lowest
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
 MOVED = 3  # in Problem.sets: the nodes that some automorphism moves
 PROOF_KIND = "reduced-labels"
-PAIRED, BUCKETS = False, True
+PAIRED = False
 MOST_INCUMBENTS = 256
 TIE_BITS, TRANSFER_BITS = 20, 20  # a key is calls, transfers and a tie-break, side by side
 MOST_TRANSFERS = (1 << TRANSFER_BITS) - 1
-BEAM_BUCKET = 16
 
 
 class Problem(NamedTuple):
@@ -151,17 +150,8 @@ def canonical(problem: Problem, red: int, blue: int) -> tuple[int, int]:
     return least_red, least_blue
 
 
-def slot_of(problem: Problem, labels: Labels, red: int, blue: int) -> int:
-    """The bucket of a position: that of its values, or if transfers are not lazy, of its pebbles."""
-    values = red | blue
-    slot = scrambled(values, values if problem.lazy else red) & (labels.slots - 1)
-    while labels.table[slot]:
-        other = labels.table[slot] - 1
-        other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
-        if other_red | other_blue == values and (problem.lazy or (other_red == red and other_blue == blue)):
-            break
-        slot = (slot + 1) & (labels.slots - 1)
-    return slot
+def size_of(problem: Problem, nodes: int) -> int:
+    return count(nodes)
 
 
 def forced_loads(problem: Problem, red: int, blue: int, ancestors: int) -> int:
@@ -201,37 +191,8 @@ def offer(
     if problem.automorphisms + problem.classes:
         labels.counters[EFFORT] += (problem.automorphisms + problem.classes) >> 3
         red, blue = canonical(problem, red, blue)
-    slot = slot_of(problem, labels, red, blue)
-    other, newer, compared = labels.table[slot] - 1, label, 0
-    labels.links[label] = other + 1
-    while other >= 0:
-        other_red, other_blue = labels.positions[2 * other], labels.positions[2 * other + 1]
-        dearer = t - labels.costs[2 * other + 1]
-        if not problem.priced:
-            return True
-        if (
-            dearer >= 0
-            and c >= labels.costs[2 * other]
-            and dearer >= count(other_red & ~red) + count(other_blue & ~blue)
-        ):
-            return True
-        if (
-            dearer <= 0
-            and c <= labels.costs[2 * other]
-            and -dearer >= count(red & ~other_red) + count(blue & ~other_blue)
-        ):
-            # No label of a bucket dominates another, so none of the rest dominates the new label: it will be taken.
-            labels.status[other], labels.links[newer] = REPLACED, labels.links[other]
-        else:
-            newer = other
-        other, compared = labels.links[other] - 1, compared + 1
-        if (
-            compared == BEAM_BUCKET and problem.beam < UNLIMITED
-        ):  # a beam proves nothing, so it may forget the older ones
-            other, labels.links[newer] = -1, 0
-    labels.counters[EFFORT] += compared >> 3
-    record(labels, slot, origin, red, blue, c, t)
-    push(labels, PAIRED, key, 0, label)
+    if admit(problem, labels, problem.lazy, origin, red, blue, c, t, size_of):
+        push(labels, PAIRED, key, 0, label)
     return True
 
 
@@ -339,12 +300,8 @@ def advance(problem: Problem, labels: Labels, effort: int) -> int:
 
 
 def rehash(problem: Problem, labels: Labels) -> None:
-    """Fill an empty table. The newest label of a bucket is never replaced, and leads to the others."""
     for label in range(labels.counters[SIZE]):
-        if labels.status[label] != REPLACED:
-            labels.table[slot_of(problem, labels, labels.positions[2 * label], labels.positions[2 * label + 1])] = (
-                label + 1
-            )
+        enter(labels, problem.lazy, label)
 
 
 def first_key(labels: Labels) -> tuple[int, int]:

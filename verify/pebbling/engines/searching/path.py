@@ -91,8 +91,8 @@ class Tracer:
             return
         for step in self._choices(red, blue):
             _, red, blue, _, _ = step
-            loads = kernel.BUCKETS and kernel.forced_loads(problem, red, blue, ancestors_of(problem, red | blue))
-            yield [step, _StepBack(0, red ^ loads, blue, 0, loads.bit_count())] if loads else [step]
+            loads = kernel.forced_loads(problem, red, blue, ancestors_of(problem, red | blue))
+            yield [step, _StepBack(0, red ^ loads, blue | loads, 0, self._backward.size(loads))] if loads else [step]
 
     def _choices(self, red: int, blue: int) -> list[_StepBack]:
         steps = []

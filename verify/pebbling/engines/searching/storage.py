@@ -19,7 +19,7 @@ class Storage:
         self.width: int = max(self.word, 1 << (problem.nodes - 1).bit_length())  # of a mask, in bits
         # The fields of `Labels` that grow: the bits of an entry (0 for a mask), and the entries for each label.
         self._growing = {"positions": (0, 2), "costs": (self.cost_bits, 2), "origins": (32, 1), "status": (8, 1)}
-        self._growing |= {"keys": (self.word, 1 + kernel.PAIRED), "queue": (32, 1), "links": (32, int(kernel.BUCKETS))}
+        self._growing |= {"keys": (self.word, 1 + kernel.PAIRED), "queue": (32, 1), "links": (32, 1)}
         label_bytes = (2 * self.width + 2 * self.cost_bits + self.word * (1 + kernel.PAIRED)) // 8 + 28
         self._most = min(max(256, max_bytes // label_bytes), _MOST_LABELS)
         counters = [int(counter in (SIZE, WAITING)) for counter in range(COUNTERS)]  # one open label: the end

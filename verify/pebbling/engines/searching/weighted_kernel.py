@@ -3,6 +3,7 @@
 The idea is that of `kernel`. With sizes, making room is a knapsack: when a compute lacks 5 units beside red values of
 sizes 2, 3 and 6, either the 6 was loaded after it, or the 2 and the 3. Each such *minimal cover* is tried, since the
 cheaper one now may be the dearer one in the end. The heuristic also uses the bounds of `lower_bounds.node_io`.
+Labels dominate each other as in `kernel`, where memory could hold all their values.
 
 `checker.pebbling.weighted` argues that these steps lose no point, and the checker's own must be the same. Like
 `kernel`, this runs as Python and compiled. The two share no step, so that counting slots stays one instruction there.
@@ -16,28 +17,29 @@ from verify.pebbling.engines.searching.astar import (
     EFFORT,
     EMITTED,
     HALT,
-    REPLACED,
     SIZE,
     STORED,
     STREAMED,
     WAITING,
     Labels,
     Take,
+    admit,
+    ancestors_of,
+    enter,
     explore,
     forced_run,
     is_beaten,
     out_of_turn,
     push,
-    record,
 )
 from verify.pebbling.engines.searching.backward import Backward
-from verify.runtime.compiler.bits import count, lowest, scrambled
+from verify.runtime.compiler.bits import count, lowest
 
 __all__ = ["advance", "fewest_transfers", "rehash"]
 
 BOUNDED, SIZED = 3, 4  # in Problem.sets: the nodes that have a bound of their own, and those whose size is not 0
-PROOF_KIND = "weighted-labels"
-PAIRED, BUCKETS = True, False  # a label has two keys: its calls, and its transfers with a tie-break
+PROOF_KIND = "reduced-weighted-labels"
+PAIRED = True  # a label has two keys: its calls, and its transfers with a tie-break
 MOST_INCUMBENTS = 4096
 TIE_BITS = 11
 _MOST_NARROW = 1 << 32  # of all sizes and costs together, for numbers of 64 bits
@@ -57,6 +59,7 @@ class Problem(NamedTuple):
     sliding: bool
     priced: bool
     beam: int
+    roomy: bool  # whether memory can hold all values
     word: int  # the bits of a number, once compiled
 
     @classmethod
@@ -68,7 +71,7 @@ class Problem(NamedTuple):
         limits = min(rules.context, game.total_size), game.usable_memory, rules.recompute, rules.sliding, priced, beam
         word = 64 if game.total_size + sum(game.costs) < _MOST_NARROW else 128
         columns = backward.parents, backward.ancestors, sets, list(game.sizes), backward.costs, bounds
-        return cls(*columns, n, *limits, word)
+        return cls(*columns, n, *limits, game.usable_memory == game.total_size, word)
 
     @property
     def bits(self) -> tuple[int, int]:
@@ -87,6 +90,21 @@ def total(weights: list[int], nodes: int) -> int:
     return amount
 
 
+def size_of(problem: Problem, nodes: int) -> int:
+    return total(problem.sizes, nodes)
+
+
+def is_lazy(problem: Problem, values: int) -> bool:
+    """Whether memory could hold all these values, so that no transfer waits for room there."""
+    return problem.roomy or size_of(problem, values & ~problem.sets[EMITTED]) <= problem.memory
+
+
+def forced_loads(problem: Problem, red: int, blue: int, ancestors: int) -> int:
+    """The red sources that nothing earlier reads, if memory has room to keep them. Their loads are undone at once."""
+    loads = red & problem.sets[STORED] & ~ancestors
+    return loads if not loads or is_lazy(problem, ancestors | red | blue) else loads ^ loads
+
+
 def transfers_to_come(problem: Problem, red: int, blue: int, ancestors: int) -> int:
     stored, extra, rest = problem.sets[STORED], 0, (red | blue | ancestors) & problem.sets[BOUNDED]
     stores = blue & ~stored & ~problem.sets[EMITTED]
@@ -94,10 +112,10 @@ def transfers_to_come(problem: Problem, red: int, blue: int, ancestors: int) -> 
         if problem.node_bounds[lowest(rest)] > extra:
             extra = max(
                 extra,
-                problem.node_bounds[lowest(rest)] - total(problem.sizes, stores & problem.ancestors[lowest(rest)]),
+                problem.node_bounds[lowest(rest)] - size_of(problem, stores & problem.ancestors[lowest(rest)]),
             )
         rest ^= rest & -rest
-    return total(problem.sizes, stores | (red | ancestors) & stored) + extra
+    return size_of(problem, stores | (red | ancestors) & stored) + extra
 
 
 def heuristic(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
@@ -124,7 +142,7 @@ def next_cover(problem: Problem, labels: Labels, subset: int, pool: int, lacking
             rest ^= rest & -rest
         if size - least < lacking <= size:
             return subset
-        if size < lacking <= size + total(problem.sizes, pool & ~-step):  # earlier nodes may fill it up
+        if size < lacking <= size + size_of(problem, pool & ~-step):  # earlier nodes may fill it up
             step = pool & -pool
 
 
@@ -153,22 +171,14 @@ def offer(
             return False
         first, second = calls, transfers << TIE_BITS | unmade
     else:
-        c, t, first, second = 0, 0, unmade, total(problem.sizes, red | blue)
+        c, t, first, second = 0, 0, unmade, size_of(problem, red | blue)
     label = labels.counters[SIZE]
     if label >= labels.room:
         return False
-    slot, reusable = scrambled(red, blue) & (labels.slots - 1), -1
-    while labels.table[slot]:
-        other = labels.table[slot] - 1
-        if labels.positions[2 * other] == red and labels.positions[2 * other + 1] == blue:
-            if labels.costs[2 * other] <= c and labels.costs[2 * other + 1] <= t:
-                return True
-            if c <= labels.costs[2 * other] and t <= labels.costs[2 * other + 1]:
-                labels.status[other] = REPLACED
-                reusable = slot
-        slot = (slot + 1) & (labels.slots - 1)
-    record(labels, slot if reusable < 0 else reusable, origin, red, blue, c, t)
-    push(labels, PAIRED, first, second, label)
+    loads = forced_loads(problem, red, blue, ancestors)
+    t += size_of(problem, loads) * problem.priced
+    if admit(problem, labels, is_lazy(problem, red | blue), origin, red ^ loads, blue | loads, c, t, size_of):
+        push(labels, PAIRED, first, second, label)
     return True
 
 
@@ -178,7 +188,7 @@ def excess(problem: Problem, red: int, v: int, parents: int) -> int:
     while problem.sliding and rest:
         spent = max(spent, problem.sizes[lowest(rest)])
         rest ^= rest & -rest
-    return total(problem.sizes, red | v | parents) - min(spent, problem.sizes[lowest(v)]) - problem.context
+    return size_of(problem, red | v | parents) - min(spent, problem.sizes[lowest(v)]) - problem.context
 
 
 def forced_step(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int, int, int]:
@@ -190,10 +200,10 @@ def forced_step(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[
         candidates ^= v
         parents, size = problem.parents[lowest(v)], problem.sizes[lowest(v)]
         if v & stored:
-            if total(problem.sizes, (ancestors | red | blue) & counted) <= problem.memory:
+            if is_lazy(problem, ancestors | red | blue):
                 return v ^ v, red ^ v, blue | v, 0, size
         elif (
-            total(problem.sizes, parents & ~red) <= (0 if v & blue else size)
+            size_of(problem, parents & ~red) <= (0 if v & blue else size)
             and excess(problem, red, v, parents) <= 0
             and not out_of_turn(problem, v, ancestors | red | blue)
         ):
@@ -205,7 +215,7 @@ def undo_load(problem: Problem, labels: Labels, label: int, v: int, ancestors: i
     """Take the load of v with each set of stores that has waited for its room in memory."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     pool = blue & ~problem.sets[EMITTED] & ~v
-    lacking, stores = total(problem.sizes, pool | v) - problem.memory, v ^ v
+    lacking, stores = size_of(problem, pool | v) - problem.memory, v ^ v
     while True:
         if lacking > 0:
             stores = next_cover(problem, labels, stores, pool, lacking)
@@ -213,8 +223,8 @@ def undo_load(problem: Problem, labels: Labels, label: int, v: int, ancestors: i
                 return True
         if labels.counters[EFFORT] > labels.counters[HALT]:
             return False
-        if total(problem.sizes, red | stores) <= problem.context:
-            c, t = labels.costs[2 * label], labels.costs[2 * label + 1] + total(problem.sizes, stores | v)
+        if size_of(problem, red | stores) <= problem.context:
+            c, t = labels.costs[2 * label], labels.costs[2 * label + 1] + size_of(problem, stores | v)
             if not take(problem, labels, label, v ^ v, (red | stores) ^ v, blue & ~stores | v, ancestors, c, t, calls):
                 return False
         if lacking <= 0:
@@ -224,12 +234,14 @@ def undo_load(problem: Problem, labels: Labels, label: int, v: int, ancestors: i
 def undo_compute(
     problem: Problem, labels: Labels, label: int, v: int, ancestors: int, calls: int, lazy: bool, take: Taker
 ) -> bool:
-    """Take each way to undo v. The old ancestors serve the heuristic: those that are lost have become red."""
+    """Take each way to undo v. The old ancestors serve, unless a source may be lost: the others have become red."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
     parents, c = problem.parents[lowest(v)], labels.costs[2 * label] + problem.costs[lowest(v)]
     most = excess(problem, red, v, parents)
     if most > 0 and not lazy:
         return True
+    if parents & problem.sets[STORED] and not v & ancestors:
+        ancestors = ancestors_of(problem, (red | blue | parents) & ~v)
     over, lacking = v ^ v, most
     others = parents & red if problem.sliding and most > 0 else over
     while True:
@@ -242,7 +254,7 @@ def undo_compute(
             before, older = (red & ~loads | parents) & ~v, v & red & blue & ancestors
             for _ in range(1 + count(older)):
                 moved = loads | over | v & blue & ~problem.sets[EMITTED] & ~older
-                t = labels.costs[2 * label + 1] + total(problem.sizes, moved)
+                t = labels.costs[2 * label + 1] + size_of(problem, moved)
                 held = blue & ~v | older | loads | over
                 if not take(problem, labels, label, v, before, held, ancestors, c, t, calls):
                     return False
@@ -259,7 +271,7 @@ def undo_compute(
 def choices(problem: Problem, labels: Labels, label: int, ancestors: int, calls: int, take: Taker) -> bool:
     """Take each step back from a label at which none is forced."""
     red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
-    lazy = total(problem.sizes, (red | blue) & ~problem.sets[EMITTED]) <= problem.memory
+    lazy = is_lazy(problem, red | blue)
     sized = problem.sets[SIZED]
     once = ancestors & (problem.sets[STREAMED] | ~sized) if problem.recompute else ancestors
     rest = red | blue & ~problem.sets[STORED]
@@ -290,13 +302,8 @@ def advance(problem: Problem, labels: Labels, effort: int) -> int:
 
 
 def rehash(problem: Problem, labels: Labels) -> None:
-    """Fill an empty table."""
     for label in range(labels.counters[SIZE]):
-        if labels.status[label] != REPLACED:
-            slot = scrambled(labels.positions[2 * label], labels.positions[2 * label + 1]) & (labels.slots - 1)
-            while labels.table[slot]:
-                slot = (slot + 1) & (labels.slots - 1)
-            labels.table[slot] = label + 1
+        enter(labels, is_lazy(problem, labels.positions[2 * label] | labels.positions[2 * label + 1]), label)
 
 
 def first_key(labels: Labels) -> tuple[int, int]:
