@@ -63,14 +63,17 @@ _MOVES = [_checked("op node over")]
 _GAME = _checked("question memory inputs recompute sliding weighted", dag=_checked("nodes edges sizes costs"))
 _PRICED_GAME = _GAME | _checked("context", prices=_checked("call transfer"))
 _SUBGRAPHS = ["kind rows columns", "kind butterflies", "kind left right sums products length total"]
-_GAME_PROOFS = [
+_GAME_PROOFS: list[tuple[Any, ...]] = [
     (
         _checked("kind labels symmetries", floor=[_COST]),
         _checked("kind labels", floor=[_COST], tolls=[_checked("node transfers labels")]),
         _checked("kind", wavefronts=[_checked("above below paths")]),
         _checked("kind", subgraphs=[tuple(map(_checked, _SUBGRAPHS))]),
+        _checked("kind node per_size per_cost edges", floor=[_COST]),
+        _checked("kind values turn readers", floor=[_COST]),
     )
 ]
+_GAME_PROOFS = [(*_GAME_PROOFS[0], _checked("kind nodes", floor=[_COST], proof=_GAME_PROOFS))]  # of a subgraph
 _LEAST = _checked("upper", status=PROVED, lower=PROVED, moves=_MOVES)
 _FRONTIER = _ANSWER | {
     "status": PROVED,

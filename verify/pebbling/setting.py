@@ -66,6 +66,14 @@ class Setting:
 
     def obstacle(self, refutation: Sequence[LowerBound]) -> str:
         """Why no game finishes."""
+        room = f"{self.game.rules.context + (self.game.rules.memory or 0):,} of context and memory"
+        for proof in (part.proof for part in refutation if isinstance(part.proof, dict) and not part.points):
+            if proof["kind"] == "flow":
+                node = quoted(self.dag.names[proof["node"]])
+                return f"what is still needed when {node} is made does not fit into {room}"
+            if proof["kind"] == "subgraph":
+                node = quoted(self.dag.names[max(proof["nodes"], key=self.game.need)])
+                return f"{len(proof['nodes'])} nodes around {node} do not get by on {room}, as a search of them shows"
         fronts = [front for part in refutation if isinstance(part.proof, list) for front in part.proof]
         front = max(fronts, key=lambda front: width_of(self.game, front), default=None)
         return self._lack_of_room(front) if self.game.weights else self._lack_of_slots(front)

@@ -19,11 +19,8 @@ def frontier_task(game: Game, engine: str, report: Callable[[Solution | LowerBou
     elif not bounds.settled:
         tuned.solve(bounds)
     if not bounds.lower:
-        remedies = [CapacitySearch(game, known, report) for known in first_remedies(bounds) if known]
-        for search in remedies:
-            search.estimate()
-        for search in remedies:
-            search.search(_REMEDY_EFFORT)
+        for known in filter(None, first_remedies(bounds)):
+            CapacitySearch(game, known, report).estimate(_REMEDY_EFFORT)
 
 
 def first_remedies(bounds: Bounds) -> list[CapacityBounds | None]:
@@ -40,8 +37,7 @@ def first_remedies(bounds: Bounds) -> list[CapacityBounds | None]:
 def capacity_task(game: Game, known: CapacityBounds, engine: str, report: Callable[[CapacityBounds], None]) -> None:
     search = CapacitySearch(game, known, report)
     if engine != "sat":
-        search.estimate()
-        search.search(float("inf"))
+        search.close_in()
     while engine == "sat" and not search.settled:
         bounds = Bounds(search.at(size := search.known.lower))
         sat.solve(bounds, any_game=True)

@@ -12,6 +12,7 @@ from typing import Any
 from ..reading import Rejected, field, integers, require, typed
 from .backward import check_labels
 from .game import Cost, Game
+from .recomputation import binomial_bound, flow_bound, subgame
 from .reduced import check_reduced_labels
 from .regular import regular_bound
 from .weighted_labels import check_weighted_labels
@@ -62,10 +63,24 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
             claimed = wavefront_bound(game, field(part, "wavefronts", list))
         elif part["kind"] == "regular":
             claimed = regular_bound(game, field(part, "subgraphs", list))
+        elif part["kind"] in _OF_ROOM:
+            claimed = [read_cost(point) for point in field(part, "floor", list)]
+            require(implies(_OF_ROOM[part["kind"]](game, part), claimed), "a part falls short of its bound")
         else:
             raise Rejected("a part of the proof is of no kind that applies")
         bound = joined(bound, claimed)
     return bound
+
+
+def subgraph_bound(game: Game, part: dict[str, Any]) -> list[Cost]:
+    """No game finishes if none does on some of the nodes."""
+    parts = field(part, "proof", list)
+    require(all(field(inner, "kind", str) != "subgraph" for inner in parts), "a subgraph has a subgraph")
+    require(not proved_bound(subgame(game, part.get("nodes")), parts), "the game on a subgraph is not refuted")
+    return []
+
+
+_OF_ROOM = {"flow": flow_bound, "binomial": binomial_bound, "subgraph": subgraph_bound}
 
 
 def wavefront_bound(game: Game, wavefronts: list[Any]) -> list[Cost]:

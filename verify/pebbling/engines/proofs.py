@@ -70,12 +70,14 @@ class LowerBound:
 
     method: str
     points: list[Cost]
-    proof: LabelSet | Subgraphs | list[Wavefront] | None
+    proof: LabelSet | Subgraphs | list[Wavefront] | dict[str, Any] | None  # a dict is a certificate's part
     node_bounds: Sequence[NodeBound] = ()  # on which weighted labels rest
 
     def to_json(self) -> dict[str, Any]:
         if isinstance(self.proof, Subgraphs):
             return {"kind": "regular", "subgraphs": self.proof.parts}
+        if isinstance(self.proof, dict):
+            return self.proof | {"floor": list(map(cost_json, self.points))}
         if not isinstance(self.proof, LabelSet):
             return {"kind": "wavefronts", "wavefronts": self.proof}
         part = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
@@ -101,6 +103,8 @@ def check_effort(lower_bounds: Sequence[LowerBound]) -> int:
         elif isinstance(proof, Subgraphs):
             lists = [value for part in proof.parts for value in part.values() if isinstance(value, list)]
             effort += 2 * sum(len(nodes) for value in lists for nodes in value)
+        elif isinstance(proof, dict):
+            effort += len(repr(proof)) // 2
         elif proof:
             effort += sum(len(front["above"]) + len(front["below"]) + 8 * len(front["paths"]) for front in proof)
     return effort

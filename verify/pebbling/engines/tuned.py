@@ -12,14 +12,16 @@
 """
 
 from collections.abc import Generator, Iterator
-from itertools import count
+from itertools import count, islice, zip_longest
 
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.lower_bounds import node_io, wavefronts
+from verify.pebbling.engines.lower_bounds.recomputation import prove_repeats
 from verify.pebbling.engines.lower_bounds.regular import regular_bound
 from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, proof_limit
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules
 from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.scheduling.rematerialisation import offer_plans
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL, PAUSED
 from verify.pebbling.engines.searching.backward import Backward
 from verify.pebbling.engines.searching.search import MAX_COMPILED_NODES, Effort, Search
@@ -28,6 +30,7 @@ from verify.runtime import ram
 
 SEARCH_SHARE, _BEAM_SHARE = 70, 15  # percent of the memory
 _MANY_NODES = 48  # from here on the search may not finish
+_PLANS = 40  # tries at recomputation
 _MOST_NODES = 20_000  # of a proof by labels
 
 
@@ -42,7 +45,10 @@ def solve(bounds: Bounds) -> None:
     game = bounds.game
     if regular := regular_bound(game):
         bounds.take(regular)
-    offer_schedules(bounds, Orders(game))
+    if len(game.parents) > _MANY_NODES and game.rules.memory is not None:
+        any(bounds.settled for _ in zip_longest(islice(offer_plans(bounds), _PLANS), prove_repeats(bounds)))
+    if not bounds.settled:
+        offer_schedules(bounds, Orders(game))
     if not bounds.settled and len(game.parents) > _MANY_NODES:
         bounds.take(wavefronts.packed(game))
     if not bounds.settled and effort_limit(game):

@@ -118,6 +118,10 @@ class Capacity(Checkable):
             remedy = f"The least S that would do is {self._setting.game.least_memory:,}."
             return [f"Infeasible with any context: {self.reason}.", f"{setting} {remedy}", *self.notes]
         headline = f"The least {capacity} is {self._amount} ({'exact' if self.status == 'exact' else 'bounds only'})"
+        if self.status != "exact" and self.upper is not None and self.lower:
+            setting += (
+                f" The schedule is within {-(100 * (self.lower - self.upper) // self.lower):,}% of the best possible."
+            )
         if self.status != "exact":
             setting += f" It is not settled: {self._ending.value}."
         blocks: list[Block] = [headline, setting]

@@ -24,6 +24,8 @@ _METHODS = {
     "sat": "a SAT solver",
     "wavefronts": "values that must be alive at once",
     "regular": "how little of a regular graph the context can hold",
+    "flow": "what must be kept or made again at one moment",
+    "binomial": "the binomial bound for reading a path backwards",
 }
 
 

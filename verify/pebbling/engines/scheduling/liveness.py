@@ -39,12 +39,13 @@ def with_free_sources(game: Game, order: Sequence[int]) -> list[int]:
     return computes + sorted(game.sinks - named - given)
 
 
-def room_by_step(game: Game, sequence: Sequence[int]) -> list[int]:
+def room_by_step(game: Game, sequence: Sequence[int], kept: Iterable[int] | None = None) -> list[int]:
     """What context and memory hold together at each step, if each value goes after its last use and none has a copy.
 
     The sequence may repeat nodes. It holds the sources too, unless they start in memory.
+    The `kept` values outlast it. By default those are the outputs that belong in memory.
     """
-    sizes, sliding, alive = game.sizes, game.rules.sliding, set(game.stored_sinks)
+    sizes, sliding, alive = game.sizes, game.rules.sliding, set(game.stored_sinks if kept is None else kept)
     held, rooms = game.size(alive), []
     for v in reversed(sequence):
         if v in alive:
@@ -59,6 +60,21 @@ def room_by_step(game: Game, sequence: Sequence[int]) -> list[int]:
                     largest = sizes[u]
         rooms.append(held + max(0, sizes[v] - largest))
     return rooms[::-1]
+
+
+def without_waste(game: Game, sequence: Sequence[int], kept: Iterable[int] = ()) -> list[int]:
+    """The sequence without the steps whose result nothing reads or keeps. Sinks and streamed sources come just once."""
+    sources_given, wanted, steps, first = game.rules.inputs != "free", set(kept), [], dict[int, int]()
+    for t, v in enumerate(sequence):
+        if not game.children[v] or (sources_given and not game.parents[v]):
+            first.setdefault(v, t)
+    for t in reversed(range(len(sequence))):
+        v = sequence[t]
+        if first[v] == t if v in first else v in wanted:
+            wanted.discard(v)
+            wanted.update(game.parents[v])
+            steps.append(v)
+    return steps[::-1]
 
 
 class Liveness:

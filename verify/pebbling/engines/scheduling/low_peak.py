@@ -39,6 +39,11 @@ def low_peak_orders(game: Game) -> list[list[int]]:
     return sorted(distinct, key=height)
 
 
+def low_peak_sequence(game: Game) -> list[int]:
+    """The first of those orders, with the sources that do not start in memory."""
+    return Orders(game).sequence(low_peak_orders(game)[0])
+
+
 def _candidates(game: Game) -> Iterator[list[int]]:
     if all(len(readers) < 2 for readers in game.children):
         yield _tree_order(game)

@@ -25,6 +25,7 @@ from verify.pebbling.engines.scheduling.liveness import room_by_step
 from verify.pebbling.game import Game
 
 _POWER = 8
+_TURN_WORK = 20_000_000  # moves times nodes, where a move's overhead counts as a thousand nodes
 _HEAT = 0.02  # the share by which a typical uphill move raises the sum of powers, on a hundred steps
 
 
@@ -34,6 +35,7 @@ class PeakSearch:
     def __init__(self, game: Game, sequence: Sequence[int]) -> None:
         self._game, self._random, n = game, Random(0), len(game.parents)
         self.best, self._peak = list(sequence), max(room_by_step(game, sequence), default=0)
+        self._turns = 0
         stored = set(game.stored_sources)
         self._before = [[u for u in parents if u not in stored] for parents in game.parents]
         self._after = [list(readers) for readers in game.children]
@@ -46,6 +48,11 @@ class PeakSearch:
         self._outputs = np.array(sorted(game.stored_sinks), dtype=int)
         self._order = np.array(sequence, dtype=int)
         self._made, self._last, self._rooms = self._measured(self._order)
+
+    def take_turn(self) -> bool:
+        """Improve for a while. Each turn is longer than the last, up to a second or so."""
+        self._turns, n = self._turns + 1, len(self._sizes)
+        return self.improve(min(self._turns * min(2 * n, 1000), _TURN_WORK // (n + 1000)))
 
     def improve(self, moves: int) -> bool:
         """Try so many moves, and say whether `best` has changed."""
