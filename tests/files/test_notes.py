@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-from types import SimpleNamespace
 
 import networkx
 import pytest
@@ -199,11 +198,8 @@ def test_conditional_edges_are_refused_in_each_format(name, file):
 
 
 def test_conditional_edges_are_refused_in_objects():
-    drawn = SimpleNamespace(edges=[SimpleNamespace(source="a", target="b", conditional=True)])
-    compiled = SimpleNamespace(builder=SimpleNamespace(branches={"a": {"route": print}}))
-    for graph in (networkx.DiGraph([("a", "b", {"conditional": True})]), drawn, compiled):
-        with pytest.raises(verify.InputError, match="is conditional"):
-            dag(graph)
+    with pytest.raises(verify.InputError, match="is conditional"):
+        dag(networkx.DiGraph([("a", "b", {"conditional": True})]))
 
 
 def test_many_notes_of_a_kind_make_one_short_note():

@@ -8,6 +8,7 @@ from verify.cli.options import Output, ask, encoding_flag, gallery_names, output
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
+    graph_flags,
     rule_flags,
     schedule_flags,
     solver_flags,
@@ -24,6 +25,7 @@ _HELP = f"""Find the least context with which a DAG can be evaluated.
 @click.argument("dag", shell_complete=gallery_names("dag"))
 @rule_flags
 @weight_flags
+@graph_flags
 @schedule_flags
 @solver_flags
 @encoding_flag

@@ -9,6 +9,7 @@ from verify.cli.pebbling_options import (
     ScheduleOutput,
     bounds_status,
     context_flag,
+    graph_flags,
     price_flags,
     rule_flags,
     schedule_flags,
@@ -32,6 +33,7 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
 @context_flag(required=True)
 @rule_flags
 @weight_flags
+@graph_flags
 @price_flags
 @schedule_flags
 @click.option("--point", metavar="K", help="Show the Kth point's schedule. [default: the cheapest, or the first]")

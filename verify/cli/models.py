@@ -1,11 +1,13 @@
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
 import verify
 from verify.cli.interface_options import behaviour_flags
 from verify.cli.options import Output, emit, encoding_flag, json_flag
+from verify.cli.pebbling_options import graph_flags
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
 from verify.interfaces.formats.documents import to_document
@@ -26,9 +28,12 @@ from verify.rendering.report import FORMAT
 @click.option("--as", "form", type=Choice(["json", "toml", "csv", "dot"]), default="json", help="MODEL's format.")
 @click.option("--copy", "folder", metavar="DIR", help="Copy the gallery's files into a new folder.")
 @behaviour_flags
+@graph_flags
 @encoding_flag
 @json_flag
-def command(model: str | None, form: str, folder: str | None, as_json: bool, refusals: str, observed: bool) -> int:
+def command(
+    model: str | None, form: str, folder: str | None, as_json: bool, refusals: str, observed: bool, **how: Any
+) -> int:
     """List the gallery, or print one MODEL as a file to start from. Of your own file, it shows how that is read."""
     if folder is not None:
         return _copy(folder, model)
@@ -36,7 +41,7 @@ def command(model: str | None, form: str, folder: str | None, as_json: bool, ref
         return Output(as_json=as_json).deliver(verify.gallery())
     if any(listing.name == model and listing.kind in ("contract", "program") for listing in verify.gallery().models):
         raise InputError(f"{model}: only an interface or a DAG is one file; --copy DIR gives the gallery's files")
-    found = _read(model, form, refusals, observed)
+    found = _read(model, form, refusals, observed, how)
     if isinstance(found, Dag):
         if form not in ("json", "dot"):
             raise InputError("a DAG is printed as json or dot")
@@ -53,10 +58,11 @@ def command(model: str | None, form: str, folder: str | None, as_json: bool, ref
     return 0
 
 
-def _read(model: str, form: str, refusals: str, observed: bool) -> "Dag | verify.Interface":
+def _read(model: str, form: str, refusals: str, observed: bool, how: dict[str, Any]) -> "Dag | verify.Interface":
     """A CSV or JSON file may hold either. It is a DAG if it is plainly no interface."""
-    if form == "dot" or model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES:
-        return verify.read_dag(model)
+    is_named = model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES
+    if form == "dot" or is_named or any(how.values()):
+        return verify.read_dag(model, **how)
     try:
         return verify.read_interface(model, refusals=refusals, observed=observed)
     except InputError as error:

@@ -28,6 +28,11 @@ from verify.rendering import figures
 DAG_HELP = """DAG is a family such as bitrev:8, a Python object such as file.py:graph, or a file (- for stdin):
 JSON, DOT, GraphML, an edge list, kthlist, DIMACS or hyperDAG."""
 
+graph_flags = together(
+    click.option("--reverse", is_flag=True, help="The arrows lead from a target to what it needs."),
+    click.option("--branch", metavar="FROM=TO", multiple=True, help="Take this conditional edge, and not the others."),
+    click.option("--dim", metavar="NAME=N", multiple=True, help="Set a symbolic dimension of an ONNX model."),
+)
 rule_flags = together(
     click.option("--memory", metavar="S", help="Slots of memory, or its size. [default: unbounded]"),
     click.option(

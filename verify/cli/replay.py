@@ -21,6 +21,7 @@ from verify.cli.pebbling_options import (
     ScheduleOutput,
     bounds_status,
     context_flag,
+    graph_flags,
     price_flags,
     rule_flags,
     schedule_flags,
@@ -52,6 +53,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 @context_flag(required=True)
 @rule_flags
 @weight_flags
+@graph_flags
 @click.option("--evict", type=Choice(EVICTIONS), help="How to complete an order. [default: optimal]")
 @click.option("--point", metavar="K", help="Of a saved frontier, take the Kth. [default: the cheapest, or the first]")
 @price_flags

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 import verify
 from verify.cli.options import RUN_EXAMPLE, Output, ask, encoding_flag, gallery_names, output_flags, prepare_file
-from verify.cli.pebbling_options import context_flag, rule_flags, weight_flags
+from verify.cli.pebbling_options import context_flag, graph_flags, rule_flags, weight_flags
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
 from verify.machine.journal import digest
@@ -30,6 +30,7 @@ _EXAMPLES = f"verify run tiled-grid:n=32,C=3..12 --plot grid.svg\n{RUN_EXAMPLE}"
 @context_flag(required=False)
 @rule_flags
 @weight_flags
+@graph_flags
 @click.option("--call-price", metavar="P", help="Of a call: take the cheapest point. [default: the fewest calls]")
 @click.option("--transfer-price", metavar="P", help="Of a transfer, likewise.")
 @click.option("--schedule", metavar="FILE", help="Take a saved schedule, or an order, as `verify replay` does.")
@@ -61,7 +62,7 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
         seeded = {"seed": seed} if seed and "seed" in PROGRAMS[name].parameters else {}
         return output.deliver(ask(run_program, target, seeded, {}))
     if flags["oracle"] is None or flags["context"] is None:
-        verify.read_dag(target)
+        verify.read_dag(target, reverse=flags["reverse"], branch=flags["branch"], dim=flags["dim"])
         raise InputError("a DAG needs --oracle and --context")
     if output.plot:
         raise InputError("--plot draws a program over a range; `verify frontier --timeline` draws a schedule")
@@ -92,6 +93,7 @@ def _journal_of(dag: str, options: dict[str, Any]) -> Path:
     """A file for this question alone, so that another run's success does not remove it."""
     values = Path(options.get("values", ""))
     asked = [dag, *(options.get(key) for key in ("oracle", "check", "segment_check", "policy"))]
+    asked += [[key, options[key]] for key in ("reverse", "branch", "dim") if options[key]]
     with suppress(OSError):
         asked.append(values.read_bytes().hex() if values.is_file() else None)
     return Path(f"verify-run-{digest(asked)[:8]}.journal").absolute()

@@ -21,6 +21,7 @@ from verify.pebbling.formats.schedule import read_schedule
 from verify.pebbling.game import Step
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.reading_options import Branch, Dim
 from verify.pebbling.rules import Rules
 from verify.pebbling.scoring import judged
 from verify.pebbling.setting import Setting
@@ -49,6 +50,9 @@ def run(
     weights: Table | None = None,
     size_from: str | None = None,
     cost_from: str | None = None,
+    reverse: bool = False,
+    branch: Branch | None = None,
+    dim: Dim | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
     schedule: Any = None,
@@ -72,6 +76,8 @@ def run(
         C, the slots of context. With weights, the total size that it holds.
     memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
         The rules and the weights, as for `frontier`.
+    reverse, branch, dim
+        How the DAG is read, as for `read_dag`.
     oracle : callable or str
         Called as `oracle(node, {predecessor: value})` for each compute. A function may also be named as "file.py:name".
     values : dict or path, optional
@@ -120,7 +126,8 @@ def run(
     if journal is not None:
         require_path("journal", journal)
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
+    graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
+    setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     given = {"oracle": oracle, "check": check, "segment check": segment_check}
     functions = {
         role: _function(role, function) for role, function in given.items() if function is not None or role == "oracle"

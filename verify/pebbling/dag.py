@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import whole
+from verify.pebbling.branches import Branches
 from verify.reading.files import first_repeat
 from verify.reading.names import Index, as_seen, likely_meant
 from verify.reading.notes import note
@@ -129,6 +130,17 @@ def titled(dag: Dag, title: str) -> Dag:
     return dag
 
 
+def reversed_dag(dag: Dag) -> Dag:
+    """The same nodes and weights, with each edge turned round."""
+    children: list[list[int]] = [[] for _ in dag.nodes]
+    for v, parents in enumerate(dag.parents):
+        for u in parents:
+            children[u].append(v)
+    turned = Dag(dag.nodes, tuple(map(tuple, children)))
+    vars(turned).update(vars(dag) | {"parents": turned.parents})
+    return turned
+
+
 def is_given(value: object) -> bool:
     return value is not None and not (isinstance(value, str) and not value.strip())
 
@@ -162,6 +174,7 @@ class Builder:
     def __init__(self, nodes: Iterable[Hashable] = ()) -> None:
         self.places: dict[Hashable, int] = {}
         self.line = 0  # where the reader is, for notes
+        self.branches = Branches()
         self._undeclared: dict[str, int] = {}  # names that first came as the tail of an edge, with their lines
         self._parents: list[set[int]] = []
         self._edges = 0
@@ -206,16 +219,16 @@ class Builder:
         return self._attributes.get(key, {}).get(self.places[node])
 
     def describe_edge(self, tail: Hashable, head: Hashable, attributes: Mapping[Any, object]) -> None:
-        """Edges carry nothing. Refuse one that is a branch, as LangGraph marks it, and note a weight that is lost."""
+        """Edges carry nothing. Record a branch, as LangGraph marks it, and note a weight that is lost."""
         for key, value in attributes.items():
             if (word := str(key).casefold()) == "conditional" and str(value).strip().casefold() not in _FALSE:
-                raise InputError(f"the edge from {quoted(tail)} to {quoted(head)} {CONDITIONAL}")
+                self.branches.add(tail, head, str(attributes.get("data") or attributes.get("label") or ""), self.line)
             if word in ("weight", "size", "cost") and is_given(value):
                 note("an edge's weight is not read, as only nodes have weights", str(key), line=self.line)
 
     def link(self, tail: Hashable, head: Hashable) -> bool:
         """Add an edge, and its ends if they are new. Returns whether the edge is."""
-        if tail == head:
+        if tail == head and (tail, head) not in self.branches:
             raise InputError(f"not a DAG: node {quoted(tail)} has an edge to itself")
         if tail not in self.places and isinstance(tail, str):
             self.suspect(tail)
@@ -225,6 +238,7 @@ class Builder:
         new = u not in parents
         parents.add(u)
         if not new:
+            self.branches.repeated(tail, head)
             note("a repeated edge counts once", f"{tail} -> {head}", line=self.line)
         return new
 
@@ -252,6 +266,16 @@ class Builder:
 
     def dag(self, has_columns: bool = False, weight_fault: str | None = None) -> Dag:
         self._note_slips()
+        if (kept := self.branches.resolved(self.places, self._parents)) is not None:
+            self._keep(kept)
         dag = Dag(tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents))
         vars(dag).update(_attributes=self._attributes, _has_columns=has_columns, _weight_fault=weight_fault)
         return dag
+
+    def _keep(self, kept: Mapping[int, set[int]]) -> None:
+        """Keep only these nodes, with these parents."""
+        places = {v: place for place, v in enumerate(kept)}
+        self.places = {node: places[v] for node, v in self.places.items() if v in kept}
+        self._parents = [{places[u] for u in parents} for parents in kept.values()]
+        for key, values in self._attributes.items():
+            self._attributes[key] = {places[v]: value for v, value in values.items() if v in kept}

@@ -11,6 +11,7 @@ from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
 from verify.pebbling.game import Game
 from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.reading_options import Branch, Dim
 from verify.pebbling.results.capacity import Capacity
 from verify.pebbling.results.frontier import Cost, Frontier
 from verify.pebbling.results.schedule import Schedule
@@ -38,6 +39,9 @@ def frontier(
     weights: Table | None = None,
     size_from: str | None = None,
     cost_from: str | None = None,
+    reverse: bool = False,
+    branch: Branch | None = None,
+    dim: Dim | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
     engine: str = "auto",
@@ -69,6 +73,8 @@ def frontier(
         A CSV of nodes, or a mapping such as {"a": {"size": 3}}. It overrides the attributes.
     size_from, cost_from : str, optional
         Other names for those two attributes.
+    reverse, branch, dim
+        How the DAG is read, as for `read_dag`.
     call_price, transfer_price : number, optional
         These choose the cheapest point. If only one is given, the other is 1.
     engine : {"auto", "tuned", "sat"}
@@ -104,7 +110,8 @@ def frontier(
     deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
     require_function("progress", progress, optional=True)
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
+    graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
+    setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory)
     if result._ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
@@ -161,6 +168,9 @@ def capacity(
     weights: Table | None = None,
     size_from: str | None = None,
     cost_from: str | None = None,
+    reverse: bool = False,
+    branch: Branch | None = None,
+    dim: Dim | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
@@ -176,6 +186,8 @@ def capacity(
         Whatever `read_dag` takes.
     memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
         The rules and the weights, as for `frontier`.
+    reverse, branch, dim
+        How the DAG is read, as for `read_dag`.
     engine : {"auto", "tuned", "sat"}
         The solver. "sat" is a second opinion on about 20 nodes without weights.
     timeout : number, optional
@@ -209,7 +221,8 @@ def capacity(
     deadline, allowed = anytime.Deadline.after(timeout), ram.limit(max_memory)
     require_function("progress", progress, optional=True)
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), Rules.read(0, memory, inputs, recompute, sliding), weighing)
+    graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
+    setting = Setting.of(graph, Rules.read(0, memory, inputs, recompute, sliding), weighing)
     _require_engine(engine, setting.game)
     if (known := CapacityBounds.trivial(setting.game, "context")) is None:
         return Capacity._of(setting, None, anytime.Ending.FINISHED)

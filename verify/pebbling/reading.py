@@ -3,17 +3,23 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from verify.errors import InputError, located, quoted, suggestion
-from verify.pebbling.dag import CONDITIONAL, Dag, titled
+from verify.pebbling.branches import taking
+from verify.pebbling.dag import CONDITIONAL, Dag, reversed_dag, titled
 from verify.pebbling.families import FAMILIES, build
 from verify.pebbling.formats import dot, numbered
+from verify.pebbling.formats.dependencies import from_dependencies, from_sorter, is_dependencies
 from verify.pebbling.formats.edges.plain import from_edge_list
 from verify.pebbling.formats.edges.table import from_csv
 from verify.pebbling.formats.graphml import from_graphml
-from verify.pebbling.formats.node_link import from_document, from_graph, refuse_branches
+from verify.pebbling.formats.langgraph import from_langgraph, is_langgraph
+from verify.pebbling.formats.node_link import from_document, from_graph
+from verify.pebbling.reading_options import Branch, Dim, read_branch, read_dim
+from verify.reading.arguments import flag
 from verify.reading.files import FileName, parse_json, read_text, shown
 from verify.reading.notes import reads_files
 from verify.reading.specs import gallery_folder, load_object, names_object
@@ -21,7 +27,7 @@ from verify.reading.specs import gallery_folder, load_object, names_object
 if TYPE_CHECKING:
     import networkx
 
-Graph: TypeAlias = Union[Dag, "networkx.DiGraph[Any]", Mapping[str, Any], FileName]
+Graph: TypeAlias = Union[Dag, "networkx.DiGraph[Any]", Mapping[Any, Any], FileName, object]
 
 EXAMPLES = {
     "report": "An agent reads three papers, compares them and writes a checked report.",
@@ -30,7 +36,11 @@ EXAMPLES = {
 
 
 def _from_json(text: str) -> Dag:
-    return from_document(parse_json(text))
+    return _from_document(parse_json(text))
+
+
+def _from_document(document: Any) -> Dag:
+    return from_dependencies(document) if is_dependencies(document) else from_document(document)
 
 
 # Each format's suffixes, how its content is told, and its reader.
@@ -55,14 +65,28 @@ _MERMAID_BRANCH = re.compile(r"\.->")
 
 
 @reads_files
-def read_dag(graph: Graph, *, encoding: str | None = None) -> Dag:
+def read_dag(
+    graph: Graph,
+    *,
+    reverse: bool = False,
+    branch: Branch | None = None,
+    dim: Dim | None = None,
+    encoding: str | None = None,
+) -> Dag:
     """Read a DAG from a file, the gallery or a Python object.
 
     Parameters
     ----------
     graph : str, path, networkx.DiGraph, dict or Dag
         A file (`-` is stdin), a gallery name such as "bitrev:8", an object's name such as "file.py:graph", a NetworkX
-        graph, or the content of a JSON file. An edge leads from a value to one that is computed from it.
+        graph, the content of a JSON file, a mapping from tasks to their dependencies, a `TopologicalSorter`, a Dask
+        collection, a LangGraph graph or an ONNX model. An edge leads from a value to one that is computed from it.
+    reverse : bool
+        Whether the edges lead the other way, from a target to what it needs.
+    branch : dict, optional
+        The conditional edges that are taken, as {"route": "tech"} or {"route": ["tech", "sales"]}.
+    dim : dict, optional
+        The symbolic dimensions of an ONNX model, as {"batch": 2}.
     encoding : str, optional
         The file's encoding, such as "cp1251". By default it is detected.
 
@@ -84,6 +108,15 @@ def read_dag(graph: Graph, *, encoding: str | None = None) -> Dag:
     >>> dag.notes
     ("edge 2: a repeated edge counts once: 'a -> b'.",)
     """
+    reverse, branches, dims = flag("reverse", reverse), read_branch(branch), read_dim(dim)
+    with taking(branches):
+        dag = _read(graph, dims)
+    if dims:
+        raise InputError("dim: only an ONNX model has dimensions to set")
+    return reversed_dag(dag) if reverse else dag
+
+
+def _read(graph: Graph, dims: Mapping[str, int]) -> Dag:
     if not isinstance(graph, str | os.PathLike):
         return _from_object(graph)
     with located(shown(graph)):
@@ -109,8 +142,11 @@ def _from_object(graph: object) -> Dag:
         raise InputError(f"graph: {quoted(graph)} is no DAG; give a file, a gallery name, a DiGraph or a dictionary")
     if hasattr(graph, "is_directed"):
         return from_graph(graph)
-    refuse_branches(graph)
-    return from_document(graph)
+    if isinstance(graph, TopologicalSorter):
+        return from_sorter(graph)
+    if is_langgraph(graph):
+        return from_langgraph(graph)
+    return _from_document(graph)
 
 
 def _read_file(path: FileName) -> Dag:

@@ -13,6 +13,7 @@ from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds, by_
 from verify.pebbling.formats.schedule import Written, read_schedule
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
+from verify.pebbling.reading_options import Branch, Dim
 from verify.pebbling.results.replay import Replay
 from verify.pebbling.rules import Rules
 from verify.pebbling.setting import Setting
@@ -41,6 +42,9 @@ def replay(
     weights: Table | None = None,
     size_from: str | None = None,
     cost_from: str | None = None,
+    reverse: bool = False,
+    branch: Branch | None = None,
+    dim: Dim | None = None,
     evict: str | None = None,
     point: Number | None = None,
     call_price: Number | None = None,
@@ -63,6 +67,8 @@ def replay(
         C, the slots of context. With weights, the total size that it holds.
     memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
         The rules and the weights, as for `frontier`.
+    reverse, branch, dim
+        How the DAG is read, as for `read_dag`.
     evict : {"optimal", "belady", "lru"}, optional
         How loads and stores are added to an order. The default is "optimal".
     point : int, optional
@@ -107,7 +113,8 @@ def replay(
     if isinstance(dag, str) and isinstance(schedule, str) and dag == schedule == "-":
         raise InputError("the DAG and the schedule cannot both come from stdin")
     weighing = Weighing(weighted, weights, size_from, cost_from)
-    setting = Setting.of(read_dag(dag), Rules.read(context, memory, inputs, recompute, sliding), weighing)
+    graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
+    setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     written = read_schedule(schedule, setting.dag, count_of("point", point, 1))
     halfway = deadline if timeout is None else anytime.Deadline(deadline.moment - deadline.remaining() / 2)
     result = judged(setting, written, evict, halfway, allowed)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verify.errors import InputError, quoted
-from verify.pebbling.dag import CONDITIONAL, UNDIRECTED, Builder, Dag, require_few_defaults, require_size
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
 from verify.reading.names import CONTROL
 from verify.reading.notes import note
 
@@ -42,7 +42,7 @@ class _Parser:
         self._own_defaults: dict[tuple[object, ...], dict[str, str]] = {}  # what `node [...]` has set in each scope
         self._defaults: dict[str, str] = {}  # those in force, for the nodes that are new from here on
         self._edge_defaults: dict[str, str] = {}  # what `edge [...]` has set
-        self._dotted: tuple[int, str, str] | None = None  # the first dotted edge: its offset, tail and head
+        self._dotted: list[tuple[str, str, str, int]] = []  # the tail, head, label and line of each dotted edge
         self._firsts: list[tuple[str, int]] = []  # each node, and the offset at which it is first named
         self._counted, self._line = 0, 1  # an offset, and its line
         self._next = _Token("", "", 0)
@@ -125,9 +125,9 @@ class _Parser:
         self._skip(";")
         if self._next.kind != "end":
             raise self._fault(f"{quoted(self._next.text)} follows the end of the graph; a file holds one graph")
-        if self._dotted and "__start__" in self._builder.places:  # as LangGraph draws its branches
-            offset, tail, head = self._dotted
-            raise self._fault(f"the dotted edge from {quoted(tail)} to {quoted(head)} {CONDITIONAL}", offset)
+        if "__start__" in self._builder.places:  # as LangGraph draws its branches
+            for edge in self._dotted:
+                self._builder.branches.add(*edge)
         for v in sorted(
             {self._builder.places[scope[-1]] for scope in self._subgraphs if scope[-1] in self._builder.places}
         ):
@@ -174,7 +174,7 @@ class _Parser:
         tails = self._operand(name, members, scope)
         if self._next.kind not in ("->", "--"):
             return {} if name is None else tails
-        edge = None
+        edges: list[tuple[str, str]] = []
         while self._next.kind in ("->", "--"):
             offset = self._next.offset
             if self._take() == "--":
@@ -185,12 +185,13 @@ class _Parser:
                 require_size(1, len(tails) * len(heads))
                 for tail in tails:
                     for head in heads:
-                        self._builder.link(*(edge := (tail, head)))
+                        self._builder.link(tail, head)
+                        edges.append((tail, head))
             except InputError as error:
                 raise self._fault(str(error), offset) from None
             tails = heads
         attributes = self._edge_defaults | self._attributes() if self._next.kind == "[" else self._edge_defaults
-        if edge and attributes:
+        for edge in edges if attributes else ():
             self._describe_edge(*edge, attributes, start)
         return {}
 
@@ -200,7 +201,7 @@ class _Parser:
         except InputError as error:
             raise self._fault(str(error), offset) from None
         if "dotted" in attributes.get("style", ""):
-            self._dotted = self._dotted or (offset, tail, head)
+            self._dotted.append((tail, head, attributes.get("label", ""), self._builder.line))
         for key, values in _DRAWN_OTHERWISE.items():
             if re.search(values, attributes.get(key, "")):
                 words = "an edge counts from its tail to its head, however it is drawn"

@@ -5,10 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 from verify.errors import InputError, located, quoted
-from verify.pebbling.dag import CONDITIONAL, UNDIRECTED, Builder, Dag
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.pebbling.formats.langgraph import metadata_of
 from verify.reading.notes import note
 
-_KEYS = ("nodes", "edges", "links", "sizes", "costs", "directed", "multigraph", "graph", "format", "notes", "$schema")
+KEYS = ("nodes", "edges", "links", "sizes", "costs", "directed", "multigraph", "graph", "format", "notes", "$schema")
 
 
 def from_graph(graph: Any) -> Dag:
@@ -23,15 +24,6 @@ def from_graph(graph: Any) -> Dag:
     return builder.dag()
 
 
-def refuse_branches(graph: Any) -> None:
-    """LangGraph's own objects are not read. Where one has branches, that is the cause that the user must hear."""
-    edges, branches = getattr(graph, "edges", None), getattr(getattr(graph, "builder", graph), "branches", None)
-    tails = [edge.source for edge in edges if getattr(edge, "conditional", False)] if isinstance(edges, list) else []
-    tails += [tail for tail, ways in branches.items() if ways] if isinstance(branches, Mapping) else []
-    if tails:
-        raise InputError(f"an edge from {quoted(tails[0])} {CONDITIONAL}")
-
-
 def from_document(document: object) -> Dag:
     if isinstance(document, list):
         document = {"edges": document}
@@ -41,13 +33,14 @@ def from_document(document: object) -> Dag:
         raise InputError('it has both "edges" and "links"')
     if document.get("directed", True) is not True:
         raise InputError(f'{UNDIRECTED}; "directed" must be true')
-    if unread := [str(key) for key in document if key not in _KEYS]:
+    if unread := [str(key) for key in document if key not in KEYS]:
         note("a key is not read", *unread)
     builder, key = Builder(), "edges" if "edges" in document else "links"
     for number, node in enumerate(_listed(document, "nodes"), 1):
         with located(f"node {number}"):
             builder.declare(name := name_of(_field(node, "id") if isinstance(node, Mapping) else node))
             if isinstance(node, Mapping) and len(node) > 1:
+                builder.describe(name, metadata_of(node))
                 builder.describe(name, {key: value for key, value in node.items() if key != "id"})
     link = builder.link_declared if "nodes" in document else builder.link
     for number, edge in enumerate(_listed(document, key), 1):
