@@ -13,6 +13,7 @@ from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.capacity import Capacity
 from verify.pebbling.results.plot import Curve, draw
 from verify.pebbling.results.schedule import Schedule
+from verify.pebbling.results.trade_off import Sample, TradeOff, draw_trade_offs
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
@@ -137,13 +138,20 @@ class Frontier(Checkable):
     @classmethod
     def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
         varying, setting = list(rows[0][0]), rows[0][1]._setting
-        symbols = {"context": "C", "memory": "S"}
-        curves = []
-        for point, result in rows:
-            name = ", ".join(f"{symbols.get(key, key.replace('_', ' '))} = {value}" for key, value in point.items())
-            curves.append(result._curve(name))
         title = setting.title.partition(":")[0] if "size" in varying else setting.title
-        draw(path, f"{title}: {setting.rules(without=varying)}", curves, bool(setting.game.weights))
+        title, weighted = f"{title}: {setting.rules(without=varying)}", bool(setting.game.weights)
+        games = [result._setting.game for _, result in rows]
+        recomputes_only = all(game.rules.memory == 0 and game.rules.recompute for game in games)
+        if "context" in varying and recomputes_only and any(result.floor for _, result in rows):
+            trade_offs: dict[str, TradeOff] = {}
+            for (point, result), game in zip(rows, games, strict=True):
+                name = _name({key: value for key, value in point.items() if key != "context"})
+                lower, upper = (costs[0][0] if costs else None for costs in (result.floor, result.costs))
+                curve = trade_offs.setdefault(name, TradeOff(name, game.compulsory[0], []))
+                curve.samples.append(Sample(game.rules.context, lower, upper))
+            draw_trade_offs(path, title, list(trade_offs.values()), weighted)
+        else:
+            draw(path, title, [result._curve(_name(point)) for point, result in rows], weighted)
         return True
 
     def _curve(self, name: str) -> Curve:
@@ -251,3 +259,8 @@ class Frontier(Checkable):
         if len(remedies) == 1:
             sentences.append(f"No {'S' if self.least_context else 'C'} alone is enough.")
         return " ".join(sentences)
+
+
+def _name(point: Mapping[str, Fraction]) -> str:
+    symbols = {"context": "C", "memory": "S"}
+    return ", ".join(f"{symbols.get(key, key.replace('_', ' '))} = {value}" for key, value in point.items())

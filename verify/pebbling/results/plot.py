@@ -11,7 +11,7 @@ from verify.rendering import figures
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COLOURS = (figures.BLUE, figures.VERMILION, figures.GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+COLOURS = (figures.BLUE, figures.VERMILION, figures.GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
 
 class Curve(NamedTuple):
@@ -60,7 +60,7 @@ def _stairs(points: list[Cost], corner: tuple[float, float]) -> tuple[list[float
 
 
 def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, float], alone: bool) -> None:
-    colour, exact = _COLOURS[number % len(_COLOURS)], curve.points == curve.lower
+    colour, exact = COLOURS[number % len(COLOURS)], curve.points == curve.lower
     if not exact:
         label = "proved lower bound" if alone else None
         axes.step(
