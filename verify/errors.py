@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 # Why an answer is only bounds, undecided or unfinished.
 Cause: TypeAlias = Literal["timeout", "interrupt", "memory", "limit", "failure", "reach"]
@@ -85,7 +88,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {quoted(by_case[close[0]])}?)" if close else ""
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
+def counted(count: "int | Fraction", noun: str, plural: str = "") -> str:
     """A count with its noun.
 
     >>> counted(1, "entry", "entries"), counted(1200, "state")

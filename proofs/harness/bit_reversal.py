@@ -41,7 +41,7 @@ def _large(check: Check) -> tuple[str, list[_Slots]]:
 
 def _scheduled(slots: _Slots) -> tuple[int, int]:
     meter = program("bitrev-recomputing", m=slots.n.bit_length() - 1, C=slots.C, S=slots.S).meter
-    return meter.model_calls, meter.transfers
+    return int(meter.model_calls), meter.transfers
 
 
 @claim("harness/bit-reversal-feasibility", source=SOURCE, twins={"C + S ≥ 3": {"total": 3}, "C ≥ 2": {"context": 2}})

@@ -300,9 +300,9 @@ def test_each_function_takes_an_encoding_and_gives_its_notes(folder):
 
 
 def test_models_shows_how_a_table_was_read_and_its_output_reads_back(file):
-    tasks = file("d.csv", "task,depends on,size,tokens\na,,1.5k,3\nb,a,2,4\n")
+    tasks = file("d.csv", "task,depends on,size,tokens\na,,1.5x,3\nb,a,2,4\n")
     shown = json.loads(invoked(f"models {tasks} --json").stdout)
-    assert "the sizes are left out: size of node 'a': '1.5k'" in shown["notes"][0]
+    assert "size of node 'a': '1.5x' has no known unit" in shown["notes"][0]
     assert shown["notes"][1].endswith("'tokens'.")
     assert (dag(shown).edges, dag(shown).notes) == ([("a", "b")], ())
     states = file("m.csv", STATES + FOOTER)

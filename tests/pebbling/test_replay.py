@@ -177,7 +177,7 @@ def test_the_first_illegal_move_and_why(schedule, rules, move, reason):
         ([{"op": ["load"], "node": {}}], "is none of"),
         ([None], "no name for a node"),
         ({"frontier": []}, "has no point"),
-        ({"a": 1}, "holds no schedule"),
+        ({"a": "b"}, "holds no schedule"),
         ({"t1_0"}, "holds no schedule"),
         (7, "holds no schedule"),
     ],

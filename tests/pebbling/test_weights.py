@@ -80,9 +80,9 @@ def test_a_hyperdag_is_weighted_only_by_named_columns(file):
 def test_a_bad_size_matters_only_with_weights(size):
     dag = {"nodes": [{"id": "a", "size": size}, "b"], "edges": [["a", "b"]]}
     assert verify.frontier(dag, 2).costs == [(1, 2)]
-    assert verify.read_dag(dag).to_json() == {"nodes": ["a", "b"], "edges": [["a", "b"]]}
-    with pytest.raises(verify.InputError, match="size of node 'a': "):
-        weights(dag)
+    for given in (dag, verify.read_dag(dag).to_json()):
+        with pytest.raises(verify.InputError, match="size of node 'a': "):
+            weights(given)
 
 
 @pytest.mark.parametrize(

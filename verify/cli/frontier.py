@@ -64,5 +64,5 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
         chosen = result.cheapest if number is None or not result.points else result.points[number - 1]
         schedule.deliver(chosen)
         if formula is not None:
-            result.export(formula, *(budget or ([chosen.calls] if chosen else [])))
+            result.export(formula, *(budget or ([int(chosen.calls)] if chosen else [])))
     return code

@@ -20,6 +20,7 @@ from verify.cli.options import (
 )
 from verify.cli.usage import Choice
 from verify.errors import InputError, counted
+from verify.pebbling.game import Paid
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.rules import INPUTS
 from verify.pebbling.tasks import ENGINES
@@ -62,7 +63,7 @@ price_flags = together(
     click.option("--call-price", metavar="P", help="Of a call: take the cheapest point. [default: 1]"),
     click.option("--transfer-price", metavar="P", help="Of a transfer, likewise. [default: 1]"),
 )
-context_flag = partial(click.option, "--context", metavar="C", help="Slots of context, or its size.")
+context_flag = partial(click.option, "--context", metavar="C", help="Slots of context, or its size, as 1.5k or 8MiB.")
 solver_flags = together(
     click.option("--engine", type=Choice(ENGINES), default="auto", help="The solver. [default: auto]"),
     recheck_flag,
@@ -76,7 +77,7 @@ schedule_flags = together(
 )
 
 
-def bounds_status(lower: Sequence[tuple[int, int]], points: Sequence[tuple[int, int]]) -> str:
+def bounds_status(lower: Sequence[Paid], points: Sequence[Paid]) -> str:
     doubtful = [corner for corner in lower if corner not in points]
     found = f"{counted(len(points), 'point')}, the last {points[-1]}" if points else "no schedule yet"
     return f"{found}; still open from {doubtful[0]}" if doubtful else found

@@ -36,7 +36,8 @@ _HELP = f"""Score your own schedule: its first illegal move, or its cost and how
 {DAG_HELP}
 
 SCHEDULE is a file with a move on each line (load a, compute b, compute c over b), a JSON list of moves, or what
-`verify frontier --json` writes. Or it is only an order of computes, one name a line, which --evict completes.
+`verify frontier --json` writes. Or it is only an order of computes, which --evict completes: one name a line, or a
+JSON object with each node's rank.
 
 Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 

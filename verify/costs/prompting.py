@@ -10,6 +10,7 @@ from verify.costs.results import charts
 from verify.costs.wording import amount, given
 from verify.errors import InputError, counted, located
 from verify.exact import Number, nonnegative, spelled, whole
+from verify.reading.amounts import scaled
 from verify.reading.files import FileName
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 
@@ -176,7 +177,7 @@ def traffic(
         ("d", "dependencies", dependencies, 1),
     ):
         with located(name):
-            sizes[symbol] = whole(value, least, MAX_STEPS)
+            sizes[symbol] = whole(scaled(value) if name.endswith("tokens") else value, least, MAX_STEPS)
     with located("cache_price"):
         if (price := nonnegative(cache_price)) > 1:
             raise InputError("it is a share of the price of a fresh token, so 1 at most")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 
@@ -38,7 +39,7 @@ class Event(NamedTuple):
 class Meter:
     """What a run has spent. An observation shows an input block to anything but the model."""
 
-    model_calls: int = 0
+    model_calls: int | Fraction = 0
     tool_calls: int = 0
     verifier_calls: int = 0
     transfers: int = 0

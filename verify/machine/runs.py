@@ -10,6 +10,7 @@ from verify.errors import Cause, InputError, counted, printable, quoted
 from verify.machine.blocks import Meter
 from verify.pebbling.game import Step
 from verify.pebbling.setting import Setting
+from verify.reading.amounts import Amount, amount_json
 from verify.reading.files import FileName, csv_text, json_text, write_file
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result, shortened
 
@@ -57,7 +58,7 @@ class Run(Result):
     _played: tuple[Setting, Sequence[Step], bool] | None = field(default=None, compare=False)  # and if it was checked
 
     @property
-    def calls(self) -> int:
+    def calls(self) -> Amount:
         return self.meter.model_calls
 
     @property
@@ -75,8 +76,9 @@ class Run(Result):
                 key: getattr(self, key)
                 for key in ("status", "unsettled", "reason", "calls", "transfers", "paid", "recalled", "journal")
             },
+            "calls": amount_json(self.calls),
             "outputs": _plain(self.outputs),
-            "meter": asdict(self.meter),
+            "meter": asdict(self.meter) | {"model_calls": amount_json(self.calls)},
             "diverged": list(map(str, self.diverged)),
             "notes": list(self.notes),
             "trace": list(self.trace),

@@ -18,6 +18,7 @@ class WeightedMachine(Machine):
         super().__init__(len(nodes) + 1, **options)  # slots never run out before room does
         self._sizes = dict(zip(nodes, game.sizes, strict=True))
         self._costs = dict(zip(nodes, game.costs, strict=True))
+        self._in_users_costs = setting.calls
         self._arrivals = [nodes[v] for v in game.given] if game.rules.inputs == "stream" else []
         self._limits = {"context": game.rules.context, "memory": game.rules.memory}
         self._held = {"context": 0, "memory": sum(map(self._sizes.__getitem__, self._memory))}
@@ -25,7 +26,8 @@ class WeightedMachine(Machine):
 
     @property
     def meter(self) -> Meter:
-        return replace(super().meter, peak_context=self._peaks["context"], peak_memory=self._peaks["memory"])
+        meter = replace(super().meter, peak_context=self._peaks["context"], peak_memory=self._peaks["memory"])
+        return replace(meter, model_calls=self._in_users_costs(int(meter.model_calls)))
 
     def input(self, position: int | None = None) -> Block:
         with self._growing("context", self._sizes[self._arrivals[self._arrived]]):

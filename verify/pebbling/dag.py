@@ -10,8 +10,9 @@ from numbers import Integral, Number
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
-from verify.exact import whole
+from verify.exact import spelled
 from verify.pebbling.branches import Branches
+from verify.reading.amounts import Amount, read_cost, read_size
 from verify.reading.files import first_repeat
 from verify.reading.names import Index, as_seen, likely_meant
 from verify.reading.notes import note
@@ -101,16 +102,20 @@ class Dag:
         return [(self.nodes[u], node) for node, parents in zip(self.nodes, self.parents, strict=True) for u in parents]
 
     def to_json(self) -> dict[str, Any]:
-        """The short form of a JSON file, with `sizes` and `costs` if the nodes have valid ones."""
-        weights = {f"{key}s": {self.names[v]: w for v, w in given.items()} for key, given in self._weights().items()}
-        return self._shape() | weights
+        """The short form of a JSON file, with `sizes` and `costs`. One that cannot be read stays as it is written."""
+        return self._shape() | {
+            f"{key}s": {self.names[v]: w if isinstance(w, int) else str(w) for v, w in given.items()}
+            for key, given in self._weights().items()
+        }
 
-    def _weights(self) -> dict[str, dict[int, int]]:
-        valid = {}
-        for key in ("size", "cost"):
+    def _weights(self) -> dict[str, dict[int, Amount | str]]:
+        def read(key: str, v: int, value: object) -> Amount | str:
             with suppress(InputError):
-                valid[key] = weights_of(self, key, self._attributes.get(key, {}))
-        return {key: given for key, given in valid.items() if given}
+                return weights_of(self, key, {v: value}, is_cost=key == "cost")[v]
+            return spelled(value) if type(value) is int else str(value)
+
+        given = {key: self._attributes[key] for key in ("size", "cost") if self._attributes.get(key)}
+        return {key: {v: read(key, v, value) for v, value in values.items()} for key, values in given.items()}
 
     def _shape(self) -> dict[str, Any]:
         return {"nodes": list(self.names), "edges": [[str(tail), str(head)] for tail, head in self.edges]}
@@ -145,14 +150,14 @@ def is_given(value: object) -> bool:
     return value is not None and not (isinstance(value, str) and not value.strip())
 
 
-def weights_of(dag: Dag, key: str, values: Mapping[int, object]) -> dict[int, int]:
-    weights = {}
+def weights_of(dag: Dag, key: str, values: Mapping[int, object], is_cost: bool) -> dict[int, Amount]:
+    weights: dict[int, Amount] = {}
     for v, value in values.items():
         if type(value) is int and 0 <= value <= MAX_WEIGHT:
             weights[v] = value
             continue
         with located(f"{key} of node {quoted(dag.names[v])}"):
-            weights[v] = whole(value, 0, MAX_WEIGHT)
+            weights[v] = (read_cost if is_cost else read_size)(value, MAX_WEIGHT)
     return weights
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from verify.errors import InputError, counted, located
 from verify.exact import Number, whole
 from verify.pebbling.engines.sat import can_encode
-from verify.pebbling.game import Cost, Game
+from verify.pebbling.game import Game, Paid
 from verify.reading.files import FileName, suffix_among, write_file
 
 SUFFIXES = (".cnf", ".dimacs")
@@ -13,7 +13,7 @@ UNWEIGHTED = "the formula counts slots, so a weighted game cannot be exported"
 
 
 def write_question(
-    path: FileName, game: Game, points: Sequence[Cost], calls: Number | None, transfers: Number | None
+    path: FileName, game: Game, points: Sequence[Paid], calls: Number | None, transfers: Number | None
 ) -> None:
     from verify.pebbling.engines.encoding import Formula
 

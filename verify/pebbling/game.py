@@ -5,6 +5,7 @@ The checker has a game of its own. Neither imports the other, so that one slip c
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import NamedTuple, TypeAlias
@@ -12,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 from verify.pebbling.rules import Rules
 
 Cost: TypeAlias = tuple[int, int]  # calls and transfers
+Paid: TypeAlias = tuple[int | Fraction, int]  # the same in a result, where costs need not be whole
 Step: TypeAlias = tuple[str, int, int | None]  # a move: its op, its node, and the node that it slides over
 
 

@@ -8,7 +8,7 @@ frontier itself is the best lower bound, and the empty list says that there is n
 from collections.abc import Iterable, Sequence
 from itertools import product
 
-from verify.pebbling.game import Cost
+from verify.pebbling.game import Cost, Paid
 
 
 def pareto(points: Iterable[Cost]) -> list[Cost]:
@@ -25,7 +25,7 @@ def pareto(points: Iterable[Cost]) -> list[Cost]:
     return kept
 
 
-def is_dominated(point: Cost, others: Iterable[Cost]) -> bool:
+def is_dominated(point: Paid, others: Iterable[Paid]) -> bool:
     """Whether one of the others is no greater than the point in either number."""
     return any(calls <= point[0] and transfers <= point[1] for calls, transfers in others)
 

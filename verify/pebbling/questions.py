@@ -9,7 +9,7 @@ from verify.pebbling.engines.bounds import Bounds, Solution
 from verify.pebbling.engines.capacity import CapacityBounds
 from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
-from verify.pebbling.game import Game
+from verify.pebbling.game import Game, Paid
 from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.reading_options import Branch, Dim
 from verify.pebbling.results.capacity import Capacity
@@ -47,7 +47,7 @@ def frontier(
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
-    progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+    progress: Callable[[Sequence[Paid], Sequence[Paid]], None] | None = None,
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Frontier:
@@ -57,9 +57,9 @@ def frontier(
     ----------
     dag : Dag, networkx.DiGraph, dict, str or path
         Whatever `read_dag` takes.
-    context : int
-        C, the slots of context. With weights, the total size that it holds.
-    memory : int, optional
+    context : int or str
+        C, the slots of context. With weights, the total size that it holds, such as 1500, "1.5k" or "8MiB".
+    memory : int or str, optional
         S, the same for memory. By default it is unbounded.
     inputs : {"memory", "stream", "free"}
         Whether the sources start in memory, arrive once each in the order of the nodes, or are computed.
@@ -123,7 +123,7 @@ def frontier_of(
     deadline: anytime.Deadline,
     prices: tuple[Fraction, Fraction] | None,
     engine: str = "auto",
-    progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+    progress: Callable[[Sequence[Paid], Sequence[Paid]], None] | None = None,
     known: Sequence[Solution] = (),
     max_memory: Number | None = None,
 ) -> Frontier:
@@ -139,19 +139,19 @@ def frontier_of(
             return
         bounds.take(event)
         if progress:
-            progress(bounds.lower, bounds.points)
+            progress(list(map(setting.cost, bounds.lower)), list(map(setting.cost, bounds.points)))
 
     arguments = setting.game, engine
     allowed = ram.limit(max_memory)
     ending = anytime.run(
         frontier_task, arguments, deadline, receive, lambda: bool(bounds.schedules or remedies), max_memory=allowed
     )
-    points = tuple(Schedule(*cost, setting, moves) for cost, moves in bounds.schedules.items())
+    points = tuple(Schedule(*setting.cost(cost), setting, moves) for cost, moves in bounds.schedules.items())
     least_context, least_memory = (
         Capacity._of(setting, remedies.get(least.capacity, least), ending) if least else None
         for least in ([None, None] if bounds.lower else first_remedies(bounds))
     )
-    floor = tuple(Cost(*point) for point in bounds.lower)
+    floor = tuple(Cost(*setting.cost(point)) for point in bounds.lower)
     return Frontier(points, floor, least_context, least_memory, prices, setting, bounds.parts(), ending)
 
 

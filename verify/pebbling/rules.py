@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from verify.errors import located
-from verify.exact import Number, whole
+from verify.exact import Number
+from verify.reading.amounts import read_size
 from verify.reading.arguments import flag, require_choice
 
 INPUTS = ("memory", "stream", "free")
@@ -27,10 +28,10 @@ class Rules:
     def read(cls, context: Number, memory: Number | None, inputs: str, recompute: bool, sliding: bool) -> "Rules":
         """The rules that a user's arguments stand for."""
         with located("context"):
-            red = whole(context, 0, MAX_SLOTS)
+            red = read_size(context, MAX_SLOTS, is_room=True)
         with located("memory"):
             unbounded = memory is None or str(memory).casefold() in ("inf", "∞", "unbounded")
-            blue = None if unbounded else whole(memory, 0, MAX_SLOTS)
+            blue = None if unbounded else read_size(memory, MAX_SLOTS, is_room=True)
         require_choice("inputs", inputs, INPUTS)
         return cls(red, blue, inputs, flag("recompute", recompute), flag("sliding", sliding))
 

@@ -11,6 +11,7 @@ from verify.pebbling.engines.scheduling.greedy_eviction import GaveUp, evicted
 from verify.pebbling.engines.scheduling.liveness import Liveness, with_free_sources
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds, by_rules, eviction_task
 from verify.pebbling.formats.schedule import Written, read_schedule
+from verify.pebbling.game import Paid
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.reading_options import Branch, Dim
@@ -51,7 +52,7 @@ def replay(
     transfer_price: Number | None = None,
     timeout: Number | None = 10,
     max_memory: Number | None = None,
-    progress: Callable[[Sequence[tuple[int, int]], Sequence[tuple[int, int]]], None] | None = None,
+    progress: Callable[[Sequence[Paid], Sequence[Paid]], None] | None = None,
     encoding: str | None = None,
     recheck: str = "auto",
 ) -> Replay:
@@ -62,8 +63,9 @@ def replay(
     dag : Dag, networkx.DiGraph, dict, str or path
         Whatever `read_dag` takes.
     schedule : path, list, Schedule, Frontier or dict
-        The moves, such as "load a", or a result that has some, or its JSON. Or else only an order of computes.
-    context : int
+        The moves, such as "load a", or a result that has some, or its JSON. Or else only an order of computes:
+        a list, or a mapping from each node to its rank, lowest first, as `dask.order.order` returns.
+    context : int or str
         C, the slots of context. With weights, the total size that it holds.
     memory, inputs, recompute, sliding, weighted, weights, size_from, cost_from
         The rules and the weights, as for `frontier`.
@@ -119,11 +121,11 @@ def replay(
     halfway = deadline if timeout is None else anytime.Deadline(deadline.moment - deadline.remaining() / 2)
     result = judged(setting, written, evict, halfway, allowed)
     if result.schedule and result._ending is not anytime.Ending.INTERRUPTED:
-        own = Solution((result.calls, result.transfers), result._moves)
+        own = Solution((int(result.calls * setting.scale), result.transfers), result._moves)
         comparison = frontier_of(setting, deadline, prices, progress=progress, known=[own], max_memory=max_memory)
         result = replace(result, comparison=comparison)
         if (eviction := result.eviction) and (gap := result.gap):  # the frontier's lower bound holds for this order too
-            lower = max(eviction.lower, result.transfers - gap.transfers.upper)
+            lower = max(eviction.lower, result.transfers - int(gap.transfers.upper))
             result = replace(result, eviction=eviction._replace(lower=lower))
     if anytime.Ending.INTERRUPTED in (result._ending, result.comparison and result.comparison._ending):
         raise Interrupted(result)

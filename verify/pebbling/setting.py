@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from verify.errors import counted, quoted
 from verify.pebbling.dag import Dag
 from verify.pebbling.engines.lower_bounds.wavefronts import width_of
 from verify.pebbling.engines.proofs import LowerBound, Wavefront
-from verify.pebbling.game import Game, Step
+from verify.pebbling.game import Cost, Game, Paid, Step
 from verify.pebbling.rules import Rules
 from verify.pebbling.weights import Weighing
+from verify.reading.amounts import Amount, amount, amount_json
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,19 @@ class Setting:
     dag: Dag
     game: Game
     notes: tuple[str, ...] = ()  # on weights that are ignored or missing
+    scale: int = 1  # the game's costs are the user's times this, which makes them whole
 
     @classmethod
     def of(cls, dag: Dag, rules: Rules, weighing: Weighing | None = None) -> "Setting":
-        weights, notes = weighing.applied(dag) if weighing else (None, ())
-        return cls(dag, Game(dag.parents, rules, weights), notes)
+        weights, notes, scale = weighing.applied(dag) if weighing else (None, (), 1)
+        return cls(dag, Game(dag.parents, rules, weights), notes, scale)
+
+    def calls(self, counted_by_game: int) -> Amount:
+        """Calls in the user's own costs. All that a result holds is in those, and all that a solver sees is whole."""
+        return counted_by_game if self.scale == 1 else amount(Fraction(counted_by_game, self.scale))
+
+    def cost(self, counted_by_game: Cost) -> Paid:
+        return self.calls(counted_by_game[0]), counted_by_game[1]
 
     def resized(self, capacity: str, size: int) -> "Setting":
         return replace(self, game=self.game.resized(capacity, size))
@@ -35,7 +45,10 @@ class Setting:
         dag = self.dag._shape()
         if self.game.weights:
             rules["weighted"] = True
-            dag |= {key: dict(zip(self.dag.names, w, strict=True)) for key, w in self.game.weights._asdict().items()}
+            dag["sizes"] = dict(zip(self.dag.names, self.game.sizes, strict=True))
+            dag["costs"] = {
+                name: amount_json(self.calls(cost)) for name, cost in zip(self.dag.names, self.game.costs, strict=True)
+            }
         return {"question": question, "dag": dag, **rules}
 
     def replay_effort(self, moves: int) -> int:

@@ -1,14 +1,17 @@
 """The sizes and costs of nodes: from their attributes, or from a table beside the DAG."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from math import lcm
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
-from verify.pebbling.dag import Attributes, Dag, is_given, weights_of
+from verify.pebbling.dag import MAX_WEIGHT, Attributes, Dag, is_given, weights_of
 from verify.pebbling.game import Weights
+from verify.reading.amounts import Amount
 from verify.reading.arguments import refuse, require_flags
 from verify.reading.files import FileName, first_repeat, read_text, shown
 from verify.reading.names import Index
@@ -19,6 +22,8 @@ from verify.reading.tables import IsRow, Row, cell_at, note_unread_columns, pars
 Table: TypeAlias = FileName | Mapping[Any, Mapping[str, Any]]
 
 _NODE_HEADERS = ("node", "id", "name", "task")
+_LIKE_WEIGHTS = ("size", "sizes", "cost", "costs", "weight")
+_NUMERIC = re.compile(r"'?\s*+[-+$~]?\.?\d")
 
 
 @dataclass(frozen=True)
@@ -36,15 +41,15 @@ class Weighing:
             if not isinstance(key, str | None):
                 refuse(name, "the name of an attribute", key)
 
-    def applied(self, dag: Dag) -> tuple[Weights | None, tuple[str, ...]]:
-        """The weights if they are wanted, and a note where the user may expect otherwise."""
+    def applied(self, dag: Dag) -> tuple[Weights | None, tuple[str, ...], int]:
+        """The weights if they are wanted, a note where the user may expect otherwise, and the scale of the costs."""
         unnamed = self.table is None and self.size_from is None and self.cost_from is None
         columns = [key for key in dag._attributes if dag._has_columns]
         if unnamed and not self.weighted:
             found = [f"{key}s" for key in ("size", "cost") if dag._attributes.get(key)]
             if columns:
-                return None, ("The file's further columns are ignored; if they are weights, --size-from names one.",)
-            return None, (f"The nodes' {' and '.join(found)} are ignored; --weighted uses them.",) * bool(found)
+                return None, ("The file's further columns are ignored; if they are weights, --size-from names one.",), 1
+            return None, (f"The nodes' {' and '.join(found)} are ignored; --weighted uses them.",) * bool(found), 1
         if unnamed and columns:
             cause = f"a hyperDAG's columns ({', '.join(columns[:8])}) may hold weights or type codes"
             raise InputError(f"{printable(dag._title)}: {cause}; say which are weights with --size-from or --cost-from")
@@ -54,39 +59,57 @@ class Weighing:
                 "cost" if self.cost_from is None else self.cost_from,
             )
             table = {} if self.table is None else _read_table(self.table, dag, keys)
-            listed = [weights_of(dag, key, table.get(key, {})) for key in keys]
-        weights = []
+            listed = [weights_of(dag, key, table.get(key, {}), is_cost=k == 1) for k, key in enumerate(keys)]
+        weights: list[dict[int, Amount]] = []
         for key, named, first in zip(keys, (self.size_from, self.cost_from), listed, strict=True):
             with located(dag._title or "the graph"):
                 if dag._weight_fault:
                     raise InputError(dag._weight_fault)
                 own = {v: value for v, value in dag._attributes.get(key, {}).items() if v not in first}
-                weights.append(weights_of(dag, key, own) | first)
+                weights.append(weights_of(dag, key, own, is_cost=bool(weights)) | first)
                 for other in dag._attributes:
                     if other not in keys and other.casefold() in (key.casefold(), f"{key}s".casefold()):
                         note(f"an attribute is not read, as it is not spelled {quoted(key)}", other)
                 if named is not None and not weights[-1]:
                     hint = f"; it has {', '.join(columns)}" if columns else suggestion(key, dag._attributes)
                     raise InputError(f"no node has a {quoted(key)}{hint}")
-        n = len(dag.nodes)
-        return Weights(*([given.get(v, 1) for v in range(n)] for given in weights)), _defaults(dag, *weights)
+        sizes, costs = ([given.get(v, 1) for v in range(len(dag.nodes))] for given in weights)
+        scale = _scale(dag, costs)
+        return Weights(list(map(int, sizes)), [int(cost * scale) for cost in costs]), _defaults(dag, *weights), scale
+
+
+def _scale(dag: Dag, costs: Sequence[Amount]) -> int:
+    """The least common denominator of the costs. The solvers add integers, so they get each cost times this."""
+    scale, largest = 1, max(1, *costs)
+    for v, cost in enumerate(costs):
+        if scale % cost.denominator and largest * (scale := lcm(scale, cost.denominator)) > MAX_WEIGHT:
+            places = len(str(MAX_WEIGHT // largest)) - 1
+            cause = f"is too fine beside {largest:,}; round the costs to {counted(places, 'decimal place')}"
+            with located(dag._title or "the graph"):
+                raise InputError(f"cost of node {quoted(dag.names[v])}: {quoted(cost)} {cause}")
+    return scale
 
 
 def note_unshown_weights(dag: Dag) -> None:
-    """A DAG is written out with its valid sizes and costs alone. Say what else it has that may be a weight."""
+    """A DAG is written out with its sizes and costs alone. Say which cannot be read, and what else may be one."""
     if dag._weight_fault:
-        note(f"weights are left out: {dag._weight_fault}")
+        note(f"a weight is left out: {dag._weight_fault}")
     for key, values in dag._attributes.items():
         if key in ("size", "cost"):
-            try:
-                weights_of(dag, key, values)
-            except InputError as error:
-                note(f"the {key}s are left out: {error}")
-        elif any(quoted(value).lstrip("'")[:1].isdigit() for value in values.values()):
+            faults = []
+            for v, value in values.items():
+                try:
+                    weights_of(dag, key, {v: value}, is_cost=key == "cost")
+                except InputError as error:
+                    faults.append(error)
+            if faults:
+                others = f", like {counted(len(faults) - 1, 'other')}" * (len(faults) > 1)
+                note(f"{faults[0]}; it is shown as written{others}, and --weighted refuses it")
+        elif key.casefold() in _LIKE_WEIGHTS or any(_NUMERIC.match(quoted(value)) for value in values.values()):
             note("attributes are left out, and are weights only if --size-from or --cost-from names them", key)
 
 
-def _defaults(dag: Dag, sizes: Mapping[int, int], costs: Mapping[int, int]) -> tuple[str, ...]:
+def _defaults(dag: Dag, sizes: Mapping[int, Amount], costs: Mapping[int, Amount]) -> tuple[str, ...]:
     """Beside sizes in the thousands, a size that was forgotten would pass for next to nothing."""
     if not sizes and not costs:
         others = "--size-from and --cost-from name other attributes, and --weights reads a table of them"
@@ -150,7 +173,8 @@ def _read_csv(text: str, keys: tuple[str, str], index: Index) -> list[tuple[int,
     for line, cells in rows[1:]:
         with located(f"line {line}"):
             require_width(cells, header)
-            weights = {key: notation.plain(cell_at(cells, k), whole=True) for key, k in columns.items()}
+            given = {key: cell_at(cells, k) for key, k in columns.items()}
+            weights = {key: notation.plain(cell, whole=key == keys[0] or "," in cell) for key, cell in given.items()}
         read.append((line, cell_at(cells, node), weights))
     return read
 

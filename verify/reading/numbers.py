@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Sized
 
 from verify.errors import InputError, quoted
+from verify.reading.amounts import UNIT
 from verify.reading.notes import note
 
 _DECIMAL = re.compile(r"[-+]?\d*+([.,])\d++(?:e[-+]?\d++)?\s?%?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\1\d{3})*+(?:(?!\1)([.,])\d++)?")
+_WITH_UNIT = re.compile(rf"(.*\d)(\s?{UNIT})")
 
 
 class Notation:
@@ -25,6 +27,8 @@ class Notation:
 
     def plain(self, cell: str, whole: bool = False, line: int = 0) -> str:
         """The cell with a decimal point and no groups of digits. `whole` says that it should be an integer."""
+        if with_unit := _WITH_UNIT.fullmatch(cell):
+            return self.plain(with_unit[1], whole and "," in cell, line) + with_unit[2]
         if not (grouped := _GROUPED.fullmatch(cell)):
             return cell.replace(",", ".") if _DECIMAL.fullmatch(cell) or "/" in cell else cell
         if _is_doubtful(grouped):
@@ -50,6 +54,7 @@ def _is_doubtful(grouped: re.Match[str]) -> bool:
 
 def _decimal_mark(cell: str) -> str:
     """The decimal mark that this number shows its table to have, if it shows one."""
+    cell = with_unit[1] if (with_unit := _WITH_UNIT.fullmatch(cell)) else cell
     if grouped := _GROUPED.fullmatch(cell):
         return "" if _is_doubtful(grouped) else grouped[2] or {".": ",", ",": "."}.get(grouped[1], "")
     return decimal[1] if (decimal := _DECIMAL.fullmatch(cell)) else ""

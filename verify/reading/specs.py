@@ -8,10 +8,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from verify.errors import InputError, printable, quoted, suggestion
-from verify.exact import rational
+from verify.reading.amounts import UNIT, scaled, split_unit
 
 MAX_RANGE = 1000
-_RANGE = re.compile(r"([-+]?[\d./%e]*?\d%?)\.\.([-+]?\d[\d./%e-]*)(?::([\d./%e-]+))?")
+_UNIT = rf"(?: ?{UNIT})?"
+_RANGE = re.compile(rf"([-+]?[\d./%e]*?\d%?{_UNIT})\.\.([-+]?\d[\d./%e-]*{_UNIT})(?::([\d./%e-]+{_UNIT}))?")
 _OBJECT = re.compile(r"(.+\.py|\w+(?:\.\w+)*):([^\W\d]\w*(?:\.\w+)*)")
 
 
@@ -38,15 +39,23 @@ def parse_range(text: object) -> list[Fraction] | None:
 
     >>> [str(value) for value in parse_range("0..1:1/2")]
     ['0', '1/2', '1']
+
+    With units, the step is by default one of the first unit.
+
+    >>> [int(value) for value in parse_range("2k..4k")]
+    [2000, 3000, 4000]
     """
     match = _RANGE.fullmatch(text.strip()) if isinstance(text, str) and len(text) < 200 else None
     if not match:
         return None
-    first, last, step = rational(match[1]), rational(match[2]), rational(match[3] or 1)
+    first, last = scaled(match[1]), scaled(match[2])
+    step = scaled(match[3] or f"1{split_unit(match[1 if first else 2])[1]}")
     if last < first or step <= 0:
         raise InputError(f"the range {quoted(text)} is empty")
     if (last - first) / step >= MAX_RANGE:
-        raise InputError(f"the range {quoted(text)} has more than {MAX_RANGE:,} values")
+        raise InputError(
+            f"the range {quoted(text)} has more than {MAX_RANGE:,} values; give a step, as in FIRST..LAST:STEP"
+        )
     return [first + k * step for k in range((last - first) // step + 1)]
 
 

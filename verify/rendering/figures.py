@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from verify.reading.amounts import Amount
 from verify.reading.files import FileName, suffix_among, write_file
 
 if TYPE_CHECKING:
@@ -45,10 +46,10 @@ def picture(path: FileName, width: float, height: float) -> "Iterator[Figure]":
     write_file(path, data.getvalue())
 
 
-def short(number: int, style: str = "") -> str:
+def short(number: Amount, style: str = "") -> str:
     """A number for a label, rounded if it is long.
 
     >>> short(1500, ","), short(2**63)
     ('1,500', '9.223e+18')
     """
-    return format(number, style if number < 10**9 else ".4g")
+    return format(number, style) if len(str(number)) < 10 else format(float(number), ".4g")

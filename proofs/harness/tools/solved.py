@@ -14,7 +14,7 @@ def frontier(dag: Dag | str, context: int, memory: int | None = None, inputs: st
     result = verify.frontier(dag, context, memory, inputs=inputs)
     if result.status == "bounded" or not verify.check(result.certificate()).complete:
         raise RuntimeError("a frontier was not settled with a certificate")
-    return list(result.costs)
+    return [(int(calls), transfers) for calls, transfers in result.costs]
 
 
 @cache

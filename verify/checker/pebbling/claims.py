@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from ..reading import Rejected, field, fraction, integers, require, same_items, typed
-from .game import Cost, Game, Step, read_game, read_moves, replay
-from .lower_bounds import implies, pareto, proved_bound, read_cost, trivial_bound
+from .game import Cost, Game, Step, read_calls, read_game, read_moves, replay, stated_calls
+from .lower_bounds import implies, pareto, proved_bound, trivial_bound
 from .orders import check_order_labels
 
 Prices = tuple[Fraction, Fraction]  # of a call and of a transfer
@@ -17,19 +17,22 @@ Prices = tuple[Fraction, Fraction]  # of a call and of a transfer
 def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
     problem, proof = certificate["problem"], field(certificate, "proof", dict)
     game, index = read_game(problem, field(problem, "context", int))
-    points = [read_cost(point) for point in field(certificate, "frontier", list)]
+    points = [_read_point(game, point) for point in field(certificate, "frontier", list)]
     for point, cost in zip(certificate["frontier"], points, strict=True):
         paid = replay(game, read_moves(point.get("moves"), index))
-        require(paid == cost, f"the schedule of {cost} costs {paid}")
-    bound = [read_cost(point) for point in field(certificate, "floor", list)]
+        require(
+            paid == cost,
+            f"the schedule of ({point['calls']}, {cost[1]}) costs ({stated_calls(game, paid[0])}, {paid[1]})",
+        )
+    bound = [_read_point(game, point) for point in field(certificate, "floor", list)]
     require(points == pareto(points) and bound == pareto(bound), "the points are out of order, or one beats another")
     require(implies(points, bound), "a schedule beats the lower bound")
     status = "bounded" if bound != points else "exact" if points else "infeasible"
     require(certificate.get("status") == status, "the status does not fit the bounds")
     lower = certificate.get("lower", "absent")
     corner = (bound[0][0], bound[-1][1]) if bound else None
-    require((None if lower is None else read_cost(lower)) == corner, "'lower' is not the corner of the bound")
-    _check_cheapest(certificate.get("cheapest"), _read_prices(problem.get("prices")), points, bound)
+    require((None if lower is None else _read_point(game, lower)) == corner, "'lower' is not the corner of the bound")
+    _check_cheapest(game, certificate.get("cheapest"), _read_prices(game, problem.get("prices")), points, bound)
 
     complete = _proves(game, proof.get("lower"), bound)
     for slots in ("context", "memory"):
@@ -80,7 +83,7 @@ def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
     require(field(comparison, "format", int) == 1, "the format is not 1")
     complete, _ = check_frontier(comparison | {"problem": problem, "proof": certificate.get("proof")})
     game, index = read_game(problem, problem["context"])
-    moves, cost = read_moves(certificate.get("moves"), index), read_cost(certificate)
+    moves, cost = read_moves(certificate.get("moves"), index), _read_point(game, certificate)
     verdict = [certificate.get(key, "absent") for key in ("legal", "reason", "illegal_move")]
     same_items([verdict], [[True, None, None]], "the claims of legality")
     require(replay(game, moves) == cost, "the schedule costs something else")
@@ -89,17 +92,20 @@ def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
         fitting = [size >= 0 and _is_legal(_resized(game, slots, size), moves) for size in (peak - 1, peak)]
         require(fitting == [False, True], f"the peak of the {slots} is another")
 
-    points, bound = ([read_cost(point) for point in comparison[key]] for key in ("frontier", "floor"))
+    points, bound = ([_read_point(game, point) for point in comparison[key]] for key in ("frontier", "floor"))
     found, most = savings(cost, points), savings(cost, bound)
-    gap = {key: {"lower": found[k], "upper": most[k]} for k, key in enumerate(("calls", "transfers"))}
+    gap = {
+        "calls": {"lower": stated_calls(game, found[0]), "upper": stated_calls(game, most[0])},
+        "transfers": {"lower": found[1], "upper": most[1]},
+    }
     on_frontier = False if any(found) else None if any(most) else True
     same_items([[certificate.get(key, "absent") for key in ("gap", "on_frontier")]], [[gap, on_frontier]], "the gaps")
     better = None
-    if best := better_point(cost, points, _read_prices(problem.get("prices"))):
+    if best := better_point(cost, points, _read_prices(game, problem.get("prices"))):
         order = [
             move["node"] for move in comparison["frontier"][points.index(best)]["moves"] if move["op"] == "compute"
         ]
-        better = {"calls": best[0], "transfers": best[1], "order": order}
+        better = {"calls": stated_calls(game, best[0]), "transfers": best[1], "order": order}
     same_items([certificate.get("better", "absent")], [better], "the claims of a better schedule")
 
     if (eviction := certificate.get("eviction", "absent")) is not None:
@@ -154,19 +160,27 @@ def _check_least(game: Game, index: dict[str, int], slots: str, claim: Any, part
     return lower == 0 or _proves(resized(lower - 1), parts, [])
 
 
-def _read_prices(prices: Any) -> Prices | None:
+def _read_point(game: Game, point: Any) -> Cost:
+    transfers = field(point, "transfers", int)
+    return read_calls(game, point.get("calls")), transfers
+
+
+def _read_prices(game: Game, prices: Any) -> Prices | None:
     if prices is None:
         return None
     call, transfer = (fraction(typed(prices, dict, "the prices").get(key), "a price") for key in ("call", "transfer"))
-    return call, transfer
+    return call / game.scale, transfer
 
 
-def _check_cheapest(claim: Any, prices: Prices | None, points: list[Cost], bound: list[Cost]) -> None:
+def _check_cheapest(game: Game, claim: Any, prices: Prices | None, points: list[Cost], bound: list[Cost]) -> None:
     if prices is None or not points:
         require(claim is None, "a cheapest point is claimed with no prices or no points")
         return
     call, transfer = prices
     cost, chosen = min((call * c + transfer * t, (c, t)) for c, t in points)
-    require(read_cost(claim) == chosen and fraction(claim.get("cost"), "a cost") == cost, "another point is cheapest")
+    require(
+        _read_point(game, claim) == chosen and fraction(claim.get("cost"), "a cost") == cost,
+        "another point is cheapest",
+    )
     least = min(call * c + transfer * t for c, t in bound)
     require(fraction(claim.get("lower"), "a cost") == least, "the least cost is not that of the bound")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from math import lcm
 from typing import Any, NamedTuple
 
-from ..reading import Rejected, field, integers, require, typed
+from ..reading import Rejected, field, fraction, integers, require, typed
 
 Cost = tuple[int, int]  # calls and transfers
 Step = tuple[str, int, int | None]  # a move: its op, its node, and the node that it slides over
@@ -30,6 +32,7 @@ class Game:
     recompute: bool
     sliding: bool
     weights: Weights | None = None
+    scale: int = 1  # the stated costs are multiplied by their least common denominator, and proofs count in those
 
     @cached_property
     def sizes(self) -> Sequence[int]:
@@ -104,10 +107,15 @@ def read_game(problem: dict[str, Any], context: int) -> tuple[Game, dict[str, in
     integers([context] if memory is None else [context, memory], 0, None, "the capacities")
     require(problem.get("inputs") in ("memory", "stream", "free"), "the input mode is unknown")
     rules = problem["inputs"], field(problem, "recompute", bool), field(problem, "sliding", bool)
-    weights = None
+    weights, scale = None, 1
     if typed(problem.get("weighted", False), bool, "'weighted'"):
-        weights = Weights(_read_weights(dag, "sizes", index), _read_weights(dag, "costs", index))
-    game = Game([sorted(nodes) for nodes in parents], context, memory, *rules, weights)
+        costs = [_read_amount(cost) for cost in _listed(dag, "costs", index)]
+        for cost in costs:
+            scale = lcm(scale, cost.denominator)
+            require(scale <= 2**63, "the costs are too fine")
+        sizes = integers(_listed(dag, "sizes", index), 0, None, "the list of sizes")
+        weights = Weights(sizes, [int(cost * scale) for cost in costs])
+    game = Game([sorted(nodes) for nodes in parents], context, memory, *rules, weights, scale)
     try:
         require(game.order, "the DAG is empty")
     except CycleError:
@@ -115,9 +123,30 @@ def read_game(problem: dict[str, Any], context: int) -> tuple[Game, dict[str, in
     return game, index
 
 
-def _read_weights(dag: dict[str, Any], key: str, index: dict[str, int]) -> list[int]:
+def _listed(dag: dict[str, Any], key: str, index: dict[str, int]) -> list[Any]:
     require(field(dag, key, dict).keys() == index.keys(), f"the {key} are not those of the nodes")
-    return integers([dag[key][name] for name in index], 0, None, f"the list of {key}")
+    return [dag[key][name] for name in index]
+
+
+def _read_amount(stated: Any) -> int | Fraction:
+    """An integer, or text such as "7/4" for a number that is none."""
+    if type(stated) is int and stated >= 0:
+        return stated
+    number = fraction(stated, "a cost that is no whole number from 0")
+    require(number.denominator > 1, "a whole cost is written as text")
+    return number
+
+
+def read_calls(game: Game, stated: Any) -> int:
+    """The calls that an answer states, in the game's whole costs."""
+    calls = _read_amount(stated) * game.scale
+    require(calls.denominator == 1, "the calls are no sum of costs")
+    return calls.numerator
+
+
+def stated_calls(game: Game, calls: int) -> int | str:
+    number = Fraction(calls, game.scale)
+    return number.numerator if number.denominator == 1 else str(number)
 
 
 def _node(name: Any, index: dict[str, int]) -> int:

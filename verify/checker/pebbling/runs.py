@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..reading import field, require, typed
-from .game import read_game, read_moves, replay
+from .game import read_calls, read_game, read_moves, replay, stated_calls
 
 
 def check_run(certificate: dict[str, Any]) -> tuple[bool, str]:
@@ -31,8 +31,10 @@ def check_run(certificate: dict[str, Any]) -> tuple[bool, str]:
             accepted = not checked or field(next_is("verifier", v), "accepted", bool)
     require(next(rows, None) is None, "the trace goes on after the schedule")
     meter = field(certificate, "meter", dict)
-    require(field(certificate, "calls", int) == field(meter, "model_calls", int) == calls, f"the calls are {calls}")
+    spent = stated_calls(game, calls)
+    stated = certificate.get("calls"), meter.get("model_calls")
+    require(all(read_calls(game, each) == calls for each in stated), f"the calls are {spent}")
     claimed = field(certificate, "transfers", int), field(meter, "transfers", int)
     require(claimed == (transfers, transfers), f"the transfers are {transfers}")
     unchecked = "the values of the outputs, the rest of the meter, and whether a schedule costs less are not checked"
-    return False, f"the schedule is legal, and its calls are {calls} and its transfers {transfers}; {unchecked}"
+    return False, f"the schedule is legal, and its calls are {spent} and its transfers {transfers}; {unchecked}"

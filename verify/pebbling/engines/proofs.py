@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from verify.pebbling.game import Cost
+from verify.pebbling.game import Cost, Paid
+from verify.reading.amounts import amount_json
 
 Wavefront: TypeAlias = dict[str, Any]  # as a certificate has it: "above", "below" and "paths"
 
@@ -17,8 +18,8 @@ def proof_limit(nodes: int) -> int:
     return _PROOF_BYTES // (nodes // 2 + 12)
 
 
-def cost_json(cost: Cost) -> dict[str, Any]:
-    return {"calls": cost[0], "transfers": cost[1]}
+def cost_json(cost: Paid) -> dict[str, Any]:
+    return {"calls": amount_json(cost[0]), "transfers": cost[1]}
 
 
 def _unpacked(data: bytes, size: int) -> list[int]:

@@ -6,11 +6,12 @@ or any other text after the first. Its syntax errors name the line only on the C
 on 100,000 edges. pydot 4.0 loses the edges inside subgraphs.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from verify.errors import InputError, quoted
+from verify.errors import InputError, printable, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
 from verify.reading.names import CONTROL
 from verify.reading.notes import note
@@ -248,6 +249,12 @@ def from_dot(text: str) -> Dag:
     return _Parser(text).graph()
 
 
+def _value(value: object) -> str:
+    """An attribute's value, which need not come back letter for letter as a name must."""
+    text = printable(str(value))
+    return text if re.fullmatch(r"[0-9]++(\.[0-9]++)?", text) else json.dumps(text, ensure_ascii=False)
+
+
 def to_dot(dag: Dag) -> str:
     for name in dag.names:
         if re.search(r'\\(?:["\n]|\Z)|\n\ufeff', name) or CONTROL.search(name):
@@ -255,6 +262,9 @@ def to_dot(dag: Dag) -> str:
     names = ['"' + name.replace('"', '\\"') + '"' for name in dag.names]
     edges = (f"{names[u]} -> {names[v]}" for v, parents in enumerate(dag.parents) for u in parents)
     weights = dag._weights()
-    marks = (", ".join(f"{key}={given[v]}" for key, given in weights.items() if v in given) for v in range(len(names)))
+    marks = (
+        ", ".join(f"{key}={_value(given[v])}" for key, given in weights.items() if v in given)
+        for v in range(len(names))
+    )
     nodes = (f"{name} [{mark}]" if mark else name for name, mark in zip(names, marks, strict=True))
     return "digraph {\n" + "".join(f"  {line};\n" for line in (*nodes, *edges)) + "}\n"

@@ -57,16 +57,19 @@ def from_document(document: object) -> Dag:
 
 def _keep_weights(builder: Builder, document: Mapping[str, Any]) -> str | None:
     """Take `sizes` and `costs`. Returns what is wrong with them, which matters only if weights are wanted."""
+    faults = []
     for weight in ("size", "cost"):
         if not isinstance(values := document.get(f"{weight}s", {}), Mapping):
-            return f'"{weight}s" must be an object with a number for each name'
+            faults.append(f'"{weight}s" must be an object with a number for each name')
+            continue
         for node, value in values.items():
             if str(node) not in builder.places:
-                return f'"{weight}s" has {quoted(node)}, which is not among the nodes'
+                faults.append(f'"{weight}s" has {quoted(node)}, which is not among the nodes')
+                continue
             if builder.attribute(str(node), weight) not in (None, value):
                 note(f'"{weight}s" overrides the {weight} that a node gives itself', str(node))
             builder.describe(str(node), {weight: value})
-    return None
+    return "; ".join(faults[:3]) + f"; and {len(faults) - 3:,} more" * (len(faults) > 3) or None
 
 
 def _listed(document: Mapping[str, Any], key: str) -> Any:

@@ -1,12 +1,15 @@
-"""A user's schedule: moves, or only an order of computes, as text, JSON or Python objects."""
+"""A user's schedule: moves, or only an order of computes or a rank for each, as text, JSON or Python objects."""
 
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from verify.errors import InputError, counted, located, quoted, suggestion
+from verify.exact import rational
 from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
 from verify.pebbling.game import Step
@@ -39,9 +42,10 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
                 schedule = parse_json(text)
             else:
                 lines, schedule = list(rows), [_uncommented(row, index) for row in rows.values()]
-        items = _items(schedule.to_json() if hasattr(schedule, "to_json") else schedule, point)
+        found = _found(schedule.to_json() if hasattr(schedule, "to_json") else schedule, point)
+        items = _by_rank(found) if isinstance(found, Mapping) else list(found)
         # A node may be called "load a". So one slip among such names must not turn them all into moves.
-        is_order = 2 * sum(_is_move(item, index) for item in items) < len(items)
+        is_order = isinstance(found, Mapping) or 2 * sum(_is_move(item, index) for item in items) < len(items)
         moves: list[Step] = []
         for number, item in enumerate(items):
             with located(f"line {lines[number]}" if lines else f"item {number + 1}"):
@@ -70,7 +74,8 @@ def _uncommented(row: str, index: Index) -> str:
     return cuts[0] if cuts else row
 
 
-def _items(document: Any, point: int | None) -> list[Any]:
+def _found(document: Any, point: int | None) -> Iterable[Any]:
+    """The moves, the order or the ranks that a document holds."""
     if isinstance(document, Mapping) and isinstance(points := document.get("frontier"), list):
         if not points or not all(isinstance(each, Mapping) for each in points):
             raise InputError("it holds no schedule: the frontier has no point")
@@ -82,13 +87,38 @@ def _items(document: Any, point: int | None) -> list[Any]:
             note(f"of its {len(points):,} points, point {points.index(document) + 1} is taken")
     elif point is not None:
         raise InputError("it is no saved frontier, so it has no point to choose")
-    if isinstance(document, Mapping):
+    if isinstance(document, Mapping) and not _has_ranks(document):
         document = document.get("moves", document.get("order"))
-    if isinstance(document, str | bytes | Mapping | set | frozenset) or not isinstance(document, Iterable):
-        raise InputError(
-            "it holds no schedule; give moves, an order of computes, or what `verify frontier --json` writes"
-        )
-    return list(document)
+    if isinstance(document, str | bytes | set | frozenset) or not isinstance(document, Iterable):
+        forms = "moves, an order of computes, a rank for each node, or what `verify frontier --json` writes"
+        raise InputError(f"it holds no schedule; give {forms}")
+    return document
+
+
+def _has_ranks(document: Mapping[Any, Any]) -> bool:
+    """Whether most values are numbers, and no key marks a result of ours. A node may be called `order` too."""
+    if any(isinstance(document.get(key), list | tuple | Mapping) for key in ("moves", "order", "notes")):
+        return False
+    return 2 * sum(_rank(value) is not None for value in document.values()) > len(document)
+
+
+def _rank(value: object) -> Fraction | None:
+    with suppress(InputError):
+        return rational(getattr(value, "priority", value))  # `dask.order.order` wraps it, if asked for statistics
+    return None
+
+
+def _by_rank(ranks: Mapping[Any, object]) -> list[Any]:
+    """The nodes from the lowest rank to the highest."""
+    read: dict[Any, Fraction] = {}
+    for node, value in ranks.items():
+        if (rank := _rank(value)) is None:
+            raise InputError(f"the rank of {quoted(str(node))} is {quoted(value)}, which is no number")
+        read[node] = rank
+    order = sorted(read, key=read.__getitem__)
+    if tied := [str(node) for before, node in pairwise(order) if read[before] == read[node]]:
+        note("nodes of equal rank are taken in the order in which they are listed", *tied)
+    return order
 
 
 def _is_move(item: object, index: Index) -> bool:

@@ -35,7 +35,7 @@ class Capacity(Checkable):
         schedule = None
         if least and least.solution and least.upper is not None:
             roomy = setting.resized(least.capacity, least.upper)
-            schedule = Schedule(*least.solution.cost, roomy, least.solution.moves)
+            schedule = Schedule(*setting.cost(least.solution.cost), roomy, least.solution.moves)
         return cls(least.lower if least else None, least.upper if least else None, schedule, setting, least, ending)
 
     @property

@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple
 from verify.errors import Cause, counted
 from verify.exact import Number, brief, spelled
 from verify.pebbling.engines.proofs import LowerBound, check_effort, cost_json, proof_json
+from verify.pebbling.game import Paid
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.capacity import Capacity
 from verify.pebbling.results.plot import Curve, draw
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.results.trade_off import Sample, TradeOff, draw_trade_offs
 from verify.pebbling.setting import Setting
+from verify.reading.amounts import Amount
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, shortened
@@ -31,7 +33,7 @@ _METHODS = {
 
 
 class Cost(NamedTuple):
-    calls: int
+    calls: Amount
     transfers: int
 
 
@@ -53,7 +55,7 @@ class Frontier(Checkable):
     _ending: Ending = field(compare=False)
 
     @property
-    def costs(self) -> list[tuple[int, int]]:
+    def costs(self) -> list[Paid]:
         """The calls and transfers of each point."""
         return [(point.calls, point.transfers) for point in self.points]
 
@@ -147,7 +149,7 @@ class Frontier(Checkable):
             for (point, result), game in zip(rows, games, strict=True):
                 name = _name({key: value for key, value in point.items() if key != "context"})
                 lower, upper = (costs[0][0] if costs else None for costs in (result.floor, result.costs))
-                curve = trade_offs.setdefault(name, TradeOff(name, game.compulsory[0], []))
+                curve = trade_offs.setdefault(name, TradeOff(name, result._setting.calls(game.compulsory[0]), []))
                 curve.samples.append(Sample(game.rules.context, lower, upper))
             draw_trade_offs(path, title, list(trade_offs.values()), weighted)
         else:
@@ -158,7 +160,7 @@ class Frontier(Checkable):
         chosen = self._prices and self.cheapest
         return Curve(name, self.costs, list(self.floor), (chosen.calls, chosen.transfers) if chosen else None)
 
-    def _price(self, calls: int, transfers: int) -> Fraction:
+    def _price(self, calls: Amount, transfers: int) -> Fraction:
         return self._prices[0] * calls + self._prices[1] * transfers if self._prices else Fraction(0)
 
     @property

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from verify.errors import printable
-from verify.pebbling.game import Cost
+from verify.pebbling.game import Paid
+from verify.reading.amounts import Amount
 from verify.reading.files import FileName
 from verify.rendering import figures
 
@@ -16,12 +17,12 @@ COLOURS = (figures.BLUE, figures.VERMILION, figures.GREEN, "#cc79a7", "#e69f00",
 
 class Curve(NamedTuple):
     name: str
-    points: list[Cost]
-    lower: list[Cost]
-    cheapest: Cost | None
+    points: list[Paid]
+    lower: list[Paid]
+    cheapest: Paid | None
 
 
-def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, own: Cost | None = None) -> None:
+def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, own: Paid | None = None) -> None:
     """`own` is the user's schedule, which is marked beside a single curve."""
     corners = [point for curve in curves for point in curve.points + curve.lower] or [(0, 0)]
     corners += [own] if own else []
@@ -32,11 +33,12 @@ def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, ow
         axes.set(xlim=(left, right), ylim=(bottom, top))
         axes.set_title(printable(title), fontsize=10, wrap=True)
         axes.locator_params(integer=True, min_n_ticks=1)
+        axes.locator_params(axis="x", integer=_are_whole([calls for calls, _ in corners]))
         axes.ticklabel_format(useOffset=False, scilimits=(-9, 9))
         for number, curve in enumerate(curves):
             _draw_curve(axes, curve, number, (right, top), alone=len(curves) == 1)
         if own:
-            axes.plot(*own, "X", markersize=8, color=figures.GREEN, label="your schedule", zorder=1.9)
+            axes.plot(*_place(own), "X", markersize=8, color=figures.GREEN, label="your schedule", zorder=1.9)
         if own or len(curves) > 1 or curves[0].points != curves[0].lower or curves[0].cheapest:
             figure.legend(loc="outside lower center", ncols=4 if own else 3, fontsize=8)
         if not any(curve.lower for curve in curves):
@@ -49,12 +51,21 @@ def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, ow
             )
 
 
-def _limits(values: list[int], room: float) -> tuple[float, float]:
-    span = max(max(values) - min(values), 3, max(values) >> 30)  # floats must tell the ends apart
+def _limits(values: list[Amount], room: float) -> tuple[float, float]:
+    least = 3 if _are_whole(values) else max(values) / 20
+    span = max(max(values) - min(values), least, max(values) / 2**30)  # floats must tell the ends apart
     return max(min(values) - 0.06 * span, -0.04 * span), min(values) + (1 + room) * span
 
 
-def _stairs(points: list[Cost], corner: tuple[float, float]) -> tuple[list[float], list[float]]:
+def _are_whole(values: list[Amount]) -> bool:
+    return all(value.denominator == 1 for value in values)
+
+
+def _place(point: Paid) -> tuple[float, float]:
+    return float(point[0]), float(point[1])
+
+
+def _stairs(points: list[Paid], corner: tuple[float, float]) -> tuple[list[float], list[float]]:
     calls, transfers = [float(c) for c, _ in points], [float(t) for _, t in points]  # NumPy's integers end at 2^63
     return [calls[0], *calls, corner[0]], [corner[1], *transfers, transfers[-1]]
 
@@ -79,20 +90,25 @@ def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, fl
     name = "frontier" if exact else "schedules found"
     if not alone:
         name = curve.name + (" (infeasible)" if not curve.lower else "" if exact else " (bounds)")
-    calls, transfers = [c for c, _ in curve.points], [t for _, t in curve.points]
+    calls, transfers = [float(c) for c, _ in curve.points], [float(t) for _, t in curve.points]
     axes.plot(calls, transfers, "os^Dv"[number % 5], color=colour, markersize=4.5, label=name)
     if curve.cheapest:
         ring = figures.VERMILION if alone else colour
         axes.plot(
-            *curve.cheapest, "o", markersize=10, fillstyle="none", color=ring, label="cheapest" if alone else None
+            *_place(curve.cheapest),
+            "o",
+            markersize=10,
+            fillstyle="none",
+            color=ring,
+            label="cheapest" if alone else None,
         )
 
 
-def _annotate(axes: "Axes", points: list[Cost], width: float, height: float) -> None:
+def _annotate(axes: "Axes", points: list[Paid], width: float, height: float) -> None:
     """Label each point in turn whose label has room."""
-    placed: list[Cost] = []
+    placed: list[Paid] = []
     for c, t in points:
         text = f"({figures.short(c)}, {figures.short(t)})"
-        if all(abs(c - d) / width > 0.0135 * len(text) or abs(t - u) / height > 0.042 for d, u in placed):
+        if all(abs(float(c - d)) / width > 0.0135 * len(text) or abs(t - u) / height > 0.042 for d, u in placed):
             placed.append((c, t))
-            axes.annotate(text, (c, t), xytext=(4, 3.5), textcoords="offset points", fontsize=7.5)
+            axes.annotate(text, _place((c, t)), xytext=(4, 3.5), textcoords="offset points", fontsize=7.5)

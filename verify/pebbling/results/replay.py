@@ -10,13 +10,14 @@ from verify.errors import Cause, InputError, counted, quoted
 from verify.exact import brief
 from verify.pebbling.board import Board
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds
-from verify.pebbling.game import Step
+from verify.pebbling.game import Paid, Step
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.frontier import Frontier
 from verify.pebbling.results.plot import draw
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.pebbling.validator import Fault
+from verify.reading.amounts import Amount, amount, amount_json
 from verify.reading.files import FileName, write_file
 from verify.reading.names import CONTROL
 from verify.rechecking import Checkable
@@ -42,8 +43,8 @@ class Eviction(NamedTuple):
 class Saving(NamedTuple):
     """A known schedule saves `lower`, and none saves more than `upper`."""
 
-    lower: int
-    upper: int
+    lower: Amount
+    upper: Amount
 
 
 class Gap(NamedTuple):
@@ -64,7 +65,7 @@ class Replay(Checkable):
     legal: bool | None
     reason: str | None
     illegal_move: int | None
-    calls: int
+    calls: Amount
     transfers: int
     peak_context: int
     peak_memory: int
@@ -91,7 +92,7 @@ class Replay(Checkable):
         if eviction and eviction.upper is None:
             legal, reason = None, f"no way to fit this order into memory was found or ruled out: {ending.value}"
         board = Board(game).play(moves)
-        counts = board.calls, board.transfers, board.peak_context, board.peak_memory
+        counts = setting.calls(board.calls), board.transfers, board.peak_context, board.peak_memory
         return cls(legal, reason, move, *counts, eviction, None, moves, setting, ending, order)
 
     @property
@@ -146,12 +147,21 @@ class Replay(Checkable):
         return {
             "format": FORMAT,
             **{key: getattr(self, key) for key in keys},
+            "calls": amount_json(self.calls),
             "unsettled": self.unsettled,
             "checked": self.checked,
-            "gap": gap and {key: saving._asdict() for key, saving in gap._asdict().items()},
+            "gap": gap
+            and {
+                key: {"lower": amount_json(lower), "upper": amount_json(upper)}
+                for key, (lower, upper) in gap._asdict().items()
+            },
             "eviction": eviction and eviction._asdict() | {"status": eviction.status},
             "better": better
-            and {"calls": better.calls, "transfers": better.transfers, "order": list(map(str, better.order))},
+            and {
+                "calls": amount_json(better.calls),
+                "transfers": better.transfers,
+                "order": list(map(str, better.order)),
+            },
             "notes": list(self.notes),
             "moves": self._setting.moves_json(self._moves) if self.legal else None,
             "comparison": self.comparison and self.comparison.to_json(),
@@ -183,7 +193,7 @@ class Replay(Checkable):
         return self.comparison
 
     @property
-    def _cost(self) -> tuple[int, int]:
+    def _cost(self) -> Paid:
         return self.calls, self.transfers
 
     def _inner_answers(self) -> Iterable[Frontier | None]:
@@ -265,13 +275,13 @@ class Replay(Checkable):
         return blocks
 
 
-def _savings(cost: tuple[int, int], points: Sequence[tuple[int, int]]) -> tuple[int, int]:
+def _savings(cost: Paid, points: Sequence[Paid]) -> Paid:
     """The most calls, and the most transfers, that are saved by a point which is no worse in either."""
     no_worse = sorted(point for point in points if is_dominated(cost, [point]))
-    return cost[0] - no_worse[0][0], cost[1] - no_worse[-1][1]
+    return amount(cost[0] - no_worse[0][0]), cost[1] - no_worse[-1][1]
 
 
-def _saved(saving: Saving, spent: int, noun: str) -> str:
+def _saved(saving: Saving, spent: Amount, noun: str) -> str:
     if not saving.upper:
         return f"no {noun} can be saved"
     if not saving.lower:

@@ -10,6 +10,7 @@ from verify.errors import counted
 from verify.pebbling.board import Board
 from verify.pebbling.game import Step
 from verify.pebbling.setting import Setting
+from verify.reading.amounts import Amount, amount_json
 from verify.reading.files import FileName
 from verify.rendering.report import FORMAT, Block, Result, shortened
 
@@ -28,7 +29,7 @@ class Move(NamedTuple):
 class Schedule(Result):
     """A legal game and its cost. It prints as a table of steps."""
 
-    calls: int
+    calls: Amount
     transfers: int
     _setting: Setting = field(compare=False)
     _steps: Sequence[Step] = field(hash=False)
@@ -53,7 +54,11 @@ class Schedule(Result):
         draw(path, f"{self._setting.title}: {self._cost}\n{self._setting.rules()}", self._setting, self._steps)
 
     def _point(self) -> dict[str, Any]:
-        return {"calls": self.calls, "transfers": self.transfers, "moves": self._setting.moves_json(self._steps)}
+        return {
+            "calls": amount_json(self.calls),
+            "transfers": self.transfers,
+            "moves": self._setting.moves_json(self._steps),
+        }
 
     @property
     def _cost(self) -> str:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from verify.errors import printable
 from verify.pebbling.results.plot import COLOURS
+from verify.reading.amounts import Amount
 from verify.reading.files import FileName
 from verify.rendering.figures import GREY, picture, short
 
@@ -27,13 +28,13 @@ class Sample(NamedTuple):
     """Bounds on the calls. `lower` is None if no schedule fits, and `upper` if none was found."""
 
     context: int
-    lower: int | None
-    upper: int | None
+    lower: Amount | None
+    upper: Amount | None
 
 
 class TradeOff(NamedTuple):
     name: str
-    once: int  # the calls if nothing is computed twice
+    once: Amount  # the calls if nothing is computed twice
     samples: list[Sample]
 
 
@@ -75,8 +76,8 @@ def draw_trade_offs(path: FileName, title: str, curves: Sequence[TradeOff], weig
         figure.legend(loc="outside lower center", ncols=4 if len(curves) == 1 else 3, fontsize=8)
 
 
-def _extra(curve: TradeOff, calls: int | None) -> float:
-    return inf if calls is None else 100 * (calls - curve.once) / max(1, curve.once)
+def _extra(curve: TradeOff, calls: Amount | None) -> float:
+    return inf if calls is None else float(100 * (calls - curve.once) / (curve.once or 1))
 
 
 def _draw_curve(axes: "Axes", curve: TradeOff, number: int, top: float, alone: bool) -> None:

@@ -85,7 +85,7 @@ def describe_tasks(builder: Builder, rows: Sequence[Row], columns: Columns, semi
         notation, first = Notation((cell for _, _, cell in given), semicolons), dict[str, str]()
         for line, task, cell in given:
             try:
-                value = notation.plain(cell, whole=True, line=line)
+                value = notation.plain(cell, whole=key == "size" or "," in cell, line=line)
             except InputError:
                 value = f"{cell} (with a doubtful separator)"
             if first.setdefault(task, value) != value:
