@@ -67,6 +67,7 @@ _GAME_PROOFS: list[tuple[Any, ...]] = [
     (
         _checked("kind labels symmetries", floor=[_COST]),
         _checked("kind labels", floor=[_COST], tolls=[_checked("node transfers labels")]),
+        _checked("kind call transfer spine", floor=[_COST], moments=[_checked("node multiplier paths")]),
         _checked("kind", wavefronts=[_checked("above below paths")]),
         _checked("kind", subgraphs=[tuple(map(_checked, _SUBGRAPHS))]),
         _checked("kind node per_size per_cost edges", floor=[_COST]),

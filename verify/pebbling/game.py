@@ -14,6 +14,7 @@ from verify.pebbling.rules import Rules
 
 Cost: TypeAlias = tuple[int, int]  # calls and transfers
 Paid: TypeAlias = tuple[int | Fraction, int]  # the same in a result, where costs need not be whole
+Prices: TypeAlias = tuple[int, int]  # of a call and of a transfer
 Step: TypeAlias = tuple[str, int, int | None]  # a move: its op, its node, and the node that it slides over
 
 
@@ -109,6 +110,12 @@ class Game:
         loads = self.size(v for v in self.stored_sources if self.children[v])
         stores = self.size(v for v in self.stored_sinks if self.parents[v])
         return calls, loads + stores
+
+    @cached_property
+    def least_cost(self) -> int:
+        """Of computing anything again. A value of size 0 could stay in context instead."""
+        given = set(self.given)
+        return min((cost for v, cost in enumerate(self.costs) if v not in given and self.sizes[v]), default=1)
 
     @cached_property
     def least_context(self) -> int:

@@ -1,15 +1,18 @@
 """The questions about a DAG, each as one call."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, nonnegative
 from verify.pebbling.engines.bounds import Bounds, Solution
 from verify.pebbling.engines.capacity import CapacityBounds
+from verify.pebbling.engines.improving import side_jobs
 from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
-from verify.pebbling.game import Game, Paid
+from verify.pebbling.engines.tuned import FAR_NODES
+from verify.pebbling.game import Game, Paid, Prices
 from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.reading_options import Branch, Dim
 from verify.pebbling.results.capacity import Capacity
@@ -23,6 +26,8 @@ from verify.reading.arguments import require_choice, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
+
+_REACH_NODES = 80
 
 
 @reads_files
@@ -80,7 +85,8 @@ def frontier(
     engine : {"auto", "tuned", "sat"}
         The solver. "sat" is a second opinion on about 20 nodes without weights.
     timeout : number, optional
-        Seconds after which the answer is the bounds so far.
+        Seconds after which the answer is the bounds so far, or "inf". By default, a DAG of more than 80 nodes gets
+        60, and one of more than 200 gets 10.
     max_memory : int or str, optional
         The solver's RAM, in bytes or as "4G". By default, half of the machine's.
     progress : callable, optional
@@ -112,7 +118,10 @@ def frontier(
     weighing = Weighing(weighted, weights, size_from, cost_from)
     graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
     setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
+    if default := default_timeout(setting.game, timeout):
+        deadline = anytime.Deadline.after(default)
     result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory)
+    result = replace(result, _default_timeout=default)
     if result._ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result
@@ -141,10 +150,16 @@ def frontier_of(
         if progress:
             progress(list(map(setting.cost, bounds.lower)), list(map(setting.cost, bounds.points)))
 
-    arguments = setting.game, engine
-    allowed = ram.limit(max_memory)
+    ratio = _whole_prices(prices)
+    has_time_to_fill = deadline.is_finite and engine != "sat"
     ending = anytime.run(
-        frontier_task, arguments, deadline, receive, lambda: bool(bounds.schedules or remedies), max_memory=allowed
+        frontier_task,
+        (setting.game, engine, ratio),
+        deadline,
+        receive,
+        lambda: bool(bounds.schedules or remedies),
+        max_memory=ram.limit(max_memory),
+        side=anytime.SideJobs(side_jobs(bounds, ratio), lambda: bounds.is_final) if has_time_to_fill else None,
     )
     points = tuple(Schedule(*setting.cost(cost), setting, moves) for cost, moves in bounds.schedules.items())
     least_context, least_memory = (
@@ -191,7 +206,8 @@ def capacity(
     engine : {"auto", "tuned", "sat"}
         The solver. "sat" is a second opinion on about 20 nodes without weights.
     timeout : number, optional
-        Seconds after which the answer is the bounds so far.
+        Seconds after which the answer is the bounds so far, or "inf". By default, a DAG of more than 80 nodes gets
+        60, and one of more than 200 gets 10.
     max_memory : int or str, optional
         The solver's RAM, in bytes or as "4G". By default, half of the machine's.
     progress : callable, optional
@@ -253,6 +269,20 @@ def read_prices(call: Number | None, transfer: Number | None) -> tuple[Fraction,
             return nonnegative(1 if price is None else price)
 
     return None if call is None and transfer is None else (read("call", call), read("transfer", transfer))
+
+
+def _whole_prices(prices: tuple[Fraction, Fraction] | None) -> Prices | None:
+    """The least integers in the same ratio."""
+    if not prices or not any(prices):
+        return None
+    share = prices[0] / sum(prices)
+    return share.numerator, share.denominator - share.numerator
+
+
+def default_timeout(game: Game, timeout: Number | None) -> int | None:
+    """The seconds that a DAG far past exact reach gets, if no timeout is given."""
+    nodes = len(game.parents)
+    return None if timeout is not None else 10 if nodes > FAR_NODES else 60 if nodes > _REACH_NODES else None
 
 
 def _require_engine(engine: str, game: Game) -> None:

@@ -6,18 +6,20 @@ from verify.pebbling.engines import sat, tuned
 from verify.pebbling.engines.bounds import Bounds, Solution
 from verify.pebbling.engines.capacity import CapacityBounds, CapacitySearch
 from verify.pebbling.engines.proofs import LowerBound
-from verify.pebbling.game import Game
+from verify.pebbling.game import Game, Prices
 
 ENGINES = ("auto", "tuned", "sat")
 _REMEDY_EFFORT = 10_000_000  # a second or so: what would do instead is only a side question
 
 
-def frontier_task(game: Game, engine: str, report: Callable[[Solution | LowerBound | CapacityBounds], None]) -> None:
+def frontier_task(
+    game: Game, engine: str, prices: Prices | None, report: Callable[[Solution | LowerBound | CapacityBounds], None]
+) -> None:
     bounds = Bounds(game, report)
     if not bounds.settled and engine == "sat":
         sat.solve(bounds)
     elif not bounds.settled:
-        tuned.solve(bounds)
+        tuned.solve(bounds, prices)
     if not bounds.lower:
         for known in filter(None, first_remedies(bounds)):
             CapacitySearch(game, known, report).estimate(_REMEDY_EFFORT)

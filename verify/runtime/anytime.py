@@ -4,17 +4,19 @@ Native solvers may ignore their time limits and Ctrl-C. So a task runs in a chil
 reports each improvement as it goes. To stop it, we kill the child and keep what it has reported. A search that has
 reported the upper bounds 9, 7 and 6 when its time runs out leaves the answer "at most 6".
 
-A child that finishes its task is kept for the next one.
+A child that finishes its task is kept for the next one. While a task is slow, *side jobs* can use a second core.
 """
 
 import atexit
 import contextlib
 import enum
+import os
 import pickle
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias
+from itertools import chain
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from verify.errors import Cause
 from verify.exact import Number, seconds
@@ -22,9 +24,12 @@ from verify.runtime import ram, spawning
 from verify.runtime.processes import Died, Process
 
 _GRACE = 0.7  # seconds past the deadline that a task may take to reach its first answer
+_ALONE = 0.3  # seconds for which a task runs alone, so that a quick one needs no second child
+_SHARED_MEMORY = 1 << 30  # a smaller limit has no room for a second child
 _POLL = 0.02  # in which a process can fill some tens of megabytes
 
 Worker: TypeAlias = Process[tuple[str, Any]]  # each reply is a kind and its content
+Job: TypeAlias = tuple[Callable[..., object], tuple[Any, ...]]  # a task and its arguments
 
 
 class Ending(enum.Enum):
@@ -57,11 +62,28 @@ class Deadline:
 
     @classmethod
     def after(cls, timeout: Number | None) -> "Deadline":
-        limit = seconds("timeout", timeout)
+        """None and "inf" are no limit."""
+        is_endless = isinstance(timeout, str | float) and str(timeout).casefold() in ("inf", "∞")
+        limit = None if is_endless else seconds("timeout", timeout)
         return cls(float("inf") if limit is None else time.monotonic() + limit)
+
+    @property
+    def is_finite(self) -> bool:
+        return self.moment < float("inf")
 
     def remaining(self) -> float:
         return self.moment - time.monotonic()
+
+
+class SideJobs(NamedTuple):
+    """Further work on a task's question. It goes to a second child, and to the first when the task has ended.
+
+    A job is taken from `jobs` only when a child is free, so it can start from all that has been reported. None means
+    that there is nothing to do just now. All work stops once the answer `is_final`.
+    """
+
+    jobs: Iterator[Job | None]
+    is_final: Callable[[], bool]
 
 
 def run(
@@ -72,47 +94,87 @@ def run(
     answered: Callable[[], bool],
     idle: list[Worker] | None = None,
     max_memory: int | None = None,
+    side: SideJobs | None = None,
 ) -> Ending:
     """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
 
     `answered` says whether there is anything to show yet; until then the deadline has a little grace.
     `idle` holds the children to reuse, if they are not to be the shared ones.
-    The child is stopped when it nears `max_memory` bytes, or with None when it nears all that the machine has.
+    The children are stopped when they near `max_memory` bytes, or with None all that the machine has.
     A task that stops by itself for lack of memory says so with a MemoryError.
     """
-    idle, allowed = _idle if idle is None else idle, max_memory or ram.most()
-    child, ending = _reused_or_new(idle, allowed), Ending.DIED
+    crew = _Crew(_idle if idle is None else idle, max_memory, receive)
+    most = 2 if cores() > 1 and crew.allowed >= _SHARED_MEMORY else 1
+    shared_from, has_side_jobs = time.monotonic() + _ALONE, False
     try:
-        child.send((task, arguments, max_memory))
-        look = time.monotonic() + _POLL
+        crew.start((task, arguments))
         while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
-            if time.monotonic() >= look:
-                if ram.is_near(child.pid, allowed):
-                    child.kill()
-                    for report in _last_reports(child):
-                        receive(report)
-                    return Ending.MEMORY
-                look = time.monotonic() + _POLL
-            if (reply := child.receive(min(left, _POLL))) is None:
-                continue
-            kind, content = reply
-            if kind == "report":
-                receive(content)
-            elif kind == "error" and not isinstance(content, MemoryError):
-                raise content
-            else:
-                ending = Ending.FINISHED if kind == "done" else Ending.MEMORY
-                return ending
+            crew.listen(left)
+            if side and has_side_jobs and side.is_final():
+                return Ending.FINISHED
+            places = most if time.monotonic() > shared_from else 1
+            if side and len(crew.busy) < places and (job := next(side.jobs, None)):
+                crew.start(job)
+                has_side_jobs = True
+            if not crew.busy:
+                return Ending.FINISHED
         return Ending.TIMEOUT
+    except MemoryError:
+        return Ending.MEMORY
     except Died:
         return Ending.DIED
     except KeyboardInterrupt:
         return Ending.INTERRUPTED
     finally:
-        if ending is Ending.FINISHED:
-            idle.append(child)
-        else:
+        for child in crew.busy:
             child.kill()
+
+
+class _Crew:
+    """The children that work on one question, under one limit on their memory."""
+
+    def __init__(self, idle: list[Worker], max_memory: int | None, receive: Callable[[Any], None]) -> None:
+        self._idle, self._max_memory, self._receive = idle, max_memory, receive
+        self.allowed, self.busy = max_memory or ram.most(), list[Worker]()
+        self._look = time.monotonic() + _POLL
+
+    def start(self, job: Job) -> None:
+        self.busy.append(child := _reused_or_new(self._idle, self.allowed))
+        child.send((*job, self._max_memory))
+
+    def listen(self, seconds: float) -> None:
+        """Pass on what the children have to say, after a short wait if that is nothing."""
+        if time.monotonic() >= self._look:
+            self._require_room()
+            self._look = time.monotonic() + _POLL
+        if not sum(self._hear(child, 0) for child in list(self.busy)):
+            self._hear(self.busy[0], min(seconds, _POLL))
+
+    def _hear(self, child: Worker, seconds: float) -> bool:
+        match child.receive(seconds):
+            case None:
+                return False
+            case "report", content:
+                self._receive(content)
+            case "error", error:
+                raise error
+            case _:
+                self.busy.remove(child)
+                self._idle.append(child)
+        return True
+
+    def _require_room(self) -> None:
+        if ram.is_near([child.pid for child in self.busy], self.allowed):
+            for child in self.busy:
+                child.kill()
+            for report in chain.from_iterable(map(_last_reports, self.busy)):
+                self._receive(report)
+            raise MemoryError
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _reused_or_new(idle: list[Worker], allowed: int) -> Worker:
@@ -120,7 +182,7 @@ def _reused_or_new(idle: list[Worker], allowed: int) -> Worker:
         while True:
             child = idle.pop()
             # What earlier tasks have left in it would count against a small limit.
-            if child.is_running and (allowed >= ram.limit() or not ram.is_near(child.pid, allowed // 2)):
+            if child.is_running and (allowed >= ram.limit() or not ram.is_near([child.pid], allowed // 2)):
                 return child
             child.kill()
     return Process(spawning.worker(), _unpickled)

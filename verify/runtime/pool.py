@@ -1,6 +1,5 @@
 """Several tasks at once, each in a child that can be killed. The children are the pool's own, and end with it."""
 
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,8 +28,7 @@ class _Revocable(Deadline):
 
 def worker_count(given: Number | None) -> int:
     """By default, the cores that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return count_of("workers", given, 1, MAX_WORKERS) or cores or 1
+    return count_of("workers", given, 1, MAX_WORKERS) or anytime.cores()
 
 
 class Pool:

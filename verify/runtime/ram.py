@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -64,14 +65,14 @@ def group_limits(memberships: Path, mount: Path) -> list[int]:
     return limits
 
 
-def is_near(pid: int, allowed: int) -> bool:
-    """Whether a process has to stop: it has all but reached its limit, or is large and has left too little."""
+def is_near(pids: Iterable[int], allowed: int) -> bool:
+    """Whether some processes have to stop: together they are at their limit, or are large and have left too little."""
     import psutil
 
     try:
-        processes = [psutil.Process(pid)]
+        processes = list(map(psutil.Process, pids))
         if sys.platform == "win32":  # there the Python of a virtual environment only starts the real one
-            processes += processes[0].children()
+            processes += [child for process in processes for child in process.children()]
         used, own = sum(process.memory_info().rss for process in processes), psutil.Process().memory_info().rss
     except psutil.Error:
         return False

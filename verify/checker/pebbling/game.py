@@ -77,6 +77,12 @@ class Game:
         return sum(self.costs) - sum(self.costs[v] for v in self.given), transfers
 
     @cached_property
+    def least_cost(self) -> int:
+        """Of computing anything again. That is never needed for a value of size 0, which can stay in context."""
+        given = set(self.given)
+        return min((cost for v, cost in enumerate(self.costs) if v not in given and self.sizes[v]), default=1)
+
+    @cached_property
     def least_context(self) -> int:
         """The slots that the widest single step takes."""
         if self.weights:

@@ -15,6 +15,7 @@ from .game import Cost, Game
 from .recomputation import binomial_bound, flow_bound, subgame
 from .reduced import check_reduced_labels
 from .regular import regular_bound
+from .snapshots import check_snapshots
 from .weighted_labels import check_weighted_labels
 
 _WEIGHTED_KINDS = "weighted-labels", "reduced-weighted-labels"
@@ -59,6 +60,9 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
         elif part["kind"] in _WEIGHTED_KINDS and not game.trivially_infeasible and game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_weighted_labels(game, part, claimed)
+        elif part["kind"] == "snapshots":
+            claimed = [read_cost(point) for point in field(part, "floor", list)]
+            check_snapshots(game, part, claimed)
         elif part["kind"] == "wavefronts":
             claimed = wavefront_bound(game, field(part, "wavefronts", list))
         elif part["kind"] == "regular":
@@ -116,9 +120,7 @@ def wavefront_bound(game: Game, wavefronts: list[Any]) -> list[Cost]:
     once = [(calls, transfers + 2 * sum(max(0, width - game.context) for width in widths))]
     if game.memory is not None and max(widths) > game.context + game.memory:
         once = []
-    given = set(game.given)
-    again = min((cost for v, cost in enumerate(game.costs) if v not in given and game.sizes[v]), default=1)
-    return pareto(once + [(calls + again, transfers)] * game.recompute)
+    return pareto(once + [(calls + game.least_cost, transfers)] * game.recompute)
 
 
 def shares(game: Game) -> list[int]:

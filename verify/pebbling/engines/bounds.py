@@ -7,7 +7,7 @@ from functools import reduce
 from verify.pebbling.board import finished
 from verify.pebbling.engines.moves import Action, with_drops
 from verify.pebbling.engines.proofs import LowerBound
-from verify.pebbling.game import Cost, Game, Step
+from verify.pebbling.game import Cost, Game, Prices, Step
 from verify.pebbling.pareto import all_dominated, combined, is_dominated, pareto
 
 
@@ -35,6 +35,17 @@ class Bounds:
     @property
     def settled(self) -> bool:
         return self.lower == self.points
+
+    @property
+    def is_final(self) -> bool:
+        """Whether there are schedules, and a proof that they are the best."""
+        return self.settled and bool(self.schedules) and all(part.proof is not None for part in self.parts())
+
+    def cheapest(self, prices: Prices | None) -> Cost | None:
+        """The best point at these prices, or with None the one that has no calls to spare."""
+        if prices is None:
+            return next((cost for cost in self.schedules if cost[0] == self.game.compulsory[0]), None)
+        return min(self.schedules, key=lambda cost: prices[0] * cost[0] + prices[1] * cost[1], default=None)
 
     def offer(self, actions: Sequence[Action]) -> None:
         """Take a schedule if it adds to the frontier, once it has been played on a board."""

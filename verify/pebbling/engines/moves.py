@@ -8,7 +8,7 @@ pebble is used for the last time, and the free moves follow from that.
 [('load', 0, None), ('delete', 0, None), ('compute', 1, None), ('evict', 0, None), ('store', 1, None)]
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from math import inf
 from typing import TypeAlias
 
@@ -23,6 +23,27 @@ def making(game: Game, v: int) -> Action:
 
 def actions_of(moves: Sequence[Step]) -> list[Action]:
     return [(op, v) for op, v, _ in moves if op not in ("evict", "delete", "emit")]
+
+
+def sequence_of(moves: Iterable[Step] | Iterable[Action]) -> list[int]:
+    """The nodes that are made, in order, with their repeats."""
+    return [move[1] for move in moves if move[0] in ("compute", "input")]
+
+
+def with_stores(game: Game, steps: Iterable[tuple[int, Sequence[int]]]) -> list[Action]:
+    """The actions of steps that each load some operands and make a node.
+
+    A value that is loaded is stored when it was last made before its first load.
+    """
+    groups, last_made, stored = list[list[Action]](), dict[int, list[Action]](), set(game.stored_sources)
+    for v, loads in steps:
+        for u in loads:
+            if u not in stored:
+                last_made[u].append(("store", u))
+                stored.add(u)
+        last_made[v] = [*(("load", u) for u in loads), making(game, v), *[("store", v)] * (v in game.stored_sinks)]
+        groups.append(last_made[v])
+    return [action for group in groups for action in group]
 
 
 def with_drops(game: Game, actions: Sequence[Action]) -> list[Step]:

@@ -1,8 +1,10 @@
 """The default engine for frontiers. It works from cheap methods to dear ones, and stops when the bounds meet.
 
-1. Heuristics give schedules, and regular parts and wavefronts give lower bounds. For a large DAG this is all.
+1. Heuristics give schedules, and regular parts and wavefronts give lower bounds.
 2. The exact backward search raises the lower bound. It prunes better the better the incumbents are.
 3. So it takes turns with beam searches of growing width, which find schedules fast and prove nothing.
+4. Where that does not settle the game at once, two methods for large DAGs get turns too: annealing improves the
+   schedules, and snapshots raise the lower bound.
 
 >>> from verify.pebbling.rules import Rules
 >>> bounds = Bounds(Game([[], [], [], [0, 1], [1, 2], [3, 4]], Rules(context=3)))  # a pyramid
@@ -12,24 +14,31 @@
 """
 
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from itertools import count, islice, zip_longest
 
 from verify.pebbling.engines.bounds import Bounds
+from verify.pebbling.engines.improving import aims
 from verify.pebbling.engines.lower_bounds import node_io, wavefronts
 from verify.pebbling.engines.lower_bounds.recomputation import prove_repeats
 from verify.pebbling.engines.lower_bounds.regular import regular_bound
+from verify.pebbling.engines.moves import sequence_of
 from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, proof_limit
+from verify.pebbling.engines.scheduling import annealing
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.scheduling.rematerialisation import offer_plans
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL, PAUSED
 from verify.pebbling.engines.searching.backward import Backward
 from verify.pebbling.engines.searching.search import MAX_COMPILED_NODES, Effort, Search
-from verify.pebbling.game import Game
+from verify.pebbling.game import Game, Prices
 from verify.runtime import ram
 
 SEARCH_SHARE, _BEAM_SHARE = 70, 15  # percent of the memory
 _MANY_NODES = 48  # from here on the search may not finish
+FAR_NODES = 200  # and from here on it seldom does
+_HEAD_START = 1_000_000  # of the search on fewer nodes, about in microseconds
+_SNAPSHOT_EFFORT, _PATIENCE = 5_000_000, 500_000
 _PLANS = 40  # tries at recomputation
 _MOST_NODES = 20_000  # of a proof by labels
 
@@ -40,21 +49,74 @@ def effort_limit(game: Game) -> float:
     return float("inf") if nodes <= MAX_COMPILED_NODES else 0 if nodes > _MOST_NODES or game.weights else 2e8 / nodes
 
 
-def solve(bounds: Bounds) -> None:
-    """Make the bounds meet, unless the DAG is too large. Raises MemoryError if the labels run out."""
-    game = bounds.game
+def solve(bounds: Bounds, prices: Prices | None = None) -> None:
+    """Make the bounds meet, unless the DAG is too large. Raises MemoryError if the labels run out.
+
+    Until they meet, the work goes mainly to the point that is cheapest at these prices.
+    """
+    game, n = bounds.game, len(bounds.game.parents)
     if regular := regular_bound(game):
         bounds.take(regular)
-    if len(game.parents) > _MANY_NODES and game.rules.memory is not None:
+    if n > _MANY_NODES and game.rules.memory is not None:
         any(bounds.settled for _ in zip_longest(islice(offer_plans(bounds), _PLANS), prove_repeats(bounds)))
     if not bounds.settled:
         offer_schedules(bounds, Orders(game))
-    if not bounds.settled and len(game.parents) > _MANY_NODES:
+    if not bounds.settled and n > _MANY_NODES:
         bounds.take(wavefronts.packed(game))
-    if not bounds.settled and effort_limit(game):
-        for effort in searching(bounds):
-            if effort > effort_limit(game):
+    if bounds.settled:
+        return
+    search, wanted = _search_turns(bounds), list(dict.fromkeys(aims(game, prices)))[:2]
+    wait, weight = (0, 1) if n > FAR_NODES else (_HEAD_START, 8)
+    engines = [_Engine(search, 0, 1 if n <= FAR_NODES else 3)]
+    engines += [_Engine(_snapshot_turns(bounds, aim), wait, 1) for aim in wanted]
+    engines += [_Engine(_annealing_turns(bounds, aim), wait, 3 * weight) for aim in wanted]
+    while engines and not bounds.settled:
+        engine = min(engines, key=lambda engine: engine.charged)
+        if (effort := next(engine.turns, None)) is None:
+            engines.remove(engine)
+        else:
+            engine.charged += engine.rate * effort
+    if engines and engines[0].turns is search and engines[0].charged:
+        next(search, None)  # it hands over its whole proof as it ends
+
+
+@dataclass(eq=False)
+class _Engine:
+    """Each turn yields its effort, about in microseconds. That is charged at a rate, and the least charged goes next."""
+
+    turns: Iterator[int]
+    charged: int
+    rate: int
+
+
+def _search_turns(bounds: Bounds) -> Iterator[int]:
+    limit, before = effort_limit(bounds.game), 0
+    for spent in searching(bounds) if limit else ():
+        if spent > limit:
+            return
+        yield 1 + (spent - before) * (64 + len(bounds.game.parents)) // 1280  # wide masks slow a step
+        before = spent
+
+
+def _snapshot_turns(bounds: Bounds, aim: Prices | None) -> Iterator[int]:
+    from verify.pebbling.engines.lower_bounds.snapshots import prove_snapshots
+
+    if (cost := bounds.cheapest(aim)) and bounds.game.rules.context and (aim is None or aim[0]):
+        order, spent = list(dict.fromkeys(sequence_of(bounds.schedules[cost]))), 0
+        for effort in prove_snapshots(bounds, order, aim):
+            yield effort
+            if (spent := spent + effort) > _SNAPSHOT_EFFORT:
                 return
+
+
+def _annealing_turns(bounds: Bounds, aim: Prices | None) -> Iterator[int]:
+    """It ends when it has found nothing for a while. Side jobs go on, if there is time to fill."""
+    best, idle = bounds.cheapest(aim), 0
+    for effort in annealing.runs(bounds, aim, seed=0):
+        yield effort
+        best, idle = bounds.cheapest(aim), idle + effort if bounds.cheapest(aim) == best else 0
+        if idle > _PATIENCE:
+            return
 
 
 def searching(bounds: Bounds) -> Iterator[int]:

@@ -25,6 +25,8 @@ from verify.runtime.anytime import Ending
 _METHODS = {
     "search": "a search of all cheaper games",
     "sat": "a SAT solver",
+    "snapshots": "what the context can hold at some moments",
+    "priced snapshots": "what the context can hold at some moments",
     "wavefronts": "values that must be alive at once",
     "regular": "how little of a regular graph the context can hold",
     "flow": "what must be kept or made again at one moment",
@@ -53,6 +55,7 @@ class Frontier(Checkable):
     _setting: Setting = field(compare=False)
     _parts: Sequence[LowerBound] = field(compare=False)
     _ending: Ending = field(compare=False)
+    _default_timeout: int | None = field(default=None, compare=False)
 
     @property
     def costs(self) -> list[Paid]:
@@ -221,7 +224,9 @@ class Frontier(Checkable):
             else "No schedule found" + ", and there may be none" * tight
         )
         least = ", or ".join(f"{counted(c, 'call')} and {counted(t, 'transfer')}" for c, t in self.floor[-3:])
-        methods = " and ".join(_METHODS[part.method] for part in self._parts) or "the moves that every game makes"
+        methods = (
+            " and ".join({_METHODS[part.method]: None for part in self._parts}) or "the moves that every game makes"
+        )
         games = "Every game" if len(self.floor) <= 3 else "Every game that adds to these"
         setting += f" It is not settled: {self._ending.value}."
         if len(self.floor) > 3:

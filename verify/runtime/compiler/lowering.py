@@ -158,8 +158,8 @@ class _Body:
                     self._loop(ast.parse(f"{turn} < {last}", mode="eval").body, step + body)
                 case ast.Continue() | ast.Break():
                     self._jump(self._loops[-1][isinstance(node, ast.Break)])
-                case ast.Return(ast.expr() as value):
-                    self._return(value)
+                case ast.Return(value):
+                    self._return(value or ast.Tuple([]))
                 case _:
                     raise self._refusal(node)
 

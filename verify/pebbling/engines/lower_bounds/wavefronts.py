@@ -35,8 +35,7 @@ def lower_bound(game: Game, fronts: list[Wavefront]) -> LowerBound:
     fits = rules.memory is None or max(outside, default=0) <= rules.memory
     points = [(calls, transfers + 2 * sum(outside))] if fits else []
     if rules.recompute:
-        computed = set(range(len(game.parents))).difference(game.given)
-        points.append((calls + min((game.costs[v] for v in computed if game.sizes[v]), default=1), transfers))
+        points.append((calls + game.least_cost, transfers))
     return LowerBound("wavefronts", pareto(points), fronts)
 
 

@@ -11,13 +11,13 @@ which either makes it fit a tight memory or trades calls for transfers.
 [(3, 7)]
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from math import inf
 
-from verify.pebbling.board import Board
+from verify.pebbling.board import Board, IllegalMove
 from verify.pebbling.engines.bounds import Bounds
-from verify.pebbling.engines.moves import Action, actions_of
+from verify.pebbling.engines.moves import Action, actions_of, sequence_of
 from verify.pebbling.engines.scheduling.greedy_eviction import GaveUp, evicted
 from verify.pebbling.engines.scheduling.orders import Orders, typical_slots
 from verify.pebbling.engines.scheduling.recomputing import with_recomputation
@@ -31,6 +31,15 @@ def scheduled(game: Game, sequence: list[int], most_transfers: float = inf) -> B
     """The board after making the nodes in this order, or None if that does not fit or takes too many transfers."""
     board = evicted(game, sequence, "write-aware", most_transfers)
     return None if isinstance(board, GaveUp) else board
+
+
+def offer_or_evict_anew(bounds: Bounds, actions: Sequence[Action]) -> None:
+    """Offer a plan that may have misjudged the room. If it does not fit, only the order of its computes is kept."""
+    try:
+        bounds.offer(actions)
+    except IllegalMove:
+        if board := scheduled(bounds.game, sequence_of(actions)):
+            bounds.offer(actions_of(board.moves))
 
 
 def any_schedule(game: Game, orders: Orders, patience: int) -> list[Action] | None:
