@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Context, Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 from math import lcm
 from typing import TypeAlias
@@ -103,6 +103,18 @@ def brief(value: Fraction) -> str:
     if value.numerator.bit_length() + value.denominator.bit_length() <= 48:
         return str(value)
     return approximately(value, 6).removeprefix("= ")
+
+
+def within(upper: Fraction | int, lower: Fraction | int) -> str:
+    """How far an amount can be above the least, which is at least `lower` and positive. It is rounded up.
+
+    >>> within(21456, 21424), within(5, 2)
+    ('within 0.15%', 'within a factor of 2.5')
+    """
+    ratio = Fraction(upper) / lower
+    share = ratio if ratio >= 2 else 100 * (ratio - 1)
+    near = Context(prec=3 if ratio >= 2 else 2, rounding=ROUND_CEILING).divide(share.numerator, share.denominator)
+    return f"within a factor of {near:,f}" if ratio >= 2 else f"within {near:f}%"
 
 
 def with_decimal(value: Fraction) -> str:

@@ -150,7 +150,7 @@ def frontier_of(
         if progress:
             progress(list(map(setting.cost, bounds.lower)), list(map(setting.cost, bounds.points)))
 
-    ratio = _whole_prices(prices)
+    ratio = _whole_prices(prices, setting.scale)
     has_time_to_fill = deadline.is_finite and engine != "sat"
     ending = anytime.run(
         frontier_task,
@@ -271,11 +271,11 @@ def read_prices(call: Number | None, transfer: Number | None) -> tuple[Fraction,
     return None if call is None and transfer is None else (read("call", call), read("transfer", transfer))
 
 
-def _whole_prices(prices: tuple[Fraction, Fraction] | None) -> Prices | None:
-    """The least integers in the same ratio."""
+def _whole_prices(prices: tuple[Fraction, Fraction] | None, scale: int) -> Prices | None:
+    """The least integers in the same ratio, for a game whose costs are the user's times the scale."""
     if not prices or not any(prices):
         return None
-    share = prices[0] / sum(prices)
+    share = prices[0] / (prices[0] + scale * prices[1])
     return share.numerator, share.denominator - share.numerator
 
 

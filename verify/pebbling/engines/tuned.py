@@ -82,7 +82,7 @@ def solve(bounds: Bounds, prices: Prices | None = None) -> None:
 
 @dataclass(eq=False)
 class _Engine:
-    """Each turn yields its effort, about in microseconds. That is charged at a rate, and the least charged goes next."""
+    """Each turn yields its effort, about in microseconds, which is charged at a rate. The least charged goes next."""
 
     turns: Iterator[int]
     charged: int

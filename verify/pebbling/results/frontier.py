@@ -12,6 +12,7 @@ from verify.pebbling.engines.proofs import LowerBound, check_effort, cost_json, 
 from verify.pebbling.game import Paid
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.capacity import Capacity
+from verify.pebbling.results.gaps import gap_sentences
 from verify.pebbling.results.plot import Curve, draw
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.results.trade_off import Sample, TradeOff, draw_trade_offs
@@ -22,6 +23,7 @@ from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, shortened
 from verify.runtime.anytime import Ending
 
+_LISTED = 24  # points of a lower bound. One on the price has over a hundred.
 _METHODS = {
     "search": "a search of all cheaper games",
     "sat": "a SAT solver",
@@ -194,7 +196,8 @@ class Frontier(Checkable):
         row: dict[str, Cell] = {"status": self.status, "points": len(self.points)}
         row["frontier"] = " ".join(f"({calls},{transfers})" for calls, transfers in self.costs)
         if self.status == "bounded":
-            row["floor"] = " ".join(f"({calls},{transfers})" for calls, transfers in self.floor)
+            shown = [f"({calls},{transfers})" for calls, transfers in self.floor]
+            row["floor"] = " ".join(shown if len(shown) <= _LISTED else [*shown[:2], "...", shown[-1]])
         if self._prices and (chosen := self.cheapest):
             row["cheapest"] = f"({chosen.calls},{chosen.transfers})"
             row["cost"] = self._price(chosen.calls, chosen.transfers)
@@ -223,20 +226,17 @@ class Frontier(Checkable):
             if self.points
             else "No schedule found" + ", and there may be none" * tight
         )
-        least = ", or ".join(f"{counted(c, 'call')} and {counted(t, 'transfer')}" for c, t in self.floor[-3:])
-        methods = (
-            " and ".join({_METHODS[part.method]: None for part in self._parts}) or "the moves that every game makes"
-        )
-        games = "Every game" if len(self.floor) <= 3 else "Every game that adds to these"
         setting += f" It is not settled: {self._ending.value}."
-        if len(self.floor) > 3:
-            open_points = [point for point in self.floor if point not in self.costs]
-            least = ", or ".join(f"{counted(c, 'call')} and {counted(t, 'transfer')}" for c, t in open_points)
+        if self._default_timeout and self._ending is Ending.TIMEOUT:
+            setting += f" A DAG of this size is seldom solved exactly, so it got {self._default_timeout} s."
+            setting += " --timeout gives it more."
+        methods = " and ".join({_METHODS[part.method]: None for part in self._parts})
         return [
             f"{found} (bounds only)",
             setting,
             *self._table(),
-            f"{games} takes at least {least}. This rests on {methods}.",
+            *gap_sentences(self.costs, list(self.floor), self._prices),
+            f"The lower bound rests on {methods or 'the moves that every game makes'}.",
         ]
 
     def _table(self) -> list[Block]:
@@ -252,10 +252,7 @@ class Frontier(Checkable):
             rows.append([str(number), f"{point.calls:,}", f"{point.transfers:,}", *price, ", ".join(marks)])
         if not any(row[-1] for row in rows):
             headers, rows = headers[:-1], [row[:-1] for row in rows]
-        blocks = shortened(headers, rows, len(rows))
-        if self._prices and self.status != "exact":
-            blocks.append(f"No game costs less than {brief(self._least_price)}.")
-        return blocks
+        return shortened(headers, rows, len(rows))
 
     def _advice(self) -> str:
         game = self._setting.game

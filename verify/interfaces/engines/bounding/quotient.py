@@ -20,6 +20,7 @@ from verify.interfaces import bulk_kernel
 from verify.interfaces.engines.bounding.symmetry import Symmetry, orbits, symmetries
 from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.packing import in_order
+from verify.runtime.highs import solver
 from verify.runtime.jit import compiled
 
 _MAX_ORBITS = 600
@@ -60,9 +61,7 @@ class _Quotient:
         # An orbit spreads evenly over its columns, and two orbits have the same columns or none in common.
         self._columns = [tuple(np.unique(moves[orbit == o] % problem.width).tolist()) for o in range(len(sizes))]
         self._groups, self._cores = sorted(set(self._columns)), list[Any]()
-        self._highs = highs = highspy.Highs()
-        for option, value in (("output_flag", False), ("threads", 1), ("mip_max_nodes", _MAX_NODES)):
-            highs.setOptionValue(option, value)
+        self._highs = highs = solver(mip_max_nodes=_MAX_NODES)
         highs.addCol(1.0, 0.0, highspy.kHighsInf, 0, [], [])
         for _ in self._groups:
             highs.addRow(0.0, highspy.kHighsInf, 1, [0], [1.0])

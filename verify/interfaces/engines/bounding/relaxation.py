@@ -17,6 +17,7 @@ import numpy as np
 from verify.interfaces.engines.bounding.budgets import Budgets
 from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.refutation import Combination
+from verify.runtime.highs import solver
 
 _TIDINESS = 1e-5  # the cost of any changed mass; it keeps the slack budgets from wandering
 _PRECISION = 1 << 32
@@ -50,10 +51,7 @@ class Relaxation:
         self._solves = 0
         self._duals = np.zeros(budgets.count)
         self.effort = 0
-        self._highs = highs = highspy.Highs()
-        highs.setOptionValue("output_flag", False)
-        highs.setOptionValue("threads", 1)
-        highs.setOptionValue("presolve", "off")
+        self._highs = highs = solver(presolve="off")
         highs.setOptionValue("simplex_dual_edge_weight_strategy", 1)  # Devex: cheap to restart after each change
         highs.addCol(1.0, 0.0, _INFINITY, 0, [], [])
         for _ in range(budgets.count):

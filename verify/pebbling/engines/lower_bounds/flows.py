@@ -89,6 +89,8 @@ class Moment:
         """
         import highspy
 
+        from verify.runtime import highs
+
         game, n = self._game, len(self._game.parents)
         size_unit, cost_unit = (1 << max(0, max(numbers).bit_length() - 20) for numbers in (game.sizes, game.costs))
         supplies = [(game.costs[v] / cost_unit if v in self._done and room is not None else 0) for v in range(n)]
@@ -102,8 +104,7 @@ class Moment:
         lp.a_matrix_.start_ = [*range(0, 3 * len(edges) + 1, 3), 3 * len(edges) + n]
         lp.a_matrix_.index_ = [*(row for u, v in edges for row in (2 * u, 2 * u + 1, 2 * v + 1)), *range(0, 2 * n, 2)]
         lp.a_matrix_.value_ = [1.0, 1.0, -1.0] * len(edges) + [-size / size_unit for size in game.sizes]
-        solver = highspy.Highs()
-        solver.setOptionValue("output_flag", False)
+        solver = highs.solver()
         solver.passModel(lp)
         solver.run()
         if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import highspy
 
 from verify.pebbling.game import Game, Prices
+from verify.runtime.highs import solver
 
 Crossing: TypeAlias = tuple[int, tuple[int, ...]]  # a moment's node and a path, with ~u where the store of u counts
 _Event: TypeAlias = tuple[str, int, int]  # its kind, its node, and its moment or period
@@ -38,9 +39,7 @@ class Programme:
         self._moments: dict[int, int] = {}
         self._point: list[float] = []
         self.value, self.effort = 0.0, 0
-        self._highs = highspy.Highs()
-        for option, setting in {"output_flag": False, "threads": 1, "presolve": "off"}.items():
-            self._highs.setOptionValue(option, setting)
+        self._highs = solver(presolve="off")
 
     @property
     def rows(self) -> int:

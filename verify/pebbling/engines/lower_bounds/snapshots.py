@@ -11,15 +11,15 @@ the programme's solution would overfill the context, and a shortest-path search 
 This is the relaxation of the stage model in "Checkmate: Breaking the Memory Wall with Optimal Tensor
 Rematerialization", arXiv 1910.02653, but for all orders at once.
 
-Below, a chain 0, 1, 2, 3 is computed and then read backwards. When node 3 is made, nodes 2 and 3 and one more fit into
-the context. So 0 or 1 is stored and loaded, unless a call is cheaper than that:
+Below, a chain 0, 1, 2, 3 is computed and then read backwards. Node 4 and its operands fill the context. So 0 and 1 are
+both stored and loaded, unless something is computed again:
 
 >>> from verify.pebbling.rules import Rules
 >>> game = Game([[], [0], [1], [2], [2, 3], [1, 4], [0, 5]], Rules(context=3, inputs="free"))
 >>> bounds = Bounds(game)
 >>> _ = list(prove_snapshots(bounds, range(7), prices=None))
 >>> bounds.lower
-[(7, 2), (8, 0)]
+[(7, 4), (8, 0)]
 """
 
 from collections.abc import Iterator, Sequence

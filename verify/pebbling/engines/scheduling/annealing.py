@@ -114,9 +114,7 @@ class _Annealer:
             origins[v] = kernel.IN_MEMORY if v in in_memory else kernel.STREAMED
         state = State(
             sizes=sizes,
-            transfer_prices=[
-                (size if transfer else 0) if may else FORBIDDEN for size, may in zip(sizes, may_move, strict=True)
-            ],
+            transfer_prices=[sizes[v] * bool(transfer) if may_move[v] else FORBIDDEN for v in nodes],
             call_prices=[max(1, round(price)) for price in calls],
             origins=origins,
             first_copy=first_copy,
@@ -183,6 +181,6 @@ def _compiled(state: State) -> tuple[Any, State]:
     with suppress(ImportError, OSError, RuntimeError):
         from verify.runtime.compiler.native import Column, compiled
 
-        packed = State(*(Column(64, False, it, len(it)) if isinstance(it, list) else it for it in state))
+        packed = State._make(Column(64, False, it, len(it)) if isinstance(it, list) else it for it in state)
         return compiled(kernel, 64, 64, state=packed), packed
     return kernel, state

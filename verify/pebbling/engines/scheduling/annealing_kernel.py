@@ -221,8 +221,9 @@ def _drag(state: State, copy: int, gathers: int) -> None:
         return
     for k in range(min(state.first_touch[v + 1] - state.first_touch[v] - 1, 16)):
         reader = state.copy[state.in_time[state.first_touch[v] + 1 + k]]
-        is_own = gathers and state.own_touch[reader + 1] - state.own_touch[reader] == 2 and _is_unmoved(state, reader)
-        if state.node[reader] != v and state.slot[reader] != ABSENT and (state.slot[reader] < slot or is_own):
+        is_own = gathers and state.own_touch[reader + 1] - state.own_touch[reader] == 2
+        follows = state.slot[reader] < slot or (is_own and _is_unmoved(state, reader))
+        if state.node[reader] != v and state.slot[reader] != ABSENT and follows:
             _place(state, reader, slot, 1)
 
 

@@ -6,13 +6,13 @@ each gap and each store, and for each step a row: enough must be out for the res
 Its answer is only a candidate, which is played on a board like any other. `optimal_eviction` is the exact method, for
 short sequences.
 
-Below, 2 of the 6 units of the sources must make way for node 4. The greedy rule evicts what is needed last, which has
-size 4:
+Below, source 0 or 1 must make way for node 4. Belady's rule would evict 0, which is needed last. But 1 is smaller:
 
 >>> from verify.pebbling.game import Weights
 >>> from verify.pebbling.rules import Rules
->>> game = Game([[], [], [0, 1], [2], [3], [1, 4], [0, 5]], Rules(context=9), Weights([4, 2, 1, 1, 4, 1, 1], [1] * 7))
->>> [v for op, v in best_evictions(game, [2, 3, 4, 5, 6], seconds=10) if op == "load"]
+>>> parents, sizes = [[], [], [0, 1], [2], [3], [4], [1, 5], [0, 6]], [4, 2, 1, 1, 4, 1, 1, 1]
+>>> game = Game(parents, Rules(context=9), Weights(sizes, [1] * 8))
+>>> [v for op, v in best_evictions(game, range(2, 8), seconds=10) if op == "load"]
 [0, 1, 1]
 """
 
@@ -77,9 +77,9 @@ def _solved(game: Game, choices: list[tuple[_Gap, range]], excess: list[int], se
     """The gaps in which values are out. Each comes with the rows that it helps."""
     import highspy
 
-    highs, unit = highspy.Highs(), max(game.sizes)
-    for option, setting in {"output_flag": False, "threads": 1, "time_limit": seconds, "mip_rel_gap": 0.0}.items():
-        highs.setOptionValue(option, setting)
+    from verify.runtime.highs import solver
+
+    highs, unit = solver(time_limit=seconds, mip_rel_gap=0.0), max(game.sizes)
     highs.addRows(len(excess), [amount / unit for amount in excess], [highspy.kHighsInf] * len(excess), 0, [], [], [])
     for gap, rows in choices:
         size = game.sizes[gap.value] / unit
