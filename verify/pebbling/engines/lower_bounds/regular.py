@@ -26,9 +26,10 @@ from math import gcd, isqrt
 from typing import Any, NamedTuple, TypeVar
 
 from verify.pebbling.engines.proofs import LowerBound, Subgraphs
-from verify.pebbling.engines.structure.butterflies import Butterfly, networks
-from verify.pebbling.engines.structure.lattices import lattices, paths
-from verify.pebbling.engines.structure.products import MatrixProduct, matrix_products
+from verify.pebbling.engines.structure.butterflies import Butterfly
+from verify.pebbling.engines.structure.lattices import Lattice, paths
+from verify.pebbling.engines.structure.parts import regular_parts
+from verify.pebbling.engines.structure.products import MatrixProduct
 from verify.pebbling.game import Game
 from verify.pebbling.pareto import pareto
 
@@ -50,13 +51,14 @@ class _Extra(NamedTuple):
 
 def regular_bound(game: Game) -> LowerBound | None:
     """The best bound of any regular part, if that beats the compulsory transfers."""
-    given, crossing = set(game.given), list(_lattice_paths(game))
+    game, old, lattices, networks, products = regular_parts(game)
+    given, crossing = set(game.given), list(_lattice_paths(game, lattices))
     from_sources = [(_from(given, rows), _from(given, columns)) for rows, columns in crossing]
     found = [
         *_alone_and_together(game, crossing, _of_lattices),
         *_alone_and_together(game, from_sources if from_sources != crossing else [], _of_lattices),
-        *_alone_and_together(game, networks(game), _of_networks),
-        *_alone_and_together(game, matrix_products(game), _of_products),
+        *_alone_and_together(game, networks, _of_networks),
+        *_alone_and_together(game, products, _of_products),
     ]
     if not found:
         return None
@@ -67,7 +69,16 @@ def regular_bound(game: Game) -> LowerBound | None:
         again = min(cost for v, cost in enumerate(game.costs) if v not in given)
         points.append((calls + again, transfers + max(0, safe.always if safe else 0)))
         proofs += [safe.proof] if safe and safe.proof != best.proof else []
-    return LowerBound("regular", pareto(points), Subgraphs(proofs))
+    return LowerBound("regular", pareto(points), Subgraphs([_renumbered(proof, old) for proof in proofs]))
+
+
+def _renumbered(proof: dict[str, Any], old: list[int]) -> dict[str, Any]:
+    """Every list in a proof holds nodes, except that a product ends in its three coordinates."""
+    return proof | {
+        key: [[old[v] for v in row[:3]] + row[3:] if key == "products" else [old[v] for v in row] for row in rows]
+        for key, rows in proof.items()
+        if isinstance(rows, list)
+    }
 
 
 def _from(starts: set[int], lines: list[list[int]]) -> list[list[int]]:
@@ -87,9 +98,8 @@ def _least_size(game: Game, lists: Sequence[Sequence[int]]) -> int:
     return min(map(game.sizes.__getitem__, chain.from_iterable(lists)), default=0)
 
 
-def _lattice_paths(game: Game) -> Iterator[_Paths]:
+def _lattice_paths(game: Game, found: list[Lattice]) -> Iterator[_Paths]:
     """The rows and columns of each lattice, continued backwards as far as nodes are free and no smaller."""
-    found = lattices(game)
     taken = set[int]().union(*found)
     for cells in found:
         rows, columns = paths(game, cells, 0), paths(game, cells, 1)

@@ -9,6 +9,9 @@ No one order suits all DAGs, so several are tried:
 - *Bands* cut the levels into strips about as high as the context is large. That suits stencils and butterflies.
 - *Tiles* group the sinks that share sources. That suits matrix products.
 
+Ties go by the numbers of the nodes. Where much of the DAG is a lattice, a butterfly network or a matrix product, the
+orders of `regular` come first, and the others are made under the canonical numbering too.
+
 Below, node 5 reads 1 and 4. Node 4 has more operands of its own, so depth first starts with it:
 
 >>> from verify.pebbling.rules import Rules
@@ -18,13 +21,16 @@ Below, node 5 reads 1 and 4. Node 4 has more operands of its own, so depth first
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from math import isqrt
 
+from verify.pebbling.engines.scheduling.regular import blocked_orders, is_regular
+from verify.pebbling.engines.structure.parts import regular_parts
 from verify.pebbling.game import Game
 
 _MAX_TILED_SINKS = 3000
 _TILE_CANDIDATES = 600
+_BLOCKED_WORK, _FEWEST_BLOCKED = 150_000, 4  # nodes in all the orders of regular parts, and orders
 _NEAR = 12  # recent values, and readers of each, that are looked at
 
 
@@ -59,14 +65,41 @@ class Orders:
         return sorted(self._parents[v], key=lambda u: -self._need[u])
 
     def plain(self) -> Iterator[list[int]]:
-        yield self._depth_first_order
-        yield self._eager()
+        """The few orders to try first. One is the DAG's own listing, as far as that is topological."""
+        orders = self._canonical or self
+        yield from map(self._restored, islice(self._blocked(), 1))
+        yield self._restored(orders._depth_first_order)
+        yield self._restored(orders._eager())
         yield self._depth_first(range(len(self._parents)), lambda v: self._parents[v])
-        yield self._depth_first(
+        yield self._restored(orders._backwards())
+
+    def tiled(self, context: int) -> Iterator[list[int]]:
+        """Further orders, for a context of so many slots."""
+        blocked = islice(self._blocked(), 1, max(_FEWEST_BLOCKED, _BLOCKED_WORK // len(self._parents)))
+        yield from map(self._restored, chain(blocked, (self._canonical or self)._tiled(context)))
+
+    @cached_property
+    def _canonical(self) -> "Orders | None":
+        """The orders under the canonical numbering, if the DAG is regular and has a context to fit its parts to."""
+        game = self._game
+        if game.least_context <= game.rules.context < game.total_size and is_regular(parts := regular_parts(game)):
+            return Orders(parts.game)
+        return None
+
+    def _blocked(self) -> Iterator[list[int]]:
+        if self._canonical:
+            yield from map(self._canonical._around, blocked_orders(regular_parts(self._game)))
+
+    def _restored(self, order: list[int]) -> list[int]:
+        return list(map(regular_parts(self._game).old.__getitem__, order)) if self._canonical else order
+
+    def _backwards(self) -> list[int]:
+        """Depth first, with each tie broken the other way."""
+        return self._depth_first(
             self._sinks[::-1], lambda v: sorted(self._parents[v], key=lambda u: (-self._need[u], -u))
         )
 
-    def tiled(self, context: int) -> Iterator[list[int]]:
+    def _tiled(self, context: int) -> Iterator[list[int]]:
         # A square tile of sums fits beside one row of operands, a stencil's strip is about as high as the
         # context is large, and a butterfly's block is about as wide.
         side = isqrt(context)
@@ -79,6 +112,17 @@ class Orders:
         stages = context.bit_length()
         heights = {context - 1, context - 2, context - 3, context // 2, stages, stages - 1, stages - 2, 1}
         yield from (self._bands(height) for height in sorted(heights, reverse=True) if 0 < height < max(self._depth))
+
+    def _around(self, chosen: list[int]) -> list[int]:
+        """These nodes in turn. Another comes when it is needed, or at once if it is the only reader of the last."""
+        done, waiting, roots = [not parents for parents in self._parents], set(chosen), []
+        for v in self._depth_first(chosen, self.neediest_first):
+            while not done[v]:
+                done[v] = True
+                roots.append(v)
+                if len(readers := self._children[v]) == 1 and readers[0] not in waiting:
+                    v = readers[0] if all(done[u] for u in self._parents[readers[0]]) else v
+        return self._depth_first(roots + self._sinks, self.neediest_first)
 
     def sequence(self, order: list[int]) -> list[int]:
         """The order with each source that is not in memory just before its first use, or when the stream forces it."""
