@@ -83,6 +83,7 @@ _FRONTIER = _ANSWER | {
     "lower": Proved(_COST),
     "cheapest": _checked("calls transfers cost", lower=PROVED),
     "reason": PROSE,
+    "labels": UNCHECKED,
     "least_context": _LEAST,
     "least_memory": _LEAST,
 }
@@ -121,7 +122,9 @@ SHAPES: dict[str, dict[str, Any]] = {
     | _marked(PROSE, "reason", distance=_checked("upper", status=PROVED, lower=PROVED))
     | {"problem": _SAMPLED | _checked("epsilon delta added_states"), "proof": _checked("states", distance=_DISTANCE)},
     "frontier": _FRONTIER | {"problem": _PRICED_GAME, "proof": _FRONTIER_PROOF},
-    "capacity": _ANSWER | _LEAST | {"reason": PROSE, "problem": _GAME, "proof": {"lower": _GAME_PROOFS}},
+    "capacity": _ANSWER
+    | _LEAST
+    | {"reason": PROSE, "labels": UNCHECKED, "problem": _GAME, "proof": {"lower": _GAME_PROOFS}},
     "replay": _ANSWER
     | _checked("legal reason illegal_move calls transfers peak_context peak_memory better", moves=_MOVES)
     | _marked(PROVED, "gap on_frontier", eviction=_checked("upper", rule=UNCHECKED, lower=PROVED, status=PROVED))

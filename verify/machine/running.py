@@ -198,7 +198,11 @@ def _sources(setting: Setting, values: Mapping[Any, Any] | FileName | None) -> d
             values = parse_json(read_text(values), floats=True)  # the oracle gets what `json` would give
         if not isinstance(values, Mapping | None):
             raise InputError("give an object with a value for each source")
-        named, dag = {str(node): value for node, value in (values or {}).items()}, setting.dag
+        dag = setting.dag
+        ids = dict(zip(dag._shown, dag.names, strict=True))
+        named = {ids.get(str(node), str(node)): value for node, value in (values or {}).items()}
+        if len(named) < len(values or {}):
+            raise InputError("a source has two values")
         expected = {dag.names[v]: dag.nodes[v] for v in setting.game.given}
         for name in named:
             if name not in expected:
@@ -208,9 +212,9 @@ def _sources(setting: Setting, values: Mapping[Any, Any] | FileName | None) -> d
                     else f"it is no source{suggestion(name, expected)}"
                 )
                 raise InputError(f"{quoted(name)} has a value, but {cause}")
-        for name in expected:
-            if name not in named:
-                raise InputError(f"source {quoted(name)} has no value")
+        for v in setting.game.given:
+            if dag.names[v] not in named:
+                raise InputError(f"source {quoted(dag._shown[v])} has no value")
     return {node: named[name] for name, node in expected.items()}
 
 

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.exact import spelled
 from verify.pebbling.branches import Branches
+from verify.pebbling.labels import shown_names
 from verify.reading.amounts import Amount, read_cost, read_size
 from verify.reading.files import first_repeat
 from verify.reading.names import Index, as_seen, likely_meant
@@ -66,6 +67,7 @@ class Dag:
     _attributes: Attributes = field(default_factory=dict, init=False, compare=False)
     _has_columns: bool = field(default=False, init=False, compare=False)  # they are a hyperDAG's, and have no names
     _weight_fault: str | None = field(default=None, init=False, compare=False)
+    _drawn_backwards_by: str = field(default="", init=False, compare=False)  # the tool, if its arrows lead to inputs
     notes: tuple[str, ...] = field(default=(), init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -96,6 +98,21 @@ class Dag:
     def names(self) -> tuple[str, ...]:
         return tuple(map(str, self.nodes))
 
+    @cached_property
+    def _shown(self) -> tuple[str, ...]:
+        """The names for people."""
+        return shown_names(self.names, self._attributes.get("label", {}))
+
+    def _index(self) -> Index:
+        """The place of each node, under its name and its label."""
+        index = Index(self.names)
+        index.update((name, v) for v, name in enumerate(self._shown))
+        return index
+
+    def _labels_json(self) -> dict[str, Any]:
+        labels = {name: shown for name, shown in zip(self.names, self._shown, strict=True) if name != shown}
+        return {"labels": labels} if labels else {}
+
     @property
     def edges(self) -> list[tuple[Hashable, Hashable]]:
         """Each pair of a value and one that is computed from it."""
@@ -103,10 +120,14 @@ class Dag:
 
     def to_json(self) -> dict[str, Any]:
         """The short form of a JSON file, with `sizes` and `costs`. One that cannot be read stays as it is written."""
-        return self._shape() | {
-            f"{key}s": {self.names[v]: w if isinstance(w, int) else str(w) for v, w in given.items()}
-            for key, given in self._weights().items()
-        }
+        return (
+            self._shape()
+            | self._labels_json()
+            | {
+                f"{key}s": {self.names[v]: w if isinstance(w, int) else str(w) for v, w in given.items()}
+                for key, given in self._weights().items()
+            }
+        )
 
     def _weights(self) -> dict[str, dict[int, Amount | str]]:
         def read(key: str, v: int, value: object) -> Amount | str:
@@ -142,7 +163,7 @@ def reversed_dag(dag: Dag) -> Dag:
         for u in parents:
             children[u].append(v)
     turned = Dag(dag.nodes, tuple(map(tuple, children)))
-    vars(turned).update(vars(dag) | {"parents": turned.parents})
+    vars(turned).update(vars(dag) | {"parents": turned.parents, "_drawn_backwards_by": ""})
     return turned
 
 
@@ -156,7 +177,7 @@ def weights_of(dag: Dag, key: str, values: Mapping[int, object], is_cost: bool) 
         if type(value) is int and 0 <= value <= MAX_WEIGHT:
             weights[v] = value
             continue
-        with located(f"{key} of node {quoted(dag.names[v])}"):
+        with located(f"{key} of node {quoted(dag._shown[v])}"):
             weights[v] = (read_cost if is_cost else read_size)(value, MAX_WEIGHT)
     return weights
 
@@ -273,7 +294,13 @@ class Builder:
         self._note_slips()
         if (kept := self.branches.resolved(self.places, self._parents)) is not None:
             self._keep(kept)
-        dag = Dag(tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents))
+        nodes, parents = tuple(self.places), tuple(tuple(sorted(parents)) for parents in self._parents)
+        try:
+            dag = Dag(nodes, parents)
+        except InputError:
+            if labels := self._attributes.get("label"):
+                Dag(shown_names(list(map(str, nodes)), labels), parents)  # which says the same with the labels
+            raise
         vars(dag).update(_attributes=self._attributes, _has_columns=has_columns, _weight_fault=weight_fault)
         return dag
 

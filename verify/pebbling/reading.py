@@ -21,7 +21,7 @@ from verify.pebbling.formats.node_link import from_document, from_graph
 from verify.pebbling.reading_options import Branch, Dim, read_branch, read_dim
 from verify.reading.arguments import flag
 from verify.reading.files import FileName, parse_json, read_text, shown
-from verify.reading.notes import reads_files
+from verify.reading.notes import note, reads_files
 from verify.reading.specs import gallery_folder, load_object, names_object
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def _from_document(document: Any) -> Dag:
 _FORMATS: list[tuple[tuple[str, ...], Callable[[str], object], Callable[[str], Dag]]] = [
     ((".json",), re.compile(r"\s*+(\{|\[\s*+[\[{])").match, _from_json),
     ((".graphml", ".xml"), re.compile(r"\s*+<(\?xml|!|(\w++:)?graphml)").match, from_graphml),
-    ((".dot", ".gv"), dot.OPENING.match, dot.from_dot),
+    ((".dot", ".gv"), dot.opening, dot.from_dot),
     ((".dimacs", ".col", ".cnf"), numbered.is_dimacs, numbered.from_dimacs),
     ((".kthlist", ".kth"), numbered.is_kthlist, numbered.from_kthlist),
     ((".hdag",), numbered.is_hyperdag, numbered.from_hyperdag),
@@ -113,6 +113,10 @@ def read_dag(
         dag = _read(graph, dims)
     if dims:
         raise InputError("dim: only an ONNX model has dimensions to set")
+    if dag._drawn_backwards_by and not reverse:
+        note(
+            f"The arrows of {dag._drawn_backwards_by} lead from a target to what it needs; give --reverse to turn them"
+        )
     return reversed_dag(dag) if reverse else dag
 
 

@@ -147,7 +147,7 @@ def judged(
     if evict is None or evict == "optimal":
         return _optimal(setting, liveness, deadline, allowed)
     if isinstance(board := evicted(game, liveness.sequence(), evict), GaveUp):
-        cause = f"to make room for {quoted(setting.dag.names[board.node])}, {evict} evicts more than memory can take"
+        cause = f"to make room for {quoted(setting.dag._shown[board.node])}, {evict} evicts more than memory can take"
         return Replay._of(setting, [], Fault(None, f"{cause}; --evict optimal finds a way if there is one"))
     known = OrderBounds(liveness.least_transfers, Solution(board.cost, board.moves))
     return Replay._of(setting, board.moves, None, evict, known)

@@ -63,7 +63,7 @@ class Setting:
         ]
 
     def spelled(self, move: Step) -> str:
-        (op, v, over), names = move, self.dag.names
+        (op, v, over), names = move, self.dag._shown
         return f"{op} {names[v]}" if over is None else f"{op} {names[v]} over {names[over]}"
 
     @property
@@ -82,17 +82,17 @@ class Setting:
         room = f"{self.game.rules.context + (self.game.rules.memory or 0):,} of context and memory"
         for proof in (part.proof for part in refutation if isinstance(part.proof, dict) and not part.points):
             if proof["kind"] == "flow":
-                node = quoted(self.dag.names[proof["node"]])
+                node = quoted(self.dag._shown[proof["node"]])
                 return f"what is still needed when {node} is made does not fit into {room}"
             if proof["kind"] == "subgraph":
-                node = quoted(self.dag.names[max(proof["nodes"], key=self.game.need)])
+                node = quoted(self.dag._shown[max(proof["nodes"], key=self.game.need)])
                 return f"{len(proof['nodes'])} nodes around {node} do not get by on {room}, as a search of them shows"
         fronts = [front for part in refutation if isinstance(part.proof, list) for front in part.proof]
         front = max(fronts, key=lambda front: width_of(self.game, front), default=None)
         return self._lack_of_room(front) if self.game.weights else self._lack_of_slots(front)
 
     def _lack_of_room(self, front: Wavefront | None) -> str:
-        game, names, causes = self.game, self.dag.names, []
+        game, names, causes = self.game, self.dag._shown, []
         if game.rules.context < game.least_context:
             v = max(range(len(names)), key=game.need)
             reads = f" and reads values of size {game.size(game.parents[v]):,}" * bool(game.parents[v])
@@ -108,7 +108,7 @@ class Setting:
         return "; ".join(causes) or f"no order of moves gets by on {room}, as a search of all positions shows"
 
     def _lack_of_slots(self, front: Wavefront | None) -> str:
-        game, names, causes = self.game, self.dag.names, []
+        game, names, causes = self.game, self.dag._shown, []
         if game.rules.context < game.least_context:
             v = max(range(len(names)), key=lambda v: len(game.parents[v]))
             result = "" if game.rules.sliding else ", and needs a slot of its own beside them"

@@ -18,7 +18,7 @@ class Fault(NamedTuple):
 
 def first_fault(setting: Setting, written: Written) -> Fault | None:
     """None if the schedule is legal. For an order of computes, a fault is what no loads and stores could mend."""
-    board, memory = Board(setting.game, setting.dag.names), setting.game.rules.memory
+    board, memory = Board(setting.game, setting.dag._shown), setting.game.rules.memory
     if memory is not None and board.in_memory > memory:
         return Fault(None, f"the sources take {board.in_memory:,} of memory at the start, and S is {memory:,}")
     return (_fault_of_order if written.is_order else _fault_of_moves)(setting, written, board)
@@ -53,7 +53,7 @@ def _fault_of_order(setting: Setting, written: Written, board: Board) -> Fault |
         else:
             computed.add(v)
             continue
-        return _fault_at(written, played, "step", setting.dag.names[v], cause)
+        return _fault_at(written, played, "step", setting.dag._shown[v], cause)
     if missing := sorted(game.sinks - computed):
         return Fault(None, f"the game is not finished: {board.subject(missing)} never computed", len(order))
     return Fault(None, setting.obstacle([])) if game.is_trivially_infeasible else None

@@ -23,6 +23,7 @@ Table: TypeAlias = FileName | Mapping[Any, Mapping[str, Any]]
 
 _NODE_HEADERS = ("node", "id", "name", "task")
 _LIKE_WEIGHTS = ("size", "sizes", "cost", "costs", "weight")
+_LOOKS = ("color", "fillcolor", "fontsize", "penwidth", "margin", "pos", "width", "height")  # of a drawing
 _NUMERIC = re.compile(r"'?\s*+[-+$~]?\.?\d")
 
 
@@ -86,7 +87,7 @@ def _scale(dag: Dag, costs: Sequence[Amount]) -> int:
             places = len(str(MAX_WEIGHT // largest)) - 1
             cause = f"is too fine beside {largest:,}; round the costs to {counted(places, 'decimal place')}"
             with located(dag._title or "the graph"):
-                raise InputError(f"cost of node {quoted(dag.names[v])}: {quoted(cost)} {cause}")
+                raise InputError(f"cost of node {quoted(dag._shown[v])}: {quoted(cost)} {cause}")
     return scale
 
 
@@ -105,7 +106,9 @@ def note_unshown_weights(dag: Dag) -> None:
             if faults:
                 others = f", like {counted(len(faults) - 1, 'other')}" * (len(faults) > 1)
                 note(f"{faults[0]}; it is shown as written{others}, and --weighted refuses it")
-        elif key.casefold() in _LIKE_WEIGHTS or any(_NUMERIC.match(quoted(value)) for value in values.values()):
+        elif key.casefold() in _LIKE_WEIGHTS or (
+            key not in _LOOKS and any(_NUMERIC.match(quoted(value)) for value in values.values())
+        ):
             note("attributes are left out, and are weights only if --size-from or --cost-from names them", key)
 
 
@@ -117,14 +120,14 @@ def _defaults(dag: Dag, sizes: Mapping[int, Amount], costs: Mapping[int, Amount]
     notes = []
     steps = [v for v, parents in enumerate(dag.parents) if parents]
     for key, given, expected in (("size", sizes, range(len(dag.nodes))), ("cost", costs, steps)):
-        if given and (bare := [dag.names[v] for v in expected if v not in given]):
+        if given and (bare := [dag._shown[v] for v in expected if v not in given]):
             others = f" and {counted(len(bare) - 1, 'other node')}" * (len(bare) > 1)
             notes.append(f"No {key} is given for {quoted(bare[0])}{others}, so it is 1.")
     return tuple(notes)
 
 
 def _read_table(table: Table, dag: Dag, keys: tuple[str, str]) -> Attributes:
-    index, seen = Index(dag.names), set()
+    index, seen = dag._index(), set()
     if isinstance(table, str | os.PathLike):
         rows = _read_csv(read_text(table), keys, index)
     elif isinstance(table, Mapping) and all(isinstance(row, Mapping) for row in table.values()):

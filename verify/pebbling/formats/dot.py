@@ -13,13 +13,18 @@ from typing import NamedTuple
 
 from verify.errors import InputError, printable, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
+from verify.pebbling.formats.dot_tools import as_the_tool_means, label_text, leave_out_log
 from verify.reading.names import CONTROL
 from verify.reading.notes import note
 
 MAX_DEPTH = 100
-_GAP = r"(?:\s++|//[^\n]*+|/\*(?s:.*?)\*/|(?m:^)\#[^\n]*+|(?<=[ \t])\#[^\n]*+)*+"
-OPENING = re.compile(rf'{_GAP}(?:strict\b{_GAP})?(?:di)?graph\b{_GAP}(?:"(?:[^"\\]|\\.)*+"|[^\s{{]*+){_GAP}\{{', re.I)
-_SKIP = re.compile(_GAP)
+_MAX_LOG = 1 << 22  # characters
+# Graphviz takes any # for a comment. That would hide the edge in `C# -> b`, and the rest of `color=#ff0000`.
+_HASH = r"(?:(?<![\w=.])\#|(?<!=)\#(?= +\w)(?![^\n]*->))"
+_GAP = rf"(?:\s++|//[^\n]*+|/\*(?s:.*?)\*/|{_HASH}[^\n]*+)*+"
+_OPENING = re.compile(rf'{_GAP}(?:strict\b{_GAP})?(?:di)?graph\b{_GAP}(?:"(?:[^"\\]|\\.)*+"|[^\s{{]*+){_GAP}\{{', re.I)
+_UNDER_A_LOG = re.compile(r'^[ \t]*+(?:strict )?digraph\b *+(?:"[^"\n]*+"|[^\s{]*+)\s*+\{', re.MULTILINE)
+_SKIP, _ENDING = re.compile(_GAP), re.compile(f"{_GAP};?{_GAP}")
 _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _TOKEN = re.compile(
     rf'(?P<mark>->|--|[{{}}\[\];,:=+<])|"(?P<text>(?:[^"\\]++|\\(?s:.))*+)"'
@@ -36,9 +41,14 @@ class _Token(NamedTuple):
     offset: int
 
 
+class _Html(str):
+    """A name that was written in angle brackets."""
+
+
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, start: int) -> None:
         self._text, self._builder = text, Builder()
+        self._settings: dict[str, str] = {}  # the graph's own attributes
         self._subgraphs: dict[tuple[object, ...], dict[str, None]] = {}
         self._own_defaults: dict[tuple[object, ...], dict[str, str]] = {}  # what `node [...]` has set in each scope
         self._defaults: dict[str, str] = {}  # those in force, for the nodes that are new from here on
@@ -47,11 +57,12 @@ class _Parser:
         self._firsts: list[tuple[str, int]] = []  # each node, and the offset at which it is first named
         self._counted, self._line = 0, 1  # an offset, and its line
         self._next = _Token("", "", 0)
-        self._tokens = self._scan()
+        self._tokens = self._scan(start)
         self._take()
 
-    def _scan(self) -> Iterator[_Token]:
-        text, offset = self._text, 0
+    def _scan(self, offset: int) -> Iterator[_Token]:
+        """The tokens up to the brace that closes the graph."""
+        text, depth = self._text, 0
         while (gap := _SKIP.match(text, offset)) and (offset := gap.end()) < len(text):
             if not (match := _TOKEN.match(text, offset)):
                 rest = text[offset : offset + 40].split()[0]
@@ -60,7 +71,7 @@ class _Parser:
             end = match.end()
             if match["mark"] == "<":
                 end = self._html_end(offset)
-                yield _Token("name", text[offset + 1 : end - 1], offset)
+                yield _Token("name", _Html(text[offset + 1 : end - 1]), offset)
             elif match["text"] is not None:
                 if "\\" in (name := match["text"]):
                     name = re.sub(r"\\(.)", lambda m: {'"': '"', "\n": ""}.get(m[1], m[0]), name, flags=re.S)
@@ -68,7 +79,9 @@ class _Parser:
             else:
                 word = match[0].lower()
                 yield _Token(word if match["mark"] or word in _KEYWORDS else "name", match[0], offset)
-            offset = end
+            offset, depth = end, depth + (match[0] == "{") - (match[0] == "}")
+            if match[0] == "}" and not depth:
+                break
         while True:
             yield _Token("end", "", offset)
 
@@ -113,19 +126,18 @@ class _Parser:
         parts = [self._expect("name")]
         while self._skip("+"):
             parts.append(self._expect("name"))
-        return "".join(parts)
+        return "".join(parts) if len(parts) > 1 else parts[0]
 
     def graph(self) -> Dag:
         self._skip("strict")
         if self._next.kind == "graph":
             raise self._fault(f"{UNDIRECTED}; write digraph, with ->")
         self._expect("digraph")
-        if self._next.kind == "name":
-            self._name()
+        title = self._name() if self._next.kind == "name" else ""
         self._block({}, ())
-        self._skip(";")
-        if self._next.kind != "end":
-            raise self._fault(f"{quoted(self._next.text)} follows the end of the graph; a file holds one graph")
+        if (ending := _ENDING.match(self._text, self._next.offset)) and ending.end() < len(self._text):
+            last = self._reach(self._next.offset)
+            leave_out_log("\n" * (self._reach(ending.end()) - last) + self._text[ending.end() :], last, is_after=True)
         if "__start__" in self._builder.places:  # as LangGraph draws its branches
             for edge in self._dotted:
                 self._builder.branches.add(*edge)
@@ -134,7 +146,10 @@ class _Parser:
         ):
             name, offset = self._firsts[v]
             note("a node has the name of a subgraph, and is not the nodes in it", name, line=self._reach(offset))
-        return self._builder.dag()
+        for node, _ in self._firsts:
+            if isinstance(label := self._builder.attribute(node, "label"), str):
+                self._builder.describe(node, {"label": label_text(label, node, isinstance(label, _Html))})
+        return as_the_tool_means(self._builder.dag(), title, self._settings)
 
     def _block(self, members: dict[str, None], scope: tuple[object, ...]) -> None:
         if len(scope) > MAX_DEPTH:
@@ -170,7 +185,7 @@ class _Parser:
         start = self._next.offset
         name = self._name() if self._next.kind == "name" else None
         if name is not None and self._skip("="):
-            self._name()
+            self._settings[name] = self._name()
             return {}
         tails = self._operand(name, members, scope)
         if self._next.kind not in ("->", "--"):
@@ -203,6 +218,12 @@ class _Parser:
             raise self._fault(str(error), offset) from None
         if "dotted" in attributes.get("style", ""):
             self._dotted.append((tail, head, attributes.get("label", ""), self._builder.line))
+        if attributes.get("label", "").startswith(("//", "@")):
+            note(
+                "an edge of Bazel's select() counts, whichever condition holds",
+                attributes["label"],
+                line=self._builder.line,
+            )
         for key, values in _DRAWN_OTHERWISE.items():
             if re.search(values, attributes.get(key, "")):
                 words = "an edge counts from its tail to its head, however it is drawn"
@@ -218,7 +239,7 @@ class _Parser:
             self._block(nodes, inner)
         else:
             while not nodes or self._skip(","):
-                node, name = self._name() if name is None else name, None
+                node, name = str(self._name() if name is None else name), None
                 if node not in self._builder.places:
                     if self._next.kind == "->":
                         self._reach(self._next.offset)
@@ -245,8 +266,15 @@ class _Parser:
         return attributes
 
 
+def opening(text: str) -> re.Match[str] | None:
+    """Where a graph begins: at the top, or under the lines of a log."""
+    return _OPENING.match(text) or _UNDER_A_LOG.search(text, 0, _MAX_LOG)
+
+
 def from_dot(text: str) -> Dag:
-    return _Parser(text).graph()
+    start = found.start() if (found := opening(text)) else 0
+    leave_out_log(text[:start], 1, is_after=False)
+    return _Parser(text, start).graph()
 
 
 def _value(value: object) -> str:
@@ -261,7 +289,7 @@ def to_dot(dag: Dag) -> str:
             raise InputError(f"DOT cannot hold the name {quoted(name)}; write JSON")
     names = ['"' + name.replace('"', '\\"') + '"' for name in dag.names]
     edges = (f"{names[u]} -> {names[v]}" for v, parents in enumerate(dag.parents) for u in parents)
-    weights = dag._weights()
+    weights = dag._weights() | {"label": {v: dag._shown[v] for v in range(len(names)) if dag._shown[v] != dag.names[v]}}
     marks = (
         ", ".join(f"{key}={_value(given[v])}" for key, given in weights.items() if v in given)
         for v in range(len(names))

@@ -7,6 +7,7 @@ from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults
 from verify.reading.notes import note
 
 _HARMLESS = ("graphml", "port")
+_YED = "http://www.yworks.com/xml/"
 
 
 class _Reader:
@@ -24,6 +25,8 @@ class _Reader:
         self.data: dict[str, dict[str, list[str]]] = {}  # and of each node's data
         self._open_nodes: list[str] = []
         self._key = ""
+        self.labels: dict[str, list[str]] = {}  # the text that yEd shows in each node
+        self._is_drawn = False  # by yEd, where a node that holds others is only a box
         self._path: list[str] = []
         self._directed = [True]
         self._graphs = self._foreign = 0
@@ -41,13 +44,18 @@ class _Reader:
             raise InputError(f"not GraphML: the outer element is {quoted(tag)}")
         self._path.append(tag)
         self._collect(tag, attributes)
+        if name.startswith(_YED):
+            self._is_drawn = True
+            self._collect_label(tag, attributes)
         if self._foreign or tag in ("data", "key", "desc"):  # these may hold any XML
             self._foreign += 1
         elif tag == "graph":
             self._graphs += len(self._path) == 2
             if self._graphs > 1:
                 raise InputError("a second graph begins; a file holds one")
-            if self._path[-2] == "node" and self.nodes[self._open_nodes[-1]]:
+            if self._path[-2] == "node" and self._is_drawn:
+                self._leave_out_box(self._open_nodes[-1])
+            elif self._path[-2] == "node" and self.nodes[self._open_nodes[-1]]:
                 words = "a node that holds a graph is read as one more node, apart from those inside"
                 note(words, self._open_nodes[-1], line=self.line)
             if "edgedefault" not in attributes:
@@ -56,9 +64,9 @@ class _Reader:
         elif tag == "node":
             if (node := _attribute(attributes, "id")) in self.nodes:
                 raise InputError(f"node {quoted(node)} is repeated")
-            self.nodes[node] = "yfiles.foldertype" not in attributes
-            if not self.nodes[node]:
-                note("a group box is no node", node, line=self.line)
+            self.nodes[node] = True
+            if "yfiles.foldertype" in attributes:
+                self._leave_out_box(node)
             self._open_nodes.append(node)
         elif tag == "edge":
             if not (attributes["directed"] in ("true", "1") if "directed" in attributes else self._directed[-1]):
@@ -69,6 +77,22 @@ class _Reader:
             raise InputError(f"a {tag} is not read; write plain edges in this file")
         elif tag not in _HARMLESS:
             note("an element is not read", tag, line=self.line)
+
+    def _leave_out_box(self, node: str) -> None:
+        if self.nodes[node]:
+            note("a group box is no node", node, line=self.line)
+        self.nodes[node] = False
+
+    def _collect_label(self, tag: str, attributes: dict[str, str]) -> None:
+        """yEd writes a NodeLabel, and yEd Live a Label with its Text. Of several, the first that has text counts."""
+        if tag in ("NodeLabel", "Label", "Label.Text") and self._path[-self._foreign - 2 : -self._foreign] == [
+            "node",
+            "data",
+        ]:
+            pieces = self.labels.setdefault(self._open_nodes[-1], [])
+            if not "".join(pieces).strip():
+                pieces.append(attributes.get("Text", ""))
+                self.parser.CharacterDataHandler = pieces.append
 
     def _collect(self, tag: str, attributes: dict[str, str]) -> None:
         """Have the text of this element kept, if it is the value of an attribute."""
@@ -123,12 +147,14 @@ def from_graphml(text: str) -> Dag:
         raise InputError(f"line {reader.line}: {error}") from None
     builder = Builder(node for node, is_value in reader.nodes.items() if is_value)
     for node in map(str, builder.places):
+        builder.describe(node, {"label": "".join(reader.labels.get(node, ()))})
         builder.describe(node, _values(reader.names, reader.defaults | reader.data.get(node, {})))
     for line, tail, head, data in reader.edges:
         with located(f"line {line}"):
             for end in (tail, head):
                 if not reader.nodes.get(end, True):
-                    raise InputError(f"the edge ends at the group box {quoted(end)}; draw it to the nodes inside")
+                    box = " ".join("".join(reader.labels.get(end, ())).split()) or end
+                    raise InputError(f"the edge ends at the group box {quoted(box)}; draw it to the nodes inside")
             if data or reader.edge_defaults:
                 builder.describe_edge(tail, head, _values(reader.edge_names, reader.edge_defaults | data))
             builder.link_declared(tail, head)

@@ -9,7 +9,20 @@ from verify.pebbling.dag import UNDIRECTED, Builder, Dag
 from verify.pebbling.formats.langgraph import metadata_of
 from verify.reading.notes import note
 
-KEYS = ("nodes", "edges", "links", "sizes", "costs", "directed", "multigraph", "graph", "format", "notes", "$schema")
+KEYS = (
+    "nodes",
+    "edges",
+    "links",
+    "sizes",
+    "costs",
+    "labels",
+    "directed",
+    "multigraph",
+    "graph",
+    "format",
+    "notes",
+    "$schema",
+)
 
 
 def from_graph(graph: Any) -> Dag:
@@ -52,6 +65,9 @@ def from_document(document: object) -> Dag:
             if isinstance(edge, Mapping) and len(edge) > 2:
                 builder.describe_edge(tail, head, edge)
             link(tail, head)
+    for node, label in labels.items() if isinstance(labels := document.get("labels"), Mapping) else ():
+        if str(node) in builder.places:
+            builder.describe(str(node), {"label": label})
     return builder.dag(weight_fault=_keep_weights(builder, document))
 
 

@@ -42,7 +42,7 @@ def is_dimacs(text: str) -> bool:
 def is_hyperdag(text: str) -> bool:
     """Three counts, and then a line of another length, which an edge list with weights would not have."""
     lines = _hyperdag_lines(text)
-    counts = next(lines, (0, [""]))[1]
+    counts = next(lines, (0, [""]))[1][:3]
     if len(counts) != 3 or not all(re.fullmatch("[0-9]{1,18}", word) for word in counts):
         return False
     return text.lstrip().startswith("%%") or any(len(words) != 3 for _, words in lines)
@@ -94,9 +94,11 @@ def from_dimacs(text: str) -> Dag:
 def from_hyperdag(text: str) -> Dag:
     (header, counts), *lines = list(_hyperdag_lines(text)) or [(1, [])]
     with located(f"line {header}"):
-        if len(counts) != 3:
+        if len(counts) < 3:
             raise InputError("a hyperDAG begins with three numbers: hyperedges, nodes and pins")
-        m, n, pins = (_integer(word, "items", 0, 2 * MAX_EDGES) for word in counts)
+        if len(counts) > 3:
+            note("what follows the three counts is not read", " ".join(counts[3:]))
+        m, n, pins = (_integer(word, "items", 0, 2 * MAX_EDGES) for word in counts[:3])
         require_size(n)
         if len(lines) != m + n + pins:
             raise InputError(

@@ -32,7 +32,7 @@ class Written(NamedTuple):
 
 def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
     """Read a file, a list, a result or its JSON. Of a frontier, take that point, or else the cheapest or the first."""
-    index, lines = Index(dag.names), list[int]()
+    index, lines = dag._index(), list[int]()
     with located(shown(schedule) if isinstance(schedule, str | os.PathLike) else "schedule"):
         if isinstance(schedule, str | os.PathLike):
             text = read_text(schedule)

@@ -63,7 +63,7 @@ class Capacity(Checkable):
 
     def to_json(self) -> dict[str, Any]:
         why = {"unsettled": self.unsettled, "checked": self.checked, "reason": self.reason, "notes": list(self.notes)}
-        return {"format": FORMAT} | self._bounds() | why
+        return {"format": FORMAT} | self._bounds() | why | self._setting.dag._labels_json()
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm this result."""

@@ -103,6 +103,7 @@ class Frontier(Checkable):
             "floor": list(map(cost_json, self.floor)),
             "reason": self.reason,
             "notes": list(self.notes),
+            **self._setting.dag._labels_json(),
         }
         if self._prices and (chosen := self.cheapest):
             cost = chosen.calls, chosen.transfers

@@ -266,7 +266,8 @@ class Replay(Checkable):
             heading = f"The best schedules found (bounds only, as {frontier._ending.value}):"
         blocks: list[Block] = [verdict, heading, *frontier._table()]
         if better := self.better:
-            names, most = list(map(str, better.order)), limit and _NAMES_IN_A_ROW * limit
+            shown = self._setting.dag._shown
+            names, most = [shown[v] for op, v, _ in better._steps if op == "compute"], limit and _NAMES_IN_A_ROW * limit
             rest = f", and {len(names) - most:,} more (-o FILE writes them)" if most and len(names) > most else ""
             if better.order == own.order:
                 blocks.append(f"The same order takes {better._cost} with other evictions.")

@@ -74,7 +74,7 @@ class Schedule(Result):
 
     def _rows(self) -> Iterator[list[str]]:
         """Each move but the drops, with the board just after it."""
-        names, game = self._setting.dag.names, self._setting.game
+        names, game = self._setting.dag._shown, self._setting.game
         between = ", " if any(" " in name for name in names) else " "
 
         def listed(pebbles: dict[int, None]) -> str:

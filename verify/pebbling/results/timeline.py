@@ -41,7 +41,7 @@ def _history(
 def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) -> None:
     from matplotlib.collections import PolyCollection
 
-    (stays, moves, end), names = _history(setting, steps), setting.dag.names
+    (stays, moves, end), names = _history(setting, steps), setting.dag._shown
     game = setting.game
     named, marked = len(names) <= _MAX_NAMED, len(names) <= _MAX_NAMED and end <= _MAX_MARKED
     height = max(1.2, 0.17 * len(names)) if named else 6

@@ -32,7 +32,7 @@ _SAMPLE, _MAX_TITLES = 50, 9  # lines
 
 def from_edge_list(text: str) -> Dag:
     lines = text.split("\n")
-    uncommented = [_COMMENT.sub(r"\1", line).strip() for line in lines]
+    uncommented = list(map(_uncommented, lines))
     filled = [(number, [line]) for number, line in enumerate(uncommented, 1) if line]
     sample = [line for _, (line,) in filled[:_SAMPLE] if not is_footer([line])]
     arrows = any(map(has_arrow, sample))
@@ -52,6 +52,13 @@ def from_edge_list(text: str) -> Dag:
     if rows and not has_arrow(uncommented[rows[-1][0] - 1]):  # a summary shows only once its line is in cells
         rows = without_footers(rows, lambda row, above: judge_footer((row[0], row[1][:2]), above, lines))
     return from_rows(rows, headed, lines, arrows=arrows)
+
+
+def _uncommented(line: str) -> str:
+    """A comment may follow the semicolon that ends an edge, but not one that parts the cells of a table."""
+    if ";#" in line and has_arrow(line.partition(";#")[0]):
+        line = re.sub(r'("[^"]*+")|(?<=;)#.*', r"\1", line)
+    return _COMMENT.sub(r"\1", line).strip()
 
 
 def _is_table(sample: Sequence[str], lines: Sequence[str]) -> bool:
