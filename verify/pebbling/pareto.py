@@ -6,7 +6,6 @@ frontier itself is the best lower bound, and the empty list says that there is n
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import product
 
 from verify.pebbling.game import Cost, Paid
 
@@ -40,4 +39,9 @@ def combined(first: Sequence[Cost], second: Sequence[Cost]) -> list[Cost]:
     >>> combined([(3, 7), (4, 0)], [(3, 5)])
     [(3, 7), (4, 5)]
     """
-    return pareto((max(a[0], b[0]), max(a[1], b[1])) for a, b in product(first, second))
+    least, points = [-1, -1], list[Cost]()  # the fewest transfers of each so far, by rising calls
+    for calls, transfers, side in sorted((*point, k) for k in (0, 1) for point in pareto((first, second)[k])):
+        least[side] = transfers
+        if min(least) >= 0:
+            points.append((calls, max(least)))
+    return pareto(points)

@@ -69,7 +69,7 @@ class Subgraphs:
 class LowerBound:
     """Every schedule costs at least one of the `points`. `proof` is None if the checker cannot be given one."""
 
-    method: str
+    method: str  # one word, and more if a method gives several bounds side by side
     points: list[Cost]
     proof: LabelSet | Subgraphs | list[Wavefront] | dict[str, Any] | None  # a dict is a certificate's part
     node_bounds: Sequence[NodeBound] = ()  # on which weighted labels rest

@@ -65,11 +65,12 @@ def solve(bounds: Bounds, prices: Prices | None = None) -> None:
         bounds.take(wavefronts.packed(game))
     if bounds.settled:
         return
-    search, wanted = _search_turns(bounds), list(dict.fromkeys(aims(game, prices)))[:2]
+    search, wanted = _search_turns(bounds), list(dict.fromkeys(aims(game, prices)))
     wait, weight = (0, 1) if n > FAR_NODES else (_HEAD_START, 8)
     engines = [_Engine(search, 0, 1 if n <= FAR_NODES else 3)]
-    engines += [_Engine(_snapshot_turns(bounds, aim), wait, 1) for aim in wanted]
-    engines += [_Engine(_annealing_turns(bounds, aim), wait, 3 * weight) for aim in wanted]
+    engines += [_Engine(_snapshot_turns(bounds, aim), wait, 1) for aim in wanted[:2]]
+    engines += [_Engine(_annealing_turns(bounds, aim), wait, 3 * weight) for aim in wanted[:2]]
+    engines += [_Engine(_snapshot_turns(bounds, aim), 3 * (wait + _HEAD_START), 3 * weight) for aim in wanted[2:]]
     while engines and not bounds.settled:
         engine = min(engines, key=lambda engine: engine.charged)
         if (effort := next(engine.turns, None)) is None:

@@ -28,7 +28,6 @@ _METHODS = {
     "search": "a search of all cheaper games",
     "sat": "a SAT solver",
     "snapshots": "what the context can hold at some moments",
-    "priced snapshots": "what the context can hold at some moments",
     "wavefronts": "values that must be alive at once",
     "regular": "how little of a regular graph the context can hold",
     "flow": "what must be kept or made again at one moment",
@@ -231,7 +230,7 @@ class Frontier(Checkable):
         if self._default_timeout and self._ending is Ending.TIMEOUT:
             setting += f" A DAG of this size is seldom solved exactly, so it got {self._default_timeout} s."
             setting += " --timeout gives it more."
-        methods = " and ".join({_METHODS[part.method]: None for part in self._parts})
+        methods = " and ".join({_METHODS[part.method.split()[0]]: None for part in self._parts})
         return [
             f"{found} (bounds only)",
             setting,

@@ -45,7 +45,7 @@ def prove_snapshots(bounds: Bounds, order: Sequence[int], prices: Prices | None)
     `order` has the first computes of a good schedule. It only guides the choice of moments.
     Yields the effort of each round, about in microseconds.
     """
-    game, method = bounds.game, "priced snapshots" if prices else "snapshots"
+    game, method = bounds.game, f"snapshots at {prices}"
     programme, finder = Programme(game, prices), _PathFinder(game, prices)
     moments, best, value, spent = list[int](), 0, 0.0, 0
     while True:

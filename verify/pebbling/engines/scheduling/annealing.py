@@ -11,6 +11,7 @@ gains in different parts of a long schedule add up.
 Below, node 1 is large and cheap, and is needed again at the end. The greedy schedule stores it. Computing it again is
 cheaper:
 
+>>> from verify.pebbling.engines.moves import actions_of
 >>> from verify.pebbling.engines.scheduling.heuristics import scheduled
 >>> from verify.pebbling.game import Weights
 >>> from verify.pebbling.rules import Rules
@@ -27,11 +28,12 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import accumulate, count
 from typing import Any
 
 from verify.pebbling.engines.bounds import Bounds
-from verify.pebbling.engines.moves import Action, actions_of, sequence_of, with_stores
+from verify.pebbling.engines.moves import Action, sequence_of, with_stores
 from verify.pebbling.engines.scheduling import annealing_kernel as kernel
 from verify.pebbling.engines.scheduling.annealing_kernel import ABSENT, BEST, EFFORT, FORBIDDEN, State
 from verify.pebbling.engines.scheduling.heuristics import offer_or_evict_anew
@@ -55,7 +57,7 @@ def runs(bounds: Bounds, prices: Prices | None, seed: int) -> Iterator[int]:
         if (cost := bounds.cheapest(prices)) is None:
             return
         if annealer is None or cost != known:  # another engine has done better
-            annealer = _Annealer(_without_slides(game, rng), bounds.schedules[cost], prices, rng)
+            annealer = _Annealer(game, bounds.schedules[cost], prices, rng)
         effort, has_improved = 0, False
         while effort < 20_000 + 40 * annealer.length:  # reporting a schedule takes time too
             spent, is_better = annealer.attempt(turn)
@@ -66,69 +68,47 @@ def runs(bounds: Bounds, prices: Prices | None, seed: int) -> Iterator[int]:
         yield effort
 
 
-def _without_slides(game: Game, rng: random.Random) -> Game:
-    """The kernel does not slide. It gets about the room that a slide saves instead."""
-    return game.resized("context", game.rules.context + rng.choice(game.sizes)) if game.rules.sliding else game
-
-
 class _Annealer:
     """The kernel's state, in integers of its own scale. Sizes are rounded up, so what fits there fits in the game."""
 
     def __init__(self, game: Game, moves: Sequence[Step], prices: Prices | None, rng: random.Random) -> None:
         self._game, self._rng, self._styles = game, rng, list[list[float]]()
-        nodes, in_memory = range(len(game.parents)), set(game.stored_sources)
-        made = Counter(sequence_of(moves))
-        spare = [_SPARE_COPIES * bool(prices and game.children[v]) for v in nodes]
-        for v in game.given:
-            spare[v] = 0
-        first_copy = list(accumulate((made[v] + spare[v] for v in nodes), initial=0))
-        self._node = [v for v in nodes for _ in range(first_copy[v], first_copy[v + 1])]
+        nodes, made, given = range(len(game.parents)), Counter(sequence_of(moves)), set(game.given)
+        spare = [_SPARE_COPIES * bool(prices and game.children[v] and v not in given) for v in nodes]
+        self._first_copy = list(accumulate((made[v] + spare[v] for v in nodes), initial=0))
+        self._node = [v for v in nodes for _ in range(made[v] + spare[v])]
         self._own_touch = list(accumulate((1 + len(game.parents[v]) for v in self._node), initial=0))
         value = [u for v in self._node for u in (v, *game.parents[v])]
         touches, self.length = Counter(value), made.total()
-        slots, kept = _SLOTS * (self.length + sum(map(bool, spare)) // 2) + 8, [1] * len(value)
-        slot, loaded, following = [ABSENT] * len(self._node), set(), list(first_copy)
-        for time, (op, v) in enumerate(actions_of(moves)):
-            if op == "load":
-                loaded.add(v)
-            elif op != "store":
-                copy, following[v] = following[v], following[v] + 1
-                slot[copy] = time
-                for touch, u in enumerate(game.parents[v], self._own_touch[copy] + 1):
-                    kept[touch] = u not in loaded
-                loaded.difference_update((v, *game.parents[v]))
-        ranks = {time: rank for rank, time in enumerate(sorted(set(slot) - {ABSENT}))}
-
+        slots = _SLOTS * (self.length + sum(map(bool, spare)) // 2) + 8
         shift = _ROOM_BITS - game.rules.context.bit_length()
-        self._sizes = sizes = [size << shift if shift > 0 else -(-size >> -shift) for size in game.sizes]
-        typical = self._typical = max(1, sum(size * size for size in sizes) // max(1, sum(sizes)))
-        room = game.usable_memory - game.size(in_memory)
-        may_move = [v in in_memory or game.sizes[v] <= room for v in nodes]
-        call, transfer = prices or (0, 1)
-        if transfer and room:
-            calls = [min(call * cost * 2.0**shift / transfer, FORBIDDEN >> 16) for cost in game.costs]
-        else:
-            calls = [min(typical * cost * len(nodes) / max(1, sum(game.costs)), FORBIDDEN >> 16) for cost in game.costs]
-        origins = [kernel.COMPUTED] * len(nodes)
-        for v in game.given:
-            origins[v] = kernel.IN_MEMORY if v in in_memory else kernel.STREAMED
+        sizes = [size << shift if shift > 0 else -(-size >> -shift) for size in game.sizes]
+        self._typical = max(1, sum(size * size for size in sizes) // max(1, sum(sizes)))
+        overs = [_slide_choices(game, v) for v in nodes]
+        slot, kept = self._placed(moves, overs)
+        transfer_prices, call_prices = _scaled_prices(game, prices, sizes, shift, self._typical)
+        source = kernel.IN_MEMORY if game.rules.inputs == "memory" else kernel.STREAMED
+        copy = [copy for copy, v in enumerate(self._node) for _ in range(1 + len(game.parents[v]))]
+        reads = [(u, self._node[reader]) for u, reader in zip(value, copy, strict=True)]
         state = State(
             sizes=sizes,
-            transfer_prices=[sizes[v] * bool(transfer) if may_move[v] else FORBIDDEN for v in nodes],
-            call_prices=[max(1, round(price)) for price in calls],
-            origins=origins,
-            first_copy=first_copy,
+            transfer_prices=transfer_prices,
+            call_prices=call_prices,
+            origins=[source if v in given else kernel.COMPUTED for v in nodes],
+            first_copy=self._first_copy,
             first_touch=list(accumulate((touches[v] for v in nodes), initial=0)),
             opened_at=[0] * len(nodes),
             node=self._node,
-            slot=slot,
-            best_slot=[ranks.get(time, ABSENT) for time in slot],
+            slot=list(slot),
+            best_slot=slot,
             own_touch=self._own_touch,
             moved_at=[0] * len(slot),
-            copy=[copy for copy, v in enumerate(self._node) for _ in range(1 + len(game.parents[v]))],
+            copy=copy,
             value=value,
-            kept=kept,
-            best_kept=list(map(int, kept)),
+            kept=list(kept),
+            best_kept=kept,
+            slide_flag=[int(u in overs[v][1:]) for u, v in reads],
+            savings=[min(sizes[u], sizes[v]) * (u in overs[v]) for u, v in reads],
             previous=[0] * len(value),
             in_time=sorted(range(len(value)), key=value.__getitem__),
             occupant=[0] * slots,
@@ -141,11 +121,26 @@ class _Annealer:
             nodes=len(nodes),
             slots=slots,
             context=game.rules.context << shift if shift > 0 else game.rules.context >> -shift,
-            least_excess=typical // 16,
+            least_excess=self._typical // 16,
             recomputes=int(prices is not None),
+            slides=int(game.rules.sliding),
         )
         self._kernel, self._state = _compiled(state)
         self._kernel.attempt(self._state, 0, slots, 0, 0, 0)  # to learn its price
+
+    def _placed(self, moves: Sequence[Step], overs: list[list[int]]) -> tuple[list[int], list[int]]:
+        """The schedule as a slot for each copy and a flag for each touch."""
+        slot, kept, following = [ABSENT] * len(self._node), [0] * self._own_touch[-1], list(self._first_copy)
+        loaded, times = set[int](), count()
+        for op, v, over in moves:
+            if op == "load":
+                loaded.add(v)
+            elif op in ("compute", "input"):
+                copy, following[v], parents = following[v], following[v] + 1, self._game.parents[v]
+                flags = [int(over in overs[v][1:]), *(int(u not in loaded) for u in parents)]
+                slot[copy], kept[self._own_touch[copy] : self._own_touch[copy + 1]] = next(times), flags
+                loaded.difference_update((v, *parents))
+        return slot, kept
 
     def attempt(self, turn: int) -> tuple[int, bool]:
         """One run, with a window and a heat of its own. Returns its effort, and whether it has lowered the price."""
@@ -174,6 +169,29 @@ class _Annealer:
             steps.append((v, [u for touch, u in touches if u not in touched or not state.best_kept[touch]]))
             touched.update((v, *parents))
         return with_stores(self._game, steps)
+
+
+def _slide_choices(game: Game, v: int) -> list[int]:
+    """The two operands that are best to slide over: large ones, with few other readers."""
+    operands = game.parents[v] if game.rules.sliding else ()
+    return sorted(operands, key=lambda u: (-min(game.sizes[u], game.sizes[v]), len(game.children[u])))[:2]
+
+
+def _scaled_prices(
+    game: Game, prices: Prices | None, sizes: list[int], shift: int, typical: int
+) -> tuple[list[int], list[int]]:
+    """Of moving each value and of computing it, in the unit of the scaled sizes."""
+    (call, transfer), in_memory = prices or (0, 1), set(game.stored_sources)
+    room = game.usable_memory - game.size(in_memory)
+    may_move = [v in in_memory or size <= room for v, size in enumerate(game.sizes)]
+    if transfer and game.usable_memory:
+        rate = call * Fraction(2) ** shift / transfer
+    else:  # only calls count, and the mean one is set to a typical size
+        rate = Fraction(typical * len(sizes), max(1, sum(game.costs)))
+    return (
+        [size * bool(transfer) if may else FORBIDDEN for size, may in zip(sizes, may_move, strict=True)],
+        [min(max(1, cost * rate.numerator // rate.denominator), FORBIDDEN >> 16) for cost in game.costs],
+    )
 
 
 def _compiled(state: State) -> tuple[Any, State]:

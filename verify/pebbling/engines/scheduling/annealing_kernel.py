@@ -5,6 +5,9 @@ there is room to move. A copy *touches* its own value and each operand. An opera
 since it was last touched, or is loaded. All else follows: `_account` goes through the touches of one value in the
 order of time, and adds up what it costs and which slots it fills. A move takes the accounts of some values out, changes
 slots and flags, and puts the accounts back.
+
+A copy's own touch has no use for its flag. With sliding, that flag picks one of two operands to slide over, which
+saves room if the operand is not kept afterwards.
 """
 
 from typing import NamedTuple
@@ -39,6 +42,8 @@ class State(NamedTuple):
     value: list[int]
     kept: list[int]
     best_kept: list[int]
+    slide_flag: list[int]  # with which its copy slides over it
+    savings: list[int]  # the room that this saves
     previous: list[int]
     in_time: list[int]  # the touches, by value and then by slot
     # By slot.
@@ -55,6 +60,7 @@ class State(NamedTuple):
     context: int
     least_excess: int  # what a slot counts for that overflows by next to nothing
     recomputes: int
+    slides: int
 
 
 def _random(state: State, below: int) -> int:
@@ -81,6 +87,7 @@ def _fill(state: State, start: int, stop: int, size: int) -> None:
 def _account(state: State, u: int, sign: int) -> None:
     """Add the price of a value's moves and the room that it takes, or with the sign -1 take them out."""
     k, size, last, before, price, is_spilled = state.first_touch[u], sign * state.sizes[u], -1, -1, 0, 0
+    saved = 0  # by a slide at the last touch
     while k < state.first_touch[u + 1] and state.slot[state.copy[state.in_time[k]]] != ABSENT:
         touch = state.in_time[k]
         slot = state.slot[state.copy[touch]]
@@ -90,13 +97,17 @@ def _account(state: State, u: int, sign: int) -> None:
         elif last < 0:
             price += state.transfer_prices[u] if state.origins[u] == IN_MEMORY else FORBIDDEN
         elif state.kept[touch]:
-            start = last + 1
+            start, saved = last + 1, 0
         else:
             price += state.transfer_prices[u]
             is_spilled = state.origins[u] != IN_MEMORY
         _fill(state, start, slot + 1, size)
+        if state.slides:
+            _fill(state, last, last + (saved > 0), -sign * saved)
+            saved = state.savings[touch] * (state.slide_flag[touch] == state.kept[state.own_touch[state.copy[touch]]])
         state.previous[touch], before, last, k = before, touch, slot, k + 1
         state.counters[EFFORT] += 6
+    _fill(state, last, last + (saved > 0), -sign * saved)
     state.counters[PRICE] += sign * min(price + is_spilled * state.transfer_prices[u], FORBIDDEN)
 
 
@@ -137,9 +148,13 @@ def _put(state: State, copy: int, slot: int) -> None:
     state.slot[copy] = slot
 
 
-def _move(state: State, copy: int, slot: int) -> None:
+def _open_all(state: State, copy: int) -> None:
     for k in range(state.own_touch[copy + 1] - state.own_touch[copy]):
         _open(state, state.value[state.own_touch[copy] + k])
+
+
+def _move(state: State, copy: int, slot: int) -> None:
+    _open_all(state, copy)
     count = state.counters[MOVED]
     state.moved[count], state.moved[count + 1], state.counters[MOVED] = copy, state.slot[copy], count + 2
     state.moved_at[copy] = state.counters[STAMP]
@@ -155,7 +170,7 @@ def _settle(state: State, reach: int) -> None:
         for place in range((reach > 0) * (state.first_touch[u + 1] - state.first_touch[u])):
             touch = state.in_time[state.first_touch[u] + place]
             copy = state.copy[touch]
-            if before >= 0 and state.slot[copy] != ABSENT:
+            if before >= 0 and state.slot[copy] != ABSENT and touch != state.own_touch[copy]:
                 other = state.copy[before]
                 is_new = state.previous[touch] != before or stamp == max(state.moved_at[copy], state.moved_at[other])
                 is_short = state.slot[copy] - state.slot[other] < reach or state.transfer_prices[u] == FORBIDDEN
@@ -252,6 +267,10 @@ def _propose(state: State, copy: int) -> int:
     v, kind, reach = state.node[copy], _random(state, 8 + 3 * state.recomputes), 8 << _random(state, 7)
     operands = state.own_touch[copy + 1] - state.own_touch[copy] - 1
     operand = state.own_touch[copy] + (operands > 0) + _random(state, operands)
+    if kind == 0 and state.slides:
+        _open_all(state, copy)
+        _flip(state, state.own_touch[copy])
+        return 0
     if kind < 3:
         if operands:
             _flip(state, operand)
