@@ -22,10 +22,10 @@ from verify.pebbling.engines.improving import aims
 from verify.pebbling.engines.lower_bounds import node_io, wavefronts
 from verify.pebbling.engines.lower_bounds.recomputation import prove_repeats
 from verify.pebbling.engines.lower_bounds.regular import regular_bound
-from verify.pebbling.engines.moves import sequence_of
+from verify.pebbling.engines.moves import actions_of, sequence_of
 from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, proof_limit
 from verify.pebbling.engines.scheduling import annealing
-from verify.pebbling.engines.scheduling.heuristics import offer_schedules
+from verify.pebbling.engines.scheduling.heuristics import offer_schedules, scheduled
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.scheduling.rematerialisation import offer_plans
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL, PAUSED
@@ -37,7 +37,7 @@ from verify.runtime import ram
 SEARCH_SHARE, _BEAM_SHARE = 70, 15  # percent of the memory
 _MANY_NODES = 48  # from here on the search may not finish
 FAR_NODES = 200  # and from here on it seldom does
-_HEAD_START = 1_000_000  # of the search on fewer nodes, about in microseconds
+_HEAD_START = 1_000_000  # of one engine over the others, about in microseconds
 _SNAPSHOT_EFFORT, _PATIENCE = 5_000_000, 500_000
 _PLANS = 40  # tries at recomputation
 _MOST_NODES = 20_000  # of a proof by labels
@@ -55,29 +55,28 @@ def solve(bounds: Bounds, prices: Prices | None = None) -> None:
     Until they meet, the work goes mainly to the point that is cheapest at these prices.
     """
     game, n = bounds.game, len(bounds.game.parents)
+    orders = Orders(game)
+    if n > FAR_NODES and (board := scheduled(game, orders.sequence(next(orders.plain())))):
+        bounds.offer(actions_of(board.moves))  # a first answer, as all that follows takes longer
     if regular := regular_bound(game):
         bounds.take(regular)
     if n > _MANY_NODES and game.rules.memory is not None:
         any(bounds.settled for _ in zip_longest(islice(offer_plans(bounds), _PLANS), prove_repeats(bounds)))
     if not bounds.settled:
-        offer_schedules(bounds, Orders(game))
+        offer_schedules(bounds, orders)
     if not bounds.settled and n > _MANY_NODES:
         bounds.take(wavefronts.packed(game))
     if bounds.settled:
         return
-    search, wanted = _search_turns(bounds), list(dict.fromkeys(aims(game, prices)))
-    wait, weight = (0, 1) if n > FAR_NODES else (_HEAD_START, 8)
-    engines = [_Engine(search, 0, 1 if n <= FAR_NODES else 3)]
-    engines += [_Engine(_snapshot_turns(bounds, aim), wait, 1) for aim in wanted[:2]]
-    engines += [_Engine(_annealing_turns(bounds, aim), wait, 3 * weight) for aim in wanted[:2]]
-    engines += [_Engine(_snapshot_turns(bounds, aim), 3 * (wait + _HEAD_START), 3 * weight) for aim in wanted[2:]]
+    engines = _engines(bounds, search := _search_turns(bounds), prices)
+    first_charge = engines[0].charged
     while engines and not bounds.settled:
         engine = min(engines, key=lambda engine: engine.charged)
         if (effort := next(engine.turns, None)) is None:
             engines.remove(engine)
         else:
             engine.charged += engine.rate * effort
-    if engines and engines[0].turns is search and engines[0].charged:
+    if engines and engines[0].turns is search and engines[0].charged > first_charge:
         next(search, None)  # it hands over its whole proof as it ends
 
 
@@ -88,6 +87,18 @@ class _Engine:
     turns: Iterator[int]
     charged: int
     rate: int
+
+
+def _engines(bounds: Bounds, search: Iterator[int], prices: Prices | None) -> list[_Engine]:
+    """The search comes first in the list. It also starts, unless snapshots have the better chance."""
+    game, n, wanted = bounds.game, len(bounds.game.parents), list(dict.fromkeys(aims(bounds.game, prices)))
+    is_far = n > FAR_NODES
+    lead = _HEAD_START if is_far else _HEAD_START // 10 if game.weights and n > _MANY_NODES else 0
+    rate = 3 if is_far else 24  # of the engines that seldom settle a game
+    engines = [_Engine(search, lead, 3 if is_far else 1)]
+    engines += [_Engine(_snapshot_turns(bounds, aim), 0 if lead else _HEAD_START, 1) for aim in wanted[:2]]
+    engines += [_Engine(_annealing_turns(bounds, aim), _HEAD_START, rate) for aim in wanted[:2]]
+    return engines + [_Engine(_snapshot_turns(bounds, aim), 3 * _HEAD_START, rate) for aim in wanted[2:]]
 
 
 def _search_turns(bounds: Bounds) -> Iterator[int]:
