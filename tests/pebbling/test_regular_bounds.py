@@ -3,6 +3,7 @@
 import copy
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 from math import isqrt
 
@@ -29,7 +30,7 @@ from verify.pebbling.engines.scheduling.heuristics import offer_schedules
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.families import build
 from verify.pebbling.game import Game, Weights
-from verify.pebbling.rules import INPUTS, Rules
+from verify.pebbling.rules import Rules
 
 slow = pytest.mark.slow
 
@@ -90,10 +91,12 @@ def test_no_exact_frontier_beats_a_bound(seeds):
     assert min(kinds[kind] for kind in ("lattice", "products", "rejected")) > len(seeds) // 30
 
 
-@slow
-def test_no_exact_frontier_of_butterflies_beats_a_bound():
-    rules = (Rules(3 - sliding, None, inputs, False, sliding) for inputs, sliding in product(INPUTS, (False, True)))
-    assert hold((Game(transform([2, 2, 2]), each) for each in rules), searched)["butterflies"] == 6
+@pytest.mark.parametrize("seeds", [range(1, 7), pytest.param(range(7, 6000), marks=slow)])
+def test_no_exact_frontier_of_butterflies_beats_a_bound(seeds):
+    """Three stages are the fewest that force a transfer. With repeats, their search is too slow for this."""
+    games = (random_game(seed, lambda rng: transform([2, 2, 2])) for seed in seeds)
+    once = (replace(game, rules=replace(game.rules, recompute=False)) for game in games)
+    assert hold(once, searched)["butterflies"] > len(seeds) // 6
 
 
 @pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 2500), marks=slow)])
@@ -144,6 +147,13 @@ def test_bounds_depend_on_neither_the_numbering_nor_the_unit_of_size(parents):
     weights = Weights([7] * len(parents), game.costs)
     heavier = regular_bound(Game(parents, Rules(7 * game.rules.context + 6), weights))
     assert heavier.points == [(calls, 7 * transfers) for calls, transfers in points]
+
+
+@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 1500), marks=slow)])
+def test_a_damaged_dag_has_the_same_bound_when_shuffled(seeds):
+    for game in (random_game(seed, larger_shape) for seed in seeds):
+        bound, other = regular_bound(game), regular_bound(shuffled(game, 1))
+        assert (bound and bound.points) == (other and other.points), game
 
 
 SQUARE, BUTTERFLIES = [[], [0], [0], [1, 2]], [[], [], [0, 1], [0, 1], [2, 3], [2, 3]]

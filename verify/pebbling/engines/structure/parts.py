@@ -16,6 +16,8 @@ from verify.pebbling.engines.structure.lattices import Lattice, lattices
 from verify.pebbling.engines.structure.products import MatrixProduct, matrix_products
 from verify.pebbling.game import Game
 
+_MOST_RENUMBERED = 100_000  # nodes; more would put off the first schedule by seconds
+
 
 class Parts(NamedTuple):
     """The parts are in the new numbers, as `game` is. `old` has each node's number in the game that was given."""
@@ -36,7 +38,8 @@ def regular_parts(game: Game) -> Parts:
 
 
 def _found(game: Game) -> Parts:
+    n = len(game.parents)
     if all(len(readers) < 2 for readers in game.children):  # every kind reads some value twice
         return Parts(game, [], [], [], [])
-    renumbered, old = canonical(game)
+    renumbered, old = canonical(game) if n <= _MOST_RENUMBERED else (game, list(range(n)))
     return Parts(renumbered, old, lattices(renumbered), networks(renumbered), matrix_products(renumbered))
