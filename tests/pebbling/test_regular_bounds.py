@@ -156,6 +156,18 @@ def test_a_damaged_dag_has_the_same_bound_when_shuffled(seeds):
         assert (bound and bound.points) == (other and other.points), game
 
 
+@pytest.mark.parametrize(
+    ("parents", "context"), [(table(16, 16), 3), (transform([2] * 6), 3), (matrix_product(7, 7, 7, 4), 5)]
+)
+def test_a_few_small_values_cost_a_bound_little(parents, context):
+    def bound(sizes):
+        game = Game(parents, Rules(10 * context, recompute=False), Weights(sizes, [1] * len(parents)))
+        assert proved_bound(trusted(game), [regular_bound(game).to_json()]) == regular_bound(game).points
+        return regular_bound(game).points[0][1]
+
+    assert bound([1] * 3 + [10] * (len(parents) - 3)) > 0.8 * bound([10] * len(parents))
+
+
 SQUARE, BUTTERFLIES = [[], [0], [0], [1, 2]], [[], [], [0, 1], [0, 1], [2, 3], [2, 3]]
 OUTER = [[], [], [], [], [0, 2], [0, 3], [1, 2], [1, 3]]
 TERMS = [[4, 0, 2, 0, 0, 0], [5, 0, 3, 0, 1, 0], [6, 1, 2, 1, 0, 0], [7, 1, 3, 1, 1, 0]]

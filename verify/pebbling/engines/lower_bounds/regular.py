@@ -10,7 +10,9 @@ With room for R values in the context:
   and by Loomis and Whitney's inequality those make at most ((R + L) / 3)^1.5 products. Smith and van de Geijn get
   2N / sqrt(R) so (arXiv 1702.02017).
 
-Where nothing is computed twice, stores are counted too. `checker.pebbling.regular` has the arguments in full.
+Where nothing is computed twice, stores are counted too. `checker.pebbling.regular` has the arguments in full. They
+count each value as the smallest of its kind, so each part is also tried without its small values, such as the blocks at
+the edge of a matrix.
 
 The 900 cells of a grid take 450 loads with C = 4, and the store of the result. Without recomputation, 166 more are due:
 
@@ -20,15 +22,15 @@ The 900 cells of a grid take 450 loads with C = 4, and the store of the result. 
 [(900, 617), (901, 451)]
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from math import gcd, isqrt
 from typing import Any, NamedTuple, TypeVar
 
 from verify.pebbling.engines.proofs import LowerBound, Subgraphs
-from verify.pebbling.engines.structure.butterflies import Butterfly
+from verify.pebbling.engines.structure.butterflies import Butterfly, networks
 from verify.pebbling.engines.structure.lattices import Lattice, paths
-from verify.pebbling.engines.structure.parts import regular_parts
+from verify.pebbling.engines.structure.parts import Parts, regular_parts
 from verify.pebbling.engines.structure.products import MatrixProduct
 from verify.pebbling.game import Game
 from verify.pebbling.pareto import pareto
@@ -37,6 +39,7 @@ Part = TypeVar("Part")
 _Paths = tuple[list[list[int]], list[list[int]]]  # rows and columns
 
 _SCALE = 256  # logarithms are in 256ths of a bit
+_QUANTILES = 0, 0.1, 0.5, 1  # of sizes
 _LENGTHS = 400  # of segments, that are tried
 
 
@@ -51,15 +54,9 @@ class _Extra(NamedTuple):
 
 def regular_bound(game: Game) -> LowerBound | None:
     """The best bound of any regular part, if that beats the compulsory transfers."""
-    game, old, lattices, networks, products = regular_parts(game)
-    given, crossing = set(game.given), list(_lattice_paths(game, lattices))
-    from_sources = [(_from(given, rows), _from(given, columns)) for rows, columns in crossing]
-    found = [
-        *_alone_and_together(game, crossing, _of_lattices),
-        *_alone_and_together(game, from_sources if from_sources != crossing else [], _of_lattices),
-        *_alone_and_together(game, networks, _of_networks),
-        *_alone_and_together(game, products, _of_products),
-    ]
+    parts = regular_parts(game)
+    game, old = parts.game, parts.old
+    given, found = set(game.given), [*_lattice_bounds(parts), *_network_bounds(parts), *_product_bounds(parts)]
     if not found:
         return None
     best, (calls, transfers) = max(found, key=lambda extra: extra.once), game.compulsory
@@ -79,6 +76,52 @@ def _renumbered(proof: dict[str, Any], old: list[int]) -> dict[str, Any]:
         for key, rows in proof.items()
         if isinstance(rows, list)
     }
+
+
+def _lattice_bounds(parts: Parts) -> Iterator[_Extra]:
+    game, given = parts.game, set(parts.game.given)
+    for least in _thresholds(game.sizes[v] for cells in parts.lattices for v in cells):
+        large = [{v: place for v, place in cells.items() if game.sizes[v] >= least} for cells in parts.lattices]
+        crossing = list(_lattice_paths(game, large))
+        from_sources = [(_from(given, rows), _from(given, columns)) for rows, columns in crossing]
+        yield from _alone_and_together(game, crossing, _of_lattices)
+        yield from _alone_and_together(game, from_sources if from_sources != crossing else [], _of_lattices)
+
+
+def _network_bounds(parts: Parts) -> Iterator[_Extra]:
+    game, nodes = parts.game, [v for network in parts.networks for pair in network for v in chain(*pair)]
+    yield from _alone_and_together(game, parts.networks, _of_networks)
+    for least in _thresholds(game.sizes[v] for v in nodes)[1:]:
+        yield from _alone_and_together(game, networks(game, least), _of_networks)
+
+
+def _product_bounds(parts: Parts) -> Iterator[_Extra]:
+    tried = None
+    for quantile in _QUANTILES:
+        if (large := [_without_small_trees(parts.game, found, quantile) for found in parts.products]) != tried:
+            yield from _alone_and_together(parts.game, tried := large, _of_products)
+
+
+def _thresholds(sizes: Iterable[int]) -> list[int]:
+    """The sizes below which it is worth leaving values out. The first leaves out none."""
+    rising = sorted(sizes)
+    return sorted({_quantile(rising, quantile) for quantile in _QUANTILES if rising})
+
+
+def _quantile(rising: list[int], quantile: float) -> int:
+    return rising[int(quantile * (len(rising) - 1))]
+
+
+def _without_small_trees(game: Game, found: MatrixProduct, quantile: float) -> MatrixProduct:
+    kinds = []
+    for trees in (found.left, found.right, found.sums):
+        sizes = [_least_size(game, [tree]) for tree in trees]
+        least = _quantile(sorted(sizes), quantile)
+        kinds.append([tree for tree, size in zip(trees, sizes, strict=True) if size >= least])
+    kept = set(chain.from_iterable(chain(*kinds)))
+    terms = [term for term in found.terms if kept.issuperset(term[:3])]
+    used = {v for term in terms for v in term[:3]}
+    return MatrixProduct(terms, *([tree for tree in trees if not used.isdisjoint(tree)] for trees in kinds))
 
 
 def _from(starts: set[int], lines: list[list[int]]) -> list[list[int]]:
@@ -141,9 +184,10 @@ def _of_networks(game: Game, parts: list[list[Butterfly]]) -> _Extra | None:
 
 def _of_products(game: Game, parts: list[MatrixProduct]) -> _Extra | None:
     kinds = {key: [tree for part in parts for tree in getattr(part, key)] for key in ("left", "right", "sums")}
-    terms: list[list[int]] = []
+    terms, depth = list[list[int]](), 0
     for part in parts:  # each gets values of k of its own
-        terms += [[*term[:5], term.k + len(terms)] for term in part.terms]
+        terms += [[*term[:5], term.k + depth] for term in part.terms]
+        depth += 1 + max(term.k for term in part.terms) if part.terms else 0
     sizes = [_least_size(game, trees) for trees in kinds.values()]
     if not all(sizes) or game.rules.context >= game.total_size:
         return None

@@ -22,8 +22,8 @@ class Butterfly(NamedTuple):
     outputs: list[int]
 
 
-def networks(game: Game) -> list[list[Butterfly]]:
-    """Connected networks that share no node, each in a topological order."""
+def networks(game: Game, least_size: int = 0) -> list[list[Butterfly]]:
+    """Connected networks that share no node, each in a topological order. No value in them is below that size."""
     n, readers = len(game.parents), defaultdict(list)
     for v in game.order:
         readers[frozenset(game.parents[v])].append(v)
@@ -36,7 +36,7 @@ def networks(game: Game) -> list[list[Butterfly]]:
         free = [u for u in parents if u not in read and (len(outputs) > 1 or len(game.children[u]) == 1)]
         inputs = sorted(free, key=lambda u: (-depth[u], len(game.children[u]), u))[: len(outputs)]
         parts, name = frozenset(classes[u] for u in inputs), outputs[0]
-        if len(parts) < len(outputs):
+        if len(parts) < len(outputs) or any(game.sizes[v] < least_size for v in inputs + outputs):
             continue
         if len(parts) == 1:
             (name,) = parts
