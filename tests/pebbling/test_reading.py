@@ -148,7 +148,7 @@ def test_what_a_file_means(read, content, names, edges):
         ("a,b -> c", "'a,b' is no plain name"),
         ("a--b", "undirected"),
         ("graph [\n directed 1\n]", "not read"),
-        ("graph TD\nA-->B", "not read"),
+        ("```mermaid\npie\n```", "not read"),
         ("a b c\nb d", "line 1: 3 items"),
         ("before,after\na,b\nb,c", "may be a header or an edge"),
         ("3\n1 :\n2 : 3\n3 :", "line 3: 3 is not below 2"),

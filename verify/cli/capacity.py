@@ -9,6 +9,7 @@ from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
     graph_flags,
+    order_flag,
     rule_flags,
     schedule_flags,
     solver_flags,
@@ -27,6 +28,7 @@ _HELP = f"""Find the least context with which a DAG can be evaluated.
 @weight_flags
 @graph_flags
 @schedule_flags
+@order_flag
 @solver_flags
 @encoding_flag
 @output_flags

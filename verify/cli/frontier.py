@@ -10,6 +10,7 @@ from verify.cli.pebbling_options import (
     bounds_status,
     context_flag,
     graph_flags,
+    order_flag,
     price_flags,
     rule_flags,
     schedule_flags,
@@ -36,6 +37,7 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
 @graph_flags
 @price_flags
 @schedule_flags
+@order_flag
 @click.option("--point", metavar="K", help="Show the Kth point's schedule. [default: the cheapest, or the first]")
 @solver_flags
 @click.option("--export", metavar="FILE", help="Write 'can that point lose a transfer?' as .cnf.")

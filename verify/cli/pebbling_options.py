@@ -27,7 +27,7 @@ from verify.pebbling.tasks import ENGINES
 from verify.rendering import figures
 
 DAG_HELP = """DAG is a family such as bitrev:8, a Python object such as file.py:graph, or a file (- for stdin):
-JSON, DOT, GraphML, an edge list, kthlist, DIMACS or hyperDAG."""
+JSON, DOT, GraphML, Mermaid, ONNX, an edge list, kthlist, DIMACS or hyperDAG."""
 
 graph_flags = together(
     click.option("--reverse", is_flag=True, help="The arrows lead from a target to what it needs."),
@@ -71,6 +71,9 @@ solver_flags = together(
     max_memory_flag,
     unused_seed,
 )
+order_flag = click.option(
+    "-o", "--output", "order", metavar="FILE", help="Write the best order found: .json with priorities, .onnx, or text."
+)
 schedule_flags = together(
     click.option("--moves", "steps", is_flag=True, help="List the schedule step by step."),
     click.option("--timeline", metavar="FILE", help="Draw what sits in context and memory: .svg, .png or .pdf."),
@@ -83,14 +86,22 @@ def bounds_status(lower: Sequence[Paid], points: Sequence[Paid]) -> str:
     return f"{found}; still open from {doubtful[0]}" if doubtful else found
 
 
+def prepare_order(path: str | None, in_place: bool = False) -> None:
+    if path == "-":
+        raise InputError("-o needs a file, as the report takes stdout; --json has the order too")
+    prepare_file(path, in_place=in_place)
+
+
 @dataclass(frozen=True)
 class ScheduleOutput:
     steps: bool
     timeline: str | None
+    order: str | None = None
 
     @classmethod
     def taken_from(cls, flags: dict[str, Any], output: Output) -> "ScheduleOutput":
-        wanted = cls(flags.pop("steps"), flags.pop("timeline"))
+        wanted = cls(flags.pop("steps"), flags.pop("timeline"), flags.pop("order", None))
+        prepare_order(wanted.order)
         prepare_file(wanted.timeline, figures.SUFFIXES)
         if wanted.steps and not output.is_report:
             raise InputError("--moves adds to the report for people; --json has the moves already")
@@ -98,13 +109,17 @@ class ScheduleOutput:
 
     @property
     def single(self) -> dict[str, object]:
-        return {"--moves": self.steps or None, "--timeline": self.timeline}
+        return {"--moves": self.steps or None, "--timeline": self.timeline, "--output": self.order}
 
     def deliver(self, schedule: Schedule | None) -> None:
         if schedule is None:
             if self.timeline is not None:
                 click.echo("verify: there is no schedule to draw", file=sys.stderr)
+            if self.order is not None:
+                click.echo("verify: there is no schedule to write", file=sys.stderr)
             return
+        if self.order is not None:
+            schedule.write_order(self.order)
         if self.steps:
             print_blocks(schedule._blocks(None), gap=True)
         if self.timeline is not None:

@@ -11,7 +11,6 @@ from verify.cli.options import (
     gallery_names,
     max_memory_flag,
     output_flags,
-    prepare_file,
     recheck_flag,
     status_line,
     unused_seed,
@@ -22,13 +21,15 @@ from verify.cli.pebbling_options import (
     bounds_status,
     context_flag,
     graph_flags,
+    order_flag,
+    prepare_order,
     price_flags,
     rule_flags,
     schedule_flags,
     weight_flags,
 )
 from verify.cli.usage import Choice, Command
-from verify.errors import InputError, printable
+from verify.errors import printable
 from verify.pebbling.scoring import EVICTIONS
 
 _HELP = f"""Score your own schedule: its first illegal move, or its cost and how far that lies from the frontier.
@@ -59,7 +60,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 @click.option("--point", metavar="K", help="Of a saved frontier, take the Kth. [default: the cheapest, or the first]")
 @price_flags
 @schedule_flags
-@click.option("-o", "--output", "order", metavar="FILE", help="Write the best order found, one name a line.")
+@order_flag
 @click.option(
     "--timeout", default="10", metavar="SECONDS", help="Stop then, with the best answer so far. [default: 10]"
 )
@@ -71,10 +72,8 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 def command(dag: str, order: str | None, **flags: Any) -> int:
     output = Output.taken_from(flags)
     steps = ScheduleOutput.taken_from(flags, output)
-    if order == "-":
-        raise InputError("-o needs a file, as the report takes stdout; --json has the order too")
-    prepare_file(order, in_place=True)
-    single = {"--certificate": output.certificate, "--output": order} | steps.single
+    prepare_order(order, in_place=True)
+    single = steps.single | {"--certificate": output.certificate, "--output": order}
     single["stdin"] = "-" if "-" in (dag, flags["schedule"]) else None  # each row reads its files again
     with status_line() as update:
         result = ask(verify.replay, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)

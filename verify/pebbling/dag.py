@@ -1,12 +1,13 @@
 """A DAG as an immutable model, and the checks that every way of making one shares."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, islice
 from numbers import Integral, Number
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
@@ -28,6 +29,16 @@ UNDIRECTED = "the graph is undirected, so it does not say which value is compute
 CONDITIONAL = "is conditional, so it may not be taken, but all of a DAG is run; keep only the branch that runs"
 _FALSE = ("", "false", "0", "0.0", "no", "none", "null", "nan")
 MAX_SUSPECTS = 50  # names of one file that are tried for a slip
+
+
+class Unknown(str):
+    """A weight that a reader could not work out. Its text is what is known, and `cause` is told if it is needed."""
+
+    cause = ""
+
+    def because(self, cause: str) -> "Unknown":
+        self.cause = cause
+        return self
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,6 +79,8 @@ class Dag:
     _has_columns: bool = field(default=False, init=False, compare=False)  # they are a hyperDAG's, and have no names
     _weight_fault: str | None = field(default=None, init=False, compare=False)
     _drawn_backwards_by: str = field(default="", init=False, compare=False)  # the tool, if its arrows lead to inputs
+    # Of an ONNX model: its file with the nodes in an order, for a folder.
+    _reordered: Callable[[list[Hashable], Path], bytes] | None = field(default=None, init=False, compare=False)
     notes: tuple[str, ...] = field(default=(), init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -178,6 +191,8 @@ def weights_of(dag: Dag, key: str, values: Mapping[int, object], is_cost: bool) 
             weights[v] = value
             continue
         with located(f"{key} of node {quoted(dag._shown[v])}"):
+            if isinstance(value, Unknown):
+                raise InputError(value.cause)
             weights[v] = (read_cost if is_cost else read_size)(value, MAX_WEIGHT)
     return weights
 

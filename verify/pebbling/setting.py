@@ -97,7 +97,7 @@ class Setting:
             v = max(range(len(names)), key=game.need)
             reads = f" and reads values of size {game.size(game.parents[v]):,}" * bool(game.parents[v])
             needs = f"so it needs a context of {game.need(v):,}"
-            causes.append(f"node {quoted(names[v])} has size {game.sizes[v]:,}{reads}, {needs}")
+            causes.append(f"node {quoted(names[v])} has size {game.sizes[v]:,}{reads}, {needs}{self._culprit(v)}")
         if game.rules.memory is not None and game.rules.memory < game.least_memory:
             kind, when = ("sources", "start") if game.size(game.given) == game.least_memory else ("sinks", "end")
             causes.append(f"memory must hold {kind} of size {game.least_memory:,} at the {when}")
@@ -106,6 +106,15 @@ class Setting:
             alive = f"values of size {width_of(game, front):,} or more are still needed"
             causes.append(f"just after {quoted(names[front['above'][0]])} is made, {alive}, against {room}")
         return "; ".join(causes) or f"no order of moves gets by on {room}, as a search of all positions shows"
+
+    def _culprit(self, v: int) -> str:
+        """Name an operand that is most of what a step needs, such as an embedding table."""
+        game, names = self.game, self.dag._shown
+        u = max(game.parents[v], key=game.sizes.__getitem__, default=v)
+        if u == v or 2 * game.sizes[u] <= game.size(game.parents[v]) + game.sizes[v]:
+            return ""
+        beyond = ", which alone does not fit" * (game.sizes[u] > game.rules.context)
+        return f"; most of that is one operand, {quoted(names[u])}, of size {game.sizes[u]:,}{beyond}"
 
     def _lack_of_slots(self, front: Wavefront | None) -> str:
         game, names, causes = self.game, self.dag._shown, []

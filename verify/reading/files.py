@@ -41,13 +41,17 @@ def shown(path: FileName) -> str:
     return "stdin" if path == "-" else os.fspath(path)
 
 
-def read_text(path: FileName) -> str:
-    """The text of a file or, for `-`, of stdin, with any line ends."""
+def read_bytes(path: FileName, is_text: bool = False) -> bytes:
     try:
         with _opened(path) as file:
-            data = b"".join(_chunks(file))
+            return b"".join(_chunks(file, is_text))
     except (OSError, ValueError) as error:
         raise InputError(_cause(error)) from None
+
+
+def read_text(path: FileName) -> str:
+    """The text of a file or, for `-`, of stdin, with any line ends."""
+    data = read_bytes(path, is_text=True)
     encoding = _encoding(path, data)
     try:
         text = data.decode(encoding)
@@ -94,14 +98,14 @@ def _opened(path: FileName) -> Iterator[IO[bytes]]:
         yield sys.stdin.buffer
 
 
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+def _chunks(file: IO[bytes], is_text: bool) -> Iterator[bytes]:
     size = stated = 0
     with suppress(OSError):
         stated = os.fstat(file.fileno()).st_size
     while max(size, stated) <= MAX_BYTES:
         if not (chunk := file.read(1 << 22)):
             return
-        if not size:
+        if is_text and not size:
             _refuse_binary(chunk)
         size += len(chunk)
         yield chunk

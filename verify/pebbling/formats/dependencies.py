@@ -7,7 +7,7 @@ from typing import Any
 
 from verify.errors import InputError, located, quoted
 from verify.pebbling.dag import Builder, Dag, require_size
-from verify.pebbling.formats.node_link import KEYS, name_of
+from verify.pebbling.formats.node_link import name_of
 from verify.reading.notes import note
 
 _LISTS = ("depends on", "depends_on", "dependson", "dependencies", "deps", "needs", "requires")
@@ -16,7 +16,7 @@ _SEVERAL = (list, tuple, AbstractSet)
 
 def is_dependencies(document: object) -> bool:
     """Whether it is such a mapping, and no node-link document. A task may be called "edges" or "nodes" too."""
-    if not isinstance(document, Mapping) or all(key in KEYS for key in document):
+    if not isinstance(document, Mapping):
         return False
     values = list(document.values())
     if shared := [key for key in ("edges", "links", "nodes") if key in document]:
@@ -26,7 +26,7 @@ def is_dependencies(document: object) -> bool:
             return False
         is_needed = any(isinstance(item, str) and item in shared for items in lists for item in items)
         needs = any(isinstance(item, str) and item in document for key in shared for item in _listed(document[key]))
-        if not (is_needed or needs):
+        if not (is_needed or needs) or ("nodes" in document and not edges and len(document) < 3):
             return False
     return any(isinstance(value, _SEVERAL) or (isinstance(value, Mapping) and _list_keys(value)) for value in values)
 
@@ -77,12 +77,17 @@ def _described(builder: Builder, task: Hashable, fields: Mapping[Any, Any]) -> A
     """Keep a task's attributes, and return its dependencies."""
     if len(keys := _list_keys(fields)) > 1:
         raise InputError(f"it has both {quoted(keys[0])} and {quoted(keys[1])}")
-    if others := [str(key) for key, value in fields.items() if key not in keys and isinstance(value, _SEVERAL)]:
+    if others := [str(key) for key, value in fields.items() if key not in keys and _may_list(builder, key, value)]:
         if not keys:
             raise InputError(f'{quoted(others[0])} may list its dependencies; if so, call it "depends on"')
         note("a list is not read as dependencies", *others)
     builder.describe(task, {key: value for key, value in fields.items() if key not in keys})
     return fields[keys[0]] if keys else None
+
+
+def _may_list(builder: Builder, key: Hashable, value: object) -> bool:
+    """A list may hold dependencies, and so may an attribute that names a task."""
+    return isinstance(value, _SEVERAL) or (isinstance(value, Mapping) and key in builder.places)
 
 
 def _checked(task: Any) -> Any:
@@ -91,6 +96,8 @@ def _checked(task: Any) -> Any:
 
 def _meant(item: Any, tasks: Mapping[Any, Any]) -> Any:
     """The keys of JSON are text, so there 7 is the task "7", and a list is a tuple's name."""
+    if isinstance(item, list) and name_of(item) not in tasks:
+        raise InputError(f"{quoted(item)} is no task")
     if not isinstance(item, Hashable) or item is None or isinstance(item, bool):
         return name_of(item)
     try:

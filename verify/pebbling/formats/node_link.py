@@ -9,7 +9,7 @@ from verify.pebbling.dag import UNDIRECTED, Builder, Dag
 from verify.pebbling.formats.langgraph import metadata_of
 from verify.reading.notes import note
 
-KEYS = (
+_KEYS = (
     "nodes",
     "edges",
     "links",
@@ -46,7 +46,7 @@ def from_document(document: object) -> Dag:
         raise InputError('it has both "edges" and "links"')
     if document.get("directed", True) is not True:
         raise InputError(f'{UNDIRECTED}; "directed" must be true')
-    if unread := [str(key) for key in document if key not in KEYS]:
+    if unread := [str(key) for key in document if key not in _KEYS]:
         note("a key is not read", *unread)
     builder, key = Builder(), "edges" if "edges" in document else "links"
     for number, node in enumerate(_listed(document, "nodes"), 1):

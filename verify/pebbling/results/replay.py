@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from verify.errors import Cause, InputError, counted, quoted
+from verify.errors import Cause, InputError, counted
 from verify.exact import brief
 from verify.pebbling.board import Board
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds
@@ -18,8 +18,7 @@ from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.pebbling.validator import Fault
 from verify.reading.amounts import Amount, amount, amount_json
-from verify.reading.files import FileName, write_file
-from verify.reading.names import CONTROL
+from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell
 from verify.runtime.anytime import Ending
@@ -179,13 +178,10 @@ class Replay(Checkable):
         draw(path, f"{setting.title}: {setting.rules()}", [curve], bool(setting.game.weights), self._cost)
 
     def write_order(self, path: FileName) -> None:
-        """Write the order of computes of `better`, or else of this schedule, one name a line."""
+        """Write the order of computes of `better`, or else of this schedule, as `Schedule.write_order` does."""
         if (schedule := self.better or self.schedule) is None:
             raise InputError("there is no legal schedule whose order could be written")
-        names = list(map(str, schedule.order))
-        if odd := [name for name in names if name != name.strip() or "\n" in name or CONTROL.search(name) or not name]:
-            raise InputError(f"a line cannot hold the name {quoted(odd[0])}; the JSON has the order")
-        write_file(path, "".join(f"{name}\n" for name in names))
+        schedule.write_order(path)
 
     def _compared(self, verb: str) -> Frontier:
         if self.comparison is None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verify.errors import counted
 from verify.pebbling.board import Board
+from verify.pebbling.formats import orders
 from verify.pebbling.game import Step
 from verify.pebbling.setting import Setting
 from verify.reading.amounts import Amount, amount_json
@@ -43,6 +44,14 @@ class Schedule(Result):
     def order(self) -> tuple[Hashable, ...]:
         """The nodes as they are computed."""
         return tuple(move.node for move in self.moves if move.op == "compute")
+
+    def priorities(self) -> dict[Hashable, int]:
+        """A number for each node, sources too, as Dask takes them: the higher, the sooner."""
+        return orders.priorities(self._setting.dag, self._steps)
+
+    def write_order(self, path: FileName) -> None:
+        """Write the order of computes: as `.json` with priorities, as the reordered `.onnx`, or else a name a line."""
+        orders.write_order(self._setting.dag, self._steps, path)
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT} | self._point()
