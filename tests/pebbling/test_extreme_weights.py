@@ -14,7 +14,8 @@ from verify.checker.pebbling.lower_bounds import proved_bound
 from verify.checker.pebbling.weighted import WeightedBackwardSteps
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.bounds import Bounds
-from verify.pebbling.engines.capacity import CapacityBounds, CapacitySearch
+from verify.pebbling.engines.capacity import solving
+from verify.pebbling.engines.capacity.bounds import CapacityBounds, CapacitySearch
 from verify.pebbling.engines.proofs import proof_json
 
 SEEDS = pytest.mark.parametrize("seeds", [range(48), pytest.param(range(48, 3000), marks=pytest.mark.slow)])
@@ -39,8 +40,7 @@ def test_capacities_are_exact_and_proved(seeds):
     for dictionary, slots in product(games(seeds, (3, 5)), ("context", "memory")):
         game = inner(dictionary)
         search = CapacitySearch(game, CapacityBounds.trivial(game, slots), lambda known: None)
-        search.estimate()
-        search.search(float("inf"))
+        solving.solve(search)
         least = search.known.lower
         assert search.settled, dictionary
         assert brute.frontier(dictionary | {slots: least}), dictionary

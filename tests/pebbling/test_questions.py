@@ -118,7 +118,13 @@ def test_a_node_with_too_many_ways_to_make_room_ends_in_bounds():
 
 
 def test_a_wavefront_shows_a_large_game_infeasible():
-    result = verify.capacity("grid:40", memory=0, inputs="free", recompute=False, timeout=30)
+    def stop_when_near(lower, upper):
+        if lower > 30 and upper <= 42:
+            raise KeyboardInterrupt
+
+    with pytest.raises(verify.Interrupted) as stop:
+        verify.capacity("grid:40", memory=0, inputs="free", recompute=False, timeout=30, progress=stop_when_near)
+    result = stop.value.result
     assert 30 < result.lower <= result.upper <= 42
     assert verify.check(result.certificate()).complete
 

@@ -125,6 +125,11 @@ def test_flows_hold_for_weights_of_any_magnitude():
     assert min(extras) > max(extras) - 1 > 0
 
 
+@cache
+def reversed_chain():
+    return verify.frontier("adjoint:40", 6, 0, inputs="stream", sliding=True)
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -138,7 +143,7 @@ def test_flows_hold_for_weights_of_any_magnitude():
     ],
 )
 def test_a_forged_reversal_is_rejected(change):
-    certificate = verify.frontier("adjoint:40", 6, 0, inputs="stream", sliding=True).certificate()
+    certificate = reversed_chain().certificate()
     assert verify.check(certificate).accepted
     (part,) = certificate["proof"]["lower"]
     part |= change(part)

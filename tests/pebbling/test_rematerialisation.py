@@ -1,4 +1,4 @@
-"""Recomputation planned along chains of cuts, and the two sides of a capacity."""
+"""Recomputation planned along chains of cuts."""
 
 import random
 from functools import cache
@@ -7,15 +7,13 @@ from math import comb
 
 import pytest
 
-import verify
 from tests.pebbling import games, reversals, weighted_brute
 from tests.pebbling.test_recomputation_bounds import solved
-from verify.checker.pebbling.lower_bounds import implies, proved_bound
+from verify.checker.pebbling.lower_bounds import implies
 from verify.pebbling.engines.bounds import Bounds
-from verify.pebbling.engines.capacity import CapacityBounds, CapacitySearch
 from verify.pebbling.engines.lower_bounds.recomputation import prove_repeats
-from verify.pebbling.engines.proofs import proof_json
-from verify.pebbling.engines.scheduling.checkpoints import Binomial, Table, reversal
+from verify.pebbling.engines.scheduling.checkpoint_table import Table
+from verify.pebbling.engines.scheduling.checkpoints import Binomial, reversal
 from verify.pebbling.engines.scheduling.cuts import chains_of
 from verify.pebbling.engines.scheduling.liveness import room_by_step, without_waste
 from verify.pebbling.engines.scheduling.low_peak import low_peak_sequence
@@ -96,8 +94,8 @@ def test_a_network_comes_near_its_bound_however_it_is_numbered():
         bounds = planned(reversals.shuffled(game, seed), 8)
         list(prove_repeats(bounds))
         found.add((bounds.lower[0][0], bounds.points[0][0]))
-    ((lower, upper),) = found
-    assert game.compulsory[0] < lower <= upper < 1.08 * lower
+    ((least, upper),) = found
+    assert game.compulsory[0] < least <= upper < 1.08 * least
 
 
 @pytest.mark.parametrize("seeds", [range(24), pytest.param(range(24, 1000), marks=pytest.mark.slow)])
@@ -122,32 +120,3 @@ def test_huge_weights_give_the_same_plan():
         plans = Plans(game, low_peak_sequence(game))
         costs.append(min(map(plans.cost, plans.fitting(40 * scale))) // scale)
     assert costs[0] == costs[1]
-
-
-def transposed_sum(side):
-    """The blocks of (x + x.T).sum(), as Dask has them."""
-    cells = [(i, j) for i in range(side) for j in range(side)]
-    edges = [(f"{a}{i},{j}", f"{b}{i},{j}") for i, j in cells for a, b in ("xa", "ta", "as")]
-    edges += [(f"x{i},{j}", f"t{j},{i}") for i, j in cells] + [(f"s{i},{j}", "sum") for i, j in cells]
-    nodes = sorted({v for edge in edges for v in edge})
-    return {"nodes": nodes, "edges": edges, "sizes": {v: 1 if v[0] == "s" else 1000 for v in nodes}}
-
-
-def test_the_two_sides_of_a_capacity_run_apart_and_merge():
-    dag = transposed_sum(5)
-    rules = {"context": 0, "memory": 0, "inputs": "free", "recompute": False, "sliding": False, "weighted": True}
-    game = games.inner(dag | rules | {"edges": list(map(list, dag["edges"])), "costs": dag["sizes"]})
-    above, below = (CapacitySearch(game, CapacityBounds.trivial(game, "context"), lambda known: None) for _ in range(2))
-    list(islice(above.from_above(), 3))
-    assert any(below.known.lower >= 4000 for _ in islice(below.from_below(), 60))
-    known = above.known.merged(below.known)
-    assert known == below.known.merged(known)
-    assert 4000 <= known.lower <= known.upper <= 4025
-    assert proved_bound(games.trusted(game.resized("context", known.lower - 1)), proof_json(known.refutation)) == []
-
-
-def test_a_capacity_with_bounds_says_how_near_it_is():
-    result = verify.capacity(transposed_sum(8), 0, inputs="free", recompute=False, weighted=True, timeout=2)
-    percent = next(p for p in range(1000) if 100 * result.upper <= (100 + p) * result.lower)
-    assert f"within {percent}% of the best possible" in " ".join(str(result).split())
-    assert verify.check(result.certificate()).complete

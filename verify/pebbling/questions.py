@@ -7,7 +7,8 @@ from fractions import Fraction
 from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, nonnegative
 from verify.pebbling.engines.bounds import Bounds, Solution
-from verify.pebbling.engines.capacity import CapacityBounds
+from verify.pebbling.engines.capacity import solving
+from verify.pebbling.engines.capacity.bounds import CapacityBounds
 from verify.pebbling.engines.improving import side_jobs
 from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
@@ -144,7 +145,7 @@ def frontier_of(
 
     def receive(event: Solution | LowerBound | CapacityBounds) -> None:
         if isinstance(event, CapacityBounds):
-            remedies[event.capacity] = event
+            remedies[event.capacity] = remedies.get(event.capacity, event).merged(event)
             return
         bounds.take(event)
         if progress:
@@ -163,7 +164,7 @@ def frontier_of(
     )
     points = tuple(Schedule(*setting.cost(cost), setting, moves) for cost, moves in bounds.schedules.items())
     least_context, least_memory = (
-        Capacity._of(setting, remedies.get(least.capacity, least), ending) if least else None
+        Capacity._of(setting, least.merged(remedies.get(least.capacity, least)), ending) if least else None
         for least in ([None, None] if bounds.lower else first_remedies(bounds))
     )
     floor = tuple(Cost(*setting.cost(point)) for point in bounds.lower)
@@ -242,22 +243,26 @@ def capacity(
     _require_engine(engine, setting.game)
     if (known := CapacityBounds.trivial(setting.game, "context")) is None:
         return Capacity._of(setting, None, anytime.Ending.FINISHED)
-    reports = [known]
+    if default := default_timeout(setting.game, timeout):
+        deadline = anytime.Deadline.after(default)
+    best = [known]
 
-    def receive(least: CapacityBounds) -> None:
-        reports[0] = least
-        if progress:
-            progress(least.lower, least.upper)
+    def receive(news: CapacityBounds) -> None:
+        before, best[0] = best[0], best[0].merged(news)
+        if progress and best[0] is not before:
+            progress(best[0].lower, best[0].upper)
 
+    side = anytime.SideJobs(solving.side_jobs(setting.game, lambda: best[0]), lambda: best[0].lower == best[0].upper)
     ending = anytime.run(
         capacity_task,
         (setting.game, known, engine),
         deadline,
         receive,
-        lambda: bool(reports[0].solution),
+        lambda: bool(best[0].solution),
         max_memory=allowed,
+        side=side if deadline.is_finite and engine != "sat" else None,
     )
-    result = Capacity._of(setting, reports[0], ending)
+    result = replace(Capacity._of(setting, best[0], ending), _default_timeout=default)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from verify.pebbling.engines import sat, tuned
 from verify.pebbling.engines.bounds import Bounds, Solution
-from verify.pebbling.engines.capacity import CapacityBounds, CapacitySearch
+from verify.pebbling.engines.capacity import solving
+from verify.pebbling.engines.capacity.bounds import CapacityBounds, CapacitySearch
 from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.game import Game, Prices
 
@@ -22,7 +23,7 @@ def frontier_task(
         tuned.solve(bounds, prices)
     if not bounds.lower:
         for known in filter(None, first_remedies(bounds)):
-            CapacitySearch(game, known, report).estimate(_REMEDY_EFFORT)
+            solving.estimate(CapacitySearch(game, known, report), _REMEDY_EFFORT)
 
 
 def first_remedies(bounds: Bounds) -> list[CapacityBounds | None]:
@@ -39,7 +40,7 @@ def first_remedies(bounds: Bounds) -> list[CapacityBounds | None]:
 def capacity_task(game: Game, known: CapacityBounds, engine: str, report: Callable[[CapacityBounds], None]) -> None:
     search = CapacitySearch(game, known, report)
     if engine != "sat":
-        search.close_in()
+        solving.solve(search)
     while engine == "sat" and not search.settled:
         bounds = Bounds(search.at(size := search.known.lower))
         sat.solve(bounds, any_game=True)

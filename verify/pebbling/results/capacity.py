@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 from verify.errors import Cause, InputError
-from verify.pebbling.engines.capacity import CapacityBounds
+from verify.exact import within
+from verify.pebbling.engines.capacity.bounds import CapacityBounds
 from verify.pebbling.engines.proofs import check_effort, proof_json
+from verify.pebbling.results.gaps import not_settled
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
@@ -29,6 +31,7 @@ class Capacity(Checkable):
     _setting: Setting = field(compare=False)
     _least: CapacityBounds | None = field(compare=False)
     _ending: Ending = field(compare=False)
+    _default_timeout: int | None = field(default=None, compare=False)
 
     @classmethod
     def _of(cls, setting: Setting, least: CapacityBounds | None, ending: Ending) -> "Capacity":
@@ -118,17 +121,14 @@ class Capacity(Checkable):
             remedy = f"The least S that would do is {self._setting.game.least_memory:,}."
             return [f"Infeasible with any context: {self.reason}.", f"{setting} {remedy}", *self.notes]
         headline = f"The least {capacity} is {self._amount} ({'exact' if self.status == 'exact' else 'bounds only'})"
-        if self.status != "exact" and self.upper is not None and self.lower:
-            setting += (
-                f" The schedule is within {-(100 * (self.lower - self.upper) // self.lower):,}% of the best possible."
-            )
         if self.status != "exact":
-            setting += f" It is not settled: {self._ending.value}."
+            setting += f" {not_settled(self._ending, self._default_timeout)}"
         blocks: list[Block] = [headline, setting]
         if self.schedule:
-            blocks.append(
-                f"One schedule that fits {self.upper:,} takes {self.schedule._cost}; --moves lists its steps."
-            )
+            fits = f"One schedule that fits {self.upper:,} takes {self.schedule._cost}; --moves lists its steps."
+            if self.lower and self.upper and self.lower < self.upper:
+                fits += f" Its {capacity} is {within(self.upper, self.lower)} of the best possible."
+            blocks.append(fits)
         if self._least.lower:
             tight = self._setting.resized(capacity, self._least.lower - 1)
             blocks.append(f"With {self._least.lower - 1:,}, {tight.obstacle(self._least.refutation)}.")

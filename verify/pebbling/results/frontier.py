@@ -12,7 +12,7 @@ from verify.pebbling.engines.proofs import LowerBound, check_effort, cost_json, 
 from verify.pebbling.game import Paid
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.capacity import Capacity
-from verify.pebbling.results.gaps import gap_sentences
+from verify.pebbling.results.gaps import gap_sentences, not_settled
 from verify.pebbling.results.plot import Curve, draw
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.results.trade_off import Sample, TradeOff, draw_trade_offs
@@ -226,10 +226,7 @@ class Frontier(Checkable):
             if self.points
             else "No schedule found" + ", and there may be none" * tight
         )
-        setting += f" It is not settled: {self._ending.value}."
-        if self._default_timeout and self._ending is Ending.TIMEOUT:
-            setting += f" A DAG of this size is seldom solved exactly, so it got {self._default_timeout} s."
-            setting += " --timeout gives it more."
+        setting += f" {not_settled(self._ending, self._default_timeout)}"
         methods = " and ".join({_METHODS[part.method.split()[0]]: None for part in self._parts})
         return [
             f"{found} (bounds only)",

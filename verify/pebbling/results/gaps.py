@@ -6,6 +6,15 @@ from fractions import Fraction
 from verify.errors import counted
 from verify.exact import brief, within
 from verify.pebbling.game import Paid
+from verify.runtime.anytime import Ending
+
+
+def not_settled(ending: Ending, default_timeout: int | None) -> str:
+    """Why an answer is only bounds."""
+    why = f"It is not settled: {ending.value}."
+    if default_timeout and ending is Ending.TIMEOUT:
+        why += f" A DAG of this size is seldom solved exactly, so it got {default_timeout} s. --timeout gives it more."
+    return why
 
 
 def gap_sentences(points: Sequence[Paid], lower: Sequence[Paid], prices: tuple[Fraction, Fraction] | None) -> list[str]:

@@ -13,7 +13,7 @@ Below, a chain 0, 1, 2, 3 is read backwards by 4, 5 and 6. Node 4 takes three sl
 ((7, 0), [(9, 0)])
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -22,25 +22,32 @@ from verify.pebbling.engines.scheduling.liveness import room_by_step
 from verify.pebbling.game import Game
 
 _GRAIN = 1 << 40  # a flow is rounded to such a part of a unit
-_TRIED = 4
 _WORK = 400_000  # nodes visited to rank the moments
 
 
-def moments(game: Game, sequence: Sequence[int]) -> list["Moment"]:
-    """A few steps of a sequence at which much is alive, whatever the order."""
-    rooms, count = room_by_step(game, sequence), max(4, min(64, _WORK // len(game.parents)))
+def moments(game: Game, sequence: Sequence[int], most: int = 64) -> list["Moment"]:
+    """Steps of a sequence at which much is alive whatever the order, the most promising first.
+
+    They are ranked by what surely waits and by what may, in turn.
+    """
+    rooms, count = room_by_step(game, sequence), max(4, min(most, _WORK // len(game.parents)))
     steps = [t for t, v in enumerate(sequence) if game.parents[v]]
     fullest = sorted(steps, key=lambda t: -rooms[t])[: count // 2]
     chosen = dict.fromkeys([*fullest, *steps[:: 1 + 2 * len(steps) // count]])
-    return sorted((Moment(game, sequence[t]) for t in chosen), key=lambda moment: -moment.waiting)[:_TRIED]
+    found = [Moment(game, sequence[t], rooms[t]) for t in chosen]
+    rankings = sorted(found, key=lambda m: -m.waiting), sorted(found, key=lambda m: (-m.at_most, -m.waiting))
+    return list(dict.fromkeys(moment for pair in zip(*rankings, strict=True) for moment in pair))
 
 
 class Moment:
-    """The moment just before the first compute of `node`, which is no source."""
+    """The moment just before the first compute of `node`, which is no source.
 
-    def __init__(self, game: Game, node: int) -> None:
+    With no recomputation, `least_room` lies between `waiting` and `at_most`. `known` is a room that is enough.
+    """
+
+    def __init__(self, game: Game, node: int, known: int | None = None) -> None:
         self._game, self.node = game, node
-        self._done, self._later = _reached(node, game.parents) - {node}, _reached(node, game.children)
+        self._done, self._later = _reached([node], game.parents) - {node}, _reached([node], game.children)
         last = max((k + 1 for k, v in enumerate(game.given) if v in self._done), default=0)
         self._fixed = {  # the values that cannot be made again after this moment
             *(game.stored_sources or game.given[:last]),
@@ -48,7 +55,10 @@ class Moment:
         }
         self._result = game.need(node) - game.size(game.parents[node])
         read = {u for v in self._later for u in game.parents[v]}
-        self.waiting = self._result + game.size(read & (self._done | self._fixed))
+        begun, needed = self._done | self._fixed, _reached(self._later, game.parents)
+        self.waiting = self._result + game.size(read & begun)
+        cuts = read - self._later, {u for v in needed - begun for u in game.parents[v]} & begun  # the last and first
+        self.at_most = min(self._result + min(map(game.size, cuts)), game.total_size if known is None else known)
 
     def least_room(self) -> tuple[int, LowerBound]:
         """What context and memory must hold together, and the proof that less is too little."""
@@ -65,7 +75,10 @@ class Moment:
     def _flow(self, room: int | None) -> tuple[int, dict[str, Any]]:
         """The best flow in integers, and its total. With no room it starts only at values that cannot be made again."""
         game, later = self._game, self._later
-        edges = [(u, v) for u in game.order if u not in later for v in game.children[u]]
+        starts = self._fixed if room is None else self._fixed | self._done
+        useful = _reached(starts, game.children) & _reached(later, game.parents) - self._fixed
+        tails = (u for u in game.order if u not in later and (u in useful or u in self._fixed))
+        edges = [(u, v) for u in tails for v in game.children[u] if v in useful]
         price, amounts = self._solved(edges, room)
         per_cost = 0 if room is None else _GRAIN * max(game.sizes)
         scale = per_cost or _GRAIN
@@ -114,8 +127,8 @@ class Moment:
         return price / size_unit, amounts
 
 
-def _reached(first: int, links: Sequence[Sequence[int]]) -> set[int]:
-    seen, waiting = {first}, [first]
+def _reached(first: Collection[int], links: Sequence[Sequence[int]]) -> set[int]:
+    seen, waiting = set(first), list(first)
     while waiting:
         for v in links[waiting.pop()]:
             if v not in seen:

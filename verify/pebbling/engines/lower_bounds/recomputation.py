@@ -8,6 +8,8 @@ from verify.pebbling.engines.lower_bounds.flows import moments
 from verify.pebbling.engines.scheduling.liveness import room_by_step
 from verify.pebbling.engines.scheduling.low_peak import low_peak_sequence
 
+_MOMENTS = 6
+
 
 def prove_repeats(bounds: Bounds) -> Iterator[None]:
     """Hand over the binomial bound and the best flow, or a proof that nothing fits. Yields between tries."""
@@ -17,7 +19,7 @@ def prove_repeats(bounds: Bounds) -> Iterator[None]:
         return
     if game.rules.recompute and (binomial := binomial_bound(game)):
         bounds.take(binomial)
-    for moment in moments(game, sequence):
+    for moment in moments(game, sequence)[:_MOMENTS]:
         yield
         if bounds.settled:
             return

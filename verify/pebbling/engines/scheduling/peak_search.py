@@ -32,8 +32,8 @@ _HEAT = 0.02  # the share by which a typical uphill move raises the sum of power
 class PeakSearch:
     """`best` is the sequence with the lowest peak so far. It holds the sources too, unless they start in memory."""
 
-    def __init__(self, game: Game, sequence: Sequence[int]) -> None:
-        self._game, self._random, n = game, Random(0), len(game.parents)
+    def __init__(self, game: Game, sequence: Sequence[int], seed: int = 0) -> None:
+        self._game, self._random, n = game, Random(seed), len(game.parents)
         self.best, self._peak = list(sequence), max(room_by_step(game, sequence), default=0)
         self._turns = 0
         stored = set(game.stored_sources)

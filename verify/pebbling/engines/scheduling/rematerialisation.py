@@ -2,7 +2,8 @@
 
 1. `low_peak` gives an order that keeps little alive.
 2. `cuts` sees it as a chain, and `checkpoints` plans which cuts to keep and which blocks to run again.
-3. `repeats` makes each plan fit, and fills the room that it leaves. It also starts from the order with no plan at all.
+3. `repeats` makes each plan fit, and fills the room that it leaves. Other starts are the order with no plan at all,
+   and `recomputing`, which makes values again on demand and suits wide DAGs.
 4. `greedy_eviction` adds the loads and stores, so the checkpoints that are read last go to memory.
 5. Local searches then take turns on the order and on the repeats.
 
@@ -20,24 +21,25 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from math import inf
 
 from verify.pebbling.board import Board
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.moves import actions_of
-from verify.pebbling.engines.scheduling.checkpoints import Binomial, Table, reversal
+from verify.pebbling.engines.scheduling.checkpoints import Binomial, reversal
 from verify.pebbling.engines.scheduling.cuts import Chain, chains_of
 from verify.pebbling.engines.scheduling.greedy_eviction import evicted
 from verify.pebbling.engines.scheduling.liveness import room_by_step, without_waste
 from verify.pebbling.engines.scheduling.low_peak import low_peak_sequence
-from verify.pebbling.engines.scheduling.peak_search import PeakSearch
+from verify.pebbling.engines.scheduling.orders import Orders
+from verify.pebbling.engines.scheduling.recomputing import with_recomputation
 from verify.pebbling.engines.scheduling.repeats import Repeats
 from verify.pebbling.game import Game
 
 _MOST_STEPS = 600_000  # of a plan
 _TABLE_BLOCKS = 128
-_WORK = 400_000  # steps gone through in fitting one plan, or in one turn of a local search
+_WORK = 400_000  # steps gone through in one turn of a local search
 _ROOMIER = (100, 110, 125, 150)  # percent of the room that a table plans for, since it counts on the safe side
 
 
@@ -46,6 +48,8 @@ def offer_plans(bounds: Bounds, start: list[int] | None = None) -> Iterator[None
 
     `start` is the order to begin with, sources and all.
     """
+    from verify.pebbling.engines.scheduling.peak_search import PeakSearch
+
     game, best = bounds.game, None
     plans = Plans(game, start or low_peak_sequence(game))
     search, is_new = PeakSearch(game, plans.sequence), True
@@ -95,24 +99,46 @@ class Plans:
     def cost(self, sequence: list[int] | None) -> float:
         return inf if sequence is None else self._repeats.cost(sequence)
 
-    def fitted(self, sequence: list[int] | None, room: int) -> list[int] | None:
+    def fitted(self, sequence: list[int] | None, room: int, trim: bool = True) -> list[int] | None:
         if not (sequence and self._game.rules.recompute):
             return self.sequence if self.peak <= room else None
-        return self._repeats.fitted(sequence, room, _WORK // len(sequence))
+        return self._repeats.fitted(sequence, room, trim=trim)
 
-    def fitting(self, room: int, tables: bool = True) -> Iterator[list[int] | None]:
+    def fitting(self, room: int) -> Iterator[list[int] | None]:
         """Tries at a cheap sequence that fits, the quickest first. A try that fails gives None."""
+        from verify.pebbling.engines.scheduling.checkpoint_table import Table
+
         if self.peak <= room or not self._game.rules.recompute:
             yield self.fitted(self.sequence, room)
             return
-        for planner in self._binomials:
-            if planner.least_room <= room:
-                yield self.fitted(reversal(planner, [(0, len(planner.chain.blocks), room)], _MOST_STEPS), room)
+        lengths = []
+        for plan in self.binomial(room):
+            yield (sequence := self.fitted(plan, room))
+            lengths += [len(sequence)] if sequence else []
+        if demanded := self.on_demand(room, 2 * min(lengths, default=_MOST_STEPS // 4)):
+            yield self.fitted(demanded, room)
         yield self.fitted(self.sequence, room)
-        for chain in chains_of(self._game, self.sequence, _TABLE_BLOCKS) if tables else ():
+        for chain in chains_of(self._game, self.sequence, _TABLE_BLOCKS):
             table = Table(chain, min(self.peak, room * _ROOMIER[-1] // 100))
             for planned in sorted({room * percent // 100 for percent in _ROOMIER}):
                 yield self.fitted(reversal(table, [(0, len(chain.blocks), planned)], _MOST_STEPS), room)
+
+    def binomial(self, room: int) -> Iterator[list[int]]:
+        """Plans by Revolve's rule. They have wasted steps, and on a DAG that is no chain they may not fit."""
+        for planner in self._binomials:
+            if planner.least_room <= room and (
+                plan := reversal(planner, [(0, len(planner.chain.blocks), room)], _MOST_STEPS)
+            ):
+                yield plan
+
+    def on_demand(self, room: int, most_steps: int) -> list[int] | None:
+        """The cheapest sequence that forgets what is read last, from this order and from the plain ones."""
+        best = None
+        for sequence in self._starts:
+            longer = with_recomputation(self._game, sequence, room, self._orders.neediest_first, most_steps)
+            if longer and self.cost(longer) < self.cost(best):
+                best, most_steps = longer, min(most_steps, 3 * len(longer) // 2)
+        return best
 
     def improved(self, sequence: list[int], room: int) -> list[int]:
         """The end of a walk among neighbours that cost no more."""
@@ -143,6 +169,14 @@ class Plans:
                 if fits and (steps := reversal(planner, plan, _MOST_STEPS)):
                     yield without_waste(game, steps)
             parts += 1 + parts // 2
+
+    @cached_property
+    def _orders(self) -> Orders:
+        return Orders(self._game)
+
+    @cached_property
+    def _starts(self) -> list[list[int]]:
+        return [self.sequence, *map(self._orders.sequence, islice(self._orders.plain(), 2))]
 
     @cached_property
     def _binomials(self) -> list[Binomial]:

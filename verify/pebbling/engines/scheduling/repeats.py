@@ -11,7 +11,7 @@ Below, nodes 0 and 1 both wait while 3 and 4 are made. Node 1 is the cheaper one
 >>> from verify.pebbling.rules import Rules
 >>> weights = Weights(sizes=[1, 1, 1, 2, 1, 1], costs=[9, 2, 1, 1, 1, 1])
 >>> game = Game([[], [], [0, 1], [2], [3], [0, 1, 4]], Rules(4, 0, "free"), weights)
->>> Repeats(game).fitted([0, 1, 2, 3, 4, 5], room=4, moves=5)
+>>> Repeats(game).fitted([0, 1, 2, 3, 4, 5], room=4)
 [0, 1, 2, 3, 4, 1, 5]
 """
 
@@ -21,13 +21,12 @@ from itertools import accumulate
 from math import inf
 from random import Random
 
-import numpy as np
-
 from verify.pebbling.engines.scheduling.liveness import room_by_step, without_waste
 from verify.pebbling.game import Game
 
 _DEPTHS = (0, 1, 40)  # how far back operands that are gone are computed again, before they are kept instead
 _PATIENCE = 60  # moves in a row that leave no less overfull
+_WORK = 1_500_000  # steps gone through in fitting one sequence
 _MOST_AT_ONCE = 60  # computes that one move adds
 
 
@@ -64,17 +63,22 @@ class Repeats:
     def cost(self, sequence: Sequence[int]) -> int:
         return sum([self._game.costs[v] for v in sequence if v not in self._given])
 
-    def fitted(self, sequence: list[int], room: int, moves: int) -> list[int] | None:
-        """The sequence with so many repeats that it fits and none that it can spare, or None if these moves fail."""
-        game, least, stalled = self._game, inf, 0
+    def fitted(self, sequence: list[int], room: int, moves: int = _WORK, trim: bool = True) -> list[int] | None:
+        """The sequence with so many repeats that it fits, or None if these moves fail or gain too slowly.
+
+        With `trim` it has none that it can spare.
+        """
+        game, first, least, stalled, start = self._game, 0, inf, 0, self.work
         for _ in range(moves + 1):
             sequence = without_waste(game, sequence)
             excess = [max(0, held - room) for held in room_by_step(game, sequence)]
             self.work += len(sequence)
             if not any(excess):
-                return self._trimmed(sequence, room)
+                return self._trimmed(sequence, room) if trim else sequence
             least, stalled = (sum(excess), 0) if sum(excess) < least else (least, stalled + 1)
-            if stalled > _PATIENCE or not (move := self._best_repeat(sequence, excess)):
+            first, spent = first or sum(excess), (self.work - start) / _WORK
+            is_slow = spent > 1 or spent > 0.05 + 2 * (1 - least / first)
+            if stalled > _PATIENCE or is_slow or not (move := self._best_repeat(sequence, excess)):
                 return None
             sequence[move[0] : move[0]] = move[1]
         return None
@@ -139,11 +143,13 @@ class Repeats:
 
     def _trimmed(self, sequence: list[int], room: int) -> list[int]:
         """Keep values in place of repeats wherever there is room, first those that save the most for their size."""
-        game, sizes = self._game, self._game.sizes
-        while True:
+        import numpy as np
+
+        game, sizes, limit = self._game, self._game.sizes, self.work + _WORK // 4
+        while self.work < limit:
             copies, rooms = _Copies(game, sequence), room_by_step(game, sequence)
             spare = np.array([room - held for held in rooms], dtype=np.int64 if room < 2**63 else object)
-            self.work += len(sequence)
+            self.work += 4 * len(sequence)
             gone, touched, savings = set[int](), set[int](), self._savings(sequence, copies)
             for t in sorted(savings, key=lambda t: -self._jitter() * savings[t][0] / max(sizes[sequence[t]], 0.1)):
                 v = sequence[t]
@@ -153,8 +159,9 @@ class Repeats:
                     gone.add(t)
                     touched.update(savings[t][1])
             if not gone:
-                return sequence
+                break
             sequence = without_waste(game, [v for t, v in enumerate(sequence) if t not in gone])
+        return sequence
 
     def _savings(self, sequence: list[int], copies: _Copies) -> dict[int, tuple[int, list[int]]]:
         """For each repeat, the cost of it and of the repeats that serve it alone, and the steps of the latter."""

@@ -1,0 +1,1 @@
+"""The least context, or the least memory, with which a game finishes. Start at `solving`."""
