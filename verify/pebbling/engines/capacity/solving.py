@@ -24,6 +24,7 @@ from verify.pebbling.game import Game
 from verify.runtime.anytime import Job
 
 _FIRST_FLOWS, _MORE_FLOWS = 3, 24
+_HEAD_START = 20_000_000  # of the search on the whole, in steps times nodes
 _TURNS_BELOW = 3  # for each one from above
 _LAST_TURNS = 60  # from above, when nothing is left to do from below
 
@@ -31,14 +32,13 @@ _LAST_TURNS = 60  # from above, when nothing is left to do from below
 def solve(search: CapacitySearch) -> None:
     """Make the bounds meet, unless the DAG is too large. Raises MemoryError if the search runs out of memory."""
     above = _quickly(search)
-    if search.settled:
-        return
-    if not search.is_large:
-        deque(lower.by_search(search), 0)
+    searching = lower.by_search(search)
+    any(search.is_large and spent * len(search.game.parents) > _HEAD_START for spent in searching)
+    if search.settled or not search.is_large:
         return
     order, from_above = above.plans.sequence, above.thoroughly(seed=0)
     parts = zip_longest(lower.by_subgraphs(search, order), lower.by_flows(search, order, _MORE_FLOWS))
-    for turn, _ in enumerate(zip_longest(parts, lower.by_search(search)), 1):
+    for turn, _ in enumerate(zip_longest(parts, searching), 1):
         if search.settled:
             return
         if turn % _TURNS_BELOW == 0:
