@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,20 @@ from verify.cli.pebbling_options import graph_flags
 from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
 from verify.interfaces.formats.documents import to_document
+from verify.interfaces.formats.table import is_header
 from verify.interfaces.reading import WRITERS
 from verify.pebbling.dag import Dag
 from verify.pebbling.families import FAMILIES
 from verify.pebbling.formats.dot import to_dot
 from verify.pebbling.reading import DAG_SUFFIXES, EXAMPLES
 from verify.pebbling.weights import note_unshown_weights
-from verify.reading.files import json_text, shown, write_file
+from verify.reading.files import json_text, read_text, shown, write_file
 from verify.reading.notes import current_reading
 from verify.reading.specs import gallery_folder
+from verify.reading.tables import find_header
 from verify.rendering.report import FORMAT
+
+_LONG = 1 << 21  # bytes
 
 
 @click.command("models", cls=Command, epilog="verify models twist:m=3 --as csv > twist.csv")
@@ -61,7 +66,7 @@ def command(
 def _read(model: str, form: str, refusals: str, observed: bool, how: dict[str, Any]) -> "Dag | verify.Interface":
     """A CSV or JSON file may hold either. It is a DAG if it is plainly no interface."""
     is_named = model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES
-    if form == "dot" or is_named or any(how.values()):
+    if form == "dot" or is_named or any(how.values()) or _is_long_graph(model):
         return verify.read_dag(model, **how)
     try:
         return verify.read_interface(model, refusals=refusals, observed=observed)
@@ -74,6 +79,15 @@ def _read(model: str, form: str, refusals: str, observed: bool, how: dict[str, A
         except InputError as other:
             is_neither = re.search("not a DAG: (it is empty|it has no|no row)|this format is not read", str(other))
             raise error if is_neither else other from None
+
+
+def _is_long_graph(model: str) -> bool:
+    """To try a long file as an interface first would take longer than to count its nodes and refuse it."""
+    if not os.path.isfile(model) or Path(model).stat().st_size < _LONG:  # noqa: PTH113 (never raises)
+        return False
+    with located(model):
+        text = read_text(model)
+        return "variables" not in text and not find_header(text[:_LONG].split("\n")[:1000], is_header)
 
 
 def _copy(folder: str, model: str | None) -> int:

@@ -13,6 +13,8 @@ from verify.pebbling.branches import taking
 from verify.pebbling.dag import Dag, reversed_dag, titled
 from verify.pebbling.families import FAMILIES, build
 from verify.pebbling.formats import dot, numbered
+from verify.pebbling.formats.counting.census import is_long
+from verify.pebbling.formats.counting.documents import count_json
 from verify.pebbling.formats.dask import from_dask, is_dask
 from verify.pebbling.formats.dependencies import from_dependencies, from_sorter, is_dependencies
 from verify.pebbling.formats.edges.plain import from_edge_list
@@ -39,6 +41,8 @@ EXAMPLES = {
 
 
 def _from_json(text: str) -> Dag:
+    if is_long(text):
+        count_json(text)
     return _from_document(parse_json(text))
 
 

@@ -71,7 +71,7 @@ def parse_csv(text: str, is_header: IsHeader, judge: Judge = _never) -> list[Row
     [(2, ['node', 'size']), (3, ['fetch', '3'])]
     """
     lines = io.StringIO(text).readlines()
-    if (top := _find_header(lines, is_header)) is None:
+    if (top := find_header(lines, is_header)) is None:
         return []
     rows = without_footers(without_rule(list(_rows(lines[top.skipped :], top.delimiter, top.skipped))), judge)
     leave_out_titles(top.titles, rows, judge)
@@ -82,7 +82,7 @@ def stream_csv(lines: Iterable[str], is_header: IsHeader, judge: Judge = _never)
     """Like `parse_csv`, a row at a time. The header must be among the first lines."""
     rest = iter(lines)
     head = list(islice(rest, _MAX_TITLES))
-    if (top := _find_header(head, is_header)) is None:
+    if (top := find_header(head, is_header)) is None:
         return
     limit = csv.field_size_limit(MAX_LINE)
     try:
@@ -106,15 +106,19 @@ def parse_bare_csv(text: str) -> list[Row]:
     >>> parse_bare_csv("a;b;0,5")
     [(1, ['a', 'b', '0,5'])]
     """
+    return list(_rows(io.StringIO(text), likely_delimiter(text)))
+
+
+def likely_delimiter(text: str) -> str:
     lines = re.sub(r'"[^"]*+"', "", text).split("\n")
     # On a tie the comma loses to the marks that names and numbers seldom hold.
     parted = {mark: sum(mark in line.strip(" ").rstrip(mark) for line in lines) for mark in ";\t,|"}
     if re.search(r",[ ]*+\t", text):
         parted["\t"] = 0
-    return list(_rows(io.StringIO(text), max(parted, key=parted.__getitem__)))
+    return max(parted, key=parted.__getitem__)
 
 
-def _find_header(lines: list[str], is_header: IsHeader) -> _Top | None:
+def find_header(lines: list[str], is_header: IsHeader) -> _Top | None:
     for skipped, line in enumerate(lines):
         for delimiter in _DELIMITERS if line.strip() else "":
             if delimiter != "," and delimiter not in line and '"' not in line:

@@ -38,7 +38,7 @@ class _Columns:
 
 def from_csv(text: str) -> Interface:
     """Build an interface from a table, naming the line of any fault."""
-    rows = parse_csv(text, _is_header, _judge)
+    rows = parse_csv(text, is_header, _judge)
     if not rows:
         raise InputError("not a model: it is not JSON, TOML, or a table with a header such as: state,r1,T1_0,T1_1")
     (header_line, header), *body = rows
@@ -95,7 +95,7 @@ def _judge(row: Row, others: Sequence[Row]) -> IsRow:
     return IsRow.MAYBE if writes and not is_footer(cells) else IsRow.NO
 
 
-def _is_header(cells: list[str]) -> bool:
+def is_header(cells: list[str]) -> bool:
     return len(cells) > 2 and any(cell.lower() in ("state", "states") for cell in cells)
 
 

@@ -32,7 +32,7 @@ def is_dependencies(document: object) -> bool:
 
 
 def from_dependencies(tasks: Mapping[Any, Any]) -> Dag:
-    require_size(len(tasks))
+    require_size(len(tasks), sum(len(_listed(value)) for value in tasks.values()))
     builder = Builder(map(_checked, tasks))
     for task, value in tasks.items():
         with located(f"task {quoted(str(task))}"):

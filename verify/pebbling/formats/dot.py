@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from verify.errors import InputError, printable, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults, require_size
+from verify.pebbling.formats.counting.census import is_long
+from verify.pebbling.formats.counting.documents import count_dot
 from verify.pebbling.formats.dot_tools import as_the_tool_means, label_text, leave_out_log
 from verify.reading.names import CONTROL
 from verify.reading.notes import note
@@ -273,6 +275,8 @@ def opening(text: str) -> re.Match[str] | None:
 
 def from_dot(text: str) -> Dag:
     start = found.start() if (found := opening(text)) else 0
+    if is_long(text):
+        count_dot(text, start)
     leave_out_log(text[:start], 1, is_after=False)
     return _Parser(text, start).graph()
 

@@ -4,6 +4,7 @@ from xml.parsers import expat
 
 from verify.errors import InputError, located, quoted
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_few_defaults
+from verify.pebbling.formats.counting.documents import count_graphml
 from verify.reading.notes import note
 
 _HARMLESS = ("graphml", "port")
@@ -137,6 +138,7 @@ def _values(names: dict[str, str], texts: dict[str, list[str]]) -> dict[str, str
 
 
 def from_graphml(text: str) -> Dag:
+    count_graphml(text)
     body = text.lstrip()
     reader = _Reader(text.count("\n", 0, len(text) - len(body)))
     try:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from verify.errors import InputError, located, quoted
-from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_size
 from verify.pebbling.formats.langgraph import metadata_of
 from verify.reading.notes import note
 
@@ -28,6 +28,7 @@ _KEYS = (
 def from_graph(graph: Any) -> Dag:
     if not graph.is_directed():
         raise InputError(f"{UNDIRECTED}; use a DiGraph")
+    require_size(len(graph.nodes), len(graph.edges))
     builder = Builder(graph.nodes)
     for node, attributes in graph.nodes(data=True):
         builder.describe(node, attributes)
@@ -49,6 +50,7 @@ def from_document(document: object) -> Dag:
     if unread := [str(key) for key in document if key not in _KEYS]:
         note("a key is not read", *unread)
     builder, key = Builder(), "edges" if "edges" in document else "links"
+    require_size(len(_listed(document, "nodes")) or 1, len(_listed(document, key)))
     for number, node in enumerate(_listed(document, "nodes"), 1):
         with located(f"node {number}"):
             builder.declare(name := name_of(_field(node, "id") if isinstance(node, Mapping) else node))

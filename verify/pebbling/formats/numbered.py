@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from verify.errors import InputError, counted, located, quoted
 from verify.pebbling.dag import MAX_EDGES, MAX_NODES, Builder, Dag, require_size
+from verify.pebbling.formats.counting.census import lines_in
 from verify.reading.notes import note
+
+_SAMPLE = 10_000  # lines
 
 
 def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
     """The lines of a kthlist or DIMACS file that are no comments."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(lines_in(text), 1):
         if (words := line.replace(":", " : ").split()) and words[0][0] not in "cC":
             yield number, words
 
 
 def _hyperdag_lines(text: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(lines_in(text), 1):
         if words := line.partition("%")[0].split():
             yield number, words
 
@@ -45,19 +48,24 @@ def is_hyperdag(text: str) -> bool:
     counts = next(lines, (0, [""]))[1][:3]
     if len(counts) != 3 or not all(re.fullmatch("[0-9]{1,18}", word) for word in counts):
         return False
-    return text.lstrip().startswith("%%") or any(len(words) != 3 for _, words in lines)
+    last = _hyperdag_lines(text[-10 * _SAMPLE :].partition("\n")[2])
+    return text.lstrip().startswith("%%") or any(len(words) != 3 for _, words in chain(islice(lines, _SAMPLE), last))
 
 
 def from_kthlist(text: str) -> Dag:
-    lines = list(_lines(text))
-    if not lines or len(lines[0][1]) != 1:
+    rest = _lines(text)
+    if not (lines := list(islice(rest, 1))) or len(lines[0][1]) != 1:
         raise InputError("not a kthlist: it does not begin with the number of nodes")
     with located(f"line {lines[0][0]}"):
         n = _integer(lines[0][1][0], "nodes", 1, MAX_NODES)
-        if n != len(lines) - 1:
-            raise InputError(f"it promises {counted(n, 'node')}, and {len(lines) - 1:,} follow")
+        count = edges = 0
+        for _, words in _lines(text):
+            count, edges = count + 1, edges + max(0, len(words) - 2 - (words[-1] == "0"))
+            require_size(max(1, count - 1), edges)
+        if n != count - 1:
+            raise InputError(f"it promises {counted(n, 'node')}, and {count - 1:,} follow")
     builder = Builder(map(str, range(1, n + 1)))
-    for v, (number, words) in enumerate(lines[1:], 1):
+    for v, (number, words) in enumerate(rest, 1):
         with located(f"line {number}"):
             if words[1:2] != [":"] or words[0].lstrip("0") != str(v):
                 raise InputError(f"the line of node {v} is due, as '{v} : PREDECESSORS'")
@@ -76,34 +84,37 @@ def from_dimacs(text: str) -> Dag:
             kind = {"p cnf": "a formula", "p sp": "a weighted graph"}.get(" ".join(words[:2]), "something else")
             raise InputError(f"a DIMACS DAG begins 'p edge NODES EDGES'; this is {kind}")
         n, m = _integer(words[2], "nodes", 1, MAX_NODES), _integer(words[3], "edges", 0, MAX_EDGES)
-    rows = list(lines)
-    if len(rows) < m:  # before room is made for the nodes
-        raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {len(rows):,} follow")
+    rows = sum(line.lstrip()[:1] not in "cC" for line in lines_in(text)) - 1
+    require_size(n, rows)
+    if rows < m:  # before room is made for the nodes
+        raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {rows:,} follow")
     builder = Builder(map(str, range(1, n + 1)))
-    for count, (number, words) in enumerate(rows, 1):
+    for count, (number, words) in enumerate(lines, 1):
         with located(f"line {number}"):
             if words[0] != "e" or len(words) != 3:
                 raise InputError("an edge is due, as 'e TAIL HEAD'")
             if not builder.link(*(str(_integer(word, "a node", 1, n)) for word in words[1:])):
                 raise InputError(f"the edge from {words[1]} to {words[2]} is repeated")
         if count > m:
-            raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {len(rows):,} follow")
+            raise InputError(f"line {header}: it promises {counted(m, 'edge')}, and {rows:,} follow")
     return builder.dag()
 
 
 def from_hyperdag(text: str) -> Dag:
-    (header, counts), *lines = list(_hyperdag_lines(text)) or [(1, [])]
+    rest = _hyperdag_lines(text)
+    header, counts = next(rest, (1, []))
     with located(f"line {header}"):
         if len(counts) < 3:
             raise InputError("a hyperDAG begins with three numbers: hyperedges, nodes and pins")
         if len(counts) > 3:
             note("what follows the three counts is not read", " ".join(counts[3:]))
         m, n, pins = (_integer(word, "items", 0, 2 * MAX_EDGES) for word in counts[:3])
-        require_size(n)
-        if len(lines) != m + n + pins:
+        require_size(n, pins - m)  # all pins but a hyperedge's first are edges
+        if (found := sum(line.lstrip()[:1] not in "%" for line in lines_in(text)) - 1) != m + n + pins:
             raise InputError(
-                f"as a hyperDAG's header, it promises {m:,} + {n:,} + {pins:,} lines, and {len(lines):,} follow"
+                f"as a hyperDAG's header, it promises {m:,} + {n:,} + {pins:,} lines, and {found:,} follow"
             )
+    lines = list(islice(rest, m + n))
     for what, section in (("a hyperedge", lines[:m]), ("a node", lines[m : m + n])):
         seen = set()
         for number, words in section:
@@ -112,7 +123,7 @@ def from_hyperdag(text: str) -> Dag:
                     raise InputError(f"{what[2:]} {item} is repeated")
                 seen.add(item)
     builder, producers = Builder(map(str, range(n))), dict[int, str]()
-    for number, words in lines[m + n :]:
+    for number, words in rest:
         with located(f"line {number}"):
             if len(words) < 2:
                 raise InputError("a pin is due, as 'HYPEREDGE NODE'")

@@ -13,9 +13,12 @@ as `source target`. Lines that commas, semicolons or bars part into cells are a 
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from verify.errors import InputError, quoted
 from verify.pebbling.dag import UNDIRECTED, Dag
+from verify.pebbling.formats.counting.census import is_long, lines_in
+from verify.pebbling.formats.edges.counting import count_edge_list, count_table
 from verify.pebbling.formats.edges.headers import columns_of, has_header, header_recurs, is_plain_header
 from verify.pebbling.formats.edges.margins import NUMBER, has_arrow, judge_footer, refuse_unknown_header
 from verify.pebbling.formats.edges.table import from_csv, from_rows
@@ -31,6 +34,8 @@ _SAMPLE, _MAX_TITLES = 50, 9  # lines
 
 
 def from_edge_list(text: str) -> Dag:
+    if is_long(text):
+        _count(text)
     lines = text.split("\n")
     uncommented = list(map(_uncommented, lines))
     filled = [(number, [line]) for number, line in enumerate(uncommented, 1) if line]
@@ -52,6 +57,19 @@ def from_edge_list(text: str) -> Dag:
     if rows and not has_arrow(uncommented[rows[-1][0] - 1]):  # a summary shows only once its line is in cells
         rows = without_footers(rows, lambda row, above: judge_footer((row[0], row[1][:2]), above, lines))
     return from_rows(rows, headed, lines, arrows=arrows)
+
+
+def _count(text: str) -> None:
+    """Count it in the way in which its first lines are written."""
+    head = list(islice(lines_in(text), 20 * _SAMPLE))
+    sample = [line for line in (_uncommented(line[:10_000]) for line in head) if line][:_SAMPLE]
+    if not (arrows := any(map(has_arrow, sample))) and _is_table(sample, head):
+        count_table(text)
+    else:
+        tabs = sum("\t" in line for line in sample) > len(sample) / 2
+        count_edge_list(
+            text, arrows, tabs and not arrows and not all(re.fullmatch(r"\S+ \S+\t[-+\d.,e]+", line) for line in sample)
+        )
 
 
 def _uncommented(line: str) -> str:

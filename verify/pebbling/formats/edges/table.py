@@ -14,7 +14,9 @@ from itertools import product
 
 from verify.errors import InputError, counted, located, quoted
 from verify.pebbling.dag import CONDITIONAL, UNDIRECTED, Builder, Dag, require_size
+from verify.pebbling.formats.counting.census import is_long
 from verify.pebbling.formats.edges import tasks
+from verify.pebbling.formats.edges.counting import count_table
 from verify.pebbling.formats.edges.headers import (
     Columns,
     columns_of,
@@ -39,6 +41,8 @@ _CONDITIONAL = re.compile(r"""\bconditional['"]?\s*+[:=]\s*+true""", re.IGNORECA
 
 
 def from_csv(text: str) -> Dag:
+    if is_long(text):
+        count_table(text)
     lines = text.split("\n")
     for k, line in enumerate(lines):
         if re.fullmatch(r"[ \t]*+#[^,;]*+", line):
