@@ -89,12 +89,12 @@ def larger_shape(rng):
     )()
 
 
-def random_game(seed, shape):
+def random_game(seed, shape, damages=(0, 0, 1, 2)):
     """A few edges are added or dropped. Each 24 seeds in a row have every combination of rules, and weights or none."""
     rng = random.Random(seed)
     parents = [set(nodes) for nodes in shape(rng)]
     order = Game(parents, Rules(0)).order
-    for _ in range(rng.choice([0, 0, 1, 2])):
+    for _ in range(rng.choice(damages)):
         u, v = (order[k] for k in sorted(rng.sample(range(len(order)), 2)))
         parents[v] = set(sorted(parents[v])[1:]) | ({u} if rng.random() < 0.5 else set())
     sliding, recompute, weighted = (bool(seed // 3 >> k & 1) for k in range(3))

@@ -22,6 +22,7 @@ from verify.pebbling.game import Game, Weights
 from verify.pebbling.rules import Rules
 
 slow = pytest.mark.slow
+ODD_SUM = 52  # the seed of a product whose longest sum starts with a node that is no term
 
 
 def game_of(parents, context, **rules):
@@ -38,9 +39,9 @@ def transfers(game, tries=None):
     return min(scheduled(game, sequence).transfers for sequence in islice(proposed(game), tries))
 
 
-@pytest.mark.parametrize("seeds", [range(24), pytest.param(range(24, 1500), marks=slow)])
+@pytest.mark.parametrize("seeds", [[*range(24), ODD_SUM], pytest.param(range(24, 1500), marks=slow)])
 def test_each_order_makes_each_node_once_and_after_its_parents(seeds):
-    for game in (random_game(seed, larger_shape) for seed in seeds):
+    for game in (random_game(seed, larger_shape, damages=(0, 1, 2, 8, 20)) for seed in seeds):
         for sequence in proposed(game):
             made = [*game.stored_sources, *sequence]
             place = {v: k for k, v in enumerate(made)}

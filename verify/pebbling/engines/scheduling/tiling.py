@@ -62,7 +62,7 @@ class _Sums:
         self._before: list[int] = []  # for each term, the partial sums that wait
         self._peaks: list[int] = []  # and the most values at once, until the next term
         for v in reversed(tree):
-            if v in products:
+            if v in products or not self._peaks:  # a damaged sum may start with a node that has no coordinates
                 self._before.append(alive)
                 self._peaks.append(0)
             self._peaks[-1] = max(self._peaks[-1], alive + 1 - game.rules.sliding)
