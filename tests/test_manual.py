@@ -13,7 +13,8 @@ from verify.cli import _verify
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Those that name the reader's own files, or take many seconds, are only parsed.
 UNRUN = re.compile(
-    r"my_paper|pack/|\.hdag|\.onnx|spans\.|tls\.py|plan\.json|search interfaces|^verify claims$|theorem-1a|fifo-frontier"
+    r"my_paper|pack/|\.hdag|\.onnx|spans\.|tls\.py|plan\.json|"
+    r"search interfaces|^verify claims$|theorem-1a|fifo-frontier"
 )
 
 

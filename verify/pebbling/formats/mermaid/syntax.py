@@ -42,7 +42,7 @@ _LINK = re.compile(
 )
 _BRACKET = re.compile(r'"[^"]*+"|["\[\](){}]')
 _CLOSERS = {"[": "]", "(": ")", "{": "}", ">": "]"}
-_FIELD = re.compile(r"""(\w++)\s*+:\s*+("[^"]*+"|'[^']*+'|(?:[^,\n]|,(?=\d))*+)""")
+_FIELD = re.compile(r"""\b(\w++)\s*+:\s*+("[^"]*+"|'[^']*+'|(?:[^,\n]|,(?=\d))*+)""")
 _DIAMONDS = ("diam", "diamond", "decision", "question")
 
 
@@ -93,7 +93,8 @@ class _Parser:
     def _unexpected(self, due: str) -> InputError:
         rest = self._text[self._at : self._at + 80].partition("\n")[0].strip()
         found = f"there is {quoted(rest)}" if rest else "the line ends"
-        return InputError(f"not a valid Mermaid flowchart: {found} where {due} is due")
+        hint = '; a name with spaces is written id["the name"]' * rest[:1].isalnum()
+        return InputError(f"not a valid Mermaid flowchart: {found} where {due} is due{hint}")
 
     def statements(self) -> Chart:
         chart, depth = self._chart, 0
