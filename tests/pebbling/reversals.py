@@ -6,6 +6,8 @@ from dataclasses import replace
 from verify.pebbling.game import Game, Weights
 from verify.pebbling.rules import Rules
 
+_WEIGHTS = [[1], [1, 2], [2, 3], [0, 1, 4], [0, 1, 2**63], [2**63 - 1, 2**63]]
+
 
 def adjoint(steps):
     return [[], *([v] for v in range(steps + 1)), *([steps - k, steps + k] for k in range(1, steps + 1))]
@@ -56,8 +58,9 @@ def random_game(seed, most_steps=6):
         parents[v] = parents[v][1:] if change == "drop" else [*parents[v], *[u] * (change == "add")]
         parents += [[]] if change == "source" else [[u, v]] * (change == "sink")
     parents = [sorted(set(operands)) for operands in parents]
-    sizes, costs = (rng.choices(rng.choice([[1], [1, 2], [2, 3], [0, 1, 4]]), k=len(parents)) for _ in range(2))
+    sizes, costs = (rng.choices(rng.choice(_WEIGHTS), k=len(parents)) for _ in range(2))
     rules = Rules(0, 0, ("memory", "stream", "free")[seed % 3], rng.random() < 0.85, seed // 3 % 2 == 0)
     game = Game(parents, rules, Weights(sizes, costs) if seed // 6 % 2 else None)
-    context, memory = (rng.choice([0, 0, 0, 1, 2]) + least for least in (game.least_context, game.least_memory))
+    spare = [0, 0, 0, 0, 1, 2, max(game.sizes)]
+    context, memory = (rng.choice(spare) + least for least in (game.least_context, game.least_memory))
     return shuffled(replace(game, rules=replace(rules, context=context, memory=memory)), seed)

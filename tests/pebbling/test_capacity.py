@@ -1,8 +1,13 @@
 """Capacities past the reach of the exact search."""
 
+import json
 import random
-from itertools import islice
+from copy import deepcopy
+from functools import cache
+from itertools import chain, islice, pairwise
+from pathlib import Path
 
+import jsonschema
 import pytest
 
 import verify
@@ -23,6 +28,8 @@ from verify.pebbling.game import Game, Weights
 from verify.pebbling.results.capacity import Capacity
 from verify.pebbling.rules import Rules
 from verify.runtime.anytime import Ending
+
+SCHEMA = Path(verify.__file__).parent / "schemas" / "certificate.json"
 
 
 def searched(game, report=lambda news: None):
@@ -85,6 +92,60 @@ def test_a_moment_knows_the_range_of_its_flow(seed):
     game = Game(game.parents, Rules(0, 0, game.rules.inputs, False, game.rules.sliding), game.weights)
     for moment in (Moment(game, v) for v, parents in enumerate(game.parents) if parents):
         assert moment.waiting <= moment.least_room()[0] <= moment.at_most
+
+
+@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 1000), marks=pytest.mark.slow)])
+def test_the_methods_for_large_dags_bracket_the_exact_capacity(seeds):
+    for seed in seeds:
+        game = reversals.random_game(seed)
+        exact, search = searched(game), searched(game)
+        solving.solve(exact)
+        search.is_large, above = True, Lowering(search)
+        order = above.plans.sequence
+        below = chain(lower.by_flows(search, order, 3), islice(lower.by_subgraphs(search, order), 3))
+        list(chain(above.quickly(), below, islice(above.thoroughly(seed), 10)))
+        known = search.known
+        assert known.lower <= exact.known.lower == exact.known.upper <= known.upper, seed
+        if known.refutation:
+            assert proved_bound(games.trusted(search.at(known.lower - 1)), proof_json(known.refutation)) == [], seed
+
+
+@cache
+def by_a_subgraph():
+    """Of two nodes that each read both of two sources, the first has to wait for the second."""
+    nodes = [*"abcd", *map(str, range(40))]
+    edges = [*map(list, ["ac", "ad", "bc", "bd", "c0", "d0"]), *map(list, pairwise(nodes[4:]))]
+    setting = verify.capacity({"nodes": nodes, "edges": edges}, 0, inputs="free", recompute=False)._setting
+    search = searched(setting.game)
+    list(Lowering(search).first())
+    next(lower.by_subgraphs(search, low_peak_sequence(setting.game)))
+    return Capacity._of(setting, search.known, Ending.FINISHED)
+
+
+def test_a_refuted_subgraph_is_explained_and_fits_the_schema():
+    assert by_a_subgraph().value == 4
+    assert "8 nodes around" in str(by_a_subgraph())
+    assert verify.check(certificate := by_a_subgraph().certificate()).complete
+    jsonschema.validate(json.loads(json.dumps(certificate)), json.loads(SCHEMA.read_text()))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda part: {"nodes": list(range(10, 18))},
+        lambda part: {"nodes": [*part["nodes"][:-1], part["nodes"][0]]},
+        lambda part: {"nodes": [*part["nodes"][:-1], 44]},
+        lambda part: {"nodes": []},
+        lambda part: {"proof": []},
+        lambda part: {"proof": [dict(part)]},
+        lambda part: {"remark": 1},
+    ],
+)
+def test_a_forged_subgraph_is_rejected(change):
+    certificate = deepcopy(by_a_subgraph().certificate())
+    (part,) = certificate["proof"]["lower"]
+    part |= change(part)
+    assert not verify.check(certificate).accepted
 
 
 @pytest.mark.slow

@@ -150,10 +150,33 @@ def test_a_forged_reversal_is_rejected(change):
     assert not verify.check(certificate).accepted
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda part: {"node": 0},
+        lambda part: {"node": 3},
+        lambda part: {"per_size": part["per_size"] // 2},
+        lambda part: {"per_cost": 0},
+        lambda part: {"per_cost": -part["per_cost"]},
+        lambda part: {"edges": part["edges"] * 2},
+        lambda part: {"edges": part["edges"][1:]},
+        lambda part: {"edges": [*part["edges"], [0, 11, 0]]},
+        lambda part: {"edges": [[u, v, float(amount)] for u, v, amount in part["edges"]]},
+        lambda part: {"floor": []},
+    ],
+)
+def test_a_forged_flow_is_rejected(change):
+    game = Game(reversals.adjoint(9), Rules(5, 0, "stream"))
+    part = Moment(game, 10).calls_bound().to_json()
+    assert proved_bound(games.trusted(game), [part])[0] > game.compulsory
+    with pytest.raises(Rejected):
+        proved_bound(games.trusted(game), [part | change(part)])
+
+
 def test_no_bound_from_room_holds_with_unbounded_memory():
     game = Game(reversals.adjoint(9), Rules(3, 0, "stream", sliding=True))
     roomy = games.trusted(Game(game.parents, Rules(3, None, "stream", sliding=True)))
-    subgraph = {"kind": "subgraph", "nodes": [0], "proof": [], "floor": []}
+    subgraph = {"kind": "infeasible-subgraph", "nodes": [0], "proof": [], "floor": []}
     for part in (binomial.binomial_bound(game).to_json(), Moment(game, 10).calls_bound().to_json(), subgraph):
         with pytest.raises(Rejected, match="limit on memory"):
             proved_bound(roomy, [part])

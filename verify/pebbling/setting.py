@@ -84,7 +84,7 @@ class Setting:
             if proof["kind"] == "flow":
                 node = quoted(self.dag._shown[proof["node"]])
                 return f"what is still needed when {node} is made does not fit into {room}"
-            if proof["kind"] == "subgraph":
+            if proof["kind"] == "infeasible-subgraph":
                 node = quoted(self.dag._shown[max(proof["nodes"], key=self.game.need)])
                 return f"{len(proof['nodes'])} nodes around {node} do not get by on {room}, as a search of them shows"
         fronts = [front for part in refutation if isinstance(part.proof, list) for front in part.proof]

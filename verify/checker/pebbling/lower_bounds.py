@@ -79,12 +79,12 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
 def subgraph_bound(game: Game, part: dict[str, Any]) -> list[Cost]:
     """No game finishes if none does on some of the nodes."""
     parts = field(part, "proof", list)
-    require(all(field(inner, "kind", str) != "subgraph" for inner in parts), "a subgraph has a subgraph")
+    require(all(field(inner, "kind", str) != "infeasible-subgraph" for inner in parts), "a subgraph has a subgraph")
     require(not proved_bound(subgame(game, part.get("nodes")), parts), "the game on a subgraph is not refuted")
     return []
 
 
-_OF_ROOM = {"flow": flow_bound, "binomial": binomial_bound, "subgraph": subgraph_bound}
+_OF_ROOM = {"flow": flow_bound, "binomial": binomial_bound, "infeasible-subgraph": subgraph_bound}
 
 
 def wavefront_bound(game: Game, wavefronts: list[Any]) -> list[Cost]:

@@ -15,6 +15,7 @@ Below, a chain 0, 1, 2, 3 is read backwards by 4, 5 and 6. Node 4 takes three sl
 
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from itertools import groupby
 from typing import Any
 
 from verify.pebbling.engines.proofs import LowerBound
@@ -83,15 +84,16 @@ class Moment:
         per_cost = 0 if room is None else _GRAIN * max(game.sizes)
         scale = per_cost or _GRAIN
         per_size, entering, rounded = int(price * scale), [0] * len(game.parents), []
-        leaving = entering.copy()
-        for (u, v), amount in zip(edges, amounts, strict=True):
-            most = per_size * game.sizes[u]
+        for u, leaving in groupby(zip(edges, amounts, strict=True), key=lambda pair: pair[0][0]):
+            left = per_size * game.sizes[u]
             if u not in self._fixed:
-                most = min(most, entering[u] + per_cost * game.costs[u] * (u in self._done))
-            if (part := min(int(amount * scale), most - leaving[u])) > 0:
-                leaving[u] += part
-                entering[v] += part
-                rounded.append([u, v, part])
+                left = min(left, entering[u] + per_cost * game.costs[u] * (u in self._done))
+            # The edges that end the flow come last and take all that is left, which makes up for rounding.
+            for (_, v), amount in sorted(leaving, key=lambda pair: pair[0][1] in later):
+                if part := left if v in later else min(int(amount * scale), left):
+                    left -= part
+                    entering[v] += part
+                    rounded.append([u, v, part])
         proof = {"kind": "flow", "node": self.node, "per_size": per_size, "per_cost": per_cost, "edges": rounded}
         return sum(entering[v] for v in later), proof
 

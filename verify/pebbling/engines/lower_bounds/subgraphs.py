@@ -43,4 +43,6 @@ def subgame(game: Game, nodes: Sequence[int], room: int) -> Game:
 
 def refutation(nodes: Sequence[int], of_subgame: Sequence[LowerBound]) -> LowerBound:
     proof = proof_json(of_subgame)
-    return LowerBound("subgraph", [], None if proof is None else {"kind": "subgraph", "nodes": nodes, "proof": proof})
+    return LowerBound(
+        "subgraph", [], None if proof is None else {"kind": "infeasible-subgraph", "nodes": nodes, "proof": proof}
+    )
