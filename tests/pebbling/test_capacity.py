@@ -125,7 +125,8 @@ def by_a_subgraph():
 def test_a_refuted_subgraph_is_explained_and_fits_the_schema():
     assert by_a_subgraph().value == 4
     assert "8 nodes around" in str(by_a_subgraph())
-    assert verify.check(certificate := by_a_subgraph().certificate()).complete
+    certificate = by_a_subgraph().certificate()
+    assert verify.check(certificate).complete
     jsonschema.validate(json.loads(json.dumps(certificate)), json.loads(SCHEMA.read_text()))
 
 

@@ -30,7 +30,7 @@ from verify.pebbling.engines.scheduling.liveness import room_by_step
 from verify.pebbling.engines.scheduling.low_peak import low_peak_sequence
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.scheduling.recomputing import with_recomputation
-from verify.pebbling.engines.scheduling.rematerialisation import Plans, offer_plans
+from verify.pebbling.engines.scheduling.rematerialisation import Plans, better_orders, offer_plans
 
 _FEW_REPEATS, _MOST_REPEATS = 20_000, 300_000
 
@@ -67,20 +67,17 @@ class Lowering:
 
     def thoroughly(self, seed: int) -> Iterator[None]:
         """It ends only when the bounds meet."""
-        from verify.pebbling.engines.scheduling.peak_search import PeakSearch
-
         yield from self.first()
         yield from self._with_repeats(self._by_checkpoints)
-        search = PeakSearch(self._game, self.plans.sequence, seed)
-        for turn in count(1):
+        for turn, order in enumerate(better_orders(self._game, self.plans.sequence, seed), 1):
             if self._search.settled:
                 return
-            if is_new := search.take_turn():
-                self.plans = Plans(self._game, search.best)
-                yield from self._take(search.best)
+            if order:
+                self.plans = Plans(self._game, order)
+                yield from self._take(order)
             if is_due := turn.bit_count() == 1:  # ever longer tries, ever more seldom
                 yield from self._with_repeats(partial(self._on_demand, min(4 * turn * _FEW_REPEATS, _MOST_REPEATS)))
-            if is_new or is_due:
+            if order or is_due:
                 yield from self._with_repeats(self._by_more_repeats)
             if is_due:
                 yield from self._bisect(partial(self._as_frontier, 40 * turn), self._search.known.lower, self._upper)

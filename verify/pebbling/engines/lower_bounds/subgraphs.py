@@ -43,6 +43,5 @@ def subgame(game: Game, nodes: Sequence[int], room: int) -> Game:
 
 def refutation(nodes: Sequence[int], of_subgame: Sequence[LowerBound]) -> LowerBound:
     proof = proof_json(of_subgame)
-    return LowerBound(
-        "subgraph", [], None if proof is None else {"kind": "infeasible-subgraph", "nodes": nodes, "proof": proof}
-    )
+    part = {"kind": "infeasible-subgraph", "nodes": nodes, "proof": proof}
+    return LowerBound("subgraph", [], None if proof is None else part)

@@ -43,16 +43,11 @@ _WORK = 400_000  # steps gone through in one turn of a local search
 _ROOMIER = (100, 110, 125, 150)  # percent of the room that a table plans for, since it counts on the safe side
 
 
-def offer_plans(bounds: Bounds, start: list[int] | None = None) -> Iterator[None]:
-    """Yields between tries. It goes on for ever, unless the room holds an order with no repeats.
-
-    `start` is the order to begin with, sources and all.
-    """
-    from verify.pebbling.engines.scheduling.peak_search import PeakSearch
-
+def offer_plans(bounds: Bounds) -> Iterator[None]:
+    """Yields between tries. It goes on for ever, unless the room holds an order with no repeats."""
     game, best = bounds.game, None
-    plans = Plans(game, start or low_peak_sequence(game))
-    search, is_new = PeakSearch(game, plans.sequence), True
+    plans = Plans(game, low_peak_sequence(game))
+    orders, is_new = better_orders(game, plans.sequence), True
     room = game.rules.context + game.usable_memory
     # A slide may fill the board. Values of many sizes leave gaps on both sides, and need room to trade places.
     slacks = [max(1, max(game.sizes) * k // 4) for k in (1, 1, 2, 4)] if game.rules.memory else []
@@ -75,8 +70,17 @@ def offer_plans(bounds: Bounds, start: list[int] | None = None) -> Iterator[None
         if best and (sequence := plans.improved(best, room)) != best and _offer(bounds, sequence):
             best = sequence
         yield
-        if is_new := search.take_turn():
-            plans = Plans(game, search.best)
+        order = next(orders)
+        plans, is_new = (plans, False) if order is None else (Plans(game, order), True)
+
+
+def better_orders(game: Game, sequence: list[int], seed: int = 0) -> Iterator[list[int] | None]:
+    """An order with a lower peak after each turn of the local search, or None."""
+    from verify.pebbling.engines.scheduling.peak_search import PeakSearch
+
+    search = PeakSearch(game, sequence, seed)
+    while True:
+        yield search.best if search.take_turn() else None
 
 
 def _offer(bounds: Bounds, sequence: list[int]) -> bool:
@@ -106,8 +110,6 @@ class Plans:
 
     def fitting(self, room: int) -> Iterator[list[int] | None]:
         """Tries at a cheap sequence that fits, the quickest first. A try that fails gives None."""
-        from verify.pebbling.engines.scheduling.checkpoint_table import Table
-
         if self.peak <= room or not self._game.rules.recompute:
             yield self.fitted(self.sequence, room)
             return
@@ -118,6 +120,8 @@ class Plans:
         if demanded := self.on_demand(room, 2 * min(lengths, default=_MOST_STEPS // 4)):
             yield self.fitted(demanded, room)
         yield self.fitted(self.sequence, room)
+        from verify.pebbling.engines.scheduling.checkpoint_table import Table
+
         for chain in chains_of(self._game, self.sequence, _TABLE_BLOCKS):
             table = Table(chain, min(self.peak, room * _ROOMIER[-1] // 100))
             for planned in sorted({room * percent // 100 for percent in _ROOMIER}):
