@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from verify.interfaces.testers.budgets import Budget, budget
     from verify.interfaces.testers.certification import Certification
     from verify.interfaces.testers.certifying import certify
-    from verify.machine.running import run
+    from verify.machine.running import arun, run
     from verify.machine.runs import Run
     from verify.pebbling.dag import Dag
     from verify.pebbling.questions import capacity, frontier
@@ -66,6 +66,7 @@ __all__ = [
     "Subject",
     "Sweep",
     "Verdict",
+    "arun",
     "budget",
     "capacity",
     "certify",
@@ -116,7 +117,7 @@ _HOMES = {
     "interfaces.testers.certification": ("Certification",),
     "interfaces.testers.certifying": ("certify",),
     "machine": (),
-    "machine.running": ("run",),
+    "machine.running": ("arun", "run"),
     "machine.runs": ("Run",),
     "testing": (),
     "pebbling.results.capacity": ("Capacity",),

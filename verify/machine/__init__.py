@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from verify.machine.blocks import Block, MachineError, Meter
     from verify.machine.core import Machine
     from verify.machine.correspondence import to_pebbling
-    from verify.machine.metered_calls import Reply
+    from verify.machine.metered_calls import Rejection, Reply
     from verify.machine.programs.catalogue import run_program
     from verify.machine.programs.fifo import FifoFrontier, fifo_frontier
     from verify.machine.programs.measured import Measurement
@@ -23,6 +23,7 @@ __all__ = [
     "MachineError",
     "Measurement",
     "Meter",
+    "Rejection",
     "Reply",
     "fifo_frontier",
     "run_program",
@@ -33,7 +34,7 @@ _HOMES = {
     "blocks": ("Block", "MachineError", "Meter"),
     "core": ("Machine",),
     "correspondence": ("to_pebbling",),
-    "metered_calls": ("Reply",),
+    "metered_calls": ("Rejection", "Reply"),
     "programs.catalogue": ("run_program",),
     "programs.fifo": ("FifoFrontier", "fifo_frontier"),
     "programs.measured": ("Measurement",),

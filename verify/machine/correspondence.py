@@ -26,10 +26,14 @@ _BREAKS = {
 
 
 def play(
-    machine: Machine, dag: Dag, steps: Iterable[Step], compute: Compute, delivered: Callable[[int, Block], None]
+    machine: Machine,
+    dag: Dag,
+    held: dict[int, Block],
+    compute: Compute,
+    delivered: Callable[[int, Block], None],
+    steps: Iterable[Step],
 ) -> None:
-    """Make each move of a schedule one step of the machine. A node's address in memory is the node itself."""
-    held: dict[int, Block] = {}
+    """Make each move one step of the machine. `held` has each node in context, and a node's address is itself."""
     for op, v, over in steps:
         node = dag.nodes[v]
         if op in ("input", "load", "compute") and v in held:  # a pebble that is placed twice is one pebble

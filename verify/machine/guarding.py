@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from verify.errors import InputError, counted, quoted
+from verify.errors import InputError, counted, printable, quoted
 from verify.machine.blocks import Block
 from verify.machine.core import Machine
 from verify.machine.journal import digest
@@ -23,15 +23,20 @@ class Guard:
     votes: int = 1
     checks: int = 0
     segments: tuple[int, ...] = ()
-    paid: Callable[[], int] | None = None  # the calls paid for so far
+    paid: Callable[[Sequence[Hashable]], int] | None = None  # the calls paid for so far at some nodes
+    why: Callable[[], str] = str  # the reason of the last rejection
 
-    def tries(self) -> Iterator[None]:
+    def tries(self, nodes: Sequence[Hashable]) -> Iterator[None]:
         """An attempt that came from the journal is not counted, or a resumed run would only fail again."""
         left = self.attempts
         while left:
-            before = self.paid and self.paid()
+            before = self.paid and self.paid(nodes)
             yield
-            left -= self.paid is None or self.paid() != before
+            left -= self.paid is None or self.paid(nodes) != before
+
+    def exhausted(self, what: str) -> Halt:
+        why = f", last because: {printable(self.why()[:300])}" if self.why() else ""
+        return Halt("failed", f"{what} {counted(self.attempts, 'time')}{why}")
 
 
 def chain_of(dag: Dag) -> list[Hashable]:
@@ -58,7 +63,7 @@ def accepted(
     machine: Machine, guard: Guard, node: Hashable, arguments: Sequence[Block], over: Block | None = None
 ) -> Block:
     """Make a node until its checks accept it. Checking stops at the first rejection."""
-    for _ in guard.tries():
+    for _ in guard.tries([node]):
         block = (
             _plurality(machine, guard.votes, node, arguments)
             if guard.votes > 1
@@ -67,7 +72,7 @@ def accepted(
         if all(machine.verify(("check", node), *arguments, block) for _ in range(guard.checks)):
             return block
         machine.evict(block)
-    raise Halt("failed", f"the check rejected node {quoted(str(node))} {counted(guard.attempts, 'time')}")
+    raise guard.exhausted(f"the check rejected node {quoted(str(node))}")
 
 
 def _plurality(machine: Machine, votes: int, node: Hashable, arguments: Sequence[Block]) -> Block:
@@ -100,8 +105,8 @@ def follow(machine: Machine, guard: Guard, chain: list[Hashable], block: Block) 
     for length in guard.segments:
         first, last = chain[done], chain[done + length]
         machine.store(block, chain[0])  # the checkpoint takes the source's cell
-        for _ in guard.tries():
-            block = advanced(block, chain[done + 1 : done + length + 1])
+        for _ in guard.tries(nodes := chain[done + 1 : done + length + 1]):
+            block = advanced(block, nodes)
             checkpoint = machine.load(chain[0])
             passed = machine.verify(("segment check", last, first), checkpoint, block)
             machine.evict(checkpoint if passed else block)
@@ -110,6 +115,6 @@ def follow(machine: Machine, guard: Guard, chain: list[Hashable], block: Block) 
             block = checkpoint
         else:
             segment = f"from {quoted(str(first))} to {quoted(str(last))}"
-            raise Halt("failed", f"the segment check rejected the steps {segment} {counted(guard.attempts, 'time')}")
+            raise guard.exhausted(f"the segment check rejected the steps {segment}")
         done += length
     return block

@@ -69,4 +69,5 @@ class WeightedMachine(Machine):
         if limit is not None and held > limit:
             raise MachineError(f"this would put {held:,} into a {place} of {limit:,}")
         yield
-        self._held[place], self._peaks[place] = held, max(self._peaks[place], held)
+        self._held[place] += change  # other steps may have been made during a call
+        self._peaks[place] = max(self._peaks[place], self._held[place])

@@ -63,8 +63,12 @@ def names_object(spec: str) -> bool:
     return _OBJECT.fullmatch(spec) is not None
 
 
-def load_object(spec: str) -> object:
-    """Import `file.py:name` or `package.module:name`. This runs the user's code, as they have asked."""
+def load_object(spec: str, files: dict[Path, object] | None = None) -> object:
+    """Import `file.py:name` or `package.module:name`. This runs the user's code, as they have asked.
+
+    `files` keeps the files that have been run, for several objects that are to share their classes and their state.
+    """
+    files = {} if files is None else files
     source, _, name = spec.rpartition(":")
     is_file = source.endswith(".py")
     if is_file and not Path(source).is_file():
@@ -72,7 +76,9 @@ def load_object(spec: str) -> object:
     folder = str(Path(source).absolute().parent if is_file else Path.cwd())
     sys.path.insert(0, folder)
     try:
-        found: object = run_file(Path(source)) if is_file else importlib.import_module(source)
+        if is_file and Path(source).resolve() not in files:
+            files[Path(source).resolve()] = run_file(Path(source))
+        found = files[Path(source).resolve()] if is_file else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(f"importing it raised {type(error).__name__}: {printable(str(error))}") from None
     finally:
