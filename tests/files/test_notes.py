@@ -98,7 +98,7 @@ def file(tmp_path):
         (read_prices, "p.csv", "model,input,output\nm,1,2\nAverage,1,2\n", "line 3: left out as a summary"),
         (read_prices, "p.csv", "model,input,output\nm,1,1.200\n", "line 2: '.' is taken to mark decimals"),
         (read_prices, "p.csv", "model,input,output\nm,1,2\n,1,2\n", "line 3: a row that names no model"),
-        (trace, "t.csv", "kind,prompt_tokens\nmodel,9\n", "line 1: a column is not read"),
+        (trace, "t.csv", "kind,inptu_tokens\nmodel,9\n", "line 1: a column is not read"),
         (trace, "t.csv", CALLS + "model,bi\n", "line 3: a row stops short"),
         (trace, "t.csv", "kind,scope\nverifier,segmnt\n", "line 2: a scope other than 'segment'"),
         (trace, "t.csv", "May\n" + CALLS, "line 1: left out as a title: 'May'"),

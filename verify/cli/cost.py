@@ -153,21 +153,28 @@ def traffic(**flags: Any) -> int:
     epilog=f"{RUN_EXAMPLE} --trace calls.csv && verify cost trace calls.csv\n"
     "verify cost trace spans.jsonl --price 'gpt-*=2.5,10,1.25'"
 )
-@click.argument("path", metavar="FILE")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @click.option(
     "--price", multiple=True, metavar="MODEL=IN,OUT[,CACHED[,WRITE]]", help="Of a million tokens; may be repeated."
 )
-@click.option("--prices", metavar="FILE", help="The same as TOML, JSON or CSV.")
+@click.option("--prices", metavar="FILE", help="The same as TOML, JSON or CSV, or LiteLLM's. [default: list prices]")
 @click.option("--verifier-price", metavar="P", help="Of a verifier call, besides its tokens.")
 @click.option("--tool-price", metavar="P", help="Of a tool call.")
 @flag.attributes
+@click.option(
+    "--cache",
+    type=click.Choice(["inside", "outside"]),
+    help="Whether input counts include cached tokens. [default: as each model's calls show]",
+)
+@click.option("--evaluation", metavar="NAME", help="The one whose verdicts count, where calls have several.")
 @timeout_flag
 @encoding_flag
 @output_flags_without("certificate", "plot")
-def trace(path: str, price: tuple[str, ...], prices: str | None, **flags: Any) -> int:
+def trace(paths: tuple[str, ...], price: tuple[str, ...], prices: str | None, **flags: Any) -> int:
     """Charge a real run, and estimate its error rates.
 
-    FILE (- for stdin) holds OpenTelemetry or OpenInference spans as JSON, or a CSV with a row for each call.
+    A FILE (- for stdin) holds OpenTelemetry spans or logs, responses of OpenAI, Anthropic or Gemini, an export of
+    Langfuse or LangSmith, or a CSV with a row for each call.
     """
     output, table = Output.taken_from(flags), flag.price_table(prices, price)
-    return output.deliver(flag.asked(costs.trace, flags | {"path": path, "prices": table}))
+    return output.deliver(flag.asked(costs.trace, flags | {"path": paths, "prices": table}))

@@ -9,7 +9,7 @@ import click
 
 from verify.cli.options import Function, Output, ask, encoding_flag, output_flags, together, unused_timeout
 from verify.costs.rates import read_rates
-from verify.costs.traces.prices import Price, read_prices
+from verify.costs.traces.prices import PRICES, Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
 from verify.reading.specs import parse_range
 
@@ -96,7 +96,7 @@ def price_table(path: str | None, words: tuple[str, ...]) -> dict[str, Price]:
             model, equals, numbers = word.rpartition("=")
             if not equals or not 2 <= len(values := numbers.split(",")) <= 4:
                 raise InputError(f"write MODEL=INPUT,OUTPUT, not {quoted(word)}")
-            table |= read_prices({model: dict(zip(Price._fields, values, strict=False))})
+            table |= read_prices({model: dict(zip(PRICES, values, strict=False))})
     return table
 
 

@@ -134,24 +134,39 @@ class _Resumed(io.RawIOBase):
 
 
 @contextmanager
-def open_text(path: FileName) -> Iterator[IO[str]]:
-    """A file of any length as a stream, perhaps gzipped."""
+def open_bytes(path: FileName) -> Iterator[tuple[bytes, IO[bytes]]]:
+    """A file of any length, perhaps gzipped: its head, and all of it as a stream."""
     import gzip
     import zlib
 
-    encoding = "utf-8"
     try:
         with ExitStack() as stack:
             data: Any = stack.enter_context(_opened(path))
             if data.peek(4).startswith(b"\x1f\x8b"):
                 data = stack.enter_context(gzip.open(data))
-            _refuse_binary(head := data.read(_HEAD))
-            encoding = _encoding(path, head if len(head) < _HEAD else head.rstrip(_HIGH_BYTES))  # cut no character
-            yield io.TextIOWrapper(io.BufferedReader(_Resumed(head, data), 1 << 16), encoding)
-    except UnicodeError:
-        raise InputError(_not_in(encoding)) from None
+            head = data.read(_HEAD)
+            yield head, io.BufferedReader(_Resumed(head, data), 1 << 16)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(_cause(error)) from None
+
+
+@contextmanager
+def as_text(path: FileName, head: bytes, stream: IO[bytes]) -> Iterator[IO[str]]:
+    """What `open_bytes` gives, as a stream of text."""
+    encoding = "utf-8"
+    try:
+        _refuse_binary(head)
+        encoding = _encoding(path, head if len(head) < _HEAD else head.rstrip(_HIGH_BYTES))  # cut no character
+        yield io.TextIOWrapper(stream, encoding)
+    except UnicodeError:
+        raise InputError(_not_in(encoding)) from None
+
+
+@contextmanager
+def open_text(path: FileName) -> Iterator[IO[str]]:
+    """A file of any length as a stream, perhaps gzipped."""
+    with open_bytes(path) as (head, stream), as_text(path, head, stream) as file:
+        yield file
 
 
 def _cause(error: Exception) -> str:

@@ -3,82 +3,28 @@
 import gc
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from fractions import Fraction
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
-from verify.costs.traces.calls import TOKENS, Call
+from verify.costs.traces.calls import PLAIN, Call, Part, Shortfall
+from verify.costs.traces.counts import Conventions
 from verify.costs.traces.estimates import Judgements
-from verify.costs.traces.json_stream import Scanner
+from verify.costs.traces.meter import Meter
 from verify.costs.traces.nesting import calls_of
-from verify.costs.traces.prices import Price, Prices, price_of, read_prices
-from verify.costs.traces.spans import SpanReader
-from verify.costs.traces.table import FIELDS, from_rows
-from verify.costs.traces.usage import Trace, Usage
-from verify.errors import InputError, Interrupted, located, quoted
+from verify.costs.traces.prices import Price, Prices, read_prices
+from verify.costs.traces.sources import Sources, Stop
+from verify.costs.traces.usage import Listed, Trace
+from verify.costs.traces.vocabulary import FIELDS, count_named
+from verify.costs.traces.wishes import Wishes
+from verify.errors import InputError, Interrupted, located, printable, quoted, suggestion
 from verify.exact import Number, nonnegative
-from verify.reading.arguments import mapping_of, refuse, require_path
-from verify.reading.files import FileName, open_text, shown
-from verify.reading.notes import reads_files
-from verify.reading.tables import lines_of
+from verify.reading.arguments import mapping_of, refuse, require_choice, require_path
+from verify.reading.files import FileName, shown
+from verify.reading.notes import note, reads_files
 from verify.runtime.anytime import Deadline
-
-
-@dataclass
-class _Meter:
-    calls: Counter[str] = field(default_factory=Counter)
-    tokens: list[int] = field(default_factory=lambda: [0] * len(TOKENS))
-    unknown: list[int] = field(default_factory=lambda: [0] * len(TOKENS))
-    fresh: int = 0  # the input tokens that were neither read from a cache nor written to one
-
-    def add(self, call: Call, notes: Counter[str]) -> None:
-        self.calls[call.kind] += 1
-        spends = call.kind in ("model", "judge") or (call.kind == "verifier" and bool(call.model))
-        for k, count in enumerate(call.tokens):
-            if count is not None:
-                self.tokens[k] += count
-            elif spends or (k == 0 and call.kind == "embedding"):
-                self.unknown[k] += 1
-        sent, _, read, written = call.tokens
-        cached = (read or 0) + (written or 0)
-        if sent is not None and cached > sent:
-            notes["calls have more cached than input tokens, so their input is priced as if it left the cache out"] += 1
-        self.fresh += (sent or 0) - (cached if cached <= (sent or 0) else 0)
-
-    def usage(self, price: Price | None) -> Usage:
-        asked = self.calls["model"] + self.calls["embedding"]
-        cost = None
-        if price:
-            tokens = self.fresh, self.tokens[1], self.tokens[2], self.tokens[3]
-            calls = asked + self.calls["judge"] + self.calls["verifier"]
-            cost = (
-                sum(count * each for count, each in zip(tokens, price, strict=False)) / Fraction(10**6)
-                + calls * price.call
-            )
-        unknown = dict(zip(TOKENS, self.unknown, strict=True))
-        sent, made, read, written = self.tokens
-        return Usage(asked, self.calls["verifier"], self.calls["tool"], sent, made, read, written, unknown, cost)
-
-
-class _Stop:
-    """Ends a stream early, at the deadline or on Ctrl-C."""
-
-    def __init__(self, deadline: Deadline) -> None:
-        self._deadline, self.early, self.interrupted = deadline, False, False
-
-    def guarding(self, items: Iterable[Any], share: float = 1) -> Iterator[Any]:
-        """`share` is the part of the time that reading may take, where more work follows it."""
-        reserve = 0 if share == 1 else min(self._deadline.remaining(), 1e9) * (1 - share)
-        try:
-            for number, item in enumerate(items, 1):
-                if not number % 1024 and self._deadline.remaining() <= reserve:
-                    self.early = True
-                    return
-                yield item
-        except KeyboardInterrupt:
-            self.early = self.interrupted = True
 
 
 @contextmanager
@@ -93,15 +39,53 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
-def _calls(file: IO[str], attributes: Mapping[str, str], notes: Counter[str], stop: _Stop) -> Iterator[Call]:
-    head = file.read(4096)
-    if not head.strip():
-        raise InputError("not a trace: it is empty")
-    if head.lstrip()[0] in "{[":
-        return calls_of(
-            stop.guarding(SpanReader(attributes, notes).spans(Scanner(file.read, head).spans()), 0.75), notes
-        )
-    return stop.guarding(from_rows(lines_of(file, head), attributes, notes))
+def _paths(path: FileName | Sequence[FileName]) -> list[FileName]:
+    paths: dict[object, FileName] = {}
+    given: Sequence[Any] = path if isinstance(path, list | tuple) and path else [path]
+    for each in given:
+        require_path("path", each)
+        if (place := Path(os.path.realpath(each)) if each != "-" else each) in paths:
+            note("a file that is named twice is read once", shown(each))
+        paths.setdefault(place, each)
+    return list(paths.values())
+
+
+def _wishes(attributes: Mapping[str, str] | None, cache: str | None, evaluation: str | None) -> Wishes:
+    attributes = mapping_of("attributes", attributes)
+    for name, column in attributes.items():
+        if name not in FIELDS:
+            meant = count_named(str(name))
+            hint = f" (did you mean {quoted(meant)}?)" if meant in FIELDS else suggestion(str(name), FIELDS)
+            raise InputError(f"attributes: {quoted(name)} is none of {', '.join(FIELDS)}{hint}")
+        if not isinstance(column, str):
+            refuse("attributes", f"the name of an attribute or a column for {quoted(name)}", column)
+    if cache is not None:
+        require_choice("cache", cache, ("inside", "outside"))
+    if evaluation is not None and not isinstance(evaluation, str):
+        refuse("evaluation", "a name", evaluation)
+    return Wishes(attributes, cache, evaluation)
+
+
+def _charge(paths: list[FileName], sources: Sources, meter: Meter, judgements: Judgements, notes: Counter[str]) -> None:
+    conventions, waiting = Conventions(notes), list[Call]()
+    for call in sources.rows(paths):
+        judgements.add(call)
+        if call.detail is not PLAIN:
+            conventions.learn([call])
+        if Part.OPEN in call.detail.parts:  # a later call of its model may show what its counts mean
+            waiting.append(call)
+        else:
+            meter.add(call)
+    with located(shown(paths[0])) if len(paths) == 1 else nullcontext():
+        calls = calls_of(sources.spans(), notes, conventions)
+    for call in calls:
+        judgements.add(call)
+        meter.add(call)
+    for call in waiting:
+        meter.add(conventions.settled(call))
+    if judgements.rivals:
+        names = ", ".join(map(quoted, sorted(judgements.rivals)[:5]))
+        notes[f"calls have several evaluations, so no verdict is used; choose among {names} with --evaluation"] = 0
 
 
 def _price_table(prices: Prices | None) -> dict[str, Price]:
@@ -117,12 +101,14 @@ def _price_table(prices: Prices | None) -> dict[str, Price]:
 
 @reads_files
 def trace(
-    path: FileName,
+    path: FileName | Sequence[FileName],
     *,
     prices: Prices | None = None,
     verifier_price: Number | None = None,
     tool_price: Number | None = None,
     attributes: Mapping[str, str] | None = None,
+    cache: str | None = None,
+    evaluation: str | None = None,
     timeout: Number | None = None,
     encoding: str | None = None,
 ) -> Trace:
@@ -130,17 +116,23 @@ def trace(
 
     Parameters
     ----------
-    path : path
-        OpenTelemetry or OpenInference spans as JSON, or a CSV with a row for each call. "-" is stdin.
+    path : path, or list of paths
+        OpenTelemetry spans and logs, logged responses of OpenAI, Anthropic or Gemini, an export of Langfuse or
+        LangSmith, or a CSV with a row for each call. "-" is stdin.
     prices : mapping or path, optional
         For each model, or a pattern such as "gpt-*", a mapping with its "input", "output", "cached" and "cache_write"
-        prices for a million tokens, and its price for a "call". Or a TOML, JSON or CSV file of these.
+        prices for a million tokens, and its price for a "call". Or a TOML, JSON or CSV file of these, or LiteLLM's
+        price file. Other models pay their list prices, if those are known.
     verifier_price : number, optional
         The price of a verifier call, besides its tokens.
     tool_price : number, optional
         The price of a tool call.
     attributes : mapping, optional
         The attribute or column that holds a field, such as {"correct": "my.truth"}.
+    cache : {"inside", "outside"}, optional
+        Whether counts of input include the cached tokens. By default the calls of each model decide.
+    evaluation : str, optional
+        The name of the evaluation whose verdicts count, where calls have several.
     timeout : number, optional
         Seconds after which reading stops.
     encoding : str, optional
@@ -155,7 +147,8 @@ def trace(
     Raises
     ------
     InputError
-        If an argument is of the wrong kind, or a file cannot be read or records no call.
+        If an argument is of the wrong kind, a file cannot be read, no call is recorded, or `attributes` or
+        `evaluation` names what the trace lacks.
     Interrupted
         On Ctrl-C. Its `result` holds what was read.
 
@@ -169,33 +162,44 @@ def trace(
     >>> result.model_calls, float(result.cost)
     (1, 0.006)
     """
-    require_path("path", path)
-    attributes = mapping_of("attributes", attributes)
-    stop, table = _Stop(Deadline.after(timeout)), _price_table(prices)
+    paths, wishes = _paths(path), _wishes(attributes, cache, evaluation)
+    stop, table = Stop(Deadline.after(timeout)), _price_table(prices)
     flat = []
     for name, value in (("verifier_price", verifier_price), ("tool_price", tool_price)):
         with located(name):
             flat.append(None if value is None else nonnegative(value))
-    for name, column in attributes.items():
-        if name not in FIELDS:
-            raise InputError(f"attributes: {quoted(name)} is none of {', '.join(FIELDS)}")
-        if not isinstance(column, str):
-            refuse("attributes", f"the name of an attribute or a column for {quoted(name)}", column)
-    meters, judgements, notes = dict[str, _Meter](), Judgements(), Counter[str]()
-    with located(shown(path)), open_text(path) as file, _uncollected():
-        for call in _calls(file, attributes, notes, stop):
-            (meters.get(call.model) or meters.setdefault(call.model, _Meter())).add(call, notes)
-            judgements.add(call)
-        if not meters and not stop.early:
-            raise InputError("it records no model, verifier or tool call")
-    models = {model: meters[model].usage(price_of(model, table)) for model in sorted(meters)}
+    judgements, notes = Judgements(), Counter[str]()
+    meter = Meter(table, notes)
+    with _uncollected():
+        _charge(paths, Sources(wishes, notes, stop), meter, judgements, notes)
+    models, unpriced = meter.finish()
+    if not stop.early:
+        wishes.require_met()
+        if not models:
+            _refuse_as_empty(paths, notes)
     rates, step_rates = judgements.finish()
-    written = tuple(f"{count:,} {note}" if count else note for note, count in notes.items())
-    priced = bool(table) or flat != [None, None]
-    fees = (flat[0] or Fraction(0), flat[1] or Fraction(0)) if priced else None
+    lists = meter.listed
+    priced = bool(table or lists.used) or flat != [None, None]
+    written = {f"{count:,} {words}" if count else words: isinstance(words, Shortfall) for words, count in notes.items()}
     result = Trace(
-        models, rates, step_rates, written, not stop.early, fees, tuple(judgements.runs.values()), stop.interrupted
+        models,
+        rates,
+        step_rates,
+        tuple(written),
+        not stop.early,
+        (flat[0] or Fraction(0), flat[1] or Fraction(0)) if priced else None,
+        tuple(judgements.runs.values()),
+        stop.interrupted,
+        tuple(unpriced),
+        tuple(words for words, is_short in written.items() if is_short),
+        Listed(lists.source, *lists.dates, dict(sorted(lists.used.items()))) if lists.used else None,
     )
     if stop.interrupted:
         raise Interrupted(result)
     return result
+
+
+def _refuse_as_empty(paths: list[FileName], notes: Counter[str]) -> None:
+    hint = next((f"; {words}" for words in notes if "--attribute" in words), "")
+    subject = f"{printable(shown(paths[0]))}: it records" if len(paths) == 1 else "the files record"
+    raise InputError(f"{subject} no model, verifier or tool call{hint}")

@@ -70,6 +70,7 @@ class Run:
 class _Candidate(NamedTuple):
     correct: bool | None
     accepted: bool | None  # by its first check: later ones need not be independent of that
+    evaluation: str = ""  # the name of that check, if it has one
 
 
 class Judgements:
@@ -77,33 +78,39 @@ class Judgements:
 
     def __init__(self) -> None:
         self._latest: dict[tuple[object, str], _Candidate] = {}
-        self._shared: dict[_Candidate, _Candidate] = {}
+        self._shared: dict[tuple[bool | None, bool | None, str], _Candidate] = {}
         self._errors: dict[str, list[int]] = defaultdict(lambda: [0, 0])
         self._verdicts = {False: [0, 0], True: [0, 0]}  # by ground truth: the wrong verdicts, and all
         self.runs: dict[object, Run] = defaultdict(Run)
+        self.rivals: set[str] = set()  # the evaluations that judge a call which another judges too
 
     def add(self, call: Call) -> None:
         key = call.chain, call.step
+        names = call.detail.evaluations
+        if len(names) > 1:
+            self.rivals.update(names)
+        name = names[0] if names else ""
         if call.kind == "model":
             self.runs[call.chain].calls += 1
             if key in self._latest:
                 self._close(call.step, self._latest[key])
-            self._hold(key, call.correct, call.accepted)
+            self._hold(key, call.correct, call.accepted, name)
         elif call.kind == "verifier" and call.segment:
             self.runs[call.chain].segment_checks += 1
         elif call.kind == "verifier":
             self.runs[call.chain].checks += 1
             if key in self._latest:
-                correct, accepted = self._latest[key]
-                self._hold(
-                    key, call.correct if correct is None else correct, call.accepted if accepted is None else accepted
-                )
+                correct, accepted, first = self._latest[key]
+                if name and first and name != first:
+                    self.rivals.update((name, first))
+                correct = call.correct if correct is None else correct
+                self._hold(key, correct, call.accepted if accepted is None else accepted, first or name)
             else:
                 self._close(None, _Candidate(call.correct, call.accepted))
 
-    def _hold(self, key: tuple[object, str], correct: bool | None, accepted: bool | None) -> None:
-        candidate = _Candidate(correct, accepted)
-        self._latest[key] = self._shared.setdefault(candidate, candidate)
+    def _hold(self, key: tuple[object, str], correct: bool | None, accepted: bool | None, name: str) -> None:
+        fields = correct, accepted, name
+        self._latest[key] = self._shared.get(fields) or self._shared.setdefault(fields, _Candidate(*fields))
 
     def _close(self, step: str | None, candidate: _Candidate) -> None:
         if candidate.correct is None:
@@ -126,7 +133,9 @@ class Judgements:
         for run in self.runs.values():
             run.failed = run.failed if run.steps else None
         pooled = [sum(counts[k] for counts in self._errors.values()) for k in (0, 1)]
-        counts = {"error": pooled, "false_accept": self._verdicts[False], "false_reject": self._verdicts[True]}
+        counts = {"error": pooled}
+        if not self.rivals:
+            counts |= {"false_accept": self._verdicts[False], "false_reject": self._verdicts[True]}
         steps = list(filter(None, self._errors))
         if all(re.fullmatch("[0-9]{1,18}", step) for step in steps):
             steps.sort(key=int)

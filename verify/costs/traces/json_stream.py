@@ -16,10 +16,13 @@ from typing import Any
 from verify.errors import InputError
 from verify.reading.notes import note
 
-# The keys under which lists of spans, or of further wrappers, stand.
+# The keys under which lists of further wrappers stand, and those under which lists of records do.
 _WRAPPERS = {"resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"}
-_OPENS_WRAPPER = re.compile(rf'\{{\s*+"(?:{"|".join([*_WRAPPERS, "spans", "data"])})"\s*+:\s*+\[')
+_WRAPPERS |= {"resourceLogs", "resource_logs", "scopeLogs", "scope_logs"}
+_LISTS = _WRAPPERS | {"spans", "logRecords", "log_records", "data", "observations", "runs", "child_runs"}
+_OPENS_WRAPPER = re.compile(rf'\{{\s*+"(?:{"|".join(_LISTS)})"\s*+:\s*+\[')
 _SPACE = re.compile(r"\s*+")
+_LINE_END, _COMMA = re.compile(r"\s*+(?=\{)"), re.compile(r"\s*+,\s*+(?=\{)")
 _CHUNK, _MAX_SPAN, _MAX_DEPTH = 1 << 20, 1 << 26, 8
 
 Found = Iterator[tuple[int, dict[str, Any]]]
@@ -83,6 +86,22 @@ class Scanner:
         """Each span, with the line on which it starts."""
         while mark := self._peek():
             yield from self._list(False, 0) if mark == "[" else self._item(False, 0)
+            yield from self._buffered(_LINE_END)
+
+    def _buffered(self, separator: re.Pattern[str]) -> Found:
+        """The plain spans that follow and lie whole in the buffer. This is the quick way, and reports no fault."""
+        text, decode = self._text, self._decode
+        while (gap := separator.match(text, self._at)) and not _OPENS_WRAPPER.match(text, start := gap.end()):
+            try:
+                item, end = decode(text, start)
+            except (ValueError, ArithmeticError, RecursionError):
+                return
+            self._line += text.count("\n", self._counted, start)
+            self._counted, self._at = start, end
+            if "attributes" in item:
+                yield self._line, item
+            else:
+                yield from _unwrapped(self._line, item)
 
     def _item(self, is_wrapper: bool, depth: int) -> Found:
         if self._peek() != "{":
@@ -100,10 +119,13 @@ class Scanner:
             return
         while True:
             yield from self._item(of_wrappers, depth + 1)
+            if not of_wrappers:
+                yield from self._buffered(_COMMA)
             if self._expect(",]") == "]":
                 return
 
     def _wrapper(self, depth: int) -> Found:
+        start, rest = self.line, {}
         self._expect("{")
         if self._peek() == "}":
             self._expect("}")
@@ -113,25 +135,28 @@ class Scanner:
             if not isinstance(key, str):
                 raise InputError(f"line {line}: not valid JSON: a key is due")
             self._expect(":")
-            if (key in _WRAPPERS or key in ("spans", "data")) and self._peek() == "[":
+            if key in _LISTS and self._peek() == "[":
                 yield from self._list(key in _WRAPPERS, depth)
             else:
-                self._value()
+                rest[key] = self._value()
             if self._expect(",}") == "}":
+                if _is_record(rest):
+                    yield start, rest
                 return
+
+
+def _is_record(item: dict[str, Any]) -> bool:
+    """Whether an object counts itself, besides its lists. A response of embeddings does, and a run of LangSmith."""
+    return "usage" in item or "run_type" in item
 
 
 def _unwrapped(line: int, item: dict[str, Any]) -> Found:
     """A wrapper that did not begin with its list has been parsed whole."""
     pending = [item]
     for item in pending:
-        lists = (
-            [item[key] for key in (*_WRAPPERS, "spans") if isinstance(item.get(key), list)]
-            if "attributes" not in item
-            else []
-        )
+        lists = [] if "attributes" in item else [item[key] for key in item if key in _LISTS and type(item[key]) is list]
         pending += [inner for items in lists for inner in items if isinstance(inner, dict)]
         if not all(isinstance(inner, dict) for items in lists for inner in items):
             note("a list of spans holds something that is no object, which is left out", line=line)
-        if not lists:
+        if not lists or _is_record(item):
             yield line, item

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -30,6 +31,26 @@ class Usage:
     cost: Fraction | None
 
 
+@dataclass(frozen=True)
+class Listed:
+    """The list prices that were used: their source, the days on which they held, and the list's name for each model."""
+
+    source: str
+    first_day: date
+    last_day: date
+    models: Mapping[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"first_day": str(self.first_day), "last_day": str(self.last_day)}
+
+    def __str__(self) -> str:
+        days = f"on {self.first_day}" if self.first_day == self.last_day else f"{self.first_day} to {self.last_day}"
+        names = list(dict.fromkeys(self.models.values()))
+        return (
+            f"List prices in US dollars {days}, from {self.source}: {', '.join(names[:8])}{', ...' * (len(names) > 8)}."
+        )
+
+
 def _total(name: str) -> Any:
     return property(lambda self: sum(getattr(usage, name) for usage in self.models.values()))
 
@@ -51,6 +72,10 @@ class Trace(Result):
         How many calls lack each count of tokens. The totals leave those out.
     cost : Fraction or None
         The cost of all that has a price and a count. `unpriced` names the models that have no price.
+    at_least : list of str
+        The reasons why the run may have cost more. It is empty if the bill is whole.
+    list_prices : Listed or None
+        The source and the dates of the list prices, if any were used.
     rates, step_rates : mapping of str to Rate
         "error", "false_accept" and "false_reject" where the trace allows, and the error rate of each step.
     complete : bool
@@ -75,6 +100,9 @@ class Trace(Result):
     _fees: tuple[Fraction, Fraction] | None  # of a verifier call and of a tool call; None if nothing has a price
     _runs: tuple[Run, ...] = field(compare=False)
     _interrupted: bool = field(default=False, compare=False)
+    _unpriced: tuple[str, ...] = ()
+    _shortfalls: tuple[str, ...] = ()  # among the notes
+    list_prices: Listed | None = None
 
     model_calls = _total("model_calls")
     verifier_calls = _total("verifier_calls")
@@ -99,11 +127,21 @@ class Trace(Result):
     @property
     def unpriced(self) -> list[str]:
         """The models that were used and have no price."""
-        return [
-            name
-            for name, u in self.models.items()
-            if u.cost is None and (u.model_calls or u.input_tokens or u.output_tokens)
+        return list(self._unpriced)
+
+    @property
+    def at_least(self) -> list[str]:
+        """The reasons why the run may have cost more than `cost`, or used more tokens."""
+        reasons = ["only the start of the trace was read"] * (not self.complete)
+        reasons += [
+            f"{counted(count, 'call gives', 'calls give')} no count of {name.replace('_', ' ')}"
+            for name, count in self.unknown.items()
+            if count and name in TOKENS[:2]
         ]
+        if self.unpriced and self.cost is not None:
+            names = (quoted(name) if name else "calls that name no model" for name in self.unpriced[:5])
+            reasons.append(f"there is no price for {', '.join(names)}")
+        return [*reasons, *self._shortfalls]
 
     @property
     def steps(self) -> int:
@@ -129,6 +167,8 @@ class Trace(Result):
             **{name: getattr(self, name) for name in (*_CALLS, *TOKENS, "unknown", "complete", "unsettled")},
             "cost": _rounded(self.cost),
             "unpriced": self.unpriced,
+            "at_least": self.at_least,
+            "list_prices": self.list_prices and self.list_prices.to_json(),
             "models": {name: vars(usage) | {"cost": _rounded(usage.cost)} for name, usage in self.models.items()},
             "rates": {name: rate.to_json() for name, rate in self.rates.items()},
             "step_rates": {
@@ -151,21 +191,16 @@ class Trace(Result):
     def _blocks(self, limit: int | None) -> list[Block]:
         headline = ", ".join(counted(getattr(self, name), name.replace("_", " ")[:-1]) for name in _CALLS)
         if (cost := _rounded(self.cost)) is not None:
-            partial = self.unpriced or not self.complete or any(self.unknown[name] for name in TOKENS[:2])
-            headline += f"; a cost of {'at least ' * bool(partial)}{amount(cost, 6)}"
+            headline += f"; a cost of {'at least ' * bool(self.at_least)}{amount(cost, 6)}"
         rows = [self._row(name or "(none)", usage) for name, usage in self.models.items()]
         total = [self._row("all", self)] * (len(rows) > 1)
         headers = ["model", "calls", "verifier", "tool", "input", "cached", "output", *["cost"] * (cost is not None)]
         blocks: list[Block] = [headline + " (only the start of the trace was read)" * (not self.complete)]
         blocks += shortened(headers, rows[:limit] + total, len(rows) + len(total))
-        notes = [
-            f"{counted(count, 'call')} give no count of {name.replace('_', ' ')}"
-            for name, count in self.unknown.items()
-            if count and name in TOKENS[:2]
-        ]
-        if self.unpriced and cost is not None:
-            notes.append(f"there is no price for {', '.join(map(quoted, self.unpriced[:5]))}")
-        blocks += [f"Note: {note.removesuffix('.')}." for note in (*notes, *self.notes)]
+        reasons = self.at_least[not self.complete :]
+        blocks += [f"At least, because {reason}." for reason in reasons]
+        blocks += [str(self.list_prices)] if self.list_prices else []
+        blocks += [f"Note: {note.removesuffix('.')}." for note in self.notes if note not in reasons]
         if self.rates:
             rows = [
                 [
