@@ -91,7 +91,7 @@ class _Engine:
 
 def _engines(bounds: Bounds, search: Iterator[int], prices: Prices | None) -> list[_Engine]:
     """The search comes first in the list. It also starts, unless snapshots have the better chance."""
-    game, n, wanted = bounds.game, len(bounds.game.parents), list(dict.fromkeys(aims(bounds.game, prices)))
+    game, n, wanted = bounds.game, len(bounds.game.parents), list(aims(bounds.game, prices))
     is_far = n > FAR_NODES
     lead = _HEAD_START if is_far else _HEAD_START // 10 if game.weights and n > _MANY_NODES else 0
     rate = 3 if is_far else 24  # of the engines that seldom settle a game
