@@ -60,7 +60,11 @@ _WITNESS = _checked("kind start variable", writes=_WRITES, versus=_WRITES, messa
 
 _COST = _checked("calls transfers")
 _MOVES = [_checked("op node over")]
-_GAME = _checked("question memory inputs recompute sliding weighted", dag=_checked("nodes edges sizes costs"))
+_GAME = _checked(
+    "question memory inputs recompute sliding weighted",
+    dag=_checked("nodes edges sizes costs"),
+    price=_checked("input output transfer"),
+)
 _PRICED_GAME = _GAME | _checked("context", prices=_checked("call transfer"))
 _SUBGRAPHS = ["kind rows columns", "kind butterflies", "kind left right sums products length total"]
 _GAME_PROOFS: list[tuple[Any, ...]] = [
@@ -81,7 +85,7 @@ _FRONTIER = _ANSWER | {
     "frontier": [_COST | {"moves": _MOVES}],
     "floor": Proved([_COST]),
     "lower": Proved(_COST),
-    "cheapest": _checked("calls transfers cost", lower=PROVED),
+    "cheapest": _checked("calls transfers cost money", lower=PROVED),
     "reason": PROSE,
     "labels": UNCHECKED,
     "least_context": _LEAST,
@@ -126,11 +130,11 @@ SHAPES: dict[str, dict[str, Any]] = {
     | _LEAST
     | {"reason": PROSE, "labels": UNCHECKED, "problem": _GAME, "proof": {"lower": _GAME_PROOFS}},
     "replay": _ANSWER
-    | _checked("legal reason illegal_move calls transfers peak_context peak_memory better", moves=_MOVES)
+    | _checked("legal reason illegal_move calls transfers money peak_context peak_memory better", moves=_MOVES)
     | _marked(PROVED, "gap on_frontier", eviction=_checked("upper", rule=UNCHECKED, lower=PROVED, status=PROVED))
     | {"comparison": _FRONTIER, "problem": _PRICED_GAME, "proof": _FRONTIER_PROOF | _checked("order")},
     "run": _ANSWER
-    | _checked("status calls transfers", meter=_checked("model_calls transfers", **_marked(UNCHECKED, _METER)))
+    | _checked("status calls transfers money", meter=_checked("model_calls transfers", **_marked(UNCHECKED, _METER)))
     | _marked(UNCHECKED, "outputs paid recalled journal diverged", reason=PROSE)
     | {"trace": [_CALL], "problem": _GAME | _checked("context checked"), "proof": {"moves": _MOVES}},
     "cost-checkpoint": _SEGMENTED | _marked(UNCHECKED, "real_interval rules", derivation=PROSE),

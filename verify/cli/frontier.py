@@ -50,7 +50,7 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
     prepare_file(formula, export.SUFFIXES)
     if export_budget and formula is None:
         raise InputError("--export-budget needs --export FILE")
-    if formula is not None and any(flags[name] for name in ("weighted", "weights", "size_from", "cost_from")):
+    if formula is not None and any(flags[name] for name in ("weighted", "weights", "size_from", "cost_from", "price")):
         raise InputError(f"--export: {export.UNWEIGHTED}")
     with located("--export-budget"):
         budget = list(map(whole, export_budget or ()))

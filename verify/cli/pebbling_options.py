@@ -59,9 +59,17 @@ weight_flags = together(
     ),
     click.option("--cost-from", metavar="NAME", help="That of costs; in a hyperDAG, as node:2."),
 )
+money_flag = click.option(
+    "--price", metavar="IN,OUT", help="Of a million tokens read and written: a call costs money, by the sizes."
+)
 price_flags = together(
     click.option("--call-price", metavar="P", help="Of a call: take the cheapest point. [default: 1]"),
-    click.option("--transfer-price", metavar="P", help="Of a transfer, likewise. [default: 1]"),
+    click.option(
+        "--transfer-price",
+        metavar="P",
+        help="Of a transfer, likewise; with --price, of a million. [default: 1; with --price, 0]",
+    ),
+    money_flag,
 )
 context_flag = partial(click.option, "--context", metavar="C", help="Slots of context, or its size, as 1.5k or 8MiB.")
 solver_flags = together(

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 import verify
 from verify.cli.options import RUN_EXAMPLE, Output, ask, encoding_flag, gallery_names, output_flags, prepare_file
-from verify.cli.pebbling_options import context_flag, graph_flags, rule_flags, weight_flags
+from verify.cli.pebbling_options import context_flag, graph_flags, money_flag, rule_flags, weight_flags
 from verify.cli.usage import Command
 from verify.errors import InputError, Interrupted
 from verify.machine.journal import digest
@@ -32,7 +32,8 @@ _EXAMPLES = f"verify run tiled-grid:n=32,C=3..12 --plot grid.svg\n{RUN_EXAMPLE}"
 @weight_flags
 @graph_flags
 @click.option("--call-price", metavar="P", help="Of a call: take the cheapest point. [default: the fewest calls]")
-@click.option("--transfer-price", metavar="P", help="Of a transfer, likewise.")
+@click.option("--transfer-price", metavar="P", help="Of a transfer, likewise; with --price, of a million.")
+@money_flag
 @click.option("--schedule", metavar="FILE", help="Take a saved schedule, or an order, as `verify replay` does.")
 @click.option("--check", metavar="FILE.py:NAME", help="Retry a node until check(node, inputs, value) is true.")
 @click.option("--policy", metavar="FILE", help="On a chain, follow the plan that `verify cost plan -o` saved.")

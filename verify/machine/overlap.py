@@ -94,7 +94,7 @@ class Overlap:
         return sorted(range(len(ops)), key=turns.__getitem__)
 
     def play(self, make: Callable[[int, Step], None], caller: Caller) -> None:
-        """`make` makes a move, given with its position: a compute in a thread of its own, and each in the caller's turn.
+        """`make` gets each move with its position, in the caller's turn. A compute has a thread of its own.
 
         After an error or Ctrl-C no call starts, and those under way are waited for, as they are paid for.
         """

@@ -19,6 +19,7 @@ from verify.machine.metered_calls import Limits, MeteredCalls
 from verify.machine.runs import Run
 from verify.pebbling.formats.schedule import read_schedule
 from verify.pebbling.game import Step
+from verify.pebbling.money import Price
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.reading_options import Branch, Dim
@@ -56,6 +57,7 @@ def run(
     dim: Dim | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
+    price: Price | None = None,
     schedule: Any = None,
     check: Function | None = None,
     segment_check: Function | None = None,
@@ -89,6 +91,9 @@ def run(
         The value of each source.
     call_price, transfer_price : number, optional
         These choose the cheapest point. If only one is given, the other is 1.
+    price : str or pair, optional
+        IN and OUT, as "3,15": the money for a million units of size that a call reads, and that it writes. It implies
+        `weighted`, and replaces the costs. `transfer_price` is then per million too, and 0 by default.
     schedule : optional
         A schedule to follow in place of the cheapest. Whatever `replay` takes.
     check : callable or str, optional
@@ -140,7 +145,8 @@ def run(
         width = whole(concurrency, 1, MAX_CONCURRENCY)
     if journal is not None:
         require_path("journal", journal)
-    weighing = Weighing(weighted, weights, size_from, cost_from)
+    prices, token_prices = read_prices(call_price, transfer_price, price)
+    weighing = Weighing(weighted, weights, size_from, cost_from, token_prices)
     graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
     setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     given = {"oracle": oracle, "check": check, "segment check": segment_check}
@@ -158,7 +164,7 @@ def run(
         elif schedule is not None:
             steps = _saved_steps(setting, schedule, timeout, notes)
         else:
-            steps = _found_steps(setting, read_prices(call_price, transfer_price), timeout, notes)
+            steps = _found_steps(setting, prices, timeout, notes)
         if steps and check is not None and any(over is not None for _, _, over in steps):
             raise InputError("check: a slide overwrites an operand that a retry would need; leave sliding out")
         with caller.open(in_threads=width > 1):
@@ -168,6 +174,7 @@ def run(
         result,
         notes=(*notes, *result.notes),
         journal=str(book.path) if book and book.path.exists() else None,
+        money=setting.money(result.calls, result.transfers),
         _played=None if steps is None else (setting, steps, check is not None),
     )
     if result.unsettled == "interrupt":

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from fractions import Fraction
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from verify.errors import Cause, InputError, counted, printable, quoted
 from verify.machine.blocks import Meter
 from verify.pebbling.game import Step
+from verify.pebbling.money import money_json, money_text
 from verify.pebbling.setting import Setting
 from verify.reading.amounts import Amount, amount_json
 from verify.reading.files import FileName, csv_text, json_text, write_file
@@ -41,6 +43,7 @@ class Run(Result):
 
     The meter counts the whole run. Of its calls, `paid` were made now and `recalled` came from the journal. `diverged`
     lists the nodes that came back different when they were computed again. `journal` is where a run can resume from.
+    With a `price`, `money` is what the metered calls cost at their declared sizes.
     """
 
     status: str
@@ -56,6 +59,7 @@ class Run(Result):
     error: BaseException | None = field(default=None, compare=False)  # that the user's function raised
     _cause: Cause | None = field(default=None, compare=False)
     _played: tuple[Setting, Sequence[Step], bool] | None = field(default=None, compare=False)  # and if it was checked
+    money: Fraction | None = None
 
     @property
     def calls(self) -> Amount:
@@ -77,6 +81,7 @@ class Run(Result):
                 for key in ("status", "unsettled", "reason", "calls", "transfers", "paid", "recalled", "journal")
             },
             "calls": amount_json(self.calls),
+            **money_json(self.money),
             "outputs": _plain(self.outputs),
             "meter": asdict(self.meter) | {"model_calls": amount_json(self.calls)},
             "diverged": list(map(str, self.diverged)),
@@ -109,6 +114,10 @@ class Run(Result):
 
     def _blocks(self, limit: int | None) -> list[Block]:
         spent = f"{counted(self.calls, 'call')} and {counted(self.transfers, 'transfer')}"
+        if self.money is not None:
+            spent = (
+                f"{money_text(self.money)} in money at the declared sizes, and {counted(self.transfers, 'transfer')}"
+            )
         blocks: list[Block] = [
             f"{self.status.capitalize()} after {spent}" + (f": {self.reason}." if self.reason else "")
         ]

@@ -14,6 +14,7 @@ from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
 from verify.pebbling.engines.tuned import FAR_NODES
 from verify.pebbling.game import Game, Paid, Prices
+from verify.pebbling.money import Price, TokenPrices
 from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.reading_options import Branch, Dim
 from verify.pebbling.results.capacity import Capacity
@@ -50,6 +51,7 @@ def frontier(
     dim: Dim | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
+    price: Price | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
@@ -83,6 +85,9 @@ def frontier(
         How the DAG is read, as for `read_dag`.
     call_price, transfer_price : number, optional
         These choose the cheapest point. If only one is given, the other is 1.
+    price : str or pair, optional
+        IN and OUT, as "3,15": the money for a million units of size that a call reads, and that it writes. It implies
+        `weighted`, and replaces the costs. `transfer_price` is then per million too, and 0 by default.
     engine : {"auto", "tuned", "sat"}
         The solver. "sat" is a second opinion on about 20 nodes without weights.
     timeout : number, optional
@@ -114,9 +119,10 @@ def frontier(
     >>> frontier("bitrev:8", context=3, memory=1, inputs="stream").costs
     [(23, 7), (25, 5), (27, 4)]
     """
-    deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
+    deadline = anytime.Deadline.after(timeout)
+    prices, token_prices = read_prices(call_price, transfer_price, price)
     require_function("progress", progress, optional=True)
-    weighing = Weighing(weighted, weights, size_from, cost_from)
+    weighing = Weighing(weighted, weights, size_from, cost_from, token_prices)
     graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
     setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     if default := default_timeout(setting.game, timeout):
@@ -268,12 +274,19 @@ def capacity(
     return result
 
 
-def read_prices(call: Number | None, transfer: Number | None) -> tuple[Fraction, Fraction] | None:
+def read_prices(
+    call: Number | None, transfer: Number | None, of_tokens: Price | None
+) -> tuple[tuple[Fraction, Fraction] | None, TokenPrices | None]:
+    """The prices of a call and of a transfer, and those of tokens if they make the costs."""
+    if of_tokens is not None:
+        tokens = TokenPrices.read(of_tokens, call, transfer)
+        return tokens.unit_prices, tokens
+
     def read(name: str, price: Number | None) -> Fraction:
         with located(f"{name} price"):
             return nonnegative(1 if price is None else price)
 
-    return None if call is None and transfer is None else (read("call", call), read("transfer", transfer))
+    return None if call is None and transfer is None else (read("call", call), read("transfer", transfer)), None
 
 
 def _whole_prices(prices: tuple[Fraction, Fraction] | None, scale: int) -> Prices | None:

@@ -12,6 +12,7 @@ from verify.pebbling.engines.scheduling.liveness import Liveness, with_free_sour
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds, by_rules, eviction_task
 from verify.pebbling.formats.schedule import Written, read_schedule
 from verify.pebbling.game import Paid
+from verify.pebbling.money import Price
 from verify.pebbling.questions import frontier_of, read_prices
 from verify.pebbling.reading import Graph, read_dag
 from verify.pebbling.reading_options import Branch, Dim
@@ -50,6 +51,7 @@ def replay(
     point: Number | None = None,
     call_price: Number | None = None,
     transfer_price: Number | None = None,
+    price: Price | None = None,
     timeout: Number | None = 10,
     max_memory: Number | None = None,
     progress: Callable[[Sequence[Paid], Sequence[Paid]], None] | None = None,
@@ -77,6 +79,9 @@ def replay(
         Which point of a frontier is meant, from 1. By default, the cheapest or the first.
     call_price, transfer_price : number, optional
         These choose the cheapest point. If only one is given, the other is 1.
+    price : str or pair, optional
+        IN and OUT, as "3,15": the money for a million units of size that a call reads, and that it writes. It implies
+        `weighted`, and replaces the costs. `transfer_price` is then per million too, and 0 by default.
     timeout : number or None
         Seconds in all. The search for the best evictions gets half at most, and the frontier the rest.
     max_memory : int or str, optional
@@ -108,13 +113,14 @@ def replay(
     >>> replay("tree:1", ["load t0_0", "compute t1_0"], context=3).reason
     "move 2, 'compute t1_0': 't0_1' is not in context"
     """
-    deadline, prices = anytime.Deadline.after(timeout), read_prices(call_price, transfer_price)
+    deadline = anytime.Deadline.after(timeout)
+    prices, token_prices = read_prices(call_price, transfer_price, price)
     allowed = ram.limit(max_memory)
     require_choice("evict", "optimal" if evict is None else evict, EVICTIONS)
     require_function("progress", progress, optional=True)
     if isinstance(dag, str) and isinstance(schedule, str) and dag == schedule == "-":
         raise InputError("the DAG and the schedule cannot both come from stdin")
-    weighing = Weighing(weighted, weights, size_from, cost_from)
+    weighing = Weighing(weighted, weights, size_from, cost_from, token_prices)
     graph = read_dag(dag, reverse=reverse, branch=branch, dim=dim)
     setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     written = read_schedule(schedule, setting.dag, count_of("point", point, 1))

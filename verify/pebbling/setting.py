@@ -10,6 +10,7 @@ from verify.pebbling.dag import Dag
 from verify.pebbling.engines.lower_bounds.wavefronts import width_of
 from verify.pebbling.engines.proofs import LowerBound, Wavefront
 from verify.pebbling.game import Cost, Game, Paid, Step
+from verify.pebbling.money import TokenPrices, money_text
 from verify.pebbling.rules import Rules
 from verify.pebbling.weights import Weighing
 from verify.reading.amounts import Amount, amount, amount_json
@@ -21,11 +22,12 @@ class Setting:
     game: Game
     notes: tuple[str, ...] = ()  # on weights that are ignored or missing
     scale: int = 1  # the game's costs are the user's times this, which makes them whole
+    token_prices: TokenPrices | None = None  # if the costs are money
 
     @classmethod
     def of(cls, dag: Dag, rules: Rules, weighing: Weighing | None = None) -> "Setting":
         weights, notes, scale = weighing.applied(dag) if weighing else (None, (), 1)
-        return cls(dag, Game(dag.parents, rules, weights), notes, scale)
+        return cls(dag, Game(dag.parents, rules, weights), notes, scale, weighing.prices if weighing else None)
 
     def calls(self, counted_by_game: int) -> Amount:
         """Calls in the user's own costs. All that a result holds is in those, and all that a solver sees is whole."""
@@ -33,6 +35,15 @@ class Setting:
 
     def cost(self, counted_by_game: Cost) -> Paid:
         return self.calls(counted_by_game[0]), counted_by_game[1]
+
+    def money(self, calls: Amount, transfers: int) -> Fraction | None:
+        return self.token_prices.money(calls, transfers) if self.token_prices else None
+
+    def spent(self, calls: Amount, transfers: int) -> str:
+        """A schedule's cost in words."""
+        if (money := self.money(calls, transfers)) is not None:
+            return f"{money_text(money)} in money, with {counted(transfers, 'transfer')}"
+        return f"{counted(calls, 'call')} and {counted(transfers, 'transfer')}"
 
     def resized(self, capacity: str, size: int) -> "Setting":
         return replace(self, game=self.game.resized(capacity, size))
@@ -49,6 +60,8 @@ class Setting:
             dag["costs"] = {
                 name: amount_json(self.calls(cost)) for name, cost in zip(self.dag.names, self.game.costs, strict=True)
             }
+        if self.token_prices:
+            rules["price"] = self.token_prices.to_json()
         return {"question": question, "dag": dag, **rules}
 
     def replay_effort(self, moves: int) -> int:

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from verify.errors import InputError, counted, located, printable, quoted, suggestion
 from verify.pebbling.dag import MAX_WEIGHT, Attributes, Dag, is_given, weights_of
 from verify.pebbling.game import Weights
+from verify.pebbling.money import TokenPrices
 from verify.reading.amounts import Amount
 from verify.reading.arguments import refuse, require_flags
 from verify.reading.files import FileName, first_repeat, read_text, shown
@@ -35,18 +36,21 @@ class Weighing:
     table: Table | None = None
     size_from: str | None = None
     cost_from: str | None = None
+    prices: TokenPrices | None = None  # which take the place of the costs
 
     def __post_init__(self) -> None:
         require_flags(weighted=self.weighted)
         for name, key in (("size from", self.size_from), ("cost from", self.cost_from)):
             if not isinstance(key, str | None):
                 refuse(name, "the name of an attribute", key)
+        if self.prices and self.cost_from is not None:
+            raise InputError("price: it makes the costs from the sizes, so they cannot also come from an attribute")
 
     def applied(self, dag: Dag) -> tuple[Weights | None, tuple[str, ...], int]:
         """The weights if they are wanted, a note where the user may expect otherwise, and the scale of the costs."""
         unnamed = self.table is None and self.size_from is None and self.cost_from is None
         columns = [key for key in dag._attributes if dag._has_columns]
-        if unnamed and not self.weighted:
+        if unnamed and not self.weighted and not self.prices:
             found = [f"{key}s" for key in ("size", "cost") if dag._attributes.get(key)]
             if columns:
                 return None, ("The file's further columns are ignored; if they are weights, --size-from names one.",), 1
@@ -75,17 +79,24 @@ class Weighing:
                     hint = f"; it has {', '.join(columns)}" if columns else suggestion(key, dag._attributes)
                     raise InputError(f"no node has a {quoted(key)}{hint}")
         sizes, costs = ([given.get(v, 1) for v in range(len(dag.nodes))] for given in weights)
-        scale = _scale(dag, costs)
-        return Weights(list(map(int, sizes)), [int(cost * scale) for cost in costs]), _defaults(dag, *weights), scale
+        notes = _defaults(dag, weights[0], {} if self.prices else weights[1])
+        if self.prices:
+            if not weights[0]:
+                raise InputError("price: it is paid on sizes, and no node has one; --size-from or --weights gives them")
+            if max(costs := self.prices.costs(dag.parents, sizes)) > MAX_WEIGHT:
+                raise InputError("price: a call would cost more than 2^63 millionths; use a larger unit")
+            notes += (self.prices.in_words() + " The nodes' own costs are not used." * bool(weights[1]),)
+        scale = _scale(dag, costs, "prices" if self.prices else "costs")
+        return Weights(list(map(int, sizes)), [int(cost * scale) for cost in costs]), notes, scale
 
 
-def _scale(dag: Dag, costs: Sequence[Amount]) -> int:
+def _scale(dag: Dag, costs: Sequence[Amount], source: str) -> int:
     """The least common denominator of the costs. The solvers add integers, so they get each cost times this."""
     scale, largest = 1, max(1, *costs)
     for v, cost in enumerate(costs):
         if scale % cost.denominator and largest * (scale := lcm(scale, cost.denominator)) > MAX_WEIGHT:
             places = len(str(MAX_WEIGHT // largest)) - 1
-            cause = f"is too fine beside {largest:,}; round the costs to {counted(places, 'decimal place')}"
+            cause = f"is too fine beside {largest:,}; round the {source} to {counted(places, 'decimal place')}"
             with located(dag._title or "the graph"):
                 raise InputError(f"cost of node {quoted(dag._shown[v])}: {quoted(cost)} {cause}")
     return scale

@@ -9,6 +9,7 @@ from typing import Any
 from ..reading import Rejected, field, fraction, integers, require, same_items, typed
 from .game import Cost, Game, Step, read_calls, read_game, read_moves, replay, stated_calls
 from .lower_bounds import implies, pareto, proved_bound, trivial_bound
+from .money import check_money, unit_prices
 from .orders import check_order_labels
 
 Prices = tuple[Fraction, Fraction]  # of a call and of a transfer
@@ -32,7 +33,11 @@ def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
     lower = certificate.get("lower", "absent")
     corner = (bound[0][0], bound[-1][1]) if bound else None
     require((None if lower is None else _read_point(game, lower)) == corner, "'lower' is not the corner of the bound")
-    _check_cheapest(game, certificate.get("cheapest"), _read_prices(game, problem.get("prices")), points, bound)
+    prices, cheapest = _read_prices(game, problem.get("prices")), certificate.get("cheapest")
+    require(unit_prices(game, problem) in (None, prices), "the prices are not those of the money")
+    _check_cheapest(game, cheapest, prices, points, bound)
+    if cheapest is not None:
+        check_money(game, problem, cheapest, _read_point(game, cheapest))
 
     complete = _proves(game, proof.get("lower"), bound)
     for slots in ("context", "memory"):
@@ -48,6 +53,7 @@ def check_frontier(certificate: dict[str, Any]) -> tuple[bool, str]:
 
 def check_capacity(certificate: dict[str, Any]) -> tuple[bool, str]:
     game, index = read_game(certificate["problem"], 0)
+    unit_prices(game, certificate["problem"])
     proof = field(certificate, "proof", dict).get("lower")
     if certificate.get("status") == "infeasible":
         claims = [certificate.get(key, "absent") for key in ("lower", "upper", "moves")]
@@ -87,6 +93,7 @@ def check_replay(certificate: dict[str, Any]) -> tuple[bool, str]:
     verdict = [certificate.get(key, "absent") for key in ("legal", "reason", "illegal_move")]
     same_items([verdict], [[True, None, None]], "the claims of legality")
     require(replay(game, moves) == cost, "the schedule costs something else")
+    check_money(game, problem, certificate, cost)
     for slots in ("context", "memory"):
         peak = field(certificate, f"peak_{slots}", int)
         fitting = [size >= 0 and _is_legal(_resized(game, slots, size), moves) for size in (peak - 1, peak)]

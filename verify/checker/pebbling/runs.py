@@ -4,6 +4,7 @@ from typing import Any
 
 from ..reading import field, require, typed
 from .game import read_calls, read_game, read_moves, replay, stated_calls
+from .money import check_money
 
 
 def check_run(certificate: dict[str, Any]) -> tuple[bool, str]:
@@ -36,5 +37,6 @@ def check_run(certificate: dict[str, Any]) -> tuple[bool, str]:
     require(all(read_calls(game, each) == calls for each in stated), f"the calls are {spent}")
     claimed = field(certificate, "transfers", int), field(meter, "transfers", int)
     require(claimed == (transfers, transfers), f"the transfers are {transfers}")
+    check_money(game, problem, certificate, (calls, transfers))
     unchecked = "the values of the outputs, the rest of the meter, and whether a schedule costs less are not checked"
     return False, f"the schedule is legal, and its calls are {spent} and its transfers {transfers}; {unchecked}"

@@ -10,6 +10,7 @@ from verify.errors import Cause, counted
 from verify.exact import Number, brief, spelled
 from verify.pebbling.engines.proofs import LowerBound, check_effort, cost_json, proof_json
 from verify.pebbling.game import Paid
+from verify.pebbling.money import money_json, money_text
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.capacity import Capacity
 from verify.pebbling.results.gaps import gap_sentences, not_settled
@@ -109,6 +110,7 @@ class Frontier(Checkable):
             document["cheapest"] = cost_json(cost) | {
                 "cost": spelled(self._price(*cost)),
                 "lower": spelled(self._least_price),
+                **money_json(chosen.money),
             }
         return document | {key: least and least._bounds() for key, least in self._remedies.items()}
 
@@ -168,6 +170,9 @@ class Frontier(Checkable):
     def _price(self, calls: Amount, transfers: int) -> Fraction:
         return self._prices[0] * calls + self._prices[1] * transfers if self._prices else Fraction(0)
 
+    def _price_text(self, price: Fraction) -> str:
+        return money_text(price) if self._setting.token_prices else brief(price)
+
     @property
     def _least_price(self) -> Fraction:
         return min(self._price(*point) for point in self.floor)
@@ -200,7 +205,7 @@ class Frontier(Checkable):
             row["floor"] = " ".join(shown if len(shown) <= _LISTED else [*shown[:2], "...", shown[-1]])
         if self._prices and (chosen := self.cheapest):
             row["cheapest"] = f"({chosen.calls},{chosen.transfers})"
-            row["cost"] = self._price(chosen.calls, chosen.transfers)
+            row |= {"cost": self._price(chosen.calls, chosen.transfers), **money_json(chosen.money)}
         return row
 
     def _records(self) -> list[dict[str, Cell]]:
@@ -219,6 +224,8 @@ class Frontier(Checkable):
         if self.status == "exact":
             first, last = self.costs[0], self.costs[-1]
             span = f", from {first} to {last}" if first != last else f": {self.points[0]._cost}"
+            if first != last and self.cheapest and self.cheapest.money is not None:
+                span = f", the cheapest at {self.cheapest._cost}"
             return [f"{counted(len(self.points), 'point')}{span} (exact)", setting, *self._table()]
         tight = self._setting.game.rules.memory is not None
         found = (
@@ -232,20 +239,26 @@ class Frontier(Checkable):
             f"{found} (bounds only)",
             setting,
             *self._table(),
-            *gap_sentences(self.costs, list(self.floor), self._prices),
+            *gap_sentences(self.costs, list(self.floor), self._prices, bool(self._setting.token_prices)),
             f"The lower bound rests on {methods or 'the moves that every game makes'}.",
         ]
 
     def _table(self) -> list[Block]:
         if not self.points:
             return []
-        headers = ["point", "calls", "transfers", *["cost"] * bool(self._prices), ""]
+        headers = [
+            "point",
+            "calls",
+            "transfers",
+            *["money" if self._setting.token_prices else "cost"] * bool(self._prices),
+            "",
+        ]
         rows = []
         for number, point in enumerate(self.points, 1):
             cost = point.calls, point.transfers
             optimal = self.status != "exact" and not is_dominated(cost, set(self.floor) - {cost})
             marks = ["cheapest"] * (bool(self._prices) and point is self.cheapest) + ["on the frontier"] * optimal
-            price = [brief(self._price(*cost))] * bool(self._prices)
+            price = [self._price_text(self._price(*cost))] * bool(self._prices)
             rows.append([str(number), f"{point.calls:,}", f"{point.transfers:,}", *price, ", ".join(marks)])
         if not any(row[-1] for row in rows):
             headers, rows = headers[:-1], [row[:-1] for row in rows]

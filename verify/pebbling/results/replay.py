@@ -11,6 +11,7 @@ from verify.exact import brief
 from verify.pebbling.board import Board
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds
 from verify.pebbling.game import Paid, Step
+from verify.pebbling.money import money_json, money_text
 from verify.pebbling.pareto import is_dominated
 from verify.pebbling.results.frontier import Frontier
 from verify.pebbling.results.plot import draw
@@ -100,6 +101,11 @@ class Replay(Checkable):
         return Schedule(self.calls, self.transfers, self._setting, self._moves) if self.legal else None
 
     @property
+    def money(self) -> Fraction | None:
+        """What a legal schedule costs, if a `price` was given."""
+        return self._setting.money(*self._cost) if self.legal else None
+
+    @property
     def gap(self) -> Gap | None:
         if self.comparison is None:
             return None
@@ -147,6 +153,7 @@ class Replay(Checkable):
             "format": FORMAT,
             **{key: getattr(self, key) for key in keys},
             "calls": amount_json(self.calls),
+            **money_json(self.money),
             "unsettled": self.unsettled,
             "checked": self.checked,
             "gap": gap
@@ -218,6 +225,7 @@ class Replay(Checkable):
         row: dict[str, Cell] = {"legal": {True: "yes", False: "no", None: "undecided"}[self.legal]}
         for key in ("calls", "transfers", "peak_context", "peak_memory"):
             row[key] = getattr(self, key) if self.legal else None
+        row |= money_json(self.money)
         if self.eviction:
             row["order_lower"] = self.eviction.lower
         if gap := self.gap:
@@ -255,7 +263,9 @@ class Replay(Checkable):
             verdict = "No schedule that was found beats it." if self.on_frontier is None else "It is off the frontier."
             verdict += f" With no more calls, {_saved(gap.transfers, self.transfers, 'transfer')}."
             verdict += f" With no more transfers, {_saved(gap.calls, self.calls, 'call')}."
-        if frontier._prices:
+        if (money := self.money) is not None and (cheapest := frontier.cheapest):
+            verdict = _money_saved(money, frontier._price(cheapest.calls, cheapest.transfers), frontier._least_price)
+        elif frontier._prices:
             verdict += f" At your prices it costs {brief(frontier._price(*self._cost))}."
         heading = "The frontier (exact):"
         if frontier.status != "exact":
@@ -276,6 +286,16 @@ def _savings(cost: Paid, points: Sequence[Paid]) -> Paid:
     """The most calls, and the most transfers, that are saved by a point which is no worse in either."""
     no_worse = sorted(point for point in points if is_dominated(cost, [point]))
     return amount(cost[0] - no_worse[0][0]), cost[1] - no_worse[-1][1]
+
+
+def _money_saved(spent: Fraction, found: Fraction, least: Fraction) -> str:
+    if spent == least:
+        return "No schedule costs less money."
+    bound = f" None costs less than {money_text(least)}." * (least < found)
+    if spent == found:
+        return f"No cheaper schedule was found.{bound}"
+    share = f" ({percent}%)" if (percent := 100 * (spent - found) // spent) else ""
+    return f"A schedule that costs {money_text(found)} saves {money_text(spent - found)}{share}.{bound}"
 
 
 def _saved(saving: Saving, spent: Amount, noun: str) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from verify.errors import counted
 from verify.pebbling.board import Board
 from verify.pebbling.formats import orders
 from verify.pebbling.game import Step
@@ -53,6 +53,11 @@ class Schedule(Result):
         """Write the order of computes: as `.json` with priorities, as the reordered `.onnx`, or else a name a line."""
         orders.write_order(self._setting.dag, self._steps, path)
 
+    @property
+    def money(self) -> Fraction | None:
+        """What it costs, if a `price` was given."""
+        return self._setting.money(self.calls, self.transfers)
+
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT} | self._point()
 
@@ -71,7 +76,7 @@ class Schedule(Result):
 
     @property
     def _cost(self) -> str:
-        return f"{counted(self.calls, 'call')} and {counted(self.transfers, 'transfer')}"
+        return self._setting.spent(self.calls, self.transfers)
 
     def _blocks(self, limit: int | None) -> list[Block]:
         headline = f"A schedule of {self._cost}. Evictions and deletions are not listed."
