@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from types import TracebackType
 from typing import Self
 
+import pysolvers
 from pysat.solvers import Solver
 
 MAX_TRACE_BYTES = 1 << 29  # past this, no certificate could hold the proof
@@ -55,7 +56,8 @@ class Cadical:
 
     def refutation(self) -> list[str]:
         """The lemmas that lead to the empty clause, after `solve` has said False. The solver is then spent."""
-        self._solver.delete()  # flushes the trace
+        pysolvers.flushpr(self._solver.solver.prfp)  # on Windows, PySAT leaves the end of the trace in a buffer
+        self._solver.delete()
         self._trace.seek(0)
         derived: dict[int, bytes] = {}
         for line in self._trace:
