@@ -27,6 +27,10 @@ class SolverFault(RuntimeError):
     """The checker has rejected what a solver found. That is a fault in `verify`, and never in the input."""
 
 
+class FontWarning(UserWarning):
+    """A picture has characters that no installed font can draw."""
+
+
 _PLACE: ContextVar[tuple[str, ...]] = ContextVar("place", default=())
 
 

@@ -5,6 +5,7 @@ A small cube is drawn as a graph of its states. A larger one is a square of labe
 
 import math
 from collections import Counter
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -18,7 +19,7 @@ from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_names, has_symbols
 from verify.interfaces.problem import Placement, Problem
 from verify.reading.files import FileName
-from verify.rendering.figures import BLUE, GREY, PALE, VERMILION, picture
+from verify.rendering.figures import BLUE, GREY, PALE, VERMILION, clipped, picture
 
 _MAX_CUBES = 8
 _MAX_ARROWS = 6  # more would hide the cubes
@@ -86,17 +87,11 @@ def _column_bars(axes: Axes, interface: Interface, problem: Problem, charged: li
     colours = [VERMILION if counts or totals[k] == max(totals) else GREY for k in shown]
     unit = 1 if counts else max(problem.scale, 1)
     axes.barh(range(len(shown)), [totals[k] / unit for k in shown], color=colours, height=0.6)
-    axes.set_yticks(range(len(shown)), [_clipped(names[k], 24) for k in shown], fontsize=8)
+    axes.set_yticks(range(len(shown)), clipped([names[k] for k in shown], 24), fontsize=8)
     which = f",\nin the top {len(shown)} of {len(totals):,} columns" * (len(shown) < len(totals))
     axes.set(xlabel=f"changed {'entries' if counts else 'mass'}{which}", ylim=(len(shown) - 0.5, -0.5))
     axes.set_xlim(left=0)
     axes.locator_params(axis="x", nbins=3, integer=counts)
-
-
-def _clipped(name: str, length: int) -> str:
-    text = printable(name)
-    # Names often share their beginning, and values their class, so the end is kept too.
-    return text if len(text) <= length else f"{text[: length // 2]}…{text[-((length - 1) // 2) :]}"
 
 
 def _marker(label: str, face: str, edge: str, shape: str = "o") -> Line2D:
@@ -142,7 +137,11 @@ class _Graphs:
             self._arrow(self._placement[x], domains.written(self._placement[x], i, a), -0.2 * skips, as_given=False)
 
         states = [self._state_at.get(position) for position in positions]
-        label = "its label" if has_symbols(self._interface) else _clipped(", ".join(self._interface.variables), 40)
+        label = (
+            "its label"
+            if has_symbols(self._interface)
+            else ", ".join(clipped(self._interface.variables, max(12, 40 // self._problem.m)))
+        )
         key = [_marker(f"state, over {label}", PALE, BLUE)]
         key += [_marker("state of mass 0", "white", BLUE)] * any(
             x is not None and not problem.weights[x] for x in states
@@ -155,13 +154,20 @@ class _Graphs:
             key.append(Line2D([], [], color="black", lw=0.9, linestyle="--", label="the same write, as given"))
         return key
 
+    @property
+    def _length(self) -> int:
+        return 16 if self._problem.m <= 2 else 10
+
+    @cached_property
+    def _states(self) -> list[str]:
+        return clipped(self._interface.states, self._length)
+
     def _box(self, position: int, misread: bool) -> Patch | None:
         m, x = self._problem.m, self._state_at.get(position)
-        length = 16 if m <= 2 else 10
-        text = _label(self._interface, position % (1 << self._problem.domains.bits), length)
+        text = _label(self._interface, position % (1 << self._problem.domains.bits), self._length)
         box = {"boxstyle": "round,pad=0.3", "fc": "white", "ec": GREY, "ls": ":"}
         if x is not None:
-            text = f"{_clipped(self._interface.states[x], length)}\n{text}"
+            text = f"{self._states[x]}\n{text}"
             box |= {
                 "fc": PALE if self._problem.weights[x] else "white",
                 "ec": VERMILION if misread else BLUE,
@@ -197,17 +203,17 @@ class _Graphs:
         return (x + u + bend * (v - y)) / 2, (y + v - bend * (u - x)) / 2
 
     def _given_writes(self, writes: list[int]) -> None:
-        problem, columns = self._problem, column_names(self._interface)
+        problem, columns = self._problem, clipped(column_names(self._interface), 24)
         routes: dict[tuple[int, int], list[str]] = {}
         for entry in writes:
-            routes.setdefault(problem.effect(entry)[:2], []).append(_clipped(columns[entry % problem.width], 24))
+            routes.setdefault(problem.effect(entry)[:2], []).append(columns[entry % problem.width])
         for (source, target), names in routes.items():
             text = ", ".join(names)
             if self._placement[target] in self._boxes:
                 place = self._arrow(self._placement[source], self._placement[target], 0.25, as_given=True)
             else:
                 x, y = self._point(self._placement[source])
-                place, text = (x, y - 0.18), f"{text} led to {_clipped(self._interface.states[target], 10)}"
+                place, text = (x, y - 0.18), f"{text} led to {self._states[target]}"
             backing = {"fc": "white", "ec": "none", "pad": 0.8, "alpha": 0.85}
             self._axes.text(*place, text, ha="center", va="center", size=7, bbox=backing, zorder=5)
 
@@ -217,7 +223,7 @@ def _label(interface: Interface, label: int, length: int) -> str:
     if len(text := interface._label_text(label)) <= length:
         return printable(text)
     places = interface._domains.places(label)
-    return "\n".join(_clipped(texts[a], length) for texts, a in zip(interface._texts, places, strict=True))
+    return "\n".join(clipped(texts, length)[a] for texts, a in zip(interface._texts, places, strict=True))
 
 
 def _squares(
@@ -265,14 +271,15 @@ class _Side:
         self._count = math.prod(sizes)
         self.cells = min(self._count, _MAX_CELLS)
         named = max(k for k in range(len(sizes) + 1) if math.prod(sizes[:k]) <= _MAX_TICKS)
-        values = product(*(interface._texts[i] for i in self._variables[:named]))
-        texts = [", ".join(_clipped(text, max(4, 18 // named - 1)) for text in row) for row in values if row]
+        values = product(*(clipped(interface._texts[i], max(4, 18 // named - 1)) for i in self._variables[:named]))
+        texts = [", ".join(row) for row in values if row]
         self.ticks = [(k / len(texts), (k + 0.5) / len(texts), text) for k, text in enumerate(texts)]
         self.margin = 0.05 + 0.021 * max(map(len, texts), default=0)
-        names = [interface.variables[i] for i in self._variables]
+        variables_named = clipped(interface.variables, 16)
+        names = [variables_named[i] for i in self._variables]
         parts = [", ".join(names[:named]), ", ".join(names[named:])]
         caption = "; within each, ".join(filter(None, parts))
-        self.caption = _clipped(f"variables {caption}" if has_symbols(interface) and names else caption, 52)
+        self.caption = clipped([f"variables {caption}" if has_symbols(interface) and names else caption], 52)[0]
 
     def cell(self, position: int) -> int:
         index = 0

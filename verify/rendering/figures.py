@@ -2,15 +2,21 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from os.path import commonprefix
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from verify.errors import FontWarning, printable, quoted
 from verify.reading.amounts import Amount
-from verify.reading.files import FileName, suffix_among, write_file
+from verify.reading.files import FileName, shown, suffix_among, write_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Shape = TypeVar("Shape")
 
 SUFFIXES = (".svg", ".png", ".pdf")
 # From the palette of Okabe and Ito, which stays distinct with any colour vision.
@@ -37,13 +43,73 @@ def picture(path: FileName, width: float, height: float) -> "Iterator[Figure]":
     import matplotlib
     from matplotlib.figure import Figure
 
+    from verify.rendering import lettering
+
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
+        lettering.wrap_titles(figure)
+        lacking = lettering.choose_fonts(figure)
         data = io.BytesIO()
         figure.savefig(data, format=suffix[1:], dpi=160, metadata=_UNDATED[suffix])
     write_file(path, data.getvalue())
+    if lacking:
+        cause = f"no installed font has {quoted(lacking[:10])}, which may show as boxes; install one, such as Noto Sans"
+        warnings.warn(FontWarning(f"{printable(shown(path))}: {cause}"), stacklevel=4)
+
+
+def overlaid(number: int, count: int) -> dict[str, Any]:
+    """The style of one of several curves. Each is thinner than those under it, so shared points and lines all show."""
+    under = min(count, 5) - 1 - number % 5
+    marks = {"marker": "os^Dv"[number % 5], "markersize": 4 + 1.8 * under, "fillstyle": "none" if under else "full"}
+    return marks | {"lw": 1.1 + 0.6 * under}
+
+
+def merged(curves: Iterable[tuple[str, Shape]]) -> list[tuple[str, Shape]]:
+    """Equal curves would hide each other. So they become one, under all their names.
+
+    >>> merged([("C = 3", [9]), ("C = 4", [7]), ("C = 5", [7]), ("C = 6", [7]), ("C = 7", [9])])
+    [('C = 3; C = 7', [9]), ('C = 4 to C = 6', [7])]
+    """
+    groups: list[tuple[list[str], Shape]] = []
+    for shape, run in groupby(curves, key=lambda curve: curve[1]):
+        names = [name for name, _ in run]
+        differing = {k for name in names for k, part in enumerate(name.split(", ")) if part not in names[0].split(", ")}
+        names = [f"{names[0]} to {names[-1]}"] if len(names) > 2 and len(differing) == 1 else names
+        if (known := next((known for known, other in groups if other == shape), None)) is None:
+            groups.append((names, shape))
+        else:
+            known += names
+    return [(("\n" if len("".join(names)) > 24 else "; ").join(names), shape) for names, shape in groups]
+
+
+def clipped(names: Sequence[str], length: int) -> list[str]:
+    """Names cut to about this length. Those that would then look alike show where they differ, or get numbers.
+
+    >>> clipped(["read_sample_A_from_the_disk", "read_sample_B_from_the_disk", "write_the_whole_report"], 14)
+    ['read_s…A_from…', 'read_s…B_from…', 'write_t…report']
+    """
+
+    def cut(text: str, most: int) -> str:  # names often share their beginning, so the end is kept too
+        return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+
+    def alike() -> list[list[int]]:
+        groups = defaultdict(list)
+        for k, text in enumerate(texts):
+            groups[text].append(k)
+        return [group for group in groups.values() if len(group) > 1]
+
+    whole = list(map(printable, names))
+    texts, half = [cut(name, length) for name in whole], max(1, length // 2 - 1)
+    for group in alike():
+        same = len(commonprefix([whole[k] for k in group]))  # noqa: RUF071 (these are no paths)
+        for k in group if len({whole[k] for k in group}) > 1 else ():
+            texts[k] = f"{whole[k][:half]}…{whole[k][same : same + half]}" + "…" * (len(whole[k]) > same + half)
+    for group in alike():
+        for k in group:
+            texts[k] += f" #{k + 1}"
+    return texts
 
 
 def short(number: Amount, style: str = "") -> str:

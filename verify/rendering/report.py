@@ -6,6 +6,7 @@ Every string here is plain text. No renderer takes any of it for markup.
 import html
 import io
 import sys
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import IO, Any, TypeAlias
 
-from verify.errors import Cause, InputError, printable
+from verify.errors import Cause, FontWarning, InputError, printable
 from verify.reading.files import FileName
 
 FORMAT = 1  # of every JSON document that we write
@@ -105,7 +106,8 @@ class Result(ABC):
 
         if (plot := getattr(self, "plot", None)) is None:
             return []
-        with tempfile.TemporaryDirectory() as folder, suppress(InputError):
+        with tempfile.TemporaryDirectory() as folder, suppress(InputError), warnings.catch_warnings():
+            warnings.simplefilter("ignore", FontWarning)  # the browser has fonts of its own
             plot(path := Path(folder) / "plot.svg")
             return [
                 f'<img alt="its plot" src="data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}">'

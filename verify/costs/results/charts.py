@@ -61,7 +61,7 @@ def _draw_panel(axes: "Axes", panel: Panel) -> None:
     axes.set(xlabel=panel.across, ylabel=panel.up)
     axes.grid(alpha=0.2)
     heights = []
-    for number, (name, points) in enumerate(panel.curves.items()):
+    for number, (name, points) in enumerate(figures.merged(panel.curves.items())):
         drawn = [(x, y) for x, y in points if y < 1e300]
         heights += [y for _, y in drawn]
         marker = "." if len(points) < 70 else ""

@@ -24,6 +24,8 @@ class Curve(NamedTuple):
 
 def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, own: Paid | None = None) -> None:
     """`own` is the user's schedule, which is marked beside a single curve."""
+    alone = len(curves) == 1
+    curves = [Curve(name, *shape) for name, shape in figures.merged((c.name, c[1:]) for c in curves)]
     corners = [point for curve in curves for point in curve.points + curve.lower] or [(0, 0)]
     corners += [own] if own else []
     (left, right), (bottom, top) = (_limits([point[k] for point in corners], room) for k, room in ((0, 0.16), (1, 0.1)))
@@ -36,10 +38,10 @@ def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, ow
         axes.locator_params(axis="x", integer=_are_whole([calls for calls, _ in corners]))
         axes.ticklabel_format(useOffset=False, scilimits=(-9, 9))
         for number, curve in enumerate(curves):
-            _draw_curve(axes, curve, number, (right, top), alone=len(curves) == 1)
+            _draw_curve(axes, curve, number, len(curves), (right, top), alone)
         if own:
             axes.plot(*_place(own), "X", markersize=8, color=figures.GREEN, label="your schedule", zorder=1.9)
-        if own or len(curves) > 1 or curves[0].points != curves[0].lower or curves[0].cheapest:
+        if own or not alone or curves[0].points != curves[0].lower or curves[0].cheapest:
             figure.legend(loc="outside lower center", ncols=4 if own else 3, fontsize=8)
         if not any(curve.lower for curve in curves):
             axes.text(0.5, 0.5, "infeasible", transform=axes.transAxes, ha="center", color=figures.GREY)
@@ -70,8 +72,9 @@ def _stairs(points: list[Paid], corner: tuple[float, float]) -> tuple[list[float
     return [calls[0], *calls, corner[0]], [corner[1], *transfers, transfers[-1]]
 
 
-def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, float], alone: bool) -> None:
+def _draw_curve(axes: "Axes", curve: Curve, number: int, count: int, corner: tuple[float, float], alone: bool) -> None:
     colour, exact = COLOURS[number % len(COLOURS)], curve.points == curve.lower
+    style = figures.overlaid(number, count)
     if not exact:
         label = "proved lower bound" if alone else None
         axes.step(
@@ -84,14 +87,14 @@ def _draw_curve(axes: "Axes", curve: Curve, number: int, corner: tuple[float, fl
         )
     if curve.points:
         stairs = _stairs(curve.points, corner)
-        axes.step(*stairs, where="post", color=colour, lw=1.1)
+        axes.step(*stairs, where="post", color=colour, lw=style["lw"])
         if alone:
             axes.fill_between(*stairs, corner[1], step="post", color=figures.PALE, lw=0, alpha=0.6)
     name = "frontier" if exact else "schedules found"
     if not alone:
         name = curve.name + (" (infeasible)" if not curve.lower else "" if exact else " (bounds)")
     calls, transfers = [float(c) for c, _ in curve.points], [float(t) for _, t in curve.points]
-    axes.plot(calls, transfers, "os^Dv"[number % 5], color=colour, markersize=4.5, label=name)
+    axes.plot(calls, transfers, **style, ls="", color=colour, label=name)
     if curve.cheapest:
         ring = figures.VERMILION if alone else colour
         axes.plot(

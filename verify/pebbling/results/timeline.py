@@ -87,7 +87,7 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
         rows.set(xlim=(-0.5, end + 0.5), ylim=(len(names) - 0.4, -0.7))
         if named:
             sizes = (f" ({figures.short(size, ',')})" * bool(game.weights) for size in game.sizes)
-            labels = [printable(name[:24]) + size for name, size in zip(names, sizes, strict=True)]
+            labels = [name + size for name, size in zip(figures.clipped(names, 28), sizes, strict=True)]
             rows.set_yticks(range(len(names)), labels, fontsize=7)
             rows.grid(axis="y", alpha=0.15)
             rows.set_axisbelow(True)

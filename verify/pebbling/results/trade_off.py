@@ -15,7 +15,7 @@ from verify.errors import printable
 from verify.pebbling.results.plot import COLOURS
 from verify.reading.amounts import Amount
 from verify.reading.files import FileName
-from verify.rendering.figures import GREY, picture, short
+from verify.rendering.figures import GREY, merged, overlaid, picture, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +51,8 @@ def band(samples: Sequence[Sample]) -> list[Sample]:
 
 def draw_trade_offs(path: FileName, title: str, curves: Sequence[TradeOff], weighted: bool) -> None:
     """Each curve has the same sizes of context, and some sample that is not infeasible."""
-    curves = [curve._replace(samples=band(curve.samples)) for curve in curves]
+    alone = len(curves) == 1
+    curves = [TradeOff(name, *shape) for name, shape in merged((c.name, (c.once, band(c.samples))) for c in curves)]
     heights = [_extra(curve, calls) for curve in curves for s in curve.samples for calls in s[1:] if calls is not None]
     most = max(*heights, 1)
     top = 1.6 * most if most > _WIDE_RANGE else 1.08 * most
@@ -70,7 +71,7 @@ def draw_trade_offs(path: FileName, title: str, curves: Sequence[TradeOff], weig
         axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-6, 6))
         axes.grid(alpha=0.25)
         for number, curve in enumerate(curves):
-            _draw_curve(axes, curve, number, top, alone=len(curves) == 1)
+            _draw_curve(axes, curve, number, len(curves), top, alone)
         if len(curves) == 1:
             _mark_ends(axes, curves[0])
         figure.legend(loc="outside lower center", ncols=4 if len(curves) == 1 else 3, fontsize=8)
@@ -80,7 +81,7 @@ def _extra(curve: TradeOff, calls: Amount | None) -> float:
     return inf if calls is None else float(100 * (calls - curve.once) / (curve.once or 1))
 
 
-def _draw_curve(axes: "Axes", curve: TradeOff, number: int, top: float, alone: bool) -> None:
+def _draw_curve(axes: "Axes", curve: TradeOff, number: int, count: int, top: float, alone: bool) -> None:
     colour, samples = COLOURS[number % len(COLOURS)], [s for s in curve.samples if s.lower is not None]
     exact, size = all(s.lower == s.upper for s in samples), 3.5 if len(samples) <= _MOST_MARKERS else 0
     contexts = [float(s.context) for s in samples]  # NumPy's integers end at 2^63
@@ -88,7 +89,9 @@ def _draw_curve(axes: "Axes", curve: TradeOff, number: int, top: float, alone: b
     name = "the best possible" if exact else "schedules found"
     if not alone:
         name = curve.name + (" (infeasible)" if not samples else "" if exact else " (bounds)")
-    axes.plot(contexts, upper, marker="os^Dv"[number % 5], color=colour, lw=1.1, markersize=size, label=name)
+    style = overlaid(number, count)
+    style["markersize"] *= bool(size)
+    axes.plot(contexts, upper, **style, color=colour, label=name)
     if not exact:
         labels = ("proved lower bound", "the best lies here") if alone else (None, None)
         axes.plot(contexts, lower, "_--", color=GREY if alone else colour, lw=1, markersize=2 * size, label=labels[0])
