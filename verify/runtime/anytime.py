@@ -40,6 +40,7 @@ class Ending(enum.Enum):
     INTERRUPTED = "the search was interrupted"
     MEMORY = "the solver reached its memory limit"
     DIED = "the solver's process died, perhaps for lack of memory"
+    DISCONNECTED = "the connection to the scheduler was lost"
 
     @property
     def cause(self) -> Cause:
@@ -50,6 +51,7 @@ class Ending(enum.Enum):
             Ending.INTERRUPTED: "interrupt",
             Ending.MEMORY: "memory",
             Ending.DIED: "failure",
+            Ending.DISCONNECTED: "failure",
         }
         return causes[self]
 

@@ -14,7 +14,7 @@ from functools import partial
 from verify.errors import InputError
 from verify.runtime.anytime import Deadline, Ending
 from verify.runtime.pool import Done
-from verify.search.executors import Executor
+from verify.search.executors import Disconnected, Executor
 from verify.search.intervals import INF
 from verify.search.shards import Find, Job, Shard, Space, Stage, Tally
 from verify.search.state import State
@@ -67,7 +67,9 @@ class Driver:
                         break
                 if level.tally.find and not to_the_end:
                     return
-        except (_Stopped, KeyboardInterrupt) as stop:
+        except (_Stopped, Disconnected, KeyboardInterrupt) as stop:
+            if isinstance(stop, Disconnected):
+                self.ending = Ending.DISCONNECTED if self._deadline.remaining() > 0 else Ending.TIMEOUT
             self.ending = Ending.INTERRUPTED if isinstance(stop, KeyboardInterrupt) else self.ending
             for _, tally in sorted(self._early.items()):
                 self.levels[-1].add(tally)

@@ -1,9 +1,10 @@
 """Where shards run: on this machine's cores, or on a Dask cluster. Either way each runs in a child of its own."""
 
 import pickle
+from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -15,6 +16,11 @@ from verify.runtime.pool import Done, Pool, worker_count
 from verify.search.shards import Job, Space, Tally
 
 _CONNECT_SECONDS = 10
+_SILENT_SECONDS = 30  # after which a scheduler counts as lost
+
+
+class Disconnected(Exception):
+    """The scheduler has gone, or does not answer."""
 
 
 class Executor(NamedTuple):
@@ -71,9 +77,33 @@ def executor_for(space: Space, workers: Number | None, scheduler: str | None, de
         return
     if workers is not None:
         raise InputError("give a number of workers or a scheduler, not both")
-    with _connected(scheduler) as client:
-        remote = client.get_executor(pure=False)
-        yield Executor(lambda job: remote.submit(_on_cluster, packed, job), lambda: sum(client.nthreads().values()))
+    client = _connected(scheduler)
+    remote = client.get_executor(pure=False)
+
+    def submit(job: Job) -> Future[Done]:
+        with _heard():
+            future: Future[Done] = remote.submit(_on_cluster, packed, job)
+        return future
+
+    def width() -> int:
+        with _heard():
+            patience = min(_SILENT_SECONDS, max(deadline.remaining(), 0.5))
+            return sum(client.nthreads(callback_timeout=patience).values())
+
+    try:
+        yield Executor(submit, width)
+    finally:
+        with suppress(Disconnected), _heard():
+            client.close(timeout=1)
+
+
+@contextmanager
+def _heard() -> Iterator[None]:
+    """Without its scheduler, Dask's client raises errors of many kinds, and some are a plain Exception."""
+    try:
+        yield
+    except (Exception, CancelledError) as error:
+        raise Disconnected from error
 
 
 def _connected(address: str) -> Any:
