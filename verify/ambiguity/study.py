@@ -17,7 +17,7 @@ from verify.ambiguity.explaining.trials import Trials
 from verify.ambiguity.inputs.constants import find_constants
 from verify.ambiguity.inputs.domains import MAX_EXACT, Domain, OpenDomain, domain_of, size_in_words
 from verify.ambiguity.inputs.generation import Generator
-from verify.ambiguity.inputs.pool import Entry, Pool, property_inputs
+from verify.ambiguity.inputs.pool import BATCH, Entry, Pool, property_inputs
 from verify.ambiguity.inputs.schemas import Schema
 from verify.ambiguity.inputs.search import search
 from verify.ambiguity.reading.request import Request
@@ -98,7 +98,9 @@ class _Study:
     ) -> None:
         self._request, self._host, self._table, self._runners = request, host, table, runners
         self._clock, self._progress = clock, progress
-        self._pool, self._realistic = Pool(request.contract, host), Pool(request.contract, host)
+        self._pool = Pool(request.contract, host, self._catch_up)
+        self._realistic = Pool(request.contract, host, clock.check)
+        self._caught_up = 0  # the entries of the pool that were run while more were gathered
         examples = request.contract.examples.items()
         self._checks = {name: Check([value], name in request.contract.raises) for name, value in examples}
         self._covered = False  # whether the pool holds the whole domain
@@ -188,9 +190,16 @@ class _Study:
         self._run([*self._realistic.entries, *self._unlisted])
         if sampled:
             self._progress("searching")
-            search(pool, self._table, self._host, self._generator, request.scale, request.search)
+            search(pool, self._table, self._host, self._generator, request.scale, request.search, self._clock)
         elif request.exact and any(c.startswith("test_") for each in request.contract.obligations for c in each.checks):
             self._properties()
+
+    def _catch_up(self) -> None:
+        """Run what has been gathered, so that a large budget leaves something to report when time is up."""
+        self._clock.check()
+        self._progress(f"{len(self._pool.entries):,} inputs gathered")
+        self._table.run(entry.request for entry in self._pool.entries[self._caught_up :])
+        self._caught_up = len(self._pool.entries)
 
     def _crashed(self) -> str:
         return printable(f"; {crashes}") if (crashes := self._host.validator_crashes()) else ""
@@ -198,7 +207,7 @@ class _Study:
     def _enumerate(self, domain: Domain) -> None:
         self._progress("listing the domain")
         values = iter(domain.values())
-        while chunk := list(islice(values, 10_000)):
+        while chunk := list(islice(values, BATCH)):
             self._clock.check()
             self._pool.add("schema", ((value, "schema") for value in chunk))
         self._covered = True

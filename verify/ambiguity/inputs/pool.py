@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from verify.ambiguity.running.host import Host
 from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, at, identity, written
 
+BATCH = 5000  # inputs between two looks at the clock
 _ATTEMPTS = 10  # at an input from the schema that the validators accept
 _POINT_ZERO = re.compile(r'("(?:[^"\\]|\\.)*")|\.0\b')  # outside a string
 
@@ -34,14 +35,24 @@ class Intake(NamedTuple):
 class Pool:
     """Distinct inputs that the contract accepts, in the order of their arrival."""
 
-    def __init__(self, contract: Contract, host: Host) -> None:
-        self._contract, self._host = contract, host
+    def __init__(self, contract: Contract, host: Host, pause: Callable[[], None]) -> None:
+        """`pause` is called between the batches of a long intake, and may end it by raising."""
+        self._contract, self._host, self._pause = contract, host, pause
         self._accepted: dict[str, bool] = {}
         self.entries: list[Entry] = []
         self.intake = Intake()
 
     def add(self, how: str, candidates: Iterable[tuple[Json, str]], most: int | None = None) -> list[Entry]:
         """Take the new and valid ones among some values with their origins."""
+        rest, added = iter(candidates), list[Entry]()
+        batch = list(islice(rest, BATCH))
+        while True:
+            added += self._add_batch(how, batch, None if most is None else most - len(added))
+            if not (batch := list(islice(rest, BATCH))):
+                return added
+            self._pause()
+
+    def _add_batch(self, how: str, candidates: Iterable[tuple[Json, str]], most: int | None) -> list[Entry]:
         new: dict[str, Entry] = {}
         for value, origin in candidates:
             if (key := identity(value)) not in self._accepted and key not in new:
@@ -59,7 +70,7 @@ class Pool:
         absent = [(origin, value) for origin, value in examples.items() if identity(value) not in self._accepted]
         known = {_by_value(entry.value) for entry in self.entries} if absent else set()
         candidates = ((value, origin) for origin, value in absent if _by_value(value) not in known)
-        return Pool(self._contract, self._host).add("example", candidates)
+        return Pool(self._contract, self._host, self._pause).add("example", candidates)
 
     def add_file(self, name: str, values: Sequence[Json], lines: int) -> None:
         added = len(self.add("pool", ((value, f"pool:{name}") for value in values)))

@@ -13,6 +13,7 @@ from itertools import islice
 
 from verify.ambiguity.inputs.generation import Generator
 from verify.ambiguity.inputs.pool import Entry, Pool, in_turns
+from verify.ambiguity.running.clock import Clock
 from verify.ambiguity.running.host import Host
 from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, Place, at, is_number, parts, replaced, written
@@ -22,10 +23,12 @@ _SLOW_TURNS = 5  # attempts in a round at what costs a build its process
 _STARTS = 2000  # of the pool's inputs, among which bisections start
 
 
-def search(pool: Pool, table: Table, host: Host, generator: Generator, scale: Scale, attempts: int) -> None:
+def search(
+    pool: Pool, table: Table, host: Host, generator: Generator, scale: Scale, attempts: int, clock: Clock
+) -> None:
     """Spend up to a third of the attempts on edges, and the rest on two rounds of mutations."""
-    bisections = _bisections(pool.entries, table, host, generator, attempts // 3)
-    edges = [entry.request for entry in pool.add_made("search", _edges(bisections, table, host))]
+    bisections = _bisections(pool.entries, table, host, generator, attempts // 3, clock)
+    edges = [entry.request for entry in pool.add_made("search", _edges(bisections, table, host, clock))]
     table.forget(edges)  # a bisection homes in on an answer that strayed by chance, so that answer must not count
     table.run(edges)
     attempts -= len(bisections)
@@ -64,13 +67,13 @@ def _regime(request: str, table: Table, host: Host) -> object:
 
 
 def _bisections(
-    entries: Sequence[Entry], table: Table, host: Host, generator: Generator, count: int
+    entries: Sequence[Entry], table: Table, host: Host, generator: Generator, count: int, clock: Clock
 ) -> list[_Bisection]:
     rng, regimes, found = generator.rng, dict[object, list[Entry]](), []
     for entry in entries[:: len(entries) // _STARTS + 1] if count else ():
         if not table.is_slow(entry.request):
             regimes.setdefault(_regime(entry.request, table, host), []).append(entry)
-    for _ in range(count if len(regimes) > 1 else 0):
+    for _ in clock.watch(range(count if len(regimes) > 1 else 0)):
         (regime, ours), (_, theirs) = rng.sample(list(regimes.items()), 2)
         entry, other = rng.choice(ours), rng.choice(theirs).value
         ends = [(place, part, at(other, place)) for place, part in parts(entry.value)]
@@ -80,16 +83,18 @@ def _bisections(
     return found
 
 
-def _edges(bisections: Sequence[_Bisection], table: Table, host: Host) -> list[tuple[Json, str]]:
+def _edges(bisections: Sequence[_Bisection], table: Table, host: Host, clock: Clock) -> list[tuple[Json, str]]:
     """The two inputs at each place where the regime changes: `>` and `>=` part there. All bisections move together."""
     found, slow = [], 0
     while bisections and slow < _SLOW_TURNS:
         numbers = [(each.near + each.far) // 2 if each.bracketed else each.far for each in bisections]
-        requests = [written(each.input_at(number)) for each, number in zip(bisections, numbers, strict=True)]
+        requests = [
+            written(each.input_at(number)) for each, number in clock.watch(zip(bisections, numbers, strict=True))
+        ]
         valid = [step for step in zip(bisections, numbers, requests, host.accepts(requests), strict=True) if step[3]]
         table.run(request for _, _, request, _ in valid)
         bisections = []
-        for each, number, request, _ in valid:
+        for each, number, request, _ in clock.watch(valid):
             if table.is_slow(request):
                 found.append((each.input_at(number), each.start.origin))
                 slow += 1

@@ -1,6 +1,11 @@
 """The deadline of a whole run of `diff`, which Ctrl-C brings forward."""
 
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
 from verify.runtime.anytime import Deadline
+
+Item = TypeVar("Item")
 
 
 class Stopped(Exception):
@@ -20,3 +25,9 @@ class Clock:
     def check(self, grace: float = 0) -> None:
         if self.remaining() + grace <= 0:
             raise Stopped
+
+    def watch(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items, for as long as there is time."""
+        for item in items:
+            self.check()
+            yield item
