@@ -126,8 +126,8 @@ class Sweep(Result):
             raise InputError("the values are too large to draw")
         with figures.picture(path, 5.6, 3.6) as figure:
             axes = figure.subplots()
-            for number, (name, points) in enumerate(curves.items()):
-                axes.plot(*zip(*points, strict=True), marker="os^Dv"[number % 5], markersize=4, label=name)
+            for number, (name, points) in enumerate(distinct := figures.merged(curves.items())):
+                axes.plot(*zip(*points, strict=True), **figures.overlaid(number, len(distinct)), label=name)
             axes.set(xlabel=across.replace("_", " "))
             heights = [y for points in curves.values() for _, y in points]
             if heights and 0 < 100 * min(heights) < max(heights):
@@ -262,7 +262,8 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
     1,no,3,1/4,0.25
     """
     deadline = Deadline.after(timeout)
-    _require_fit(question, subject, options | ({} if timeout is None else {"timeout": timeout}))
+    _require_fit(question, subject, options)
+    is_shared = timeout is not None and takes_timeout(question)
     in_name, in_options = ranges_in(subject, options)
     ranges: dict[str, Sequence[Fraction]] = {**in_name, **in_options}
     total = math.prod(map(len, ranges.values()))
@@ -277,7 +278,7 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
             given = {key: point[key] if key in in_name else value for key, value in _parameters(subject).items()}
             words = (f"{key}={value}" if "=" in subject else str(value) for key, value in given.items())
             instance = f"{subject.partition(':')[0]}:{','.join(words)}"
-        share = {} if timeout is None else {"timeout": max(0.0, deadline.remaining()) / (total - len(rows))}
+        share = {"timeout": max(0.0, deadline.remaining()) / (total - len(rows))} if is_shared else {}
         try:
             rows.append((point, question(instance, **share | options | {k: point[k] for k in in_options})))
         except KeyboardInterrupt as stop:
@@ -286,6 +287,11 @@ def sweep(question: Callable[..., Result], subject: Any, *, timeout: Number | No
         if not isinstance(rows[-1][1], Result):
             refuse("question", "it to return one of verify's results", rows[-1][1])
     return Sweep(tuple(rows), total - len(rows))
+
+
+def takes_timeout(question: Callable[..., Result]) -> bool:
+    parameters = inspect.signature(question).parameters.values()
+    return any(each.name == "timeout" or each.kind is each.VAR_KEYWORD for each in parameters)
 
 
 def _require_fit(question: Callable[..., Result], subject: Any, options: Mapping[str, Any]) -> None:

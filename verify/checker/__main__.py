@@ -37,4 +37,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except Exception as error:  # Python would end with 1, which means "rejected"
+        sys.stderr.write(f"checker: no verdict, because of {error!a:.300}\n")
+        sys.exit(3)

@@ -1,17 +1,21 @@
 """The command line. Each command is a module that parses, calls the library and renders."""
 
+import errno
 import importlib
 import os
 import signal
 import sys
 import time
-from typing import NoReturn
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
 
 import click
 
 import verify
 from verify.cli.usage import Group
-from verify.errors import InputError, SolverFault, printable
+from verify.errors import FontWarning, InputError, SolverFault, printable
 
 # The summaries stand here so that the list of commands loads none of them.
 _COMMANDS = {
@@ -32,6 +36,17 @@ _COMMANDS = {
     "models": "List the gallery.",
     "schema": "Print the JSON Schema of a model, a result or a certificate.",
 }
+# Files report their own failures, so these are the standard output's. Windows gives EINVAL for a closed pipe.
+_OUTPUT_FAILURES = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EFBIG,
+    errno.EIO,
+    errno.EBADF,
+    errno.EPIPE,
+    errno.EINVAL,
+    errno.EAGAIN,
+)
 
 
 class _Commands(Group):
@@ -88,6 +103,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    warnings.showwarning = partial(_warn, warnings.showwarning)
     try:
         code = _verify.main(prog_name="verify", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -99,14 +115,25 @@ def main() -> NoReturn:
         code = _fail(str(error))
     except SolverFault as error:
         code = _fail(f"{error}. This is a fault in verify; please report it", 3)
+    except SystemExit as stop:  # a user's code may call `exit`, and click does so if the help's reader has left
+        code = stop.code if isinstance(stop.code, int) and stop.code != 1 else _fail(f"ended early by {stop!r}", 3)
     except MemoryError:
         code = _fail("out of memory")
     except click.Abort:
         code = _fail("interrupted before there was anything to report", 3)
-    except OSError as error:  # files report their own failures, so this is the standard output's
+    except OSError as error:
+        if error.errno not in _OUTPUT_FAILURES:
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = _fail(f"cannot write the output: {error.strerror}")
     sys.exit(code)
+
+
+def _warn(usual: Callable[..., None], message: Warning | str, *details: Any, **more: Any) -> None:
+    if isinstance(message, FontWarning):
+        _fail(str(message))
+    else:
+        usual(message, *details, **more)
 
 
 def _fail(message: str, code: int = 2) -> int:

@@ -4,7 +4,7 @@ import click
 
 import verify
 from verify.cli.interface_options import distance_meant, guarantee_flags
-from verify.cli.options import Output, ask, output_flags_without, unused_seed, unused_timeout
+from verify.cli.options import Output, ask, output_flags_without, timeout_flag, unused_seed, without_subject
 from verify.cli.usage import Command
 
 
@@ -18,12 +18,10 @@ from verify.cli.usage import Command
 @click.option("--single-start", is_flag=True, help="All runs start from one state.")
 @click.option("--added-states", is_flag=True, help="The record may have more states. [default]")
 @click.option("--same-states", is_flag=True, help="It may not.")
-@unused_timeout
+@timeout_flag
 @unused_seed
 @output_flags_without("certificate")
 def command(**flags: Any) -> int:
     """Compare what each tester needs to certify a distance, before running any."""
     output, added = Output.taken_from(flags), distance_meant(flags)
-    return output.deliver(
-        ask(lambda _, **options: verify.budget(**options), "", flags | {"added_states": added is not False}, {})
-    )
+    return output.deliver(ask(without_subject(verify.budget), "", flags | {"added_states": added is not False}, {}))

@@ -15,7 +15,6 @@ from verify.cli.options import (
     prepare_file,
     recheck_flag,
     timeout_flag,
-    unused_timeout,
 )
 from verify.cli.usage import Group
 from verify.errors import InputError
@@ -85,7 +84,7 @@ def joint(**flags: Any) -> int:
 @flag.budget
 @click.option("--votes", metavar="M", help="Price this many votes instead.")
 @flag.simulation
-@unused_timeout
+@timeout_flag
 @output_flags_without("certificate")
 def vote(**flags: Any) -> int:
     """Take the plurality of enough samples at each step."""
@@ -142,7 +141,7 @@ def plan(forecast: str | None, validate: str | None, path: str | None, attribute
 @click.option("--step-tokens", metavar="U", help="Tokens of each step's own instructions. [default: 0]")
 @click.option("--dependencies", metavar="D", help="Results that a step reads. [default: 1]")
 @click.option("--cache-price", metavar="SHARE", help="Of a cached token against a fresh one. [default: 10%]")
-@unused_timeout
+@timeout_flag
 @output_flags_without("certificate")
 def traffic(**flags: Any) -> int:
     """Count the input tokens of two ways of prompting."""

@@ -7,7 +7,16 @@ from typing import Any
 
 import click
 
-from verify.cli.options import Function, Output, ask, encoding_flag, output_flags, together, unused_timeout
+from verify.cli.options import (
+    Function,
+    Output,
+    ask,
+    encoding_flag,
+    output_flags,
+    timeout_flag,
+    together,
+    without_subject,
+)
 from verify.costs.rates import read_rates
 from verify.costs.traces.prices import PRICES, Price, read_prices
 from verify.errors import InputError, Interrupted, located, quoted
@@ -50,7 +59,7 @@ simulation = together(
     click.option("--runs", metavar="N", help="So many times. [default: 10,000, or fewer if they are long]"),
     click.option("--seed", metavar="N", help="Seed of the draws. [default: 0]"),
 )
-closing = together(simulation, unused_timeout, output_flags)
+closing = together(simulation, timeout_flag, output_flags)
 
 
 def check(of: str, required: bool) -> Callable[[Function], Function]:
@@ -103,9 +112,9 @@ def price_table(path: str | None, words: tuple[str, ...]) -> dict[str, Price]:
 def asked(question: Callable[..., Any], given: dict[str, Any], single: dict[str, object] | None = None) -> Any:
     """With `single`, which holds what a range excludes, the question may have ranges."""
     if single is not None and any(map(parse_range, given.values())):
-        return ask(lambda _, **options: question(**options), "", given, single)
+        return ask(without_subject(question), "", given, single)
     try:
-        return question(**given)
+        return without_subject(question)("", **given)
     except Interrupted as stop:
         return stop.result
 

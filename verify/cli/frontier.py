@@ -1,3 +1,5 @@
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -21,6 +23,9 @@ from verify.cli.usage import Command
 from verify.errors import InputError, counted, located
 from verify.exact import whole
 from verify.pebbling import export
+from verify.pebbling.game import Game
+from verify.pebbling.rules import Rules
+from verify.sweeps import ranges_in
 
 _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, each with a schedule.
 
@@ -57,8 +62,11 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
     with located("--point"):
         number = None if point is None else whole(point, 1)
     single = {"--certificate": output.certificate, "--export": formula, "--point": point} | schedule.single
+    subject = dag if formula is None or any(ranges_in(dag, flags)) else _exportable(dag, flags, budget)
     with status_line() as update:
-        result = ask(verify.frontier, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
+        result = ask(
+            verify.frontier, subject, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single
+        )
     code = output.deliver(result)
     if isinstance(result, verify.Frontier):
         if number is not None and 0 < len(result.points) < number:
@@ -68,3 +76,14 @@ def command(dag: str, point: str | None, export_budget: tuple[str, str] | None, 
         if formula is not None:
             result.export(formula, *(budget or ([int(chosen.calls)] if chosen else [])))
     return code
+
+
+def _exportable(name: str, flags: dict[str, Any], budget: list[int]) -> verify.Dag:
+    """Read the DAG, and refuse it before the search if its formula is too large even with the fewest calls."""
+    with redirect_stdout(sys.stderr):  # a user's module may print
+        dag = verify.read_dag(name, **{key: flags.pop(key) for key in ("reverse", "branch", "dim")})
+    game = Game(
+        dag.parents, Rules.read(*(flags[key] for key in ("context", "memory", "inputs", "recompute", "sliding")))
+    )
+    export.require_fit(game, budget[0] if budget else game.compulsory[0])
+    return dag

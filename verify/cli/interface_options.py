@@ -1,10 +1,13 @@
 """What the commands about interfaces share."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
+import verify
 from verify.cli.options import (
     ask,
     gallery_names,
@@ -22,8 +25,9 @@ from verify.exact import brief, nonnegative
 from verify.interfaces import export
 from verify.interfaces.reading import REFUSALS
 from verify.interfaces.tasks import ENGINES
-from verify.reading.files import first_repeat
+from verify.reading.files import first_repeat, suffix_among
 from verify.rendering.report import Result
+from verify.sweeps import ranges_in
 
 MODEL_HELP = """MODEL is a JSON, TOML or CSV file (- for stdin), a gallery name such as twist:m=3, or a Python object
 such as file.py:name."""
@@ -97,9 +101,24 @@ class Solving:
         self._options = flags | {"start": start_of(flags["start"]), "added_states": added}
 
     def ask(self, question: Callable[..., Result], single: dict[str, object]) -> Any:
+        is_dimacs = self._export is not None and not suffix_among(self._export, export.SUFFIXES).startswith(".smt")
+        if is_dimacs and not any(ranges_in(self._model, self._options)):
+            self._require_exportable(question)
         with status_line() as update:
             progress = {"progress": lambda lower, upper: update(f"between {brief(lower)} and {brief(upper)}")}
             return ask(question, self._model, self._options | progress, single | {"--export": self._export})
+
+    def _require_exportable(self, question: Callable[..., Any]) -> None:
+        """The formula's size depends on the sample measure, which the question finds first, with no search."""
+        with redirect_stdout(sys.stderr):  # a user's module may print
+            table = verify.read_interface(self._model, refusals=str(self._options["refusals"]))
+        self._model = table if self._model == "-" else self._model
+        first = question(
+            table,
+            **self._options | {"timeout": 0, "recheck": "never"} | dict.fromkeys(self._options.keys() & {"against"}),
+        )
+        if first.upper if self._below is None else nonnegative(self._below):  # below 0, the formula is one line
+            export.require_fit(first._solved)
 
     def export(self, result: Any) -> None:
         if self._export is not None:

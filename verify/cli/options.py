@@ -16,12 +16,13 @@ from click.shell_completion import CompletionItem
 import verify
 from verify.cli.usage import Choice, print_notes
 from verify.errors import InputError, Interrupted
+from verify.exact import Number
 from verify.reading.files import json_text, require_writable, shown, suffix_among, write_file
 from verify.reading.notes import current_reading, with_notes
 from verify.rechecking import RECHECKS
 from verify.rendering import figures
 from verify.rendering.report import ROWS, Block, Result, show
-from verify.sweeps import Sweep, ranges_in, sweep
+from verify.sweeps import Sweep, ranges_in, sweep, takes_timeout
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -200,7 +201,18 @@ def _closed_pipe_ignored() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def ask(question: Callable[..., Result], subject: str, options: dict[str, Any], single: dict[str, object]) -> Any:
+def without_subject(question: Callable[..., Result]) -> Callable[..., Result]:
+    """A question of keywords alone, for `ask`. One that is too quick to need a timeout has it only between rows."""
+
+    def asked(_: str, timeout: Number | None = None, **options: Any) -> Result:
+        if timeout is not None and takes_timeout(question):
+            options["timeout"] = timeout
+        return question(**options)
+
+    return asked
+
+
+def ask(question: Callable[..., Result], subject: object, options: dict[str, Any], single: dict[str, object]) -> Any:
     """Ask once, or over the ranges given. Ctrl-C gives the answer so far. `single` holds what a range excludes."""
     ranged = any(ranges_in(subject, options))
     for flag, value in single.items():

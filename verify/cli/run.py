@@ -64,7 +64,7 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
         if output.plot and not any(ranges_in(target, {})):
             raise InputError("--plot draws a range, such as tiled-grid:C=3..12")
         seeded = {"seed": seed} if seed and "seed" in PROGRAMS[name].parameters else {}
-        return output.deliver(ask(run_program, target, seeded, {}))
+        return output.deliver(ask(_program, target, seeded | {"timeout": flags["timeout"]}, {}))
     if flags["oracle"] is None or flags["context"] is None:
         verify.read_dag(target, reverse=flags["reverse"], branch=flags["branch"], dim=flags["dim"])
         raise InputError("a DAG needs --oracle and --context")
@@ -91,6 +91,11 @@ def command(target: str, seed: str | None, **flags: Any) -> int:
     if spent:  # only now, when nothing can be lost any more
         spent.unlink(missing_ok=True)
     return code
+
+
+def _program(name: str, timeout: str | None = None, **parameters: Any) -> Any:
+    """Half a run measures nothing, so the timeout holds only between the rows of a range."""
+    return run_program(name, **parameters)
 
 
 def _journal_of(dag: str, options: dict[str, Any]) -> Path:

@@ -162,7 +162,7 @@ def plan(
     doubt = min(doubts, key=lambda option: float(option.lower or 0), default=None)
     lower, reason = (doubt.lower, doubt.reason) if doubt else (None, None if best.meets else "no policy meets it")
     result = Plan(
-        simulation=simulated(chain, best, simulate, seed),
+        simulation=None,
         _option=Option._of(replace(best, lower=lower, reason=reason)),
         _chain=chain,
         _budget=budget,
@@ -177,7 +177,7 @@ def plan(
                 found.append(moved)
     except KeyboardInterrupt:
         raise Interrupted(replace(result, drift=tuple(found))) from None
-    return replace(result, drift=tuple(found))
+    return simulated(replace(result, drift=tuple(found)), chain, best, simulate, seed, deadline)
 
 
 def _estimated(rates: dict[str, Any], measured: Trace | None, per_step: bool, checked: bool) -> dict[str, Any]:

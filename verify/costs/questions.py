@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 from verify.costs import laws
 from verify.costs.approximations import outside_the_growth_law, outside_the_rules, real_interval
@@ -15,34 +15,43 @@ from verify.costs.optimising.tuned import Tuned, fixed
 from verify.costs.optimising.votes import best_votes, order_bound
 from verify.costs.policies import Policy, Segments, cut_of, every, forecast, under_hazard
 from verify.costs.results.forecasts import Option
+from verify.costs.results.plans import Plan
 from verify.costs.results.rollback import Checkpoint, Envelope, Joint, Rule
-from verify.costs.results.simulated import Simulation
 from verify.costs.results.stepwise import Retry, Vote
 from verify.costs.steps import KeptSteps
-from verify.errors import InputError, located
+from verify.errors import InputError, Interrupted, located
 from verify.exact import Number, count_of
 from verify.reading.arguments import flag, refuse
+from verify.reading.notes import with_notes
 from verify.rechecking import rechecks
+from verify.runtime.anytime import Deadline
 
 _AS_SEGMENT_CHECK = {f"segment_{name}": name for name in ("check_cost", "false_accept", "false_reject")}
 
 
-def simulated(chain: Chain, tuned: Tuned, simulate: bool | Number, seed: Number) -> Simulation | None:
-    """`simulate` is False, True, or a number of runs."""
+Answer = TypeVar("Answer", Checkpoint, Retry, Joint, Vote, Plan)
+
+
+def simulated(
+    result: Answer, chain: Chain, tuned: Tuned, simulate: bool | Number, seed: Number, deadline: Deadline
+) -> Answer:
+    """The result with its simulation. `simulate` is False, True, or a number of runs."""
     runs = None if isinstance(simulate, bool) else count_of("simulate", simulate, 2, 10**7)
     start = count_of("seed", seed, 0, 1 << 64) or 0
     if simulate is False or simulate is None or not tuned.meets:
-        return None
-    from verify.costs import simulation
+        return result
+    try:
+        from verify.costs import simulation
 
-    return simulation.simulate(chain, tuned.policy, runs, start)
+        return replace(result, simulation=simulation.simulate(chain, tuned.policy, runs, start, deadline))
+    except TimeoutError:
+        return with_notes(result, ("The simulation is left out, as time ran out; fewer --runs take less.",))
+    except KeyboardInterrupt:
+        raise Interrupted(with_notes(result, ("The simulation is left out, as it was interrupted.",))) from None
 
 
-def _common(
-    chain: Chain, budget: Fraction | None, tuned: Tuned, chosen: bool, simulate: bool | Number, seed: Number
-) -> dict[str, Any]:
-    shown = {"_option": Option._of(tuned), "_chain": chain, "_budget": budget, "_chosen": chosen}
-    return shown | {"simulation": simulated(chain, tuned, simulate, seed)}
+def _common(chain: Chain, budget: Fraction | None, tuned: Tuned, chosen: bool) -> dict[str, Any]:
+    return {"simulation": None, "_option": Option._of(tuned), "_chain": chain, "_budget": budget, "_chosen": chosen}
 
 
 def _asked(name: str, checks: int | None, cut: tuple[Segments, ...] | None, tuned: Tuned) -> dict[str, Any]:
@@ -108,6 +117,7 @@ def checkpoint(
     derivation: bool = False,
     simulate: bool | Number = False,
     seed: Number = 0,
+    timeout: Number | None = None,
     recheck: str = "auto",
 ) -> Checkpoint:
     """The cheapest cut of a chain into segments that are checked, and redone if they are rejected.
@@ -145,6 +155,8 @@ def checkpoint(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    timeout : number, optional
+        Seconds after which the simulation is given up.
     recheck : {"auto", "always", "never"}
         Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
@@ -164,6 +176,7 @@ def checkpoint(
     >>> str(result.policy), round(result.expected_cost, 2)
     ('1 segment of 17 and 5 of 16', 135.3)
     """
+    deadline = Deadline.after(timeout)
     _require_costs(check_cost=check_cost)
     derivation = flag("derivation", derivation)
     check = dict(zip(_AS_SEGMENT_CHECK, (check_cost, false_accept, false_reject), strict=True))
@@ -184,8 +197,8 @@ def checkpoint(
     if needed and (derivation or not cut):
         left_out = ["The square-root rule", "Young-Daly's formula", *["the derivation"] * derivation]
         omitted.append(f"{', '.join(left_out[:-1])} and {left_out[-1]} are left out: they assume {needed}.")
-    return Checkpoint(
-        **_common(chain, budget, tuned, not cut, simulate, seed),
+    result = Checkpoint(
+        **_common(chain, budget, tuned, not cut),
         **_asked("checkpoint", 0, cut, tuned),
         omitted=tuple(omitted),
         envelope=_envelope(chain, tuned, hazard),
@@ -193,6 +206,7 @@ def checkpoint(
         rules=() if needed or cut else _rules(chain, tuned),
         derivation=derive(chain) if derivation and not needed else (),
     )
+    return simulated(result, chain, tuned, simulate, seed, deadline)
 
 
 @rechecks
@@ -210,6 +224,7 @@ def retry(
     checks: Number | None = None,
     simulate: bool | Number = False,
     seed: Number = 0,
+    timeout: Number | None = None,
     recheck: str = "auto",
 ) -> Retry:
     """The fewest checks of each step that meet a failure budget, if a step is retried until all accept it.
@@ -242,6 +257,8 @@ def retry(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    timeout : number, optional
+        Seconds after which the simulation is given up.
     recheck : {"auto", "always", "never"}
         Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
@@ -261,6 +278,7 @@ def retry(
     >>> retry(1020, "5%", 0.2, false_accept="1%", false_reject="5%", failure="1%").checks
     2
     """
+    deadline = Deadline.after(timeout)
     _require_costs(check_cost=check_cost)
     faults = {"false_accept": false_accept, "false_reject": false_reject, "missed": missed}
     chain = Chain.of(
@@ -275,8 +293,8 @@ def retry(
     known = chain.symbols | {"t": tuned.policy.checks}
     needed = outside_the_growth_law(chain, budget if count is None else None)
     is_missed = needed and chain.false_accept and count is None
-    return Retry(
-        **_common(chain, budget, tuned, count is None, simulate, seed),
+    result = Retry(
+        **_common(chain, budget, tuned, count is None),
         **_asked("retry", count, None, tuned),
         omitted=(f"The growth law n (n/δ)^α is left out: it assumes {needed}.",) if is_missed else (),
         attempt={
@@ -286,6 +304,7 @@ def retry(
         exponent=None if needed else float(laws.EXPONENT(known)),
         short_circuit_cost=float(forecast(replace(chain, short_circuit=True), tuned.policy).cost),
     )
+    return simulated(result, chain, tuned, simulate, seed, deadline)
 
 
 @rechecks
@@ -310,6 +329,7 @@ def joint(
     hazard: tuple[Number, Number] | None = None,
     simulate: bool | Number = False,
     seed: Number = 0,
+    timeout: Number | None = None,
     recheck: str = "auto",
 ) -> Joint:
     """The cheapest checks of each step and cut into checked segments, chosen together.
@@ -357,6 +377,8 @@ def joint(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    timeout : number, optional
+        Seconds after which the simulation is given up.
     recheck : {"auto", "always", "never"}
         Whether the checker is run on the answer. "auto" runs it where that is quick. The result's `checked` tells.
 
@@ -375,6 +397,7 @@ def joint(
     >>> str(joint(1020, "5%", 0.2, 2, false_accept="1%", false_reject="5%").policy)
     '1 check a step, 20 segments of 51'
     """
+    deadline = Deadline.after(timeout)
     _require_costs(check_cost=check_cost, segment_check_cost=segment_check_cost)
     chain = Chain.of(
         steps,
@@ -396,12 +419,13 @@ def joint(
         tuned = best_joint(chain, budget, 0, cut or ())
     else:
         tuned = fixed(chain, checked(count, cut), budget) if cut else best_segments(chain, count, budget)
-    return Joint(
-        **_common(chain, budget, tuned, count is None and cut is None, simulate, seed),
+    result = Joint(
+        **_common(chain, budget, tuned, count is None and cut is None),
         **_asked("joint", count, cut, tuned),
         envelope=_envelope(chain, tuned, hazard),
         rollback_alone=Option._of(best_segments(chain, 0, budget)),
     )
+    return simulated(result, chain, tuned, simulate, seed, deadline)
 
 
 def vote(
@@ -413,6 +437,7 @@ def vote(
     votes: Number | None = None,
     simulate: bool | Number = False,
     seed: Number = 0,
+    timeout: Number | None = None,
 ) -> Vote:
     """The fewest samples of each step that meet a failure budget, if the most frequent answer is kept.
 
@@ -434,6 +459,8 @@ def vote(
         Also run the policy on random draws: 10,000 times for True, or so many times.
     seed : int
         The seed of those draws.
+    timeout : number, optional
+        Seconds after which the simulation is given up.
 
     Returns
     -------
@@ -450,6 +477,7 @@ def vote(
     >>> vote(1020, "5%", failure="1%").votes
     11
     """
+    deadline = Deadline.after(timeout)
     chain = Chain.of(steps, error, alternatives=alternatives)
     budget, count = budget_of(failure), count_of("votes", votes, 1, max_votes(chain.alternatives))
     if count is not None:
@@ -460,11 +488,12 @@ def vote(
         raise InputError("failure: give a budget, or a number of votes")
     bound, reached = order_bound(chain, budget), tuned.policy.votes <= max_votes(chain.alternatives)
     needed = "The order bound is left out: it assumes that at each step the right answer is the likeliest."
-    return Vote(
-        **_common(chain, budget, tuned, count is None, simulate, seed),
+    result = Vote(
+        **_common(chain, budget, tuned, count is None),
         omitted=(needed,) if budget and bound is None else (),
         step_error=float(
             laws.VOTE_ERROR(chain.symbols, m=tuned.policy.votes) if reached else tuned.failure / chain.steps
         ),
         order_bound=None if bound is None else float(bound),
     )
+    return simulated(result, chain, tuned, simulate, seed, deadline)

@@ -18,6 +18,7 @@ from verify.costs.numerics.tails import clopper_pearson
 from verify.costs.policies import Policy, spans
 from verify.costs.results.simulated import Simulation
 from verify.errors import InputError
+from verify.runtime.anytime import Deadline
 
 Counts = NDArray[np.int64]
 _MAX_DRAWS = 200_000_000
@@ -35,6 +36,7 @@ class _Runner:
     policy: Policy
     rng: np.random.Generator
     allowance: int
+    deadline: Deadline
 
     def _some(self, counts: Counts, chance: Fraction | None) -> Counts:
         self._spend(counts.size + 300)
@@ -44,6 +46,8 @@ class _Runner:
         self.allowance -= draws
         if self.allowance < 0:
             raise _TooLong
+        if self.deadline.remaining() <= 0:
+            raise TimeoutError
 
     def steps(self, count: Counts, error: Fraction) -> tuple[Any, Counts, Counts]:
         """Retry so many steps until they are kept. Returns the cost, the visible errors and the hidden ones."""
@@ -104,7 +108,7 @@ class _Runner:
         """The cost and the errors of each part of the chain, for every run."""
         chain, policy, ones = self.chain, self.policy, np.ones(runs, np.int64)
         if policy.kind == "whole":
-            for _, wrong in _Runner(chain, Policy("none"), self.rng, self.allowance).parts(runs):
+            for _, wrong in _Runner(chain, Policy("none"), self.rng, self.allowance, self.deadline).parts(runs):
                 yield 0, wrong * (chain.whole_error is None)
             yield (
                 float(chain.steps if chain.whole_cost is None else chain.whole_cost),
@@ -135,13 +139,13 @@ class _Runner:
             yield cost.reshape(runs, -1).sum(axis=1), wrong.reshape(runs, -1).sum(axis=1)
 
 
-def simulate(chain: Chain, policy: Policy, runs: int | None, seed: int) -> Simulation:
+def simulate(chain: Chain, policy: Policy, runs: int | None, seed: int, deadline: Deadline) -> Simulation:
     """With no number of runs given, a long policy gets fewer than the usual."""
     for tried in [runs] if runs else [_DEFAULT_RUNS, 1000, _FEWEST_RUNS]:
         allowance = _MAX_DRAWS if runs else _MAX_DRAWS // (2 if tried == _FEWEST_RUNS else 8)
         costs, failed = np.zeros(tried), np.zeros(tried, bool)
         try:
-            for cost, wrong in _Runner(chain, policy, np.random.default_rng(seed), allowance).parts(tried):
+            for cost, wrong in _Runner(chain, policy, np.random.default_rng(seed), allowance, deadline).parts(tried):
                 costs += cost
                 failed |= wrong > 0
         except (_TooLong, OverflowError):

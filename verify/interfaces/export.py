@@ -38,13 +38,18 @@ def write_question(path: FileName, problem: Problem, below: Fraction, objective:
     write_file(path, "\n".join(lines) + "\n")
 
 
-def _dimacs(problem: Problem, cap: int) -> list[str]:
-    if cap < 0:
-        return ["p cnf 1 2", "1 0", "-1 0"]
+def require_fit(problem: Problem) -> None:
+    """Refuse a problem that is too large for DIMACS."""
     sums = problem.width * max(problem.weights).bit_length() * sum(map(bool, problem.weights)) ** 2
     sums *= problem.width if problem.summed else 1
     if not can_encode(problem.n, len(problem.setters)) or sums > _MAX_SUM_SIZE:
         raise InputError(f"the DIMACS formula for these {counted(problem.n, 'state')} is too large; export .smt2")
+
+
+def _dimacs(problem: Problem, cap: int) -> list[str]:
+    if cap < 0:
+        return ["p cnf 1 2", "1 0", "-1 0"]
+    require_fit(problem)
     formula = Formula(problem, cap)
     clauses = [" ".join(map(str, [*clause, 0])) for clause in formula.clauses]
     return [f"p cnf {formula.variables} {len(clauses)}", *clauses]

@@ -12,6 +12,13 @@ SUFFIXES = (".cnf", ".dimacs")
 UNWEIGHTED = "the formula counts slots, so a weighted game cannot be exported"
 
 
+def require_fit(game: Game, calls: int) -> None:
+    if not can_encode(game, calls):
+        raise InputError(
+            f"the formula for {counted(len(game.parents), 'node')} and so many calls is too large to export"
+        )
+
+
 def write_question(
     path: FileName, game: Game, points: Sequence[Paid], calls: Number | None, transfers: Number | None
 ) -> None:
@@ -24,10 +31,7 @@ def write_question(
         most_calls = game.compulsory[0] if calls is None else whole(calls)
         beaten = min((t - 1 for c, t in points if c <= most_calls), default=None)
         budget = beaten if transfers is None else whole(transfers)
-    if not can_encode(game, most_calls):
-        raise InputError(
-            f"the formula for {counted(len(game.parents), 'node')} and so many calls is too large to export"
-        )
+    require_fit(game, most_calls)
     formula = Formula(game, most_calls)
     clauses = formula.clauses + ([] if budget is None else formula.within(budget))
     clauses = [[1], [-1]] if [] in clauses else clauses
