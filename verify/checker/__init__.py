@@ -25,6 +25,7 @@ _QUESTIONS = {
     "replay": (".pebbling.claims", "check_replay"),
     "run": (".pebbling.runs", "check_run"),
     **dict.fromkeys(["cost-checkpoint", "cost-retry", "cost-joint"], (".costs.claims", "check_cost")),
+    "cost-fail-stop": (".costs.fail_stop", "check_fail_stop"),
 }
 
 

@@ -109,6 +109,7 @@ _POLICY = _ANSWER | {
     "problem": _checked("question checks interval", inputs=_INPUTS),
     "proof": {"ranges": [_checked("fewest most starts price")]},
 }
+_JOB = _checked("mtbf check_cost restart_cost steps")
 _SEGMENTED = _POLICY | {"segments": Proved(_SEGMENTS), "segment_count": PROVED, "envelope": UNCHECKED}
 
 SHAPES: dict[str, dict[str, Any]] = {
@@ -138,6 +139,11 @@ SHAPES: dict[str, dict[str, Any]] = {
     | _marked(UNCHECKED, "outputs paid recalled journal diverged", reason=PROSE)
     | {"trace": [_CALL], "problem": _GAME | _checked("context checked"), "proof": {"moves": _MOVES}},
     "cost-checkpoint": _SEGMENTED | _marked(UNCHECKED, "real_interval rules", derivation=PROSE),
+    "cost-fail-stop": _ANSWER
+    | _marked(PROVED, "status real_interval slowdown expected_cost failure_probability lower segment_count")
+    | _marked(PROSE, "reason laws assumptions omitted simulation rules derivation envelope")
+    | {"policy": _POLICY["policy"], "segments": Proved(_SEGMENTS), "inputs": _JOB}
+    | {"problem": _checked("question interval", inputs=_JOB), "proof": {}},
     "cost-retry": _POLICY | _marked(UNCHECKED, "attempt exponent short_circuit_cost", checks=PROVED),
     "cost-joint": _SEGMENTED | {"checks": PROVED, "rollback_alone": UNCHECKED},
 }

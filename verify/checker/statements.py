@@ -57,10 +57,20 @@ def claim(answer: dict[str, Any], complete: bool) -> str:
         return said + (f"; {_frontier(answer['comparison'], complete)}" if question == "replay" else "")
     if not complete:
         return "none in full"
+    if question == "cost-fail-stop":
+        return _fail_stop(answer)
     if answer["policy"] is None:
         return "no policy meets the budget"
     best = "the best" if answer["status"] == "exact" else "possible"
     return f"the policy {_short(answer['policy'], 200)} is {best}, at an expected cost of {answer['expected_cost']}"
+
+
+def _fail_stop(answer: dict[str, Any]) -> str:
+    said, is_given = f"the best real interval is {answer['real_interval']}", answer["problem"]["interval"] is not None
+    if answer["policy"] is None:
+        return f"{said}; {'the given one' if is_given else 'it'} has a slowdown of {answer['slowdown']}"
+    cut = f"the {'given' if is_given else 'best'} cut is {_short(answer['segments'], 200)}"
+    return f"{said}; {cut}, at an expected time of {answer['expected_cost']}"
 
 
 def _distance(answer: dict[str, Any], complete: bool) -> str:

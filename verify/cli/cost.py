@@ -30,8 +30,12 @@ def command() -> None:
     """
 
 
-@command.command(epilog="verify cost checkpoint --steps 1000 --error 1% --check-cost 3 --derive")
+@command.command(
+    epilog="verify cost checkpoint --steps 1000 --error 1% --check-cost 3 --derive\n"
+    "verify cost checkpoint --mtbf 900 --check-cost 3 --restart-cost 30"
+)
 @flag.chain
+@click.option("--mtbf", metavar="T", help="Mean time between crashes, in place of --error.")
 @flag.check("a segment", required=True)
 @flag.faults
 @flag.transfers
@@ -42,7 +46,11 @@ def command() -> None:
 @recheck_flag
 @flag.closing
 def checkpoint(**flags: Any) -> int:
-    """Cut a chain into segments that are checked and redone."""
+    """Cut a chain into segments that are checked and redone.
+
+    With --error, failures are silent until the next check. With --mtbf, they stop the job at once: costs are then
+    times, a step takes one unit, and --steps may be left out.
+    """
     return answer(costs.checkpoint, flags)
 
 

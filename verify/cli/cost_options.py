@@ -93,8 +93,9 @@ def arguments(flags: dict[str, Any]) -> dict[str, Any]:
         if re.fullmatch(r"0,\d+%?", given["error"]):
             raise InputError("--error: commas part the rates of steps; write a decimal with a point")
         given["error"] = given["error"].split(",")
-    if "error" not in given and "from_trace" not in given:
-        raise InputError("--error: give the chance that a call errs, such as 5%")
+    if not given.keys() & {"error", "from_trace", "mtbf"}:
+        crashes = ", or --mtbf for failures that stop the job at once" * ("mtbf" in flags)
+        raise InputError(f"--error: give the chance that a call errs, such as 5%{crashes}")
     return {"steps": None} | given
 
 

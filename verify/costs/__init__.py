@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from verify.costs.planning import plan
     from verify.costs.policies import Policy
     from verify.costs.prompting import Traffic, traffic
-    from verify.costs.questions import checkpoint, joint, retry, vote
+    from verify.costs.questions.joint import joint
+    from verify.costs.questions.rollback import checkpoint
+    from verify.costs.questions.stepwise import retry, vote
+    from verify.costs.results.fail_stop import FailStop
     from verify.costs.results.plans import Plan
     from verify.costs.results.rollback import Checkpoint, Joint
     from verify.costs.results.stepwise import Retry, Vote
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Checkpoint",
+    "FailStop",
     "Joint",
     "Plan",
     "Policy",
@@ -44,7 +48,10 @@ _HOMES = {
     "results.plans": ("Plan",),
     "policies": ("Policy",),
     "prompting": ("Traffic", "traffic"),
-    "questions": ("checkpoint", "joint", "retry", "vote"),
+    "questions.joint": ("joint",),
+    "questions.rollback": ("checkpoint",),
+    "questions.stepwise": ("retry", "vote"),
+    "results.fail_stop": ("FailStop",),
     "results.rollback": ("Checkpoint", "Joint"),
     "results.stepwise": ("Retry", "Vote"),
     "traces.accounts": ("trace",),

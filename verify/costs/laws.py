@@ -1,7 +1,8 @@
 """The cost laws. Each is written here once, and all numbers, derivations, LaTeX and plots come from these.
 
 With μ, μ_s, f_a, f_r, r and λ at 0 they are those of "Harnessing LLMs as Agents: What Does It Cost?",
-arXiv 2610.02488, sections 7, D and E. Costs are in model calls.
+arXiv 2610.02488, sections 7, D and E. Costs are in model calls. Failures are silent, and show only at a check, but in
+the laws that are marked "fail-stop".
 
 A step is *kept* once its local checks have all accepted it. An error in a kept step is *visible* if the segment check
 can catch it, and *hidden* if it is among the share μ_s that no check sees.
@@ -11,7 +12,7 @@ from functools import cache
 from typing import Any
 
 import sympy
-from sympy import Eq, Piecewise, log, sqrt
+from sympy import Eq, LambertW, Piecewise, exp, log, sqrt
 
 from verify.costs.numerics.formulas import Law
 from verify.costs.numerics.plurality import plurality_error
@@ -65,7 +66,14 @@ RATE = Law("β", -log(1 - eps))
 beta = sympy.Symbol("beta", positive=True)
 BEST_INTERVAL = Law("k*", (sqrt(c**2 + 4 * c / beta) - c) / 2)
 SQUARE_ROOT_RULE = Law("k", sqrt(c / eps))
-YOUNG_DALY = Law("k", sqrt(2 * c / eps))
+YOUNG_DALY = Law("k", sqrt(2 * c / eps), "fail-stop")
+
+# Crashes come at random, T apart on average, and stop the job at once. A checkpoint takes C and a restart R.
+T, C, R, w = sympy.symbols("T C R w", positive=True)  # w is the work between two checkpoints
+SEGMENT_TIME = Law("E(w)", T * exp(R / T) * (exp((w + C) / T) - 1), "fail-stop")
+FAIL_STOP_INTERVAL = Law("w", T * (1 + LambertW(-exp(-1 - C / T))), "fail-stop")
+YOUNG = Law("w", sqrt(2 * C * T), "fail-stop")
+DALY = Law("w", sqrt(2 * C * T) * (1 + sqrt(C / (2 * T)) / 3 + C / (18 * T)) - C, "fail-stop")  # for C < 2 T; else T
 
 
 @cache

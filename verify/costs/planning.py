@@ -9,7 +9,7 @@ from verify.costs.numerics.plurality import max_votes
 from verify.costs.optimising import tuning
 from verify.costs.optimising.drift import Drift, drifts
 from verify.costs.policies import Policy, forecast
-from verify.costs.questions import simulated
+from verify.costs.questions.common import simulated
 from verify.costs.results.forecasts import Option
 from verify.costs.results.plans import Plan
 from verify.costs.traces.accounts import trace

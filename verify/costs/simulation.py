@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.costs.chain import Chain
+from verify.costs.crashes import Job
 from verify.costs.numerics.tails import clopper_pearson
 from verify.costs.policies import Policy, spans
 from verify.costs.results.simulated import Simulation
@@ -139,13 +140,41 @@ class _Runner:
             yield cost.reshape(runs, -1).sum(axis=1), wrong.reshape(runs, -1).sum(axis=1)
 
 
-def simulate(chain: Chain, policy: Policy, runs: int | None, seed: int, deadline: Deadline) -> Simulation:
+def _crashing(
+    job: Job, policy: Policy, rng: np.random.Generator, allowance: int, deadline: Deadline, runs: int
+) -> Iterator[tuple[Any, Counts]]:
+    """The time of each batch of segments, for every run. An attempt ends at the next crash, if that comes first."""
+    mtbf, restart = float(job.mtbf), float(job.restart_cost)
+    for length, count in policy.segments:
+        if runs * count > allowance:
+            raise _TooLong
+        for start in range(0, count, batch := max(1, _BATCH // runs)):
+            times = np.zeros(runs * min(batch, count - start))
+            active, first = np.arange(times.size), float(length + job.check_cost)
+            needed = first
+            while active.size:
+                if (allowance := allowance - active.size - 300) < 0:
+                    raise _TooLong
+                if deadline.remaining() <= 0:
+                    raise TimeoutError
+                crash = rng.exponential(mtbf, active.size)
+                times[active] += np.minimum(crash, needed)
+                active, needed = active[crash < needed], restart + first
+            yield times.reshape(runs, -1).sum(axis=1), np.zeros(runs, np.int64)
+
+
+def simulate(chain: Chain | Job, policy: Policy, runs: int | None, seed: int, deadline: Deadline) -> Simulation:
     """With no number of runs given, a long policy gets fewer than the usual."""
     for tried in [runs] if runs else [_DEFAULT_RUNS, 1000, _FEWEST_RUNS]:
         allowance = _MAX_DRAWS if runs else _MAX_DRAWS // (2 if tried == _FEWEST_RUNS else 8)
         costs, failed = np.zeros(tried), np.zeros(tried, bool)
+        rng = np.random.default_rng(seed)
+        if isinstance(chain, Job):
+            parts = _crashing(chain, policy, rng, allowance, deadline, tried)
+        else:
+            parts = _Runner(chain, policy, rng, allowance, deadline).parts(tried)
         try:
-            for cost, wrong in _Runner(chain, policy, np.random.default_rng(seed), allowance, deadline).parts(tried):
+            for cost, wrong in parts:
                 costs += cost
                 failed |= wrong > 0
         except (_TooLong, OverflowError):

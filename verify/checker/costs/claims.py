@@ -9,20 +9,15 @@ has no cut that costs less than is claimed. `even` and `paths` find the rivals t
 """
 
 from collections.abc import Iterator
-from decimal import Decimal
 from fractions import Fraction
-from functools import cache
-from math import isfinite
 from typing import Any, NamedTuple
 
 from ..reading import field, fraction, integers, require, same_items, typed
 from . import even
+from .figures import TOLERANCE, figure, require_near
 from .laws import Chain, Cut, Steps
 from .numbers import Arithmetic, OutOfWork, Undecided
 from .paths import Paths
-
-_TOLERANCE, _TINY = Fraction(1, 10**12), Fraction(1, 10**300)  # of a rounded figure: relative, and absolute
-_HUGE = Fraction(2**1023)
 
 
 class _Question(NamedTuple):
@@ -54,7 +49,7 @@ def check_cost(certificate: dict[str, Any]) -> tuple[bool, str]:
         _require_figures(certificate, steps, cut)
         require(steps.meets(cut), "the policy is over the budget")
         said = "the policy's cost and chance of failure are those of the laws"
-        lower = None if status == "exact" else _figure(certificate, "lower") * (1 - _TOLERANCE)
+        lower = None if status == "exact" else figure(certificate, "lower") * (1 - TOLERANCE)
         if lower is not None:
             require(chain.judge.sign(lambda a: (a.of(lower), steps.cost(a, cut))) <= 0, "the bound is above the cost")
         if question.checks is not None and question.runs:
@@ -116,31 +111,13 @@ def _read_policy(certificate: dict[str, Any], question: _Question) -> tuple[int,
     return t, chain.cut(question.runs or runs)
 
 
-def _figure(certificate: dict[str, Any], key: str) -> Fraction:
-    """A figure is a float. A cost past their range is null."""
-    claimed: Any = certificate.get(key, "absent")
-    if claimed is None and key != "failure_probability":
-        return _HUGE
-    is_number = type(claimed) in (int, float, Decimal) and isfinite(rounded := float(Decimal(claimed)))
-    require(is_number and rounded >= 0, f"{key!r} is no number in range")
-    return Fraction(rounded)
-
-
 def _require_figures(certificate: dict[str, Any], steps: Steps, cut: Cut) -> None:
     def failure(a: Arithmetic) -> Any:
         odds = steps.odds(a, cut)
         return odds / (a.of(1) + odds)
 
-    def require_near(key: str, expected: Any) -> None:
-        claimed = _figure(certificate, key)
-        low, high = max(claimed * (1 - _TOLERANCE) - _TINY, Fraction(0)), claimed * (1 + _TOLERANCE) + _TINY
-        is_near = sign(lambda a: (expected(a), a.of(low))) >= 0
-        is_near = is_near and (certificate[key] is None or sign(lambda a: (expected(a), a.of(high))) <= 0)
-        require(is_near, f"the {key.replace('_', ' ')} is not that of the laws")
-
-    sign = steps.chain.judge.sign
-    require_near("expected_cost", cache(lambda a: steps.cost(a, cut)))
-    require_near("failure_probability", cache(failure))
+    require_near(certificate, "expected_cost", steps.chain.judge, lambda a: steps.cost(a, cut))
+    require_near(certificate, "failure_probability", steps.chain.judge, failure)
 
 
 def _check_no_policy(certificate: dict[str, Any], question: _Question) -> tuple[bool, str]:

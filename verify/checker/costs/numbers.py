@@ -146,6 +146,21 @@ class Interval:
             low, high = low + power_low // divisor, high + power_high // divisor + 1
         return w * Interval(self.arithmetic, low, high + 1, 1 - bits)  # the terms that are left add up to 1 at most
 
+    def expm1(self) -> "Interval":
+        """e^x - 1 = x + x²/2 + ..., for x halved until it is below 2^-16, and then compounded as often."""
+        a = self.arithmetic
+        if not self.high:
+            return self
+        halvings = max(0, self.exponent + a.bits + 16)
+        x = term = total = Interval(a, self.low, self.high, self.exponent - halvings)
+        divisor = 1
+        while term.exponent > total.exponent - a.bits:
+            divisor += 1
+            term = term * x / a.of(divisor)
+            total = total + term
+        total = total + Interval(a, 0, term.high, term.exponent)  # the terms that are left add up to less than the last
+        return total.compounded(1 << halvings)
+
     def least(self, other: "Interval") -> "Interval":
         if sign := self.sign(other):
             return self if sign < 0 else other
@@ -192,6 +207,11 @@ class Exact:
 
     def log1p(self) -> "Exact":
         raise Undecided
+
+    def expm1(self) -> "Exact":
+        if self.value:
+            raise Undecided
+        return self
 
     def least(self, other: "Exact") -> "Exact":
         return self if self.value < other.value else other

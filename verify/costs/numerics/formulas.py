@@ -8,20 +8,24 @@ from typing import Any
 
 import sympy
 
-from verify.costs.numerics.quantities import EXACT, Operand, Quantity, logarithm, number, power
+from verify.costs.numerics.quantities import EXACT, Operand, Quantity, exponential, lambert_w, logarithm, number, power
 
 Evaluator = Callable[[Mapping[str, Any], int], Any]
 
 _GREEK = {"eps": ("ε", r"\varepsilon"), "mu": ("μ", r"\mu"), "lam": ("λ", r"\lambda"), "delta": ("δ", r"\delta")}
 _GREEK |= {"mu_s": ("μ_s", r"\mu_s"), "gamma": ("γ", r"\gamma"), "beta": ("β", r"\beta")}
 _OPERATIONS = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Pow: power, sympy.Eq: operator.eq}
+_FUNCTIONS = {sympy.log: logarithm, sympy.exp: exponential, sympy.LambertW: lambert_w}
 
 
 class Law:
-    """A named expression. Calling it with values for its symbols gives a `Quantity`."""
+    """A named expression. Calling it with values for its symbols gives a `Quantity`.
 
-    def __init__(self, name: str, expression: Any) -> None:
-        self.name, self.expression = name, expression
+    `failures` is the kind that it assumes: "silent" ones show only at a check, and "fail-stop" ones at once.
+    """
+
+    def __init__(self, name: str, expression: Any, failures: str = "silent") -> None:
+        self.name, self.expression, self.failures = name, expression, failures
 
     @cached_property
     def evaluate(self) -> Evaluator:
@@ -50,7 +54,7 @@ class Law:
     def without(self, *absent: str) -> "Law":
         """The law with these symbols at 0."""
         zeros = {symbol: sympy.S.Zero for symbol in self.expression.free_symbols if symbol.name in absent}
-        return Law(self.name, self.expression.xreplace(zeros))
+        return Law(self.name, self.expression.xreplace(zeros), self.failures)
 
     @property
     def text(self) -> str:
@@ -60,6 +64,9 @@ class Law:
     def latex(self) -> str:
         name = rf"\mathrm{{{self.name}}}" if self.name.isalpha() and len(self.name) > 1 else self.name
         return f"{name} = {as_latex(self.expression)}".replace("α", r"\alpha").replace("k*", "k^*")
+
+    def to_json(self) -> dict[str, str]:
+        return {"text": self.text, "latex": self.latex, "failures": self.failures}
 
 
 def as_text(expression: Any) -> str:
@@ -88,5 +95,5 @@ def _evaluator(node: Any) -> Evaluator:
     if node.func in _OPERATIONS:
         operation = _OPERATIONS[node.func]
         return reduce(lambda a, b: lambda values, bits: operation(a(values, bits), b(values, bits)), parts)
-    function = logarithm if node.func is sympy.log else node.func.numeric
+    function = _FUNCTIONS.get(node.func) or node.func.numeric
     return lambda values, bits: function(*(part(values, bits) for part in parts))

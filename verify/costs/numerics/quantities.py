@@ -125,10 +125,16 @@ def power(base: Any, exponent: Any) -> Any:
     return base if base in (0, 1) and exponent > 0 else base ** int(exponent.p)
 
 
-def logarithm(value: Any) -> Any:
-    if not isinstance(value, arb):
-        raise Irrational
-    return value.log()
+def _transcendental(method: str) -> Callable[[Any], Any]:
+    def function(value: Any) -> Any:
+        if not isinstance(value, arb):
+            raise Irrational
+        return getattr(value, method)()
+
+    return function
+
+
+logarithm, exponential, lambert_w = map(_transcendental, ("log", "exp", "lambertw"))
 
 
 def compare(one: Operand, other: Operand) -> int:

@@ -10,6 +10,7 @@ from verify.errors import counted
 def assumptions(chain: Chain, kinds: Collection[str]) -> list[str]:
     rate = f"with chance {given(chain.error[0])}" if chain.is_even else "at its step's own rate"
     lines = [f"A call costs 1 and errs {rate}, independently of all others. One error that is kept spoils the result."]
+    lines.append("Failures are silent: a wrong call goes on like any other, and only a check or a vote can show it.")
     local, segmented = {"local", "joint"} & set(kinds), {"rollback", "joint"} & set(kinds)
     if not chain.is_even and (local or "vote" in kinds):
         lines.append("Every step gets the same number of votes or local checks, whatever its rate.")

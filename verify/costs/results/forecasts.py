@@ -110,7 +110,7 @@ class Forecast(Result):
             "lower": finite(self._option.lower),
             "reason": self.reason,
             "simulation": self.simulation and asdict(self.simulation),
-            "laws": [{"text": law.text, "latex": law.latex} for law in self._laws()],
+            "laws": [law.to_json() for law in self._laws()],
             "inputs": self._inputs(),
             "assumptions": self.assumptions,
             "omitted": list(self.omitted),

@@ -16,13 +16,17 @@ from verify.rendering.report import Block, Grid
 
 @dataclass(frozen=True)
 class Rule:
-    """A rule of thumb: its `interval`, and what a check every `rounded` steps costs. `excess` is over the best."""
+    """A rule of thumb: its `interval`, and what a check every `rounded` steps costs. `excess` is over the best.
+
+    `failures` is the kind that the rule was made for, "silent" or "fail-stop".
+    """
 
     name: str
     interval: float
     rounded: int
     expected_cost: float
     excess: float
+    failures: str
 
 
 @dataclass(frozen=True)
@@ -157,13 +161,13 @@ class Checkpoint(_Segmented):
             blocks.append(f"The law {self._laws()[0].text} {least}{free}. It is exact only where k divides n.")
         if self.rules:
             rows = [
-                [r.name, amount(r.interval), f"{r.rounded:,}", amount(r.expected_cost), f"{r.excess:+.2%}"]
+                [r.name, r.failures, amount(r.interval), f"{r.rounded:,}", amount(r.expected_cost), f"{r.excess:+.2%}"]
                 for r in self.rules
             ]
-            blocks.append(Grid(["rule", "interval", "rounded", "cost", "against the best"], rows))
+            blocks.append(Grid(["rule", "for failures", "interval", "rounded", "cost", "against the best"], rows))
             blocks.append(
                 "Both rules are approximations for small ε and c·ε, and Young-Daly's is for failures that stop the job"
-                " at once. The costs beside them are exact."
+                " at once (--mtbf plans for those). The costs beside them are exact."
             )
         for number, step in enumerate(self.derivation, 1):
             outcome = f"checked: {step.check}" if step.holds else f"FAILED: {step.check}"

@@ -1,0 +1,1 @@
+"""The questions about one kind of policy, each as one call."""
