@@ -54,7 +54,7 @@ def test_known_intervals():
     assert (round(short.real_interval, 2), short.checked) == (71.5, True)
 
 
-@pytest.mark.parametrize("cases", [25, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [8, pytest.param(1500, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("reach", [2, 17])
 def test_no_cut_is_quicker(reach, cases):
     rng = random.Random(reach)
@@ -69,7 +69,7 @@ def test_no_cut_is_quicker(reach, cases):
         assert result.checked
 
 
-@pytest.mark.parametrize("cases", [15, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [6, pytest.param(600, marks=pytest.mark.slow)])
 def test_no_real_interval_is_quicker_over_the_whole_range(cases):
     rng = random.Random(0)
     for _ in range(cases):

@@ -51,7 +51,7 @@ def checkpoint(
 ) -> Checkpoint: ...
 @overload
 def checkpoint(steps: Number | None = None, *, mtbf: Number, check_cost: Number, **options: Any) -> FailStop: ...
-@rechecks
+@rechecks  # type: ignore[misc]
 def checkpoint(
     steps: Number | None = None,
     error: Errors | None = None,
