@@ -177,7 +177,8 @@ def plan(
                 found.append(moved)
     except KeyboardInterrupt:
         raise Interrupted(replace(result, drift=tuple(found))) from None
-    return simulated(replace(result, drift=tuple(found)), chain, best, simulate, seed, deadline)
+    policy = best.policy if best.meets else None
+    return simulated(replace(result, drift=tuple(found)), chain, policy, simulate, seed, deadline)
 
 
 def _estimated(rates: dict[str, Any], measured: Trace | None, per_step: bool, checked: bool) -> dict[str, Any]:
