@@ -193,6 +193,8 @@ BRANCHES = {
 def test_conditional_edges_are_refused_in_each_format(name, file):
     with pytest.raises(verify.InputError, match=r"(line|edge) \d+: .* is conditional"):
         dag(file(name, BRANCHES[name]))
+    if name != "drawn.dot":
+        assert ("a", "b") in dag(file(name, BRANCHES[name]), branch={"a": "b"}).edges
     if (unconditional := re.sub("(t)rue", "false", BRANCHES[name], flags=re.I)) != BRANCHES[name]:
         assert dag(file(name, unconditional)).edges == [("a", "b")]
 

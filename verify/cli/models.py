@@ -1,5 +1,7 @@
 import os
 import re
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from verify.cli.usage import Choice, Command
 from verify.errors import InputError, located, printable
 from verify.interfaces.formats.documents import to_document
 from verify.interfaces.formats.table import is_header
+from verify.interfaces.gallery import EXHIBITS
 from verify.interfaces.reading import WRITERS
 from verify.pebbling.dag import Dag
 from verify.pebbling.families import FAMILIES
@@ -21,7 +24,7 @@ from verify.pebbling.reading import DAG_SUFFIXES, EXAMPLES
 from verify.pebbling.weights import note_unshown_weights
 from verify.reading.files import json_text, read_text, shown, write_file
 from verify.reading.notes import current_reading
-from verify.reading.specs import gallery_folder
+from verify.reading.specs import gallery_folder, load_object, names_object
 from verify.reading.tables import find_header
 from verify.rendering.report import FORMAT
 
@@ -46,7 +49,8 @@ def command(
         return Output(as_json=as_json).deliver(verify.gallery())
     if any(listing.name == model and listing.kind in ("contract", "program") for listing in verify.gallery().models):
         raise InputError(f"{model}: only an interface or a DAG is one file; --copy DIR gives the gallery's files")
-    found = _read(model, form, refusals, observed, how)
+    with redirect_stdout(sys.stderr):  # a user's module may print
+        found = _read(model, form, refusals, observed, how)
     if isinstance(found, Dag):
         if form not in ("json", "dot"):
             raise InputError("a DAG is printed as json or dot")
@@ -68,10 +72,17 @@ def _read(model: str, form: str, refusals: str, observed: bool, how: dict[str, A
     is_named = model.partition(":")[0] in (*FAMILIES, *EXAMPLES) or Path(model).suffix.lower() in DAG_SUFFIXES
     if form == "dot" or is_named or any(how.values()) or _is_long_graph(model):
         return verify.read_dag(model, **how)
+    if names_object(model) and model.partition(":")[0] not in EXHIBITS and not os.path.isfile(model):  # noqa: PTH113
+        with located(model):
+            return _either(load_object(model), "not a model", refusals, observed)  # so that it is imported once
+    return _either(model, f"{printable(model)}: not a model", refusals, observed)
+
+
+def _either(model: Any, no_interface: str, refusals: str, observed: bool) -> "Dag | verify.Interface":
     try:
         return verify.read_interface(model, refusals=refusals, observed=observed)
     except InputError as error:
-        if model == "-" or not str(error).startswith(f"{printable(model)}: not a model"):
+        if (isinstance(model, str) and model == "-") or not str(error).startswith(no_interface):
             raise
         current_reading().take()
         try:

@@ -87,6 +87,8 @@ class Branches:
             note("left out, as only other branches reach them", *dropped)
         if end is not None:
             note(f"{quoted(END)} marks the end of a LangGraph graph, and is no node")
+            if stray := [str(nodes[v]) for v in sorted(live) if not parents[v] and nodes[v] not in (START, END)]:
+                note("no edge leads to a node, so it is a source; a router may not say that it leads there", *stray)
         live -= {end}
         return {v: {u for u in parents[v] if u in live and (u, v) not in untaken} for v in sorted(live)}
 

@@ -26,7 +26,6 @@ MAX_EDGES = 4_000_000
 MAX_WEIGHT = 2**63
 MAX_DEFAULTS = 200  # attributes that a file gives to every node at once
 UNDIRECTED = "the graph is undirected, so it does not say which value is computed from which"
-CONDITIONAL = "is conditional, so it may not be taken, but all of a DAG is run; keep only the branch that runs"
 _FALSE = ("", "false", "0", "0.0", "no", "none", "null", "nan")
 MAX_SUSPECTS = 50  # names of one file that are tried for a slip
 

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 import pytest
 from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command
 
 import verify
 from tests.pebbling.formats.running import main
@@ -143,3 +144,15 @@ def test_a_mapping_of_dependencies_in_each_form(a, b, c, tmp_path):
 def test_other_mappings_are_not_taken_for_one(document, message):
     with pytest.raises(verify.InputError, match=message):
         verify.read_dag(document)
+
+
+def test_a_node_that_only_a_command_reaches_is_noted():
+    graph = StateGraph(State).add_node("a", lambda s: Command(goto="b")).add_node("b", lambda s: {})
+    assert "it is a source; a router may not say" in verify.read_dag(graph.add_edge(START, "a")).notes[-1]
+
+
+def test_models_imports_a_file_once_and_keeps_its_prints_out_of_the_answer(tmp_path):
+    log = tmp_path / "log"
+    (tmp_path / "job.py").write_text(f"print('hi'); open({str(log)!r}, 'a').write('x'); tasks = {{'b': ['a']}}")
+    assert json.loads(main("models", f"{tmp_path / 'job.py'}:tasks"))["edges"] == [["a", "b"]]
+    assert log.read_text() == "x"

@@ -118,5 +118,6 @@ def test_limits_hold_before_the_rest_is_read(read, monkeypatch):
     with pytest.raises(verify.InputError, match=r"line 2: .* 4,000,000 edges"):
         read(f"graph TD\n{row} --> {row.replace('n', 'm')}\n[")
     monkeypatch.setattr(dags, "MAX_NODES", 3)
-    with pytest.raises(verify.InputError, match="line 4: a DAG may have"):
-        read(PLAIN + "e --> f\n[")
+    for text in (PLAIN + "[", "graph TD; a & b & c & d; ["):
+        with pytest.raises(verify.InputError, match="a DAG may have"):
+            read(text)

@@ -5,7 +5,7 @@ from collections.abc import Set as AbstractSet
 from graphlib import TopologicalSorter
 from typing import Any
 
-from verify.errors import InputError, located, quoted
+from verify.errors import InputError, quoted
 from verify.pebbling.dag import Builder, Dag, require_size
 from verify.pebbling.formats.node_link import name_of
 from verify.reading.notes import note
@@ -33,9 +33,10 @@ def is_dependencies(document: object) -> bool:
 
 def from_dependencies(tasks: Mapping[Any, Any]) -> Dag:
     require_size(len(tasks), sum(len(_listed(value)) for value in tasks.values()))
+    require_size(len({item for value in tasks.values() for item in _listed(value) if isinstance(item, str)}) or 1)
     builder = Builder(map(_checked, tasks))
     for task, value in tasks.items():
-        with located(f"task {quoted(str(task))}"):
+        try:
             if isinstance(value, Mapping):
                 value = _described(builder, task, value)
             if isinstance(value, str) and value in tasks:
@@ -45,6 +46,8 @@ def from_dependencies(tasks: Mapping[Any, Any]) -> Dag:
             # A set has no order of its own, and the order of the sources is that of a stream.
             needed = sorted(value, key=str) if isinstance(value, AbstractSet) else value or ()
             needed = [_meant(item, tasks) for item in needed]
+        except InputError as error:  # `located` would give each task a note of its own
+            raise InputError(f"task {quoted(str(task))}: {error}") from None
         for item in needed:
             if item not in builder.places:
                 note("a dependency that is no key is read as a source", str(item))

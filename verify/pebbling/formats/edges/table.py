@@ -13,7 +13,7 @@ from functools import partial
 from itertools import product
 
 from verify.errors import InputError, counted, located, quoted
-from verify.pebbling.dag import CONDITIONAL, UNDIRECTED, Builder, Dag, require_size
+from verify.pebbling.dag import UNDIRECTED, Builder, Dag, require_size
 from verify.pebbling.formats.counting.census import is_long
 from verify.pebbling.formats.edges import tasks
 from verify.pebbling.formats.edges.counting import count_table
@@ -105,13 +105,13 @@ def from_rows(
     if headed:
         rows = [rows[0], *body]
         _check_header(rows, columns)
-    _check_further_cells(body, header)
+    conditional = _check_further_cells(body, header)
     if columns.of_tasks:
         listed = tasks.dependencies(rows, columns)
         ends = [(needs, [cells[columns.head]]) for needs, (_, cells) in zip(listed, body, strict=True)]
     else:
         ends = _edge_ends(body, columns, is_csv)
-    builder = _linked(body, ends, header, columns)
+    builder = _linked(body, ends, header, columns, conditional)
     named = [(line, tails + heads) for (line, _), (tails, heads) in zip(body, ends, strict=True)]
     if columns.of_tasks:
         tasks.describe_tasks(builder, rows, columns, semicolons)
@@ -137,25 +137,33 @@ def _check_header(rows: Sequence[Row], columns: Columns) -> None:
         note_unread_columns(rows, (columns.tail, columns.head))
 
 
-def _check_further_cells(body: Sequence[Row], header: list[str]) -> None:
-    """A number after each edge is its weight. If some lines lack one, the file may be an adjacency list instead."""
+def _check_further_cells(body: Sequence[Row], header: list[str]) -> set[int]:
+    """A number after each edge is its weight. If some lines lack one, the file may be an adjacency list instead.
+
+    Returns the lines that call their edge conditional.
+    """
+    conditional = set()
     weighted = not header and all(NUMBER.fullmatch(cell_at(cells, 2)) for _, cells in body)
     kinds = [k for k, cell in enumerate(header) if cell.casefold() in ("type", "kind")]
     width = len(header) or 2 + weighted
     for line, cells in body:
         for kind in (cell_at(cells, k).casefold() for k in kinds):
-            if kind in ("undirected", "conditional"):
-                raise InputError(f"line {line}: {UNDIRECTED if kind == 'undirected' else f'the edge {CONDITIONAL}'}")
+            if kind == "undirected":
+                raise InputError(f"line {line}: {UNDIRECTED}")
+            if kind == "conditional":
+                conditional.add(line)
         if weighted:
             note("the number after an edge is not read, as only nodes have weights", line=line)
         if len(cells) > width and (further := [cell for cell in cells[width:] if cell and cell != "{}"]):
             if any(_CONDITIONAL.search(cell) or cell.casefold() == "conditional" for cell in further):
-                raise InputError(f"line {line}: the edge {CONDITIONAL}")
+                conditional.add(line)
+                continue
             if any(cell[0] not in "#{" for cell in further):
                 hint = "; put # before a title" * (line == body[0][0] and not header)
                 cause = f"{counted(len(cells), 'item')}, where an edge list has two names on a line{hint}"
                 raise InputError(f"line {line}: {cause}")
             note("what follows an edge is not read", *further, line=line)
+    return conditional
 
 
 def _edge_ends(body: Sequence[Row], columns: Columns, is_csv: bool) -> list[Ends]:
@@ -193,7 +201,9 @@ def _doubtful_end(cell: str, names: set[str]) -> list[str]:
     return [cell]
 
 
-def _linked(body: Sequence[Row], ends: Sequence[Ends], header: list[str], columns: Columns) -> Builder:
+def _linked(
+    body: Sequence[Row], ends: Sequence[Ends], header: list[str], columns: Columns, conditional: set[int]
+) -> Builder:
     builder = Builder()
     spellings = Spellings(builder)
     branch = next((k for k, cell in enumerate(header) if heading(cell) in ("conditional", "isconditional")), None)
@@ -212,7 +222,9 @@ def _linked(body: Sequence[Row], ends: Sequence[Ends], header: list[str], column
                 spellings.mention(name)
             require_size(1, len(tails) * len(heads))
             for tail, head in product(tails, heads):
-                if branch is not None:
+                if line in conditional:
+                    builder.branches.add(tail, head, line=line)
+                elif branch is not None:
                     builder.describe_edge(tail, head, {"conditional": cell_at(cells, branch)})
                 builder.link(tail, head)
         except InputError as error:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 
 from verify.errors import InputError, located, quoted
 from verify.pebbling.branches import START
 from verify.pebbling.dag import UNDIRECTED, Builder, Dag
+from verify.pebbling.formats.counting.census import Census, is_long, pieces
 from verify.pebbling.formats.mermaid.syntax import Chart, Link, parse
 from verify.reading.notes import note
 
@@ -16,6 +17,8 @@ _BARE = re.compile(rf"{_OPENING}(?=[^\S\n]*+[;\n])(?!\s*+[{{\[])", re.I | re.M)
 _ARROWS = ("-->", "==>", ".->", "--&gt;")
 # Front matter, directives, comments and the marks of a block of code.
 _FRAME = re.compile(r"(?:\s++|---\n(?:(?!---).*+\n)*+---|%%\{(?:(?!%%)(?s:.))*+%%|(?:%%|```|~~~|:::).*+)*+")
+_PLAIN_EDGE = re.compile(r"^[ \t]*+(\w++) *+--> *+(?:\|[^|\n]*+\| *+)?(\w++)(?=[;\n\[(])", re.M)
+_PLAIN_NODE = re.compile(r"^[ \t]*+(\w++)[\[(]", re.M)
 _METADATA = "<hr/><small><em>"  # in a label that LangGraph wrote
 
 
@@ -40,7 +43,7 @@ def from_mermaid(text: str) -> Dag:
     for link in chart.links:
         builder.line = link.line
         try:
-            if _counts(link, chart):
+            if _is_edge(link, chart):
                 tail, head = names[link.tail], names[link.head]
                 is_dotted = "." in link.arrow
                 if (certain := is_dotted and START in names) or ways_out[link.tail] > 1:
@@ -62,6 +65,8 @@ def _chart_in(text: str) -> Chart:
     first, *others = (text.count("\n", 0, header.start()) + 1 for header in headers)
     if others:
         raise InputError(f"lines {first} and {others[0]} each begin a flowchart; a file holds one graph")
+    if is_long(text):
+        _count(text, headers[0].end())
     chart = parse(text, headers[0].end())
     if other := _BARE.search(text, chart.end):
         note("what may be a second flowchart is left out", line=text.count("\n", 0, other.start()) + 1)
@@ -70,7 +75,15 @@ def _chart_in(text: str) -> Chart:
     return chart
 
 
-def _counts(link: Link, chart: Chart) -> bool:
+def _count(text: str, start: int) -> None:
+    """Refuse a chart that is too large by its plainest lines alone, which are found far sooner than it is parsed."""
+    census = Census()
+    for piece in pieces(text, start, end if (end := text.find("```", start)) >= 0 else None):
+        edges = _PLAIN_EDGE.findall(piece)
+        census.add(chain(chain.from_iterable(edges), _PLAIN_NODE.findall(piece)), len(edges))
+
+
+def _is_edge(link: Link, chart: Chart) -> bool:
     """Whether a link is an edge. Refuses one that does not say what is computed from what."""
     if "~" in link.arrow:
         note("an invisible link only moves the drawing, and is left out", line=link.line)
