@@ -113,6 +113,8 @@ def run(
         while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
             crew.listen(left)
             if side and has_side_jobs and side.is_final():
+                if crew.busy:  # the task may be about to end, and then its child is kept
+                    crew.listen(left)
                 return Ending.FINISHED
             places = most if time.monotonic() > shared_from else 1
             if side and len(crew.busy) < places and (job := next(side.jobs, None)):
