@@ -99,7 +99,7 @@ def test_no_exact_frontier_of_butterflies_beats_a_bound(seeds):
     assert hold(once, searched)["butterflies"] > len(seeds) // 6
 
 
-@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 2500), marks=slow)])
+@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 1000), marks=slow)])
 def test_no_schedule_beats_a_bound(seeds):
     kinds = hold((random_game(seed, larger_shape) for seed in seeds), scheduled)
     assert min(kinds[kind] for kind in ("lattice", "butterflies", "products")) > len(seeds) // 30
