@@ -115,19 +115,27 @@ def vote(**flags: Any) -> int:
 @click.option("--per-step", is_flag=True, help="Estimate an error rate for each step.")
 @click.option("--validate", metavar="TRACE", help="Test the plan, or the saved FORECAST, against these runs.")
 @flag.attributes
+@flag.evaluation
 @click.option("--drift/--no-drift", default=None, help="Find how far inputs may move. [default: if that is quick]")
 @click.option("-o", "--output", "path", metavar="FILE", help="Save the forecast as JSON.")
 @flag.simulation
 @timeout_flag
 @output_flags_without("certificate")
-def plan(forecast: str | None, validate: str | None, path: str | None, attributes: dict[str, str], **flags: Any) -> int:
+def plan(
+    forecast: str | None,
+    validate: str | None,
+    path: str | None,
+    attributes: dict[str, str],
+    evaluation: str | None,
+    **flags: Any,
+) -> int:
     """Compare all policies, and choose the cheapest within a budget.
 
     With --validate, exits 1 if the runs depart from the forecast.
     """
     prepare_file(path)
     if flags["from_trace"] is not None:
-        flags["from_trace"] = costs.trace(flags["from_trace"], attributes=attributes)
+        flags["from_trace"] = costs.trace(flags["from_trace"], attributes=attributes, evaluation=evaluation)
     if forecast is None and flags["failure"] is None:
         raise InputError("--failure: give the budget, such as 1%")
     if validate is None:
@@ -139,7 +147,7 @@ def plan(forecast: str | None, validate: str | None, path: str | None, attribute
     if output.plot or path or (forecast is not None and given):
         raise InputError("--validate goes with a saved forecast or the flags of a plan, and draws and saves nothing")
     made = forecast or costs.plan(**flag.arguments(flags | {"drift": False}))
-    return output.deliver(costs.validate(made, costs.trace(validate, attributes=attributes)))
+    return output.deliver(costs.validate(made, costs.trace(validate, attributes=attributes, evaluation=evaluation)))
 
 
 @command.command(epilog="verify cost traffic --steps 64 --block-tokens 200 --prompt-tokens 500")
@@ -168,12 +176,12 @@ def traffic(**flags: Any) -> int:
 @click.option("--verifier-price", metavar="P", help="Of a verifier call, besides its tokens.")
 @click.option("--tool-price", metavar="P", help="Of a tool call.")
 @flag.attributes
+@flag.evaluation
 @click.option(
     "--cache",
     type=click.Choice(["inside", "outside"]),
     help="Whether input counts include cached tokens. [default: as each model's calls show]",
 )
-@click.option("--evaluation", metavar="NAME", help="The one whose verdicts count, where calls have several.")
 @timeout_flag
 @encoding_flag
 @output_flags_without("certificate", "plot")

@@ -54,6 +54,7 @@ attributes = click.option(
     metavar="FIELD=NAME",
     help="Where a trace keeps a field.",
 )
+evaluation = click.option("--evaluation", metavar="NAME", help="Whose verdicts count, where calls have several.")
 simulation = together(
     click.option("--simulate", is_flag=True, help="Run the policy on random draws."),
     click.option("--runs", metavar="N", help="So many times. [default: 10,000, or fewer if they are long]"),

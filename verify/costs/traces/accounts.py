@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from verify.costs.traces.calls import PLAIN, Call, Part, Shortfall
+from verify.costs.traces.calls import Call, Part, Shortfall
 from verify.costs.traces.counts import Conventions
 from verify.costs.traces.estimates import Judgements
 from verify.costs.traces.meter import Meter
@@ -70,8 +70,7 @@ def _charge(paths: list[FileName], sources: Sources, meter: Meter, judgements: J
     conventions, waiting = Conventions(notes), list[Call]()
     for call in sources.rows(paths):
         judgements.add(call)
-        if call.detail is not PLAIN:
-            conventions.learn([call])
+        conventions.learn(call)
         if Part.OPEN in call.detail.parts:  # a later call of its model may show what its counts mean
             waiting.append(call)
         else:
@@ -180,7 +179,7 @@ def trace(
     rates, step_rates = judgements.finish()
     lists = meter.listed
     priced = bool(table or lists.used) or flat != [None, None]
-    written = {f"{count:,} {words}" if count else words: isinstance(words, Shortfall) for words, count in notes.items()}
+    written = {_with_count(words, count): isinstance(words, Shortfall) for words, count in notes.items()}
     result = Trace(
         models,
         rates,
@@ -197,6 +196,11 @@ def trace(
     if stop.interrupted:
         raise Interrupted(result)
     return result
+
+
+def _with_count(words: str, count: int) -> str:
+    """The words begin with a plural, unless there is nothing to count."""
+    return words if count == 0 else f"in one case, {words}" if count == 1 else f"{count:,} {words}"
 
 
 def _refuse_as_empty(paths: list[FileName], notes: Counter[str]) -> None:

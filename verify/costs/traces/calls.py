@@ -42,6 +42,7 @@ class Detail(NamedTuple):
     calls: int = 1
     summed: bool = False  # whether the counts may be those of several calls
     evaluations: tuple[str, ...] = ()  # the names of its verdicts
+    form: str = "span"  # or row, or response: another program wrote each, with conventions of its own
 
 
 PLAIN = Detail()

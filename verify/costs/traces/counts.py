@@ -7,108 +7,138 @@ tokens, then another with 25,000 and 20,000 had 45,000 in all.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from sys import intern
 from typing import Any
 
-from verify.costs.traces.calls import TOKENS, Call, Detail, Part, Shortfall, token_count
+from verify.costs.traces.calls import PLAIN, Call, Detail, Part, Shortfall, token_count
 from verify.costs.traces.vocabulary import UNITS
 from verify.errors import quoted
 
 Tokens = tuple[int | None, ...]
-# A record with none of these has nothing to settle.
-DETAILED = frozenset(
-    (*TOKENS[2:], *UNITS, "reasoning_tokens", "total_tokens", "fresh_tokens", "units", "unread"),
-) | {"response", "provider", "service", "calls", "evaluations"}
+_BEYOND_CACHE = frozenset((*UNITS, "reasoning_tokens", "total_tokens", "fresh_tokens", "units", "unread", "cache"))
+_BEYOND_CACHE |= {"response", "provider", "service", "calls", "evaluations"}
 _ORDINARY = ("", "default", "standard", "auto", "on_demand", "standard_only")
+_OPEN, _OUTSIDE = (
+    {form: Detail(parts=(part, Part.INSIDE), form=form) for form in ("span", "row", "response")}
+    for part in (Part.OPEN, Part.OUTSIDE)
+)
 
 
-def counts_of(values: Mapping[str, Any], cache: str | None, notes: Counter[str]) -> tuple[Tokens, Detail]:
-    """`cache` is what the user says of the input count. A value `cache` is what the format says, and comes first.
+def counts_of(
+    values: Mapping[str, Any], cache: str | None, notes: Counter[str], form: str = "span"
+) -> tuple[Tokens, Detail]:
+    """`cache` is what the user says of the input count.
 
-    A value `reasoning` says that the format has that inside the output.
+    The values `cache` and `reasoning` are what the format says of each part, "inside" or "outside", and come first.
     """
-    sent, made, read, written, fresh, reasoning, total = (
-        token_count(values[name]) if name in values else None
-        for name in (*TOKENS, "fresh_tokens", "reasoning_tokens", "total_tokens")
+    sent = token_count(values["input_tokens"]) if "input_tokens" in values else None
+    made = token_count(values["output_tokens"]) if "output_tokens" in values else None
+    read = token_count(values["cached_tokens"]) if "cached_tokens" in values else None
+    written = token_count(values["cache_write_tokens"]) if "cache_write_tokens" in values else None
+    if _BEYOND_CACHE.isdisjoint(values):  # most records, which share their details
+        if sent is None or not (cached := (read or 0) + (written or 0)):
+            return (sent, made, read, written), PLAIN
+        if cache is None and cached > sent:
+            return (sent + cached, made, read, written), _OUTSIDE[form]
+        if cache is None:
+            return (sent, made, read, written), _OPEN[form]
+    units = dict(values.get("units", ())) | {name: token_count(values[name]) for name in UNITS if name in values}
+    if by_lifetime := units.pop("cache_write_5m_tokens", 0) + units.get("cache_write_1h_tokens", 0):
+        written = max(written or 0, by_lifetime)
+    tokens, parts, reasoning, adds_up = _settled((sent, made, read, written), values, cache, notes)
+    service, calls = str(values.get("service", "")).casefold(), token_count(values.get("calls", 1))
+    return tokens, Detail(
+        str(values.get("response", "")),
+        intern(str(values.get("provider", ""))),
+        "" if service in _ORDINARY else service,
+        reasoning,
+        parts,
+        adds_up,
+        tuple([(name, count) for name, count in units.items() if count]),
+        calls,
+        calls > 1,
+        values.get("evaluations", ()),
+        form,
     )
-    cached, reasoning, cache = (read or 0) + (written or 0), reasoning or 0, values.get("cache", cache)
-    if fresh is not None and (sent or 0) <= fresh + cached:
-        sent, cache = fresh + cached, "inside"
+
+
+def _settled(
+    tokens: Tokens, values: Mapping[str, Any], cache: str | None, notes: Counter[str]
+) -> tuple[Tokens, tuple[Part, Part], int, bool]:
+    """The counts with the parts that this record shows to be outside, and `parts`, `reasoning` and `adds_up`."""
+    sent, made, read, written = tokens
+    total = token_count(values["total_tokens"]) if "total_tokens" in values else None
+    reasoning = token_count(values.get("reasoning_tokens", 0))
+    cached, cache = (read or 0) + (written or 0), values.get("cache", cache)
+    if "fresh_tokens" in values and (sent or 0) <= (whole := token_count(values["fresh_tokens"]) + cached):
+        sent, cache = whole, "inside"
     if sent is None and str(values.get("kind")).casefold().endswith(("embed", "embedding", "embeddings")):
         sent = total
     gap = None if total is None or sent is None or made is None else total - sent - made
     of_input = of_output = Part.INSIDE
-    if reasoning and "reasoning" not in values:
+    added = 0
+    if reasoning and values.get("reasoning") != "inside":
         is_cache = gap == cached and (cache == "outside" or cached > (sent or 0))
         shown = reasoning > (made or 0) or (gap in (reasoning, reasoning + cached) and not is_cache)
-        of_output = Part.OUTSIDE if shown else Part.OPEN
-    outside = reasoning if of_output is Part.OUTSIDE else 0
+        of_output = Part.OUTSIDE if shown or "reasoning" in values else Part.OPEN
+        if of_output is Part.OUTSIDE and made is not None:
+            made, added = made + reasoning, reasoning
     if cached and sent is not None:
         if cached > sent and cache == "inside":
             notes["calls have more cached than input tokens, so their input is priced as if it left the cache out"] += 1
         if cache is None:
-            of_input = Part.OUTSIDE if cached > sent or gap == outside + cached else Part.OPEN
+            of_input = Part.OUTSIDE if cached > sent or gap == added + cached else Part.OPEN
         if cache == "outside" or cached > sent or of_input is Part.OUTSIDE:
-            sent += cached
-            outside += cached
-    if of_output is Part.OUTSIDE and made is not None:
-        made += reasoning
-    if gap is not None and gap > outside:
+            sent, added = sent + cached, added + cached
+    if gap is not None and gap > added:
         notes[Shortfall("records give a total above their input and output, and the rest is not counted")] += 1
-    elif gap and gap not in (outside, reasoning, cached):
+    elif gap and gap not in (added, reasoning, cached):
         notes["records give a total that is not the sum of their input and output, and those were counted"] += 1
     for name in values.get("unread", ()):
         words = f"records have {quoted(name)}, which is not read; if it is a count, name it with --attribute"
         # A count of cached tokens would lower the cost, and a total that fits has no room for more.
-        notes[words if "cache" in name.casefold() or gap == outside else Shortfall(words)] += 1
-    units = dict(values.get("units", ())) | {name: token_count(values[name]) for name in UNITS if name in values}
-    service = str(values.get("service", "")).casefold()
-    calls = token_count(values.get("calls", 1))
-    return (sent, made, read, written), Detail(
-        response=str(values.get("response", "")),
-        provider=str(values.get("provider", "")),
-        service="" if service in _ORDINARY else service,
-        reasoning=reasoning,
-        parts=(of_input, of_output),
-        adds_up=gap == 0,
-        units=tuple((name, count) for name, count in units.items() if count),
-        calls=calls,
-        summed=calls > 1,
-        evaluations=values.get("evaluations", ()),
-    )
+        notes[words if "cache" in name.casefold() or gap == added else Shortfall(words)] += 1
+    return (sent, made, read, written), (of_input, of_output), reasoning, gap == 0
 
 
 class Conventions:
     """What the calls of each model show of their counts.
 
     Records whose total is their input plus their output are judged apart from the rest: either their parts are inside,
-    or their emitter's total ignores the parts too, and only one of them can show which.
+    or their emitter's total ignores the parts too, and only one of them can show which. Spans, rows and
+    responses are judged apart too.
     """
 
     def __init__(self, notes: Counter[str]) -> None:
-        self._outside: set[tuple[str, int, bool]] = set()
+        self._outside: set[tuple[str, int, bool, str]] = set()
         self._notes = notes
 
-    def learn(self, calls: Iterable[Call]) -> None:
-        for call in calls:
+    def learn(self, call: Call) -> None:
+        if Part.OUTSIDE in call.detail.parts:
             for side, part in enumerate(call.detail.parts):
-                if part is Part.OUTSIDE and (key := (call.model, side, call.detail.adds_up)) not in self._outside:
+                key = call.model, side, call.detail.adds_up, call.detail.form
+                if part is Part.OUTSIDE and key not in self._outside:
                     self._outside.add(key)
                     self._notes[_SHOWN[side].format(_of(call.model))] = 0
 
     def settled(self, call: Call) -> Call:
         """The call, with the parts added that its model leaves out."""
-        detail, tokens, parts = call.detail, list(call.tokens), list(call.detail.parts)
-        for side, size in enumerate((call.cached, detail.reasoning)):
-            if parts[side] is Part.OPEN and (call.model, side, detail.adds_up) in self._outside:
-                tokens[side], parts[side] = (tokens[side] or 0) + size, Part.ADDED
-        if parts[0] is Part.OPEN and not detail.adds_up:
-            self._notes["input counts are taken to include the cached tokens; if they do not, give --cache outside"] = 0
-        if Part.ADDED not in parts:
+        detail = call.detail
+        (sent, made, read, written), (of_input, of_output) = call.tokens, detail.parts
+        if of_input is Part.OPEN:
+            if (call.model, 0, detail.adds_up, detail.form) in self._outside:
+                sent, of_input = (sent or 0) + call.cached, Part.ADDED
+            elif not detail.adds_up:
+                self._notes[_ASSUMED] = 0
+        if of_output is Part.OPEN and (call.model, 1, detail.adds_up, detail.form) in self._outside:
+            made, of_output = (made or 0) + detail.reasoning, Part.ADDED
+        if of_input is not Part.ADDED and of_output is not Part.ADDED:
             return call
-        return call._replace(tokens=tuple(tokens), detail=detail._replace(parts=(parts[0], parts[1])))
+        return call._replace(tokens=(sent, made, read, written), detail=detail._replace(parts=(of_input, of_output)))
 
 
+_ASSUMED = "input counts that do not show otherwise are taken to include the cached tokens; --cache settles that"
 _SHOWN = (
     "some calls{} have more cached than input tokens, or a total that counts them apart, so all of its input counts "
     "are taken to leave the cache out; --cache settles that",

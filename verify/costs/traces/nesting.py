@@ -61,7 +61,8 @@ def calls_of(found: Iterable[Span], notes: Counter[str], conventions: Convention
     spans, calls, parents = tree.spans, tree.calls, tree.parents
     conventions = conventions or Conventions(notes)
     detailed = [(place, call) for place, call in enumerate(calls) if call and call.detail is not PLAIN]
-    conventions.learn(call for _, call in detailed)
+    for _, call in detailed:
+        conventions.learn(call)
     for place, call in detailed:
         calls[place] = conventions.settled(call)
     del detailed
@@ -76,14 +77,18 @@ def calls_of(found: Iterable[Span], notes: Counter[str], conventions: Convention
     sums: list[int] = []  # the spans that hold more than those beneath them
     for place in reversed(order):
         own, below = calls[place], beneath.pop(place, None)
-        if own and (below or own.kind != "model" or judging[place]):
+        if own and (below or own.kind != "model" or judging[place] or place in tree.elsewhere):
             if below and below.models == 1 and (inner := calls[below.place]) and (merged := _merged(own, inner)):
                 calls[below.place], own = merged, None
                 below.charge(inner.tokens, -1)
                 below.charge(merged.tokens)
             else:
                 held = _with_repeats(below, [(other, said[other]) for other in tree.elsewhere.get(place, ())])
-                own = _own_part(own, held, bool(judging[place]), notes)
+                inner = calls[held.place] if held.models == 1 and not (below and below.models) else None
+                if inner and (merged := _merged(own, inner)):  # it wraps a repeat of that call
+                    calls[held.place], own = merged, None
+                else:
+                    own = _own_part(own, held, bool(judging[place]), notes)
                 sums += [place] if own and own.detail.summed else []
             calls[place] = own
         if (parent := parents[place]) >= 0:
@@ -131,6 +136,8 @@ def _own_part(call: Call, below: _Beneath, judging: bool, notes: Counter[str]) -
     if call.kind != "agent" and not (
         below.models and (not any(totals) or totals == charged or (call.kind == "unstated" and any(charged)))
     ):
+        if below.models and 0 < charged[0] <= totals[0] and charged[1] <= totals[1] and not call.detail.response:
+            notes["model spans have others beneath them and are not their sum, so each was counted"] += 1
         return call if kind == call.kind else call._replace(kind=kind)
     rest = _rest(call, below, notes)
     if rest is not None and not below.models:

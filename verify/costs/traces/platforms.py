@@ -59,11 +59,14 @@ def add_buckets(values: Values, buckets: dict[str, Any], cache: str | None) -> N
             field = "cached_tokens"
         elif field in ("", "unread", *UNITS) and name.startswith(("input_", "output_")):
             values |= {field: value} if field in UNITS else {}
-            field = "cache_write_tokens" if "ephemeral" in name else f"{name.partition('_')[0]}_tokens"
+            field = "by lifetime" if "ephemeral" in name else f"{name.partition('_')[0]}_tokens"
         if field not in ("", "unread"):
             sizes[field] += token_count(value)
         elif is_amount(value):
             values.setdefault("unread", []).append(name)
+    if by_lifetime := sizes.pop("by lifetime", 0):  # LangChain may count a write twice, and both left the input
+        sizes["input_tokens"] += min(by_lifetime, sizes["cache_write_tokens"])
+        sizes["cache_write_tokens"] = max(by_lifetime, sizes["cache_write_tokens"])
     # Some programs send counts that overlap. Their total then is the input plus the output.
     overlap = sizes["total_tokens"] == sizes["input_tokens"] + sizes["output_tokens"]
     cached = sizes["cached_tokens"] + sizes["cache_write_tokens"]

@@ -4,6 +4,7 @@ genai-prices knows what each provider's counts mean. It adds Anthropic's cached 
 thoughts to the output. Each event of a stream becomes a record with its response's id, and so they are joined later.
 """
 
+import os
 import re
 from collections import Counter
 from functools import cache
@@ -33,6 +34,8 @@ class Responses:
 
     def record(self, item: dict[str, Any]) -> Record | None:
         """None if the item is no response."""
+        if item.get("type") == "stream_event" and isinstance(item.get("event"), dict):
+            item = item | item["event"]
         if (body := _body(item, 3)) is None:
             return None
         usage = first_of(body, *_USAGE) or {}
@@ -53,14 +56,18 @@ class Responses:
             self._notes[Shortfall("responses list further work under 'iterations', which is not counted")] += 1
         time = first_of(body, "created", "created_at", "createTime", "create_time") or item.get("timestamp")
         if item.get("type") == "result":
-            turn, self._turn = self._turn, object()
+            turn, self._turn, models = self._turn, object(), list(item.get("modelUsage") or ())
+            if len(models) == 1:
+                values.setdefault("model", models[0])
+            elif models:
+                self._notes[Shortfall("results list several models under 'modelUsage', which is not read")] += 1
             return Record(values | {"kind": "agent"}, id=turn, time=time)
         return Record(values, parent=self._turn if "session_id" in item else None, time=time)
 
     def _follow_stream(self, item: dict[str, Any], body: dict[str, Any], usage: Any, values: Values) -> None:
         """Name the events that do not name their response."""
         if (event := item.get("type")) == "message_start":
-            self.close()
+            self._end_stream()
             values.setdefault("response", _new_name())
             self._message, self._awaits_count = dict(values), True
         elif event == "message_delta":
@@ -73,15 +80,18 @@ class Responses:
             self._chunks = None if ended else (prompt, values["response"])
 
     def close(self) -> None:
+        """The file has ended."""
+        self._end_stream()
+        self._message, self._chunks, self._turn = {}, None, object()
+
+    def _end_stream(self) -> None:
         if self._awaits_count:
             self._notes[Shortfall("streams end, or another begins, before their last count of output")] += 1
         self._awaits_count = False
 
 
 def _new_name() -> str:
-    from uuid import uuid4
-
-    return uuid4().hex
+    return os.urandom(16).hex()
 
 
 def _body(item: dict[str, Any], depth: int) -> dict[str, Any] | None:

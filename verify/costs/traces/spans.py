@@ -8,12 +8,12 @@ from contextlib import suppress
 from sys import intern
 from typing import Any, NamedTuple
 
-from verify.costs.traces.calls import NO_TOKENS, PLAIN, Call, nanoseconds, time_if_any, token_count, truth
-from verify.costs.traces.counts import DETAILED, Tokens, counts_of
+from verify.costs.traces.calls import NO_TOKENS, Call, nanoseconds, time_if_any, truth
+from verify.costs.traces.counts import counts_of
 from verify.costs.traces.platforms import add_buckets, exported
-from verify.costs.traces.records import Record, Values, add_counts, first_of, is_amount, leaves, mapping_in
+from verify.costs.traces.records import Record, Values, add_counts, first_of, is_amount, leaves, mapping_in, stated
 from verify.costs.traces.responses import Responses
-from verify.costs.traces.vocabulary import KIND_OF, field_of
+from verify.costs.traces.vocabulary import KIND_OF, UNSURE, field_of
 from verify.costs.traces.wishes import Wishes
 from verify.errors import InputError
 
@@ -21,6 +21,7 @@ _OF_LOGS = frozenset(
     ("body", "eventName", "event_name", "timeUnixNano", "time_unix_nano", "observedTimeUnixNano", "observed_timestamp")
 )
 _PLAIN_FIELDS = frozenset(("kind", "model", "input_tokens", "output_tokens"))
+_COLUMNS = ("kind", "chain", "step", "accepted", "correct", "scope", "provider", "evaluation")
 _RESPONSE = re.compile(r'\{\s*"id":\s*"([^"]{1,200})"')
 _MAX_KEYS = 100_000  # whose fields are remembered
 
@@ -69,6 +70,8 @@ class SpanReader:
         values = self._values(attributes or item)
         if not _OF_LOGS.isdisjoint(item) and (attributes or "attributes" in item or own or not values):
             return self._log(item, values, trace, own)
+        if not attributes and own is None:  # the row of a table, as JSON
+            values = stated(**{field: item.get(field) for field in _COLUMNS}) | values
         parent = item.get("parentSpanId") or item.get("parent_span_id") or item.get("parent_id")
         start = item.get("startTimeUnixNano") or item.get("start_time_unix_nano") or item.get("start_time")
         time = nanoseconds(start) if start else time_if_any(item.get("timestamp"))
@@ -82,14 +85,17 @@ class SpanReader:
             if key in self._named or key not in self._fields:
                 field, rank = self._field(key)
                 values |= {} if rank else {field: value}
+        if "unread" in values:
+            values["unread"] = [name for name in values["unread"] if not any(key.endswith(name) for key in self._named)]
         if "accepted" in values:
             self._add_verdicts(values, item)
-        return Span(trace, _key(trace, record.id), _key(trace, record.parent), time, self._call(values, trace, time))
+        call = self._call(values, trace, time, "response")
+        return Span(trace, _key(trace, record.id), _key(trace, record.parent), time, call)
 
     def _log(self, item: dict[str, Any], values: Values, trace: int, span: object) -> Span:
         body = item.get("body")
         if isinstance(body, dict) and body:
-            values = self._values(body["kvlistValue"].get("values", []) if "kvlistValue" in body else body) | values
+            values = self._values(_untyped(body) if "kvlistValue" in body else body) | values
         keys = "timeUnixNano", "time_unix_nano", "timestamp", "observedTimeUnixNano", "observed_time_unix_nano"
         time = time_if_any(first_of(item, *keys, "observed_timestamp"))
         self._add_verdicts(values, {})
@@ -110,15 +116,22 @@ class SpanReader:
         return found
 
     def _values(self, attributes: Any) -> Values:
+        """From OTLP's list of keys and typed values, or from a mapping, which may be nested."""
         values: Values = {}
         ranks: dict[str, int] = {}
-        fields = self._fields
-        for key, value in _pairs(attributes, fields) if type(attributes) is list else _flattened(attributes):
-            field, rank = fields.get(key) or self._field(key)
+        fields, is_typed = self._fields, type(attributes) is list
+        for pair in attributes if is_typed else _flattened(attributes):
+            field, rank = fields.get(key := pair["key"]) or self._field(key)
+            if not field or (field in ranks and ranks[field] <= rank):
+                continue
+            value = pair.get("value")
+            if is_typed:
+                (value,) = value.values() if value else (None,)
+            if value is None or value != value or value == "NaN":
+                continue
             if field == "unread":
-                if is_amount(value):
-                    values.setdefault(field, []).append(key)
-            elif field and (field not in values or rank < ranks[field]) and value == value and value != "NaN":
+                values |= {field: [*values.get(field, ()), key]} if is_amount(value) else {}
+            elif rank != UNSURE or str(value)[:1].isdigit():
                 values[field], ranks[field] = value, rank
         return values
 
@@ -147,23 +160,13 @@ class SpanReader:
         if names := tuple(dict.fromkeys(name for name, _ in verdicts if name)):
             values["evaluations"] = names
 
-    def _call(self, values: Values, trace: int, time: int) -> Call | None:
+    def _call(self, values: Values, trace: int, time: int, form: str = "span") -> Call | None:
         if not values:
             return None
-        kind, detail = KIND_OF.get(str(values.get("kind")).casefold()), PLAIN
-        is_plain = _PLAIN_FIELDS.issuperset(values)
-        if not is_plain:
+        kind = KIND_OF.get(str(values.get("kind")).casefold())
+        if not (is_plain := _PLAIN_FIELDS.issuperset(values)):
             self._unpack(values, kind)
-        if is_plain or DETAILED.isdisjoint(values):
-            sent, made = values.get("input_tokens"), values.get("output_tokens")
-            tokens: Tokens = (
-                None if sent is None else token_count(sent),
-                None if made is None else token_count(made),
-                None,
-                None,
-            )
-        else:
-            tokens, detail = counts_of(values, self._wishes.cache, self._notes)
+        tokens, detail = counts_of(values, self._wishes.cache, self._notes, form)
         if tokens == NO_TOKENS:
             tokens = NO_TOKENS
             if kind is None:
@@ -192,23 +195,15 @@ class SpanReader:
                 add_counts(values, {key: count for key, count in mapping_in(metadata).items() if type(count) is int})
 
 
-def _pairs(attributes: list[Any], fields: Mapping[str, tuple[str, int]]) -> list[tuple[str, Any]]:
-    """OTLP's list of keys and typed values, without those that are known to mean nothing here."""
-    pairs = []
-    for pair in attributes:
-        key = pair["key"]
-        if key in fields and not fields[key][0]:
-            continue
-        for kind, value in (pair.get("value") or {}).items():
-            if kind == "kvlistValue":
-                pairs += [(f"{key}.{name}", inner) for name, inner in _pairs(value.get("values", []), {})]
-            elif value is not None:
-                pairs.append((key, value))
-    return pairs
+def _flattened(attributes: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"key": key.removeprefix("attributes."), "value": value} for key, value in leaves(attributes)]
 
 
-def _flattened(attributes: dict[str, Any]) -> list[tuple[str, Any]]:
-    return [(key.removeprefix("attributes."), value) for key, value in leaves(attributes)]
+def _untyped(value: dict[str, Any]) -> Any:
+    """A value of OTLP as plain JSON."""
+    if "kvlistValue" in value:
+        return {pair["key"]: _untyped(pair.get("value") or {}) for pair in value["kvlistValue"].get("values", ())}
+    return next(iter(value.values()), None)
 
 
 def _hexadecimal(name: str) -> str:
@@ -224,7 +219,8 @@ def _key(trace: int, name: Any) -> object:
     if not name or type(name) is object:
         return name or None
     try:
-        return int(name, 16) << 40 | trace
-    except (TypeError, ValueError):
+        number = int(str(name), 16)
+    except ValueError:
         text = _hexadecimal(str(name))
         return (trace, text) if text == name else _key(trace, text)
+    return number << 40 | trace if number else None  # an id of zeros is none

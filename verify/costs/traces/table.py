@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from verify.costs.traces.calls import PLAIN, TOKENS, Call, Shortfall, time_if_any, token_count, truth
-from verify.costs.traces.counts import DETAILED, counts_of
+from verify.costs.traces.calls import TOKENS, Call, Shortfall, time_if_any, truth
+from verify.costs.traces.counts import counts_of
 from verify.costs.traces.vocabulary import FIELDS, count_named, field_of, snake_case
 from verify.costs.traces.wishes import Wishes
 from verify.errors import InputError, quoted, suggestion
@@ -100,9 +100,11 @@ class Table:
             yield line, {name: cell for name, cell in zip(names, cells, strict=False) if cell.casefold() not in _BLANKS}
 
     def calls(self) -> Iterator[Call]:
-        places, is_plain = self._places, DETAILED.isdisjoint(self._places)
+        places = self._places
+        # Gemini's name for the output, which leaves out the thoughts.
+        is_apart = "output_tokens" in places and "candidates" in self._header[places["output_tokens"]].casefold()
         texts = [places.get(field, -1) for field in ("model", "chain", "step", "scope", "accepted", "correct")]
-        others = [(field, place) for field, place in places.items() if place not in texts]
+        others = [(field, place) for field, place in places.items() if place not in texts and field != "kind"]
         width, last = len(self._header), max(places.values(), default=0)
         for line, cells in self._rows:
             try:
@@ -121,10 +123,9 @@ class Table:
                 if verdict is not None:
                     verdict = verdict if self._wishes.wants(name := values.get("evaluation", "")) else None
                     values |= {"evaluations": (name,)} if name and verdict is not None else {}
-                if (is_plain and "evaluations" not in values) or DETAILED.isdisjoint(values):
-                    tokens, detail = tuple([token_count(values[n]) if n in values else None for n in TOKENS]), PLAIN
-                else:
-                    tokens, detail = counts_of(values, self._wishes.cache, self._notes)
+                if is_apart:
+                    values["reasoning"] = "outside"
+                tokens, detail = counts_of(values, self._wishes.cache, self._notes, "row")
                 verdicts = verdict, _truth("correct", correct) if correct else None
             except InputError as error:
                 raise InputError(f"line {line}: {error}") from None

@@ -43,7 +43,9 @@ class Price(NamedTuple):
         extra = {unit: prices[unit] - plain.get(_WITHIN.get(unit, ""), zero) for unit in prices if unit not in PRICES}
         for medium in ("audio", "image", "video"):
             # Cached audio is counted as input audio too, and pays no surcharge for that.
-            if (unit := f"cache_{medium}_read_tokens") in extra or f"input_{medium}_tokens" in extra:
+            if (unit := f"cache_{medium}_read_tokens") in extra or (
+                "cached" in prices and f"input_{medium}_tokens" in extra
+            ):
                 extra[unit] = extra.get(unit, zero) - extra.get(f"input_{medium}_tokens", zero)
         sent, made, read, written, call = (plain[name] for name in PRICES)
         return Price(sent, made, read, written, call, tuple(extra.items()) if has_units else None)

@@ -51,12 +51,16 @@ _KINDS = {
 }
 KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 
+UNSURE = 99  # the rank of a count outside the namespaces, whose name may mean something else
 _NAMESPACES = "gen_ai.usage llm.token_count llm.usage ai.usage gen_ai.aggregated_usage usage"
 _IN, _OUT = "(?:input|prompt)", "(?:output|completion)"
 _OF_IN, _OF_OUT = f"(?:{_IN}_(?:details_)?)?", f"(?:{_OUT}_(?:details_)?)?"
 # Parts of the input and output, and fees, that may have rates of their own. These are the names of genai-prices.
 _UNITS = {
     "cache_write_1h_tokens": f"{_OF_IN}(?:cache_creation_)?ephemeral_1h_input|cache_write_1h",
+    "cache_write_5m_tokens": f"{_OF_IN}(?:cache_creation_)?ephemeral_5m_input|cache_write_5m",
+    "input_image_tokens": f"{_IN}_(?:details_)?image",
+    "output_image_tokens": f"{_OUT}_(?:details_)?image",
     "input_audio_tokens": f"{_IN}_(?:details_)?audio",
     "output_audio_tokens": f"{_OUT}_(?:details_)?audio",
     "cache_audio_read_tokens": "cache_audio_read",
@@ -75,7 +79,7 @@ _COUNTS = {
     **_UNITS,
     # Parts that cost what their whole does.
     "": f"(?:{_IN}_|{_OUT}_|cache_)(?:details_)?text|{_OF_OUT}(?:accepted|rejected)_prediction|text_{_IN}"
-    f"|{_OF_IN}(?:cache_creation_)?ephemeral_5m_input|server_tool_use_web_fetch_requests",
+    "|(?:num_)?requests|server_tool_use_web_fetch_requests",
 }
 _PATTERNS = {field: re.compile(pattern) for field, pattern in _COUNTS.items()}
 _LIKE_A_COUNT = re.compile(r"(?:^|_)tokens?(?:_|$)")
@@ -100,9 +104,9 @@ def count_named(name: str, in_usage: bool = False) -> str:
     if like_a_count or in_usage:
         core = "_".join(word for word in words.split("_") if word not in ("token", "tokens", "count"))
         for field, pattern in _PATTERNS.items():
-            if pattern.fullmatch(core) and words not in ("token", "count"):
+            if pattern.fullmatch(core) and (core or in_usage):
                 return field
-    return "unread" if like_a_count and not _NO_COUNT.search(words) else ""
+    return "unread" if (like_a_count or in_usage) and not _NO_COUNT.search(words) else ""
 
 
 def field_of(key: str) -> tuple[str, int]:
@@ -114,5 +118,5 @@ def field_of(key: str) -> tuple[str, int]:
             name = key[len(namespace) + 1 :]
             field = count_named(name.removeprefix("details."), True)
             is_old = name in ("prompt_tokens", "completion_tokens")
-            return field or "", 2 * rank + is_old + 20 * name.startswith("details.")
-    return count_named(key), 50
+            return field, 2 * rank + is_old + 20 * name.startswith("details.")
+    return count_named(key), UNSURE
