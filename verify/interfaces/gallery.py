@@ -43,7 +43,6 @@ def _count(default: int, least: int) -> tuple[int, int, int]:
 
 EXHIBITS = {
     "loggers": Exhibit("Python's logging: is DEBUG enabled on a parent logger, and on its child?", base="loggers.toml"),
-    "log-levels": Exhibit("The same two loggers, each with three levels.", base="log-levels.csv"),
     "record": Exhibit(
         "A lawful record with hidden data.", constructions.record, {"m": _variables(2, 1), "cubes": _count(1, 1)}
     ),
@@ -92,6 +91,7 @@ EXHIBITS = {
     ),
     "exact-to-depth-2": Exhibit("Locally exact to depth 2, at distance 1/2.", base="exact-to-depth-2.csv"),
     "exact-to-depth-3": Exhibit("Locally exact to depth 3, at distance 1/6.", base="exact-to-depth-3.csv"),
+    "log-levels": Exhibit("A parent logger and its child, each with three levels.", base="log-levels.csv"),
 }
 
 

@@ -108,9 +108,10 @@ def run(
     crew = _Crew(_idle if idle is None else idle, max_memory, receive)
     most = 2 if cores() > 1 and crew.allowed >= _SHARED_MEMORY else 1
     shared_from, has_side_jobs = time.monotonic() + _ALONE, False
+    grace = _GRACE + max(0, -deadline.remaining())  # reading the question may have taken all of the time
     try:
         crew.start((task, arguments))
-        while (left := deadline.remaining() + (0 if answered() else _GRACE)) > 0:
+        while (left := deadline.remaining() + (0 if answered() else grace)) > 0:
             crew.listen(left)
             if side and has_side_jobs and side.is_final():
                 if crew.busy:  # the task may be about to end, and then its child is kept
