@@ -132,6 +132,7 @@ def test_an_order_may_be_ranks(tmp_path):
     (saved := tmp_path / "ranks.json").write_text(json.dumps(ranks, indent=1))
     for given in (ranks, saved, {"order": ranks}):
         assert verify.replay(dag, given, 3).schedule.order == ("load in", "order", "z")
+    assert "negate them" in verify.replay(dag, {node: -rank for node, rank in ranks.items()}, 3).notes[0]
     assert "equal rank" in verify.replay(dag, ranks | {"order": -1}, 3).notes[0]
     with pytest.raises(verify.InputError, match="the rank of 'z' is 'last'"):
         verify.replay(dag, ranks | {"z": "last"}, 3)

@@ -50,7 +50,14 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
         for number, item in enumerate(items):
             with located(f"line {lines[number]}" if lines else f"item {number + 1}"):
                 moves.append(("compute", _node(item, index), None) if is_order else _move(item, index))
+        if isinstance(found, Mapping) and _runs_backwards([v for _, v, _ in moves], dag):
+            note("the lowest rank comes first; these look like priorities, where the highest does, so negate them")
     return Written(moves, is_order, lines)
+
+
+def _runs_backwards(order: Sequence[int], dag: Dag) -> bool:
+    places = {v: place for place, v in enumerate(order)}
+    return {places[u] > places[v] for v in order for u in dag.parents[v] if u in places} == {True}
 
 
 def _lines(text: str, index: Index) -> dict[int, str]:

@@ -18,7 +18,7 @@ from verify.pebbling.results.plot import Curve, draw
 from verify.pebbling.results.schedule import Schedule
 from verify.pebbling.results.trade_off import Sample, TradeOff, draw_trade_offs
 from verify.pebbling.setting import Setting
-from verify.reading.amounts import Amount
+from verify.reading.amounts import Amount, amount
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, shortened
@@ -171,7 +171,9 @@ class Frontier(Checkable):
         return self._prices[0] * calls + self._prices[1] * transfers if self._prices else Fraction(0)
 
     def _price_text(self, price: Fraction) -> str:
-        return money_text(price) if self._setting.token_prices else brief(price)
+        if self._setting.token_prices:
+            return money_text(price)
+        return brief(price) if self._setting.scale == 1 else f"{amount(price):,}"
 
     @property
     def _least_price(self) -> Fraction:

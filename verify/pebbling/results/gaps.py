@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from verify.errors import counted
-from verify.exact import brief, within
+from verify.exact import within
 from verify.pebbling.game import Paid
 from verify.pebbling.money import money_text
+from verify.reading.amounts import amount
 from verify.runtime.anytime import Ending
 
 
@@ -64,4 +65,4 @@ def _near(verb: str, upper: Fraction | int, lower: Fraction | int) -> str:
 
 
 def _amount(price: Fraction | int) -> str:
-    return f"{price.numerator:,}" if price.denominator == 1 else brief(Fraction(price))
+    return f"{amount(price):,}"

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from verify.errors import Cause, InputError, counted
-from verify.exact import brief
 from verify.pebbling.board import Board
 from verify.pebbling.engines.scheduling.optimal_eviction import OrderBounds
 from verify.pebbling.game import Paid, Step
@@ -266,7 +265,7 @@ class Replay(Checkable):
         if (money := self.money) is not None and (cheapest := frontier.cheapest):
             verdict = _money_saved(money, frontier._price(cheapest.calls, cheapest.transfers), frontier._least_price)
         elif frontier._prices:
-            verdict += f" At your prices it costs {brief(frontier._price(*self._cost))}."
+            verdict += f" At your prices it costs {frontier._price_text(frontier._price(*self._cost))}."
         heading = "The frontier (exact):"
         if frontier.status != "exact":
             heading = f"The best schedules found (bounds only, as {frontier._ending.value}):"
