@@ -9,9 +9,7 @@ def test_junk_is_refused_by_name():
     assert (found, undocumented(verify.diff)) == ([], [])
 
 
-@pytest.mark.parametrize(
-    "junk", [None, 3, [len, abs], {"f": len, "g": abs}, {1: "a.py", 2: "b.py"}, b"a", [["a"]], "\0"]
-)
+@pytest.mark.parametrize("junk", [None, 3, [1, 2], {"f": 1, "g": 2}, {1: "a.py", 2: "b.py"}, b"a", [["a"]], "\0"])
 def test_builds_and_pools_are_paths(junk):
     with pytest.raises(verify.InputError, match=r"^builds: expected"):
         verify.diff("refund", junk)

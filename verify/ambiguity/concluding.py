@@ -78,7 +78,7 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
     return Diff(
         status=status,
         reason=reason,
-        contract=request.contract.folder,
+        contract=builds[0].path if request.contract.driver == "hints" else request.contract.folder,
         digest=request.contract.digest,
         builds=builds,
         reference=reference,

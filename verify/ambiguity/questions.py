@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
-from verify.ambiguity.reading.builds import read_builds
+from verify.ambiguity.reading.builds import Source, Sources, read_builds
 from verify.ambiguity.reading.contract import positive
+from verify.ambiguity.reading.functions import is_function
 from verify.ambiguity.reading.request import PoolFile, Request, resolve, scale_of
 from verify.ambiguity.results import Diff
 from verify.ambiguity.study import carry_out
@@ -22,9 +23,9 @@ _MAX_BUDGET = 10**6
 
 @reads_files
 def diff(
-    contract: FileName,
-    builds: Sequence[FileName] | Mapping[str, FileName] = (),
-    *,
+    contract: Source | Sources,
+    builds: Source | Sources = (),
+    *more: Source,
     exact: bool = False,
     reference: str | None = None,
     pool: FileName | Sequence[FileName] = (),
@@ -49,11 +50,15 @@ def diff(
 
     Parameters
     ----------
-    contract : path or str
+    contract : path, str or function
         A folder with `symbolon.toml` and `schema.py`, or the name of a contract in the gallery.
-    builds : sequence of paths, or mapping from names to paths
-        At least two. Each is a Python file or a folder with `symbolon-impl.toml`; text may read `NAME=PATH`.
+        Functions need none, as their type hints are one: give the first here, or a list or a mapping of them all.
+    builds : sequence of paths or functions, or mapping from names to them
+        At least two. Each is a Python file, a folder with `symbolon-impl.toml`, or a function, which is a callable or
+        text such as "fees.py:floor". Text may start with `NAME=`.
         A gallery contract knows its builds by name, and brings them all if none is given.
+    *more : path or function
+        Further builds, as in `diff(f, g, h)`.
     exact : bool
         Run every input of a finite domain.
     reference : str, optional
@@ -107,11 +112,18 @@ def diff(
     >>> result = diff("refund", ["plain", "closed"], exact=True)
     >>> result.ambiguity, [split.condition for split in result.splits]
     (Fraction(1, 64), ['days_ahead == 0'])
+    >>> def is_adult(age: int) -> bool:
+    ...     return age >= 18
+    >>> diff(is_adult, lambda age: age > 18).splits[0].witness
+    {'age': 18}
     """
     deadline = Deadline.after(timeout)
     require_flags(exact=exact, pool_only=pool_only)
     require_function("progress", progress, optional=True)
-    require_path("contract", contract)
+    if _are_functions(contract):
+        contract = _named_builds(contract)
+    elif not callable(contract):
+        require_path("contract", contract)
     if realistic is not None:
         require_path("realistic", realistic)
     paths = _paths("pool", pool)
@@ -119,7 +131,7 @@ def diff(
         raise InputError("--exact runs the whole domain, so it takes no --pool or --pool-only")
     if pool_only and not paths and realistic is None:
         raise InputError("--pool-only needs a file: give --pool")
-    found, given = resolve(contract, _named_builds(builds))
+    found, given = resolve(contract, _named_builds(builds, more))
     read = read_builds(given, found)
     scale = scale_of(read, reference, mapping_of("weights", weights), mapping_of("severity", severity))
     with located("max-ambiguity"):
@@ -161,13 +173,25 @@ def _paths(name: str, given: FileName | Iterable[FileName]) -> list[FileName]:
     return paths
 
 
-def _named_builds(given: Sequence[FileName] | Mapping[str, FileName]) -> Sequence[FileName] | Mapping[str, FileName]:
-    if not isinstance(given, Mapping):
-        return _paths("builds", given)
-    for name in given:
-        if not isinstance(name, str):
-            refuse("builds", "text as a name", name)
-    return dict(zip(given, _paths("builds", given.values()), strict=True))
+def _are_functions(given: object) -> bool:
+    items = list(given.values() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else ())
+    return bool(items) and all(map(is_function, items))
+
+
+def _named_builds(given: Source | Sources, more: Sequence[Source] = ()) -> Sources:
+    if isinstance(given, Mapping):
+        for name in given:
+            if not isinstance(name, str):
+                refuse("builds", "text as a name", name)
+        if more:
+            refuse("builds", "one mapping, or builds without names", more[0])
+        return dict(zip(given, _sources(given.values()), strict=True))
+    is_one = callable(given) or isinstance(given, str | bytes) or not isinstance(given, Iterable)
+    return _sources([given, *more] if is_one else [*cast(Iterable[Source], given), *more])
+
+
+def _sources(given: Iterable[Any]) -> list[Source]:
+    return [each if callable(each) else _paths("builds", [each])[0] for each in given]
 
 
 def _budget(name: str, value: Number, least: int = 0, most: int = _MAX_BUDGET) -> int:

@@ -99,7 +99,7 @@ class Repeats:
         self._validate_again(requests)
 
     def _drawn(self, items: Sequence[Item]) -> Sequence[Item]:
-        most = _SAMPLE[self._request.contract.driver]
+        most = _SAMPLE["cli" if self._request.contract.driver == "cli" else "function"]
         return items if self._request.exact or len(items) <= most else self._rng.sample(items, most)
 
     def _count(self, asked: dict[int, list[str]], afresh: bool) -> None:

@@ -1,10 +1,12 @@
 """One run of `diff`: start the processes, gather the inputs, run them, and end the processes."""
 
+import hashlib
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
@@ -26,9 +28,11 @@ from verify.ambiguity.results import Diff
 from verify.ambiguity.running.clock import Clock, Stopped
 from verify.ambiguity.running.host import Host
 from verify.ambiguity.running.runners import Runner
+from verify.ambiguity.running.staging import stage
 from verify.ambiguity.table import Table
-from verify.ambiguity.values import Json
+from verify.ambiguity.values import Json, identity
 from verify.errors import InputError, Interrupted, located, printable
+from verify.reading.notes import with_notes
 from verify.runtime.anytime import Deadline
 from verify.runtime.channel import GRACE
 
@@ -65,17 +69,27 @@ def _work(request: Request, clock: Clock, progress: Callable[[str], None]) -> Di
             return Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
 
         contract, seconds = request.contract, request.call_seconds
-        runners = [Runner(build, contract, clock, scratch(), seconds, request.adapt) for build in request.builds]
-        host = Host(contract, clock, scratch(), seconds)
+        home = scratch()
+        staged = [stage(build, contract, home / str(number)) for number, build in enumerate(request.builds)]
+        runners = [
+            Runner(build, contract, clock, scratch(), seconds, request.adapt, place)
+            for build, place in zip(request.builds, staged, strict=True)
+        ]
+        host = Host(contract, clock, home, seconds, staged)
         stack.callback(host.close)
         stack.callback(_dismiss, runners, clock)
         table = Table(contract, host, runners)
         stack.callback(table.close)
+        if contract.driver == "hints":  # the builds wait for their bindings
+            host.load()
+            digest = hashlib.sha256(identity(host.schema).encode()).hexdigest()
+            request = replace(request, contract=replace(contract, digest=f"sha256:{digest}"))
         for runner in runners:
             runner.start()
-        host.load()
+        if contract.driver != "hints":
+            host.load()
         evidence = _Study(request, host, table, runners, clock, progress).run()
-    return conclude(request, evidence)
+    return with_notes(conclude(request, evidence), host.notes)
 
 
 def _dismiss(runners: Sequence[Runner], clock: Clock) -> None:
@@ -111,7 +125,7 @@ class _Study:
     def _generator(self) -> Generator:
         request = self._request
         matches = cache(lambda pattern: self._host.matches(pattern, request.seed))
-        constants = find_constants(request.contract, request.builds)
+        constants = find_constants(request.contract, request.builds, self._host.constants)
         return Generator(Schema(self._host.schema), constants, matches, request.seed)
 
     def run(self) -> Evidence:
@@ -184,7 +198,9 @@ class _Study:
             self._add_from_schema(domain)
         if not pool.entries:
             source = ", ".join(file.path for file in request.pools) if request.pool_only else request.contract.folder
-            with located(str(source)):
+            with located(
+                "the type hints" if request.contract.driver == "hints" and not request.pool_only else str(source)
+            ):
                 raise InputError(f"there is no input that the contract accepts{self._crashed()}")
         self._run(pool.entries)
         self._run([*self._realistic.entries, *self._unlisted])

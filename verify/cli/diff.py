@@ -26,9 +26,12 @@ _HELP = """Run several builds of one contract on the same inputs, and measure an
 CONTRACT is a folder with symbolon.toml, or a gallery name. A BUILD is a Python file or a folder with
 symbolon-impl.toml, given as PATH or NAME=PATH. Both are code, and are run with your rights.
 
+Functions need no contract, as their type hints are one: give each as FILE.py:FUNCTION.
+
 Exits 1 if the ambiguity is above --max-ambiguity, 2 if the run fails, and 3 if it is cut short or the gate is
 undecided."""
 _EXAMPLES = """verify diff refund --exact
+verify diff fees.py:floor fees.py:nearest
 verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-ambiguity 1%"""
 
 

@@ -11,19 +11,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verify.ambiguity.children.functions import DECODER, load
+from verify.ambiguity.children.functions import DECODER
+from verify.ambiguity.children.loading import Unusable, load
 from verify.ambiguity.children.replies import NOTE, OUTPUT, Replies, crash, tagged
 from verify.errors import error_text
 from verify.runtime.channel import leave
 
 
 def serve(folder: str) -> None:
+    sys.path.insert(0, folder)
+    run_host(lambda channel: Host(channel, Path(folder)))
+
+
+def run_host(make: Callable[[Replies], "Host"]) -> None:
     channel = Replies()
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(Path.cwd() / "hypothesis")
-    sys.path.insert(0, folder)
     try:
-        host = _Host(channel, Path(folder))
-    except _Unusable as error:
+        host = make(channel)
+    except Unusable as error:
         channel.send(crash("load", str(error)))
     else:
         channel.send(tagged(OUTPUT, host.description()))
@@ -31,11 +36,7 @@ def serve(folder: str) -> None:
     leave()
 
 
-class _Unusable(Exception):
-    """The message names the file and the cause."""
-
-
-class _Host:
+class Host:
     """A message names a method and brings a list of arguments. Each argument gets one line in reply."""
 
     def __init__(self, channel: Replies, folder: Path) -> None:
@@ -43,25 +44,25 @@ class _Host:
         self._input, self._output = self._load("schema", "Input", "Output")
         for name, model in (("Input", self._input), ("Output", self._output)):
             if not hasattr(model, "model_validate"):
-                raise _Unusable(f"schema.py: {name} is not a pydantic model")
-        self._output_schema = _json_schema(self._output, "serialization")
+                raise Unusable(f"schema.py: {name} is not a pydantic model")
+        self._output_schema = json_schema(self._output, "serialization")
         self._has_sets = "uniqueItems" in json.dumps(self._output_schema, default=str)
 
     def _load(self, stem: str, *names: str) -> list[Any]:
         try:
             module = load(stem, str(self._folder / f"{stem}.py"))
         except BaseException as error:
-            raise _Unusable(f"{stem}.py: importing it raised {error_text(error)}") from None
+            raise Unusable(f"{stem}.py: importing it raised {error_text(error)}") from None
         if missing := [name for name in names if not hasattr(module, name)]:
-            raise _Unusable(f"{stem}.py: there is no '{missing[0]}' in it")
+            raise Unusable(f"{stem}.py: there is no '{missing[0]}' in it")
         return [getattr(module, name) for name in names] or [module]
 
     def description(self) -> Any:
         from verify.ambiguity.children.models import Accepted
 
         schemas = {
-            "input": _json_schema(self._input, "validation"),
-            "accepted": _json_schema(self._input, "validation", schema_generator=Accepted),
+            "input": json_schema(self._input, "validation"),
+            "accepted": json_schema(self._input, "validation", schema_generator=Accepted),
         }
         return json.loads(json.dumps(schemas, default=str)) | {"fields": [*self._output_schema.get("properties", ())]}
 
@@ -73,7 +74,7 @@ class _Host:
             for argument in arguments:
                 try:
                     self._channel.send(getattr(self, method)(argument))
-                except _Unusable as error:
+                except Unusable as error:
                     self._channel.send(crash("load", str(error)))
         return leave()
 
@@ -181,7 +182,7 @@ def _forgiving(test: Callable[..., Any]) -> Callable[..., None]:
     return forgiving
 
 
-def _json_schema(model: Any, mode: str, **options: Any) -> Any:
+def json_schema(model: Any, mode: str, **options: Any) -> Any:
     from pydantic import BaseModel
 
     try:

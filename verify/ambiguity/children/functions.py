@@ -1,46 +1,44 @@
 """Calling a Python build."""
 
-import importlib.util
 import json
-import os
 import sys
-from types import ModuleType
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from verify.ambiguity.children.replies import ERROR, OUTPUT, Replies, crash, lineage, tagged
+from verify.ambiguity.children.loading import Unusable, find, import_file, import_module
+from verify.ambiguity.children.replies import ERROR, GAPS, OUTPUT, Replies, crash, lineage, tagged
 from verify.errors import error_text
 from verify.runtime.channel import leave
 
 
-def serve(path: str, function: str, contract: str) -> None:
+def serve(path: str, function: str, contract: str, binding: str = "") -> None:
+    """With a `binding`, which `hints` has written, the input's fields are the function's arguments."""
     channel = Replies()
-    sys.path[:0] = [os.path.dirname(path), contract]  # noqa: PTH120  a build may import the contract's schema
+    sys.path.insert(len(sys.path) if binding else 0, contract)  # a build may import the contract's schema
     sys.argv[:] = [path]
     try:
-        stem = os.path.splitext(os.path.basename(path))[0]  # noqa: PTH119, PTH122  pathlib is slow to load
-        entry = getattr(load(f"_build_{stem}" if stem in sys.modules else stem, path), function, None)
-    except BaseException as error:
-        channel.send(crash("load", f"failed to import: {error_text(error)}"))
+        if binding:
+            from verify.ambiguity.children.arguments import bound
+
+            entry = bound(*find(path, function, import_module), binding)
+        else:
+            entry = find(path, function, import_file)[0]
+    except Unusable as error:
+        channel.send(crash("load", str(error)))
     else:
-        channel.send(OUTPUT if callable(entry) else crash("load", f"has no function '{function}'"))
+        channel.send(OUTPUT)
         for requests in channel.messages():
             for request in requests:
-                channel.send(_reply(entry, request))
+                channel.send(_gaps(entry, request[1:], path) if request[0] == GAPS else _reply(entry, request))
     leave()
 
 
-def load(name: str, path: str) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError("not a Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def _reply(entry: Any, request: str) -> bytes:
+def _reply(entry: Callable[[Any], Any], request: str) -> bytes:
     try:
         output = entry(DECODER.raw_decode(request)[0])
+        if type(output) is not dict:
+            output = awaited(output)
     except Exception as error:
         return tagged(ERROR, lineage(type(error)))
     except BaseException as error:
@@ -49,6 +47,34 @@ def _reply(entry: Any, request: str) -> bytes:
         return tagged(OUTPUT, output)
     except Exception as error:
         return crash("output", f"gave an output that is not JSON: {error_text(error)}")
+
+
+def _gaps(entry: Callable[[Any], Any], request: str, path: str) -> bytes:
+    from verify.ambiguity.children.comparisons import recorder
+
+    with recorder(path).recording() as gaps:
+        _reply(entry, request)
+    return tagged(OUTPUT, gaps)
+
+
+def awaited(result: Any) -> Any:
+    """What an async function or generator comes to. Any other result stays as it is."""
+
+    async def collected() -> list[Any]:
+        return [item async for item in result]
+
+    if hasattr(type(result), "__await__"):
+        return _loop().run_until_complete(result)
+    return _loop().run_until_complete(collected()) if hasattr(type(result), "__aiter__") else result
+
+
+@cache
+def _loop() -> Any:
+    """One for all calls, since a build may keep locks or clients that belong to it."""
+    import asyncio
+
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    return loop
 
 
 DECODER = json.JSONDecoder()

@@ -2,11 +2,14 @@
 
 import enum
 import functools
+import json
 import operator
 import re
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
+
+_REMARKS = {"$defs", "title", "description", "default", "examples", "deprecated", "discriminator"}
 
 
 class Accepted(GenerateJsonSchema):
@@ -44,3 +47,46 @@ class Accepted(GenerateJsonSchema):
         elif pattern and (isinstance(pattern, re.Pattern) or self._config.regex_engine == "python-re"):
             node["pattern"] = re.sub(r"(?<!\\)((?:\\\\)*)\$\Z", r"\1\\n?$", node["pattern"])  # Python's $ allows it
         return node
+
+
+class Hinted(Accepted):
+    """For a function's type hints. A Decimal is made from a number, and a class with no JSON form is an error."""
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
+        raise TypeError(error_info)
+
+    def decimal_schema(self, schema: Any) -> dict[str, Any]:
+        names = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
+        node = {
+            name: float(schema[key]) for key, name in (names | {"multiple_of": "multipleOf"}).items() if key in schema
+        }
+        if (places := schema.get("decimal_places")) is not None:
+            node.setdefault("multipleOf", float(f"1e-{places}"))
+            if "max_digits" in schema:
+                most = 10 ** (schema["max_digits"] - places)
+                node = {"exclusiveMinimum": -most, "exclusiveMaximum": most} | node
+        return {"type": "number", **node}
+
+
+def outline(schema: dict[str, Any]) -> str:
+    """A text that two schemas share if they differ only in names, prose, defaults and the order of choices."""
+
+    def bare(node: Any, within: tuple[str, ...]) -> Any:
+        if not isinstance(node, dict):
+            return [bare(item, within) for item in node] if isinstance(node, list) else node
+        if (name := node.get("$ref")) in within:
+            return within.index(name)
+        if isinstance(name, str):
+            rest = {key: value for key, value in node.items() if key != "$ref"}
+            return bare(schema["$defs"][name.rpartition("/")[2]] | rest, (*within, name))
+        kept = {key: value for key, value in node.items() if key not in _REMARKS}
+        for key, value in kept.items():
+            found = {k: bare(v, within) for k, v in value.items()} if key == "properties" else bare(value, within)
+            kept[key] = sorted(found, key=_text) if key in ("anyOf", "oneOf", "enum", "required") else found
+        return kept
+
+    return _text(bare(schema, ()))
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str)

@@ -13,6 +13,7 @@ ERROR = b"E"  # the names of an exception's class and of its ancestors
 CRASH = b"C"  # a kind of trouble, and its text
 NOTE = b"N"  # likewise, but the answer is still to come
 
+GAPS = "?"  # in front of a request, asks a Python build for the gaps of its comparisons
 LOAD_FAILURE = CRASH + b'["load"'  # how the line starts that says that nothing can be run
 
 MAX_REPLY = 1 << 26

@@ -33,11 +33,9 @@ class Constants:
     texts: tuple[str, ...]
 
 
-def find_constants(contract: Contract, builds: Sequence[Build]) -> Constants:
-    code = [[contract.folder / "schema.py", contract.folder / "properties.py"], *map(_sources, builds)]
-    sources = [[value for path in islice(paths, _MAX_FILES) for value in _in_file(path)] for paths in code]
-    sources[0] += _in_text(contract.description)
-    sources[0] += [part for example in contract.examples.values() for _, part in parts(example)]
+def find_constants(contract: Contract, builds: Sequence[Build], mentioned: Sequence[Sequence[Json]] = ()) -> Constants:
+    """Where there is no contract, `mentioned` has the constants of each function, and no file is read."""
+    sources = [*mentioned] or [_in_contract(contract), *map(_in_build, builds)]
     values, counts = dict[str, Json](), Counter[str]()
     for source in sources:
         found = {identity(v): v for v in source if is_finite(v) or (isinstance(v, str) and 0 < len(v) <= _MAX_TEXT)}
@@ -45,6 +43,17 @@ def find_constants(contract: Contract, builds: Sequence[Build]) -> Constants:
         counts.update(found.keys())
     ranked = [values[key] for key in sorted(values, key=lambda key: (counts[key], len(key), key))]
     return Constants(tuple(filter(is_finite, ranked)), tuple(value for value in ranked if isinstance(value, str)))
+
+
+def _in_contract(contract: Contract) -> list[Json]:
+    found = [*_in_file(contract.folder / "schema.py"), *_in_file(contract.folder / "properties.py")]
+    examples = (part for example in contract.examples.values() for _, part in parts(example))
+    return [*found, *_in_text(contract.description), *examples]
+
+
+def _in_build(build: Build) -> Sequence[Json]:
+    paths = () if build.packed else islice(_sources(build), _MAX_FILES)
+    return [*build.constants, *(value for path in paths for value in _in_file(path))]
 
 
 def _sources(build: Build) -> Iterator[Path]:

@@ -63,6 +63,8 @@ def _regime(request: str, table: Table, host: Host) -> object:
     """What most builds say apart from quantities: an error, or which fields of the output are null, false or 0."""
     outcome = table.consensus(request)
     values = [outcome.value.get(name) for name in sorted(host.fields)] if isinstance(outcome.value, dict) else []
+    if outcome.kind == "output" and not isinstance(outcome.value, dict):  # a plain function's result
+        values = [outcome.value]
     return outcome.kind, *((v > 0) - (v < 0) if is_number(v) else None if v is None else bool(v) for v in values)
 
 

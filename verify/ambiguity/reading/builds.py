@@ -1,20 +1,25 @@
 """Reading what a build says of itself: how it is run, who made it, and which readings it chose."""
 
+import dataclasses
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from verify.ambiguity.reading.contract import BadReference, Contract, expanded, field, items
+from verify.ambiguity.reading.functions import file_of, is_function, packed, unwrapped
 from verify.ambiguity.values import Json
 from verify.errors import InputError, located, quoted
 from verify.reading.files import FileName, first_repeat, parse_toml, read_text
 
 MANIFEST = "symbolon-impl.toml"
+Source: TypeAlias = FileName | Callable[..., Any]
+Sources: TypeAlias = Sequence[Source] | Mapping[str, Source]
 
 
 @dataclass(frozen=True)
@@ -37,16 +42,22 @@ class Build:
     family: str | None = None
     language: str | None = None
     readings: tuple[Reading, ...] = ()
+    function: str | None = None  # if the build was given as one
+    packed: bytes = dataclasses.field(default=b"", repr=False)  # a callable's pickle
+    constants: tuple[Json, ...] = dataclasses.field(default=(), repr=False)  # those that a callable mentions
 
     @property
     def folder(self) -> Path:
         return self.path if self.path.is_dir() else self.path.parent
 
 
-def read_builds(given: Sequence[FileName] | Mapping[str, FileName], contract: Contract) -> list[Build]:
+def read_builds(given: Sources, contract: Contract) -> list[Build]:
     """The builds in the order given, each as `PATH` or `NAME=PATH`, or from a mapping of names to paths."""
-    named = given.items() if isinstance(given, Mapping) else map(_name_and_path, given)
-    builds = [_read_build(name, Path(path), contract) for name, path in named]
+    named = list(given.items() if isinstance(given, Mapping) else map(_name_and_path, given))
+    builds = [_read_source(name, source, contract) for name, source in named]
+    builds = _told_apart(
+        builds, [bool(build.function and not name) for build, (name, _) in zip(builds, named, strict=True)]
+    )
     if len(builds) < 2:
         raise InputError(f"it takes at least two builds to disagree, not {len(builds)}")
     if (name := first_repeat(build.name for build in builds)) is not None:
@@ -54,7 +65,45 @@ def read_builds(given: Sequence[FileName] | Mapping[str, FileName], contract: Co
     return builds
 
 
-def _name_and_path(given: FileName) -> tuple[str, FileName]:
+def _told_apart(builds: list[Build], are_free: Sequence[bool]) -> list[Build]:
+    """Functions of one name go by their files, or else their folders, or else get numbers."""
+    counts, renamed = Counter(build.name for build in builds), list(builds)
+    for name in counts:
+        same = [k for k, build in enumerate(builds) if build.name == name and are_free[k] and counts[name] > 1]
+        files, folders = [builds[k].path.stem for k in same], [builds[k].path.parent.name for k in same]
+        numbered = [f"{name}{number}" for number in range(1, len(same) + 1)]
+        usable = (names for names in (files, folders) if len(set(names) - {"", *counts}) == len(same))
+        for k, new in zip(same, next(usable, numbered), strict=True):
+            renamed[k] = replace(builds[k], name=new)
+    return renamed
+
+
+def _read_source(name: str, source: Source, contract: Contract) -> Build:
+    if not callable(source) and (os.path.lexists(source) or not is_function(source)):
+        with located(str(source)):
+            if contract.driver == "hints":
+                raise InputError("with no contract, each build is a function: write FILE.py:NAME")
+        return _read_build(name, Path(source), contract)
+    if contract.driver == "cli":
+        raise InputError("builds: this contract is of a command-line program, so a build cannot be a function")
+    if callable(source):
+        from verify.ambiguity.children.mentions import mentioned
+
+        inner = unwrapped(source)
+        own, file = inner.__name__.strip("<>"), getattr(getattr(inner, "__code__", None), "co_filename", "")
+        with located(name or own):
+            pickled = packed(source, contract.driver == "hints")
+        return Build(
+            name or own, Path(file), language="python", function=own, packed=pickled, constants=(*mentioned(source),)
+        )
+    file, _, own = str(source).rpartition(":")
+    with located(file):
+        if not os.path.isfile(path := Path(os.path.abspath(file_of(file)))):  # noqa: PTH100, PTH113  as below
+            raise InputError("no such file")
+    return Build(name or own, path, entrypoint=path, language="python", function=own)
+
+
+def _name_and_path(given: Source) -> tuple[str, Source]:
     if isinstance(given, str) and "=" in given and not os.path.lexists(given):
         name, _, path = given.partition("=")
         if not name or not path:

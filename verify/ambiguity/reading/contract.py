@@ -19,6 +19,7 @@ Kind = TypeVar("Kind")
 
 MANIFEST = "symbolon.toml"
 MAX_DEPTH = 100
+_OR_FUNCTIONS = ". To go without one, name functions, as in FILE.py:NAME"
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "a table"}
 
 
@@ -36,7 +37,7 @@ class Contract:
     digest: str
     description: str
     function: str
-    driver: str
+    driver: str  # function or cli; or hints, if plain functions are their own contract
     tolerance: float
     seconds: Fraction
     samples: Mapping[str, int]  # of each statistical property
@@ -53,13 +54,20 @@ class BadReference(InputError):
     """A `$fixture` or `$text` that names no usable file."""
 
 
+def of_hints() -> Contract:
+    """The stand-in for a contract, where functions are compared by their type hints. Its digest is still to come."""
+    return Contract(Path.cwd(), "", "", "", "", "hints", 1e-9, Fraction(120), {}, {}, {}, ())
+
+
 def read_contract(path: FileName) -> Contract:
     folder = Path(path)
     with located(shown(path)):
         if not os.path.exists(folder):  # noqa: PTH110  pathlib raises on a name that is too long
             raise InputError("no such folder")
         if not folder.is_dir():
-            raise InputError("is not a folder; the contract comes before the builds")
+            raise InputError(
+                "is not a folder; the contract comes before the builds" + _OR_FUNCTIONS * (folder.suffix == ".py")
+            )
         for name in (MANIFEST, "schema.py"):
             if not (folder / name).is_file():
                 raise InputError(f"is no contract: it has no {name}")

@@ -7,8 +7,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from verify.ambiguity.gallery import CONTRACTS, builds_of, folder_of
-from verify.ambiguity.reading.builds import Build
-from verify.ambiguity.reading.contract import Contract, read_contract, read_pool
+from verify.ambiguity.reading.builds import Build, Source, Sources
+from verify.ambiguity.reading.contract import Contract, of_hints, read_contract, read_pool
+from verify.ambiguity.reading.functions import is_function
 from verify.ambiguity.values import Json
 from verify.ambiguity.verdicts import Scale
 from verify.errors import InputError, located, quoted, suggestion
@@ -53,10 +54,19 @@ class Request:
     limit: Fraction | None
 
 
-def resolve(
-    contract: FileName, builds: Sequence[FileName] | Mapping[str, FileName]
-) -> tuple[Contract, Sequence[FileName] | Mapping[str, FileName]]:
-    """Read a folder or a gallery name. A gallery contract knows its builds by name, and brings all if none is given."""
+def resolve(contract: Source | Sources, builds: Sources) -> tuple[Contract, Sources]:
+    """Read a folder or a gallery name. A gallery contract knows its builds by name, and brings all if none is given.
+
+    Functions in the contract's place are builds, and their type hints are the contract.
+    """
+    if callable(contract) or (isinstance(contract, str) and is_function(contract) and not os.path.lexists(contract)):
+        if isinstance(builds, Mapping):
+            raise InputError("builds: to name functions, give them all in one mapping, in the contract's place")
+        return of_hints(), [contract, *builds]
+    if not isinstance(contract, str | os.PathLike):
+        if builds:
+            raise InputError("builds: the functions in the contract's place are the builds, so give no others")
+        return of_hints(), contract
     if not isinstance(contract, str) or os.path.lexists(contract) or Path(contract).name != contract:
         return read_contract(contract), builds
     if contract not in CONTRACTS:
@@ -65,7 +75,7 @@ def resolve(
             raise InputError(f"no such folder or gallery contract{hint}")
     own = builds_of(contract)
     if not isinstance(builds, Mapping):
-        builds = [build if os.path.lexists(build) else own.get(str(build), build) for build in builds]
+        builds = [own[b] if isinstance(b, str) and b in own and not os.path.lexists(b) else b for b in builds]
     return read_contract(folder_of(contract)), builds or own
 
 

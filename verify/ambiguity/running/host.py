@@ -9,6 +9,7 @@ from verify.ambiguity.children.replies import LOAD_FAILURE, NOTE, OUTPUT
 from verify.ambiguity.reading.contract import Contract, escapes
 from verify.ambiguity.running.clock import Clock, Stopped
 from verify.ambiguity.running.lines import Child, Hung
+from verify.ambiguity.running.staging import Staged
 from verify.ambiguity.values import Json, parsed, readable
 from verify.errors import InputError, counted, printable, quoted
 from verify.runtime.processes import Died
@@ -33,9 +34,17 @@ class Crashes(NamedTuple):
 class Host:
     """Validates inputs and outputs, and runs properties. Code that fails to load, hangs or dies is bad input."""
 
-    def __init__(self, contract: Contract, clock: Clock, scratch: Path, seconds: float) -> None:
+    def __init__(
+        self, contract: Contract, clock: Clock, scratch: Path, seconds: float, staged: Sequence[Staged]
+    ) -> None:
         self._contract, self._clock, self._seconds = contract, clock, seconds + 20
-        self._child = Child("contracts:serve", [contract.folder], scratch)
+        self._is_hinted = contract.driver == "hints"
+        if self._is_hinted:
+            self._child = Child("hints:serve", [contract.folder, *(word for each in staged for word in each)], scratch)
+        else:
+            self._child = Child("contracts:serve", [contract.folder], scratch)
+        self.constants: Sequence[Sequence[Json]] = ()  # that each function mentions, where there is no contract
+        self.notes: tuple[str, ...] = ()  # on what was made of the functions' hints
         self._stopped = False
         self.observes = contract.driver == "cli" and (contract.folder / "observe.py").is_file()
         self.schema: Json = {}  # of Input, as published: a source of hints
@@ -48,6 +57,7 @@ class Host:
         description = parsed(self._line("schema.py", "being imported")[1:].decode())
         self.schema, self.fields = description["input"], frozenset(description["fields"])
         self.accepted = description["accepted"]
+        self.constants, self.notes = description.get("constants", ()), (*map(printable, description.get("notes", ())),)
 
     def _line(self, file: str, task: object) -> bytes:
         if self._stopped:
@@ -60,9 +70,11 @@ class Host:
         except (Hung, Died) as error:
             what = str(error) or f"gave no answer in {self._seconds:g} s"
             when = f"while {task}" if task == "being imported" else f"on {quoted(task)}"
-            raise InputError(printable(f"{self._contract.folder / file}: {what} {when}")) from None
+            place = "the functions' code" if self._is_hinted else self._contract.folder / file
+            raise InputError(printable(f"{place}: {what} {when}")) from None
         if line.startswith(LOAD_FAILURE):
-            raise InputError(printable(str(self._contract.folder / "_")[:-1] + parsed(line[1:].decode())[1]))
+            folder = "" if self._is_hinted else str(self._contract.folder / "_")[:-1]
+            raise InputError(printable(folder + parsed(line[1:].decode())[1]))
         return line
 
     def _ask(self, method: str, arguments: Sequence[Any], file: str = "schema.py") -> list[bytes]:
@@ -105,7 +117,7 @@ class Host:
 
     def run_properties(self, cases: int, seed: int, impl: Callable[[str, Json], tuple[str, Any]]) -> None:
         """Run each property. `impl` gets its name and an input, and gives the kind and value of an outcome."""
-        if not cases or not (self._contract.folder / "properties.py").is_file():
+        if self._is_hinted or not cases or not (self._contract.folder / "properties.py").is_file():
             return
         for name in parsed(self._ask("tests", [cases], "properties.py")[0][1:].decode()):
             self._child.send(("run", [(name, seed, self._contract.samples.get(name))]))

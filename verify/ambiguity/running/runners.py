@@ -11,6 +11,7 @@ from verify.ambiguity.reading.builds import Build
 from verify.ambiguity.reading.contract import Contract
 from verify.ambiguity.running.clock import Clock, Stopped
 from verify.ambiguity.running.lines import Child, Hung
+from verify.ambiguity.running.staging import Staged
 from verify.ambiguity.values import parsed, written
 from verify.runtime.processes import Died
 
@@ -26,7 +27,10 @@ _RELOADS = 3  # failures in a row to load a build that has answered before, at w
 class Runner:
     """A build's process, which is started again as often as it takes to keep a failure to its own input."""
 
-    def __init__(self, build: Build, contract: Contract, clock: Clock, scratch: Path, seconds: float, adapt: bool):
+    def __init__(
+        self, build: Build, contract: Contract, clock: Clock, scratch: Path, seconds: float, adapt: bool, staged: Staged
+    ):
+        self._staged = staged
         self.build, self._contract, self._clock, self._scratch = build, contract, clock, scratch
         self._seconds, self._adapt = seconds, adapt
         self._child: Child | None = None
@@ -47,7 +51,10 @@ class Runner:
             elif build.command:
                 job = "programs:serve_command", [build.folder, *build.command]
             else:
-                job = "functions:serve", [build.entrypoint, contract.function, contract.folder]
+                job = (
+                    "functions:serve",
+                    [self._staged.path, self._staged.function, contract.folder, self._staged.binding],
+                )
             self._child, self._ready, self._used = Child(*job, self._scratch, self._hash_seed), False, False
         return self._child
 
