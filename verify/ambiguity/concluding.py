@@ -33,6 +33,7 @@ class Evidence:
     repeats: Repeats
     entries: Sequence[Entry]  # of the pool, as far as they were run
     realistic: Sequence[Entry]
+    symbola: Sequence[Entry]  # those of the pool that `symbola diff` would count
     intake: Intake
     causes: Sequence[Cause]
     domain: int | None
@@ -69,6 +70,10 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
 
     pool = figures(entries, status == "exact")
     unsought = [entry for entry in entries if entry.how != "search"]
+    without_search = pool if len(unsought) == len(entries) else figures(unsought)
+    symbola = None
+    if evidence.symbola:
+        symbola = pool if evidence.symbola == entries else figures(evidence.symbola)
     bounds = None
     if evidence.stop and (size := evidence.enumerated) and size > len(entries) and pool.ambiguity is not None:
         lower = pool.ambiguity * len(entries) / size
@@ -85,7 +90,8 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
         weights=MappingProxyType({scale.names[b]: scale.weights[b] for b in scale.order if b in scale.weights}),
         severity=MappingProxyType(scale.severity),
         pool=pool,
-        without_search=pool if len(unsought) == len(entries) else figures(unsought),
+        without_search=without_search,
+        symbola_pool=symbola,
         realistic=figures(evidence.realistic) if evidence.realistic else None,
         intake=evidence.intake,
         domain=evidence.domain,
@@ -98,7 +104,7 @@ def conclude(request: Request, evidence: Evidence) -> Diff:
         problems=tuple(problem for build in scale.order for problem in _problems(build, evidence)),
         unsteadiness=MappingProxyType({scale.names[b]: evidence.repeats.unsteadiness(b) for b in scale.order}),
         unsteady_validators=tuple(evidence.repeats.validators),
-        gate=_gate(request, evidence, pool, bounds, reason),
+        gate=_gate(request, evidence, pool, symbola, bounds, reason),
         validator_crashes=evidence.crashes,
         _cause=evidence.stop or "reach",
     )
@@ -193,7 +199,12 @@ def _unsteady(build: int, evidence: Evidence) -> Problem:
 
 
 def _gate(
-    request: Request, evidence: Evidence, pool: Estimate, bounds: tuple[Fraction, Fraction] | None, reason: str | None
+    request: Request,
+    evidence: Evidence,
+    pool: Estimate,
+    symbola: Estimate | None,
+    bounds: tuple[Fraction, Fraction] | None,
+    reason: str | None,
 ) -> Gate | None:
     if request.limit is None or pool.ambiguity is None or pool.interval is None:
         return None
@@ -206,6 +217,7 @@ def _gate(
         interval=pool.interval,
         rows=[[table.rows[entry.request][build] for build in ensemble] for entry in evidence.entries],
         at_least=bounds[0] if bounds else Fraction(0) if evidence.stop else pool.ambiguity,
+        on_symbola_pool=symbola.ambiguity if symbola else None,
         partial=reason,
         complete=evidence.covered or request.pool_only,
         unsteady=next(iter(unsteady), None),

@@ -71,6 +71,7 @@ class Findings:
     severity: Mapping[str, Fraction]
     pool: Estimate
     without_search: Estimate
+    symbola_pool: Estimate | None
     realistic: Estimate | None
     intake: Intake
     domain: int | None

@@ -33,6 +33,7 @@ class Measurement:
     interval: Interval
     rows: Sequence[Sequence[Outcome]]  # for each input, the outcomes of the builds that have weight
     at_least: Fraction  # the ambiguity; of a run that was cut short, what its inputs already add to the whole
+    on_symbola_pool: Fraction | None
     partial: str | None  # why the answer is partial
     complete: bool  # the inputs are the whole domain, or all that the user asked for
     unsteady: str | None  # the name of a build or a validator that varies, so that another run may come out otherwise
@@ -48,6 +49,8 @@ def judge(request: Request, limit: Fraction, seen: Measurement) -> Gate:
         if low > limit or (seen.complete and not seen.unsteady):
             return Gate(limit, "exceeded", f"the ambiguity is above {flag}")
         return Gate(limit, "exceeded", f"the estimate is above {flag}, though not all of its interval is")
+    if (other := seen.on_symbola_pool) is not None and other > limit:
+        return Gate(limit, "exceeded", f"the estimate on symbola's pool, {_shown(other, 3)}, is above {flag}")
     if seen.partial:
         return undecided(seen.partial)
     expected, highest = request.contract.errors, max(request.scale.severity.values())

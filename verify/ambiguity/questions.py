@@ -84,7 +84,7 @@ def diff(
     severity : mapping, optional
         The cost of a disagreement, by tier. The defaults are 1 for "crash" and "value", and 1/10 for "format".
     max_ambiguity : number, optional
-        A threshold. The result's `gate` says whether it is met.
+        A threshold. The result's `gate` says whether it is met, both on all inputs and on symbola's pool.
     timeout : number or None
         Seconds for the whole run, after which it reports on the inputs that all builds have answered.
     call_timeout : number, optional

@@ -41,6 +41,9 @@ class Diff(Findings, Result):
     pool, without_search, realistic : Estimate
         The figures on all inputs, on those that the search did not add, and on the `realistic` file (or None).
         Each has `inputs`, `by_how`, `disagreeing`, `ambiguity`, `interval`, `floor`, `distances` and `to_reference`.
+    symbola_pool : Estimate or None
+        The same on the inputs that `symbola diff` would count: none from the schema, and its own search.
+        None with `exact` or `pool_only`, with no contract, or if there are no such inputs.
     splits : tuple of Split
         The ways in which the builds divide, largest first. Each has `groups`, `inputs`, `share`, a `witness` with the
         groups' `outcomes`, a `condition` or failing that `only_when`, a `check`, `obligations`, and `unsteady`.
@@ -59,7 +62,8 @@ class Diff(Findings, Result):
     gate : Gate or None
         The `limit` that `max_ambiguity` set, its `verdict` ("passed", "exceeded" or "undecided") and the `reason`.
     contract, digest : Path, str
-        The contract's folder, and the hash of its files.
+        The contract's folder, and the hash of its files. With none: the first function's file, and the hash of the
+        schema that the hints give.
     builds, reference, weights, severity
         The builds as they were read, and the arguments of these names with their defaults filled in.
     domain : int or None
@@ -107,6 +111,7 @@ class Diff(Findings, Result):
         conflicts = [asdict(conflict) for conflict in self.readings.conflicts]
         document |= {
             "without_search": _figures(self.without_search),
+            "symbola_pool": self.symbola_pool and _figures(self.symbola_pool),
             "domain": {"finite": self.domain is not None, "size": None if self.domain == HUGE else self.domain},
             "severity": {tier: float(cost) for tier, cost in self.severity.items()},
             "tiers": dict(self.tiers),

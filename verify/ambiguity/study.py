@@ -16,12 +16,13 @@ from verify.ambiguity.concluding import Evidence, conclude, require_answers
 from verify.ambiguity.explaining.splits import Explainer
 from verify.ambiguity.explaining.tracing import Check
 from verify.ambiguity.explaining.trials import Trials
+from verify.ambiguity.inputs.boundaries.search import Boundaries
 from verify.ambiguity.inputs.constants import find_constants
 from verify.ambiguity.inputs.domains import MAX_EXACT, Domain, OpenDomain, domain_of, size_in_words
 from verify.ambiguity.inputs.generation import Generator
 from verify.ambiguity.inputs.pool import BATCH, Entry, Pool, property_inputs
 from verify.ambiguity.inputs.schemas import Schema
-from verify.ambiguity.inputs.search import search
+from verify.ambiguity.inputs.search import as_symbola, search
 from verify.ambiguity.reading.request import Request
 from verify.ambiguity.repeats import Repeats
 from verify.ambiguity.results import Diff
@@ -117,6 +118,7 @@ class _Study:
         self._caught_up = 0  # the entries of the pool that were run while more were gathered
         examples = request.contract.examples.items()
         self._checks = {name: Check([value], name in request.contract.raises) for name, value in examples}
+        self._symbola: list[Entry] = []  # the inputs that `symbola diff` would count
         self._covered = False  # whether the pool holds the whole domain
         self._listed = False  # whether it holds nothing else
         self._unlisted: list[Entry] = []  # the valid examples that it lacks all the same
@@ -154,6 +156,7 @@ class _Study:
             repeats=repeats,
             entries=entries,
             realistic=realistic,
+            symbola=self._symbola,
             intake=self._pool.intake,
             causes=causes,
             domain=domain.size if domain else None,
@@ -206,9 +209,18 @@ class _Study:
         self._run([*self._realistic.entries, *self._unlisted])
         if sampled:
             self._progress("searching")
-            search(pool, self._table, self._host, self._generator, request.scale, request.search, self._clock)
+            self._search()
         elif request.exact and any(c.startswith("test_") for each in request.contract.obligations for c in each.checks):
             self._properties()
+
+    def _search(self) -> None:
+        request, pool, table, clock = self._request, self._pool, self._table, self._clock
+        generator, spent = self._generator, 0
+        if request.contract.driver != "hints":  # symbola needs a contract
+            self._symbola, spent = as_symbola(pool, table, generator, request.search, clock)
+        if not self._covered:
+            Boundaries(request, pool, table, self._host, generator, clock).search(request.search)
+        search(pool, table, self._host, generator, request.scale, request.search, spent, clock)
 
     def _catch_up(self) -> None:
         """Run what has been gathered, so that a large budget leaves something to report when time is up."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
+from typing import TypeAlias
 
 from verify.ambiguity.children.replies import CRASH, ERROR, OUTPUT
 from verify.ambiguity.outcomes import Outcome, difference, grouped, raised
@@ -15,6 +16,7 @@ from verify.ambiguity.values import parsed, written
 from verify.ambiguity.verdicts import Verdict
 
 _CHUNK = 5000
+Gaps: TypeAlias = dict[tuple[int, str], float]  # by build and comparison: its left side less its right
 
 
 class Table:
@@ -103,6 +105,14 @@ class Table:
             groups = grouped(range(len(row)), lambda a, b: (a, b) not in differences)
             self._interned[key] = Verdict(differences, tuple(map(tuple, groups)), tuple(o.kind for o in row))
         self.rows[request], self.verdicts[request] = row, self._interned[key]
+
+    def gaps(self, requests: Sequence[str]) -> list[Gaps]:
+        """What the Python builds' comparisons come to on each request. No row is filled."""
+        found: list[Gaps] = [{} for _ in requests]
+        for build, replies in enumerate(self._threads.map(lambda runner: runner.gaps(requests), self._runners)):
+            for gaps, reply in zip(found, replies, strict=False):
+                gaps |= {(build, site): gap for site, gap in parsed(reply[1:].decode()).items()}
+        return found
 
     def consensus(self, request: str) -> Outcome:
         """The outcome of most builds, whatever their names. A crash is the last choice."""

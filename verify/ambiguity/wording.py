@@ -67,6 +67,8 @@ def _facts(result: Findings) -> list[list[str]]:
     pool, intake, rows = result.pool, result.intake, []
     if result.without_search.inputs < pool.inputs and pool.ambiguity is not None:
         rows.append(["without search", _estimate(result.without_search)])
+    if result.symbola_pool and result.symbola_pool.inputs < pool.inputs and pool.ambiguity is not None:
+        rows.append(["symbola's pool", _estimate(result.symbola_pool)])
     if result.realistic:
         rows.append(["realistic pool", _estimate(result.realistic)])
     if pool.floor:

@@ -50,7 +50,7 @@ verify diff versions/1 builds/a builds/b old=legacy.py --reference old --max-amb
 @click.option("--seed", metavar="N", help="Seed of the inputs and of the intervals. [default: 0]")
 @click.option("--weight", multiple=True, metavar="NAME=W", help="A build's weight. [default: 1]")
 @click.option("--severity", multiple=True, metavar="TIER=W", help="[default: crash=1, value=1, format=0.1]")
-@click.option("--max-ambiguity", metavar="X", help="Exit 1 if the ambiguity is above this.")
+@click.option("--max-ambiguity", metavar="X", help="Exit 1 if the ambiguity, or that on symbola's pool, is above.")
 @click.option("--timeout", metavar="SECONDS", help="Stop then, and report on the inputs run. [default: 900]")
 @click.option("--call-timeout", metavar="SECONDS", help="For one call. [default: 5, or the contract's for a cli]")
 @click.option("--top", default="5", metavar="N", help="Splits to show. [default: 5]")

@@ -13,13 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-import cloudpickle
-
 from verify.ambiguity.children.arguments import adapt, model_of
 from verify.ambiguity.children.contracts import Host, json_schema, run_host
 from verify.ambiguity.children.loading import PICKLE, Unusable, find, import_module, import_root
 from verify.ambiguity.children.mentions import mentioned
 from verify.ambiguity.children.models import Hinted, outline
+from verify.ambiguity.children.packing import dumps
 from verify.ambiguity.children.replies import OUTPUT, Replies
 from verify.ambiguity.children.signatures import EMPTY, Signature, classes_in, shown, signature_of
 
@@ -100,7 +99,7 @@ class _Hints(Host):
         for own, each in signature.parameters.items():
             try:
                 is_plain = not any(record in signature.fields for record in classes_in(each.annotation))
-                lent[own] = cloudpickle.dumps((each.annotation, {} if is_plain else signature.fields))
+                lent[own] = dumps((each.annotation, {} if is_plain else signature.fields))
             except Exception:  # it is needed only by a function that has no hint of its own, which then says so
                 lent[own] = b""
         adapt(signature.fields)

@@ -17,7 +17,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import combinations, islice, permutations
+from itertools import chain, combinations, islice, permutations, product
 from typing import Any
 
 from verify.ambiguity.inputs.schemas import Schema
@@ -25,6 +25,7 @@ from verify.ambiguity.values import ABSENT, Json, Place, at, is_finite, is_numbe
 
 _MAX_TERMS, _MAX_PLACES, _MAX_CANDIDATES = 4, 40, 24
 _SAMPLE = 400  # of the inputs outside, on which terms are chosen before all are checked
+_POINTS = 4  # on one line, before it is believed
 _SIGNS = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -149,6 +150,49 @@ def _terms(schema: Schema, inside: Sequence[Json], outside: Sequence[Json], whol
             if len(set(columns[a])) > 1 < len(set(columns[b])) and all(map(relation, columns[a], columns[b])):
                 yield Term(f"{name_of(a)} {sign} {name_of(b)}", partial(_related, a, relation, b))
                 break
+    yield from _sum_terms(columns, inside)
+
+
+def _sum_terms(columns: dict[Place, list[Json]], inside: Sequence[Json]) -> Iterator[Term]:
+    """Sums that are the same on everything inside, though their parts vary."""
+    parts: dict[str, Callable[[Json], Any]] = {}
+    for place, column in columns.items():
+        if all(type(part) is int for part in column):
+            parts[name_of(place)] = partial(at, place=place)
+        elif all(isinstance(part, str | list | dict) for part in column):
+            parts[f"len({name_of(place)})"] = partial(_length, place)
+            if None not in (totals := {_total(place, value) for value in inside}):
+                if len(totals) == 1 and len(set(map(readable, column))) >= _POINTS:
+                    yield _equation({f"sum({name_of(place)})": 1}, [partial(_total, place)], inside[0])
+                parts[f"sum({name_of(place)})"] = partial(_total, place)
+    amounts = {name: list(map(get, inside[:_SAMPLE])) for name, get in parts.items()}
+    varying = [name for name in parts if len(set(amounts[name])) > 1][:6]
+    for names in chain(combinations(varying, 2), combinations(varying, 3)):
+        first, *others = dict.fromkeys(zip(*(amounts[name] for name in names), strict=True))
+        if len(others) + 1 >= _POINTS + len(names) - 2:
+            x, y, *_ = (a - b for a, b in zip(others[0], first, strict=True))
+            unit = math.gcd(x, y) * (-1 if y < 0 else 1) or 1
+            for factors in [(y // unit, -x // unit)] if len(names) == 2 else product([1], (1, -1), (1, -1)):
+                term = _equation(dict(zip(names, factors, strict=True)), [parts[name] for name in names], inside[0])
+                if all(factors) and all(map(term.holds, inside)):
+                    yield term
+
+
+def _total(place: Place, value: Json) -> int | None:
+    items = at(value, place)
+    return sum(items) if isinstance(items, list) and all(type(item) is int for item in items) else None
+
+
+def _equation(factors: dict[str, int], parts: Sequence[Callable[[Json], Any]], example: Json) -> Term:
+    """That a weighted sum is what it is on the example."""
+
+    def total(value: Json) -> int | None:
+        amounts = [part(value) for part in parts]
+        return sum(map(operator.mul, factors.values(), amounts)) if {*map(type, amounts)} == {int} else None
+
+    words = (f"{'+-'[k < 0]} {f'{abs(k)} * ' * (abs(k) != 1)}{name}" for name, k in factors.items())
+    expected = total(example)
+    return Term(f"{' '.join(words).removeprefix('+ ')} == {readable(expected)}", lambda value: total(value) == expected)
 
 
 def _term(text: str, place: Place, test: Callable[[Json], Any]) -> Term:

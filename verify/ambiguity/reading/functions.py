@@ -1,13 +1,13 @@
 """Builds that are functions: `FILE.py:name`, `package.module:name`, or a callable. None of their code runs here."""
 
-import dataclasses
 import functools
 import inspect
-import io
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from verify.ambiguity.children.loading import Unusable
@@ -43,15 +43,8 @@ def packed(function: Callable[..., Any], with_signature: bool) -> bytes:
     import cloudpickle
 
     from verify.ambiguity.children.comparisons import is_users
+    from verify.ambiguity.children.packing import dumps
     from verify.ambiguity.children.signatures import signature_of
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, thing: Any) -> Any:
-            if type(thing) is type(functools.cache(abs)):  # which would go by its name
-                return _cached, (thing.__wrapped__, thing.cache_parameters())
-            if thing is dataclasses.MISSING:  # a copy of it would pass for a default
-                return getattr, (dataclasses, "MISSING")
-            return super().reducer_override(thing)
 
     module = sys.modules.get(getattr(unwrapped(function), "__module__", ""))
     is_new = module and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
@@ -59,7 +52,8 @@ def packed(function: Callable[..., Any], with_signature: bool) -> bytes:
     try:
         for each in own:
             cloudpickle.register_pickle_by_value(each)
-        Pickler(stream := io.BytesIO()).dump((function, signature_of(function) if with_signature else None))
+        importable = [each.__name__ for each in own if _is_importable(each)]
+        return dumps((function, signature_of(function) if with_signature else None), importable)
     except Unusable as error:
         raise InputError(str(error)) from None
     except Exception as error:
@@ -67,8 +61,9 @@ def packed(function: Callable[..., Any], with_signature: bool) -> bytes:
     finally:
         for each in own:
             cloudpickle.unregister_pickle_by_value(each)
-    return stream.getvalue()
 
 
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
+def _is_importable(module: ModuleType) -> bool:
+    with suppress(InputError):
+        return module.__name__ != "__main__" and file_of(module.__name__) == Path(str(module.__file__))
+    return False

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from verify.ambiguity.children.replies import ERROR, LOAD_FAILURE, NOTE, OUTPUT, crash
+from verify.ambiguity.children.replies import ERROR, GAPS, LOAD_FAILURE, NOTE, OUTPUT, crash
 from verify.ambiguity.reading.builds import Build
 from verify.ambiguity.reading.contract import Contract
 from verify.ambiguity.running.clock import Clock, Stopped
@@ -17,6 +17,7 @@ from verify.runtime.processes import Died
 
 _LOADING = 10.0  # seconds for a process to start, beyond those for a call
 _SHORTEST = 0.25  # deadline, in seconds
+_GAPS_SECONDS = 2.0  # for a call that records gaps, beyond what the build's own pace suggests
 _BATCH = 5000
 _HANGS = 2  # at the full deadline, before it may be shortened
 _FAILURES = 20  # with no answer yet, before a few calls decide whether the build works at all
@@ -30,7 +31,7 @@ class Runner:
     def __init__(
         self, build: Build, contract: Contract, clock: Clock, scratch: Path, seconds: float, adapt: bool, staged: Staged
     ):
-        self._staged = staged
+        self._staged, self._tells_gaps = staged, not build.command
         self.build, self._contract, self._clock, self._scratch = build, contract, clock, scratch
         self._seconds, self._adapt = seconds, adapt
         self._child: Child | None = None
@@ -79,6 +80,21 @@ class Runner:
                     self._examine(requests[len(replies) :])
         if self.broken:
             replies += [self.broken] * (len(requests) - len(replies))
+        return replies
+
+    def gaps(self, requests: Sequence[str]) -> list[bytes]:
+        """The gaps of a Python build's comparisons on the first requests, until it fails once. That is no trouble."""
+        replies: list[bytes] = []
+        if self._tells_gaps and requests and not self.broken and self._child and self._ready:
+            self._child.awaited = len(requests)
+            self._child.send([GAPS + request for request in requests])
+            try:
+                while len(replies) < len(requests):
+                    line = self._child.line(min(self._deadline(), _GAPS_SECONDS + 20 * self._slowest), self._clock)
+                    replies.append(line if line.startswith(OUTPUT) else OUTPUT + b"{}")
+            except (Hung, Died):
+                self._tells_gaps = False
+                self.close(0)
         return replies
 
     def _exchange(self, requests: Sequence[str], replies: list[bytes]) -> None:
