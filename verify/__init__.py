@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from verify.search.questions import search_dags, search_formula, search_interfaces
     from verify.search.results import Maximum, Search
     from verify.sweeps import Sweep, sweep
+    from verify.traced_runs import read_trace
 
 __version__ = "0.1.0"
 __all__ = [
@@ -82,6 +83,7 @@ __all__ = [
     "machine",
     "read_dag",
     "read_interface",
+    "read_trace",
     "replay",
     "run",
     "run_claims",
@@ -132,6 +134,7 @@ _HOMES = {
     "search.results": ("Maximum", "Search"),
     "schemas": ("schema",),
     "sweeps": ("Sweep", "sweep"),
+    "traced_runs": ("read_trace",),
 }
 
 if not TYPE_CHECKING:  # a type checker would take this for a promise of every name

@@ -175,7 +175,8 @@ def run(
         notes=(*notes, *result.notes),
         journal=str(book.path) if book and book.path.exists() else None,
         money=setting.money(result.calls, result.transfers),
-        _played=None if steps is None else (setting, steps, check is not None),
+        _played=None if steps is None else (steps, check is not None),
+        _setting=setting,
     )
     if result.unsettled == "interrupt":
         raise Interrupted(result)

@@ -1,5 +1,6 @@
 """The result of `run`."""
 
+import json
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
@@ -16,7 +17,18 @@ from verify.reading.amounts import Amount, amount_json
 from verify.reading.files import FileName, csv_text, json_text, write_file
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result, shortened
 
-_COLUMNS = ("kind", "chain", "step", "model", "input_tokens", "output_tokens", "cached_tokens", "accepted", "scope")
+_COLUMNS: tuple[str, ...] = (
+    "kind",
+    "chain",
+    "step",
+    "model",
+    "input_tokens",
+    "output_tokens",
+    "cached_tokens",
+    "accepted",
+    "scope",
+)
+_COLUMNS += ("reads", "step_size")
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
@@ -31,6 +43,17 @@ def _plain(value: Any, depth: int = 0) -> Any:
 
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else json_text(_plain(value)).strip()
+
+
+def _dependencies(setting: Setting) -> dict[str, dict[str, Any]]:
+    """The cells that make a trace a DAG. They have sizes if the run had."""
+    names, game = setting.dag.names, setting.game
+    cells = {}
+    for v, parents in enumerate(game.parents):
+        reads = {names[u]: game.sizes[u] for u in parents}
+        text = json.dumps(reads if game.weights else list(reads), ensure_ascii=False)
+        cells[names[v]] = {"reads": text, "step_size": game.sizes[v] if game.weights else None}
+    return cells
 
 
 def meter_blocks(meter: Meter) -> list[Block]:
@@ -58,8 +81,9 @@ class Run(Result):
     trace: tuple[Mapping[str, Any], ...]
     error: BaseException | None = field(default=None, compare=False)  # that the user's function raised
     _cause: Cause | None = field(default=None, compare=False)
-    _played: tuple[Setting, Sequence[Step], bool] | None = field(default=None, compare=False)  # and if it was checked
+    _played: tuple[Sequence[Step], bool] | None = field(default=None, compare=False)  # and if it was checked
     money: Fraction | None = None
+    _setting: Setting | None = field(default=None, compare=False)
 
     @property
     def calls(self) -> Amount:
@@ -91,18 +115,24 @@ class Run(Result):
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm the schedule and the counts of a finished run, but not its values."""
-        if self._played is None or self.status != "finished":
+        if self._played is None or self._setting is None or self.status != "finished":
             raise InputError("only a finished run of a schedule has a certificate")
-        setting, steps, checked = self._played
+        setting, (steps, checked) = self._setting, self._played
         problem = setting.problem("run") | {"checked": checked}
         return self.to_json() | {"problem": problem, "proof": {"moves": setting.moves_json(steps)}}
 
     def write_trace(self, path: FileName) -> None:
-        """Write a row for each call, as a CSV that `verify.costs.trace` reads. The file's name names the chain."""
-        rows = ({"chain": Path(path).stem, **row} for row in self.trace)
+        """Write a row for each call, as a CSV for `costs.trace` and `read_trace`. The file's name names the chain."""
+        steps = _dependencies(self._setting) if self._setting else {}
+        rows = (
+            {"chain": Path(path).stem, **row, **(steps.get(row["step"], {}) if row["kind"] == "model" else {})}
+            for row in self.trace
+        )
         write_file(
             path,
-            csv_text([_COLUMNS, *(["" if row[key] is None else str(row[key]) for key in _COLUMNS] for row in rows)]),
+            csv_text(
+                [_COLUMNS, *(["" if row.get(key) is None else str(row[key]) for key in _COLUMNS] for row in rows)]
+            ),
         )
 
     @property

@@ -43,9 +43,9 @@ class Stop:
 class Sources:
     """`rows` gives the calls of tables one by one. Spans wait in `spans`, as one tree may run over several files."""
 
-    def __init__(self, wishes: Wishes, notes: Counter[str], stop: Stop) -> None:
+    def __init__(self, wishes: Wishes, notes: Counter[str], stop: Stop, reader: SpanReader | None = None) -> None:
         self._wishes, self._notes, self._stop = wishes, notes, stop
-        self._reader = SpanReader(wishes.attributes, notes, wishes)
+        self._reader = reader or SpanReader(wishes.attributes, notes, wishes)
         self._spans: list[Span] = []
 
     def rows(self, paths: Sequence[FileName]) -> Iterator[Call]:
@@ -53,7 +53,7 @@ class Sources:
             if self._stop.early:
                 return
             with located(shown(path)), ExitStack() as stack:
-                source = self._open(path, stack)
+                source = self.open(path, stack)
                 if isinstance(source, Table):
                     calls: Iterable[Call] = self._stop.guarding(source.calls())
                     if not source.names_responses:
@@ -69,7 +69,7 @@ class Sources:
         spans, self._spans = self._spans, []
         return spans
 
-    def _open(self, path: FileName, stack: ExitStack) -> Table | Iterator[Span]:
+    def open(self, path: FileName, stack: ExitStack) -> Table | Iterator[Span]:
         start, stream = stack.enter_context(open_bytes(path))
         if frame := protobuf.framing(start):
             return self._reader.spans(protobuf.records(stream, frame), "record")

@@ -26,6 +26,7 @@ _OTHER_HEADERS = {
 }
 _HEADERS = {name: field for field, names in _OTHER_HEADERS.items() for name in names.split()}
 _HEADERS |= {field: field for field in FIELDS if field != "response"}  # such a column would hold the reply
+_OF_THE_DAG = ("reads", "step_size")  # which `steps` reads
 _EXPORTS = {"run_type", "usage_details", "parent_observation_id"}  # columns of LangSmith and Langfuse
 
 
@@ -84,7 +85,7 @@ class Table:
             if field.endswith("_tokens"):
                 both = f"{quoted(header[places[field]])} and {quoted(header[place])}"
                 raise InputError(f"line {self._line}: {both} are both {field}; choose one with --attribute")
-            if header[place] and names[place] not in REMARKS:
+            if header[place] and names[place] not in (*REMARKS, *_OF_THE_DAG):
                 hint = suggestion(names[place], sorted(set(FIELDS) - set(fields) - {"response"}))
                 note(f"a column is not read{hint}", names[place] or header[place], line=self._line)
             if field == "unread" and "cache" not in names[place] and "total_tokens" not in fields:
