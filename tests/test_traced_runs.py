@@ -29,6 +29,7 @@ def test_the_trace_of_a_run_is_scored_as_its_dag_and_order_are(command):
     scored = command.json("replay", "t.csv", "--context", 10_000, "--price", "3,15")
     assert [scored[key] for key in ("money", "transfers", "gap")] == [due[key] for key in ("money", "transfers", "gap")]
     assert (scored["checked"], "as a retry or a vote does" in scored["notes"][0]) == (True, True)
+    assert verify.replay("incident", command.folder / "t.csv", **rules).to_json()["moves"] == due["moves"]
     assert not any("not read" in note for note in verify.costs.trace(command.folder / "t.csv").notes)
 
 

@@ -37,6 +37,7 @@ LINES = [
     "capacity pyramid:2 --memory 1..3",
     "replay incident incident.txt --context 10000 --weighted --evict lru",
     "replay incident incident.txt --context 1",
+    "replay incident incident.txt --context 10000 --price 3,15",
     "run report --context 3 --oracle report.py:write --values report.json",
     "run tiled-grid:n=4,C=3..4",
     "run fifo-frontier:n=2",

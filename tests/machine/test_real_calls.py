@@ -5,7 +5,6 @@ import enum
 import json
 import random
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -20,7 +19,6 @@ import pydantic
 import pytest
 
 import verify
-from tests.conftest import ROOT
 from verify.machine import Rejection, Reply, metered_calls
 from verify.pebbling.board import Board
 from verify.pebbling.game import Game, Weights
@@ -174,8 +172,7 @@ def ask(node, inputs):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
-def test_a_second_command_is_refused_and_ctrl_c_waits_for_what_is_paid(command, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+def test_a_second_command_is_refused_and_ctrl_c_waits_for_what_is_paid(command):
     for name, text in {
         "o.py": WAITING,
         "g.json": json.dumps(EIGHT["dag"]),
@@ -183,16 +180,14 @@ def test_a_second_command_is_refused_and_ctrl_c_waits_for_what_is_paid(command, 
     }.items():
         (command.folder / name).write_text(text)
     words = ["run", "g.json", "--context", "16", "--oracle", "o.py:ask", "--values", "v.json", "--concurrency", "3"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "verify", *words], cwd=command.folder, stderr=subprocess.PIPE
-    ) as first:
+    with command.start(*words) as first:
         try:
-            heard = b""
-            while heard.count(b"called") < 3:
+            heard = ""
+            while heard.count("called") < 3:
                 heard += first.stderr.readline() or pytest.fail("it has ended")
             second = command(*words)
             first.send_signal(signal.SIGINT)
-            assert any(b"Waiting for 3 calls" in line for line in first.stderr)
+            assert any("Waiting for 3 calls" in line for line in first.stderr)
         finally:
             (command.folder / "go").touch()
         assert first.wait() == 3

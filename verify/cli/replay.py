@@ -29,7 +29,7 @@ from verify.cli.pebbling_options import (
     weight_flags,
 )
 from verify.cli.usage import Choice, Command
-from verify.errors import printable
+from verify.errors import InputError, printable
 from verify.pebbling.scoring import EVICTIONS
 
 _HELP = f"""Score your own schedule: its first illegal move, or its cost and how far that lies from the frontier.
@@ -39,6 +39,8 @@ _HELP = f"""Score your own schedule: its first illegal move, or its cost and how
 SCHEDULE is a file with a move on each line (load a, compute b, compute c over b), a JSON list of moves, or what
 `verify frontier --json` writes. Or it is only an order of computes, which --evict completes: one name a line, or a
 JSON object with each node's rank.
+
+With no SCHEDULE, DAG is a trace that holds both: spans with links, or the CSV of `verify run --trace`.
 
 Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
 
@@ -51,7 +53,7 @@ Exits 1 if it is illegal, and 3 if the optimal evictions are not settled."""
     "verify replay incident gallery/runs/incident.txt --context 10000 --weighted",
 )
 @click.argument("dag", shell_complete=gallery_names("dag"))
-@click.argument("schedule")
+@click.argument("schedule", required=False)
 @context_flag(required=True)
 @rule_flags
 @weight_flags
@@ -75,8 +77,14 @@ def command(dag: str, order: str | None, **flags: Any) -> int:
     prepare_order(order, in_place=True)
     single = steps.single | {"--certificate": output.certificate, "--output": order}
     single["stdin"] = "-" if "-" in (dag, flags["schedule"]) else None  # each row reads its files again
+    graph: Any = dag
+    if flags["schedule"] is None or flags["schedule"] == dag != "-":
+        try:
+            graph, flags["schedule"] = verify.read_trace(dag)
+        except InputError as error:
+            raise InputError(f"SCHEDULE is missing, and DAG is no trace that holds one: {error}") from None
     with status_line() as update:
-        result = ask(verify.replay, dag, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
+        result = ask(verify.replay, graph, flags | {"progress": lambda *bounds: update(bounds_status(*bounds))}, single)
     if not isinstance(result, verify.Replay):
         return output.deliver(result)
     if result.comparison is None:

@@ -45,7 +45,7 @@ _EXAMPLES = f"verify run tiled-grid:n=32,C=3..12 --plot grid.svg\n{RUN_EXAMPLE}"
 @click.option("--call-timeout", metavar="SECONDS", help="Give up on a call then, as if it had raised.")
 @click.option("--allow-divergence", is_flag=True, help="Go on, and say so, if a recomputed node differs.")
 @click.option("--journal", metavar="FILE", help="Keep paid results here. [default: a file that goes on success]")
-@click.option("--trace", metavar="FILE", help="Write the calls as a CSV for `verify cost trace`.")
+@click.option("--trace", metavar="FILE", help="Write the calls as a CSV for `verify cost trace` and `replay`.")
 @click.option("--timeout", metavar="SECONDS", help="Stop the search for a schedule then. [default: 10]")
 @click.option("--seed", metavar="N", help="Seed of a program that draws its input.")
 @encoding_flag

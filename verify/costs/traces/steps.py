@@ -57,8 +57,8 @@ def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Step]:
                 raise InputError("the call names no step")
             if last and chain != row.get("chain"):
                 raise InputError("a second chain starts here; give the rows of one run")
-            counts = (_count(row.get(key)) for key in ("step_size", "input_tokens", "output_tokens"))
-            step, chain = Step(row["step"], _reads(row.get("reads", "")), *counts), row.get("chain")
+            size, sent, made = (_count(row.get(key)) for key in ("step_size", "input_tokens", "output_tokens"))
+            step, chain = Step(row["step"], _reads(row.get("reads", "")), size, sent, made), row.get("chain")
             if known.setdefault(step.name, step).reads.keys() != step.reads.keys():
                 raise InputError(f"step {quoted(step.name)} read other values before; give each step its own name")
             if step.name == last:

@@ -16,10 +16,11 @@ from verify.pebbling.game import Step
 from verify.reading.files import parse_json, read_text, shown
 from verify.reading.names import Index
 from verify.reading.notes import note
-from verify.reading.tables import IsRow, without_footers
+from verify.reading.tables import IsRow, cell_at, parse_csv, without_footers
 
 OPS = ("input", "load", "store", "compute", "evict", "delete", "emit")
 _KEYS = ("op", "node", "over")
+_TRACE = re.compile(r'^"?kind"?[,;\t].*\bstep\b', re.IGNORECASE | re.MULTILINE)
 
 
 class Written(NamedTuple):
@@ -36,9 +37,11 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
     with located(shown(schedule) if isinstance(schedule, str | os.PathLike) else "schedule"):
         if isinstance(schedule, str | os.PathLike):
             text = read_text(schedule)
-            if not (rows := _lines(text, index)):
+            if calls := _traced(text):
+                lines, schedule = list(calls), list(calls.values())
+            elif not (rows := _lines(text, index)):
                 raise InputError("it holds no schedule: it is empty")
-            if (first := next(iter(rows.values())))[:1] in ("[", "{") and _uncommented(first, index) not in index:
+            elif (first := next(iter(rows.values())))[:1] in ("[", "{") and _uncommented(first, index) not in index:
                 schedule = parse_json(text)
             else:
                 lines, schedule = list(rows), [_uncommented(row, index) for row in rows.values()]
@@ -58,6 +61,21 @@ def read_schedule(schedule: Any, dag: Dag, point: int | None = None) -> Written:
 def _runs_backwards(order: Sequence[int], dag: Dag) -> bool:
     places = {v: place for place, v in enumerate(order)}
     return {places[u] > places[v] for v in order for u in dag.parents[v] if u in places} == {True}
+
+
+def _traced(text: str) -> dict[int, str]:
+    """The steps of the calls by their lines, if this is the CSV of `run --trace`."""
+    if not _TRACE.search(text[:4096]):
+        return {}
+    rows, steps = parse_csv(text, lambda cells: {"kind", "step"} <= set(map(str.casefold, cells))), dict[int, str]()
+    header, last = [cell.casefold() for cell in rows[0][1]] if rows else [], None
+    for line, cells in rows[1:]:
+        if cell_at(cells, header.index("kind")).casefold() != "verifier":
+            if (step := cell_at(cells, header.index("step"))) == last:
+                note("a call that repeats the one before, as a retry or a vote does, is left out", step, line=line)
+            else:
+                steps[line] = last = step
+    return steps
 
 
 def _lines(text: str, index: Index) -> dict[int, str]:

@@ -264,6 +264,8 @@ class Replay(Checkable):
             verdict += f" With no more transfers, {_saved(gap.calls, self.calls, 'call')}."
         if (money := self.money) is not None and (cheapest := frontier.cheapest):
             verdict = _money_saved(money, frontier._price(cheapest.calls, cheapest.transfers), frontier._least_price)
+            if gap.transfers.lower:
+                verdict += f" With no more paid for calls, {_saved(gap.transfers, self.transfers, 'transfer')}."
         elif frontier._prices:
             verdict += f" At your prices it costs {frontier._price_text(frontier._price(*self._cost))}."
         heading = "The frontier (exact):"
