@@ -4,12 +4,6 @@ import json
 from fractions import Fraction
 
 import pytest
-from google.protobuf.json_format import MessageToJson
-from opentelemetry import trace
-from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 import verify
 from tests.conftest import ROOT
@@ -46,7 +40,15 @@ def test_odd_names_and_recomputes_come_back(tmp_path):
     assert dag.to_json()["sizes"] == dict(zip(names, [50, 25, 25, 25], strict=True))
 
 
-def recorded_spans():
+def recorded_spans(form):
+    pytest.importorskip("opentelemetry.sdk")
+    from google.protobuf.json_format import MessageToJson
+    from opentelemetry import trace
+    from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+    from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
     provider = TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(exporter := InMemorySpanExporter()))
     tracer = provider.get_tracer("agent")
@@ -66,20 +68,16 @@ def recorded_spans():
             pass
         with span("chat", summary, plan, tokens=(400, 90)):
             pass
-    return exporter.get_finished_spans()
+    spans = exporter.get_finished_spans()
+    if form == "console":
+        return "".join(span.to_json() for span in spans).encode()
+    return MessageToJson(encode_spans(spans)).encode() if form == "json" else encode_spans(spans).SerializeToString()
 
 
-@pytest.mark.parametrize(
-    "exported",
-    [
-        lambda spans: "".join(span.to_json() for span in spans).encode(),
-        lambda spans: MessageToJson(encode_spans(spans)).encode(),
-        lambda spans: encode_spans(spans).SerializeToString(),
-    ],
-    ids=["console", "json", "protobuf"],
-)
-def test_links_make_a_dag_whose_money_is_the_traces_bill(tmp_path, exported):
-    (path := tmp_path / "spans").write_bytes(exported(recorded_spans()))
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["console", "json", "protobuf"])
+def test_links_make_a_dag_whose_money_is_the_traces_bill(tmp_path, form):
+    (path := tmp_path / "spans").write_bytes(recorded_spans(form))
     dag, order = verify.read_trace(path)
     assert order == ["chat", "summarise", "chat (2)"]
     sizes = {"fetch": 5000, "chat prompt": 100, "chat": 20, "summarise": 300, "chat (2) prompt": 80, "chat (2)": 90}
