@@ -14,7 +14,7 @@ from typing import Any
 import pydantic
 import typing_extensions
 
-from verify.ambiguity.children.functions import awaited
+from verify.ambiguity.children.awaiting import awaited
 from verify.ambiguity.children.loading import Unusable
 from verify.ambiguity.children.signatures import EMPTY, Signature, signature_of
 from verify.errors import error_text

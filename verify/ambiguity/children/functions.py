@@ -3,13 +3,15 @@
 import json
 import sys
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
+from verify.ambiguity.children.awaiting import awaited
 from verify.ambiguity.children.loading import Unusable, find, import_file, import_module
 from verify.ambiguity.children.replies import ERROR, GAPS, OUTPUT, Replies, crash, lineage, tagged
 from verify.errors import error_text
 from verify.runtime.channel import leave
+
+DECODER = json.JSONDecoder()
 
 
 def serve(path: str, function: str, contract: str, binding: str = "") -> None:
@@ -55,26 +57,3 @@ def _gaps(entry: Callable[[Any], Any], request: str, path: str) -> bytes:
     with recorder(path).recording() as gaps:
         _reply(entry, request)
     return tagged(OUTPUT, gaps)
-
-
-def awaited(result: Any) -> Any:
-    """What an async function or generator comes to. Any other result stays as it is."""
-
-    async def collected() -> list[Any]:
-        return [item async for item in result]
-
-    if hasattr(type(result), "__await__"):
-        return _loop().run_until_complete(result)
-    return _loop().run_until_complete(collected()) if hasattr(type(result), "__aiter__") else result
-
-
-@cache
-def _loop() -> Any:
-    """One for all calls, since a build may keep locks or clients that belong to it."""
-    import asyncio
-
-    asyncio.set_event_loop(loop := asyncio.new_event_loop())
-    return loop
-
-
-DECODER = json.JSONDecoder()

@@ -48,7 +48,7 @@ def packed(function: Callable[..., Any], with_signature: bool) -> bytes:
 
     module = sys.modules.get(getattr(unwrapped(function), "__module__", ""))
     is_new = module and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-    own = [module] if is_new and (file := getattr(module, "__file__", None)) and is_users(file) else []
+    own = [module] if module and is_new and (file := getattr(module, "__file__", None)) and is_users(file) else []
     try:
         for each in own:
             cloudpickle.register_pickle_by_value(each)
