@@ -41,9 +41,11 @@ def test_a_long_check_needs_a_solver_that_took_longer_and_time_to_spare():
     assert rechecking._is_cheap(rechecking.CHEAP, 0, Deadline.after(0))
 
 
-def test_a_bound_with_no_proof_is_not_called_checked():
-    result = verify.frontier("fft:256", 3, recheck="always", timeout=1)
-    assert (result.status, result.checked) == ("bounded", False)
+def test_a_bound_with_no_proof_is_not_called_checked(monkeypatch):
+    whole = verify.Frontier.certificate
+    monkeypatch.setattr(verify.Frontier, "certificate", lambda self: whole(self) | {"proof": {"lower": None}})
+    result = verify.frontier("pyramid:3", 3, recheck="always")
+    assert (result.status, result.checked) == ("exact", False)
     assert "Checked only in part" in str(result)
 
 

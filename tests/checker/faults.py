@@ -69,8 +69,8 @@ FAULTS = [
         'frontier("pyramid:3", 3)',
     ),
     Fault(
-        "pebbling/engines/searching/kernel.py",
-        "dearer >= count(other_red & ~red) + count(other_blue & ~blue)",
+        "pebbling/engines/searching/astar.py",
+        "dearer >= size_of(problem, other_red & ~red | other_blue & ~blue)",
         "dearer >= 0",
         'frontier("bitrev:8", 3, 1, inputs="stream")',
     ),
@@ -87,9 +87,9 @@ FAULTS = [
         'frontier("pyramid:3", 2, sliding=True)',
     ),
     Fault(
-        "pebbling/engines/searching/astar.py",
-        "return labels.incumbents[2 * low - 1] if low",
-        "return labels.incumbents[2 * low - 1] - 2 if low",
+        "pebbling/engines/searching/kernel.py",
+        "return labels.incumbents[2 * known - 1] if known",
+        "return labels.incumbents[2 * known - 1] - 2 if known",
         'frontier("pyramid:3", 3)',
     ),
     Fault(
@@ -106,8 +106,8 @@ FAULTS = [
     ),
     Fault(
         "pebbling/engines/searching/weighted_kernel.py",
-        "return total(problem.sizes, stores | (red | ancestors) & stored) + extra",
-        "return total(problem.sizes, stores | (red | ancestors) & stored) + 2 * extra",
+        "return size_of(problem, stores | (red | ancestors) & stored) + extra",
+        "return size_of(problem, stores | (red | ancestors) & stored) + 2 * extra",
         'frontier("incident", 9700, weighted=True)',
     ),
     Fault(
@@ -136,8 +136,8 @@ FAULTS = [
     ),
     Fault(
         "interfaces/law_checks.py",
-        "domains.writes[domains.firsts[i] :], strict=True):",
-        "domains.writes[domains.firsts[i] : domains.firsts[i + 1]], strict=False):",
+        "for k in wrong.any(axis=1).nonzero()[0].tolist():",
+        "for k in wrong[: high - low].any(axis=1).nonzero()[0].tolist():",
         'distance("twist")',
     ),
     Fault(

@@ -130,7 +130,7 @@ def test_gaps_name_the_point_and_its_bound():
     first, cheapest = gap_sentences([(10, 30), (12, 12)], [(10, 24), (11, 9)], (Fraction(1), Fraction(1, 2)))
     assert first.startswith("Point 1's transfers are within 25% ")
     assert cheapest.startswith("Point 2 costs 18, which is within 17% ")
-    assert cheapest.endswith("less than 31/2.")
+    assert cheapest.endswith("less than 15.5.")
     assert gap_sentences([(30, 0)], [(12, 0)], None) == [
         "Its calls are within a factor of 2.5 of the best possible: every schedule takes at least 12."
     ]

@@ -74,8 +74,13 @@ class _Hints(Host):
             raise Unusable("the functions share no parameter that has a type hint, so there is no input to try")
         optional = {field for field in lenders if all(each.default is not EMPTY for each in shared[field])}
         self._models = []
-        for own, (*_, binding) in zip(matched, builds, strict=True):
+        for own, (name, *_, binding) in zip(matched, builds, strict=True):
             borrowed = {field: k for field, k in lenders.items() if own[field].annotation is EMPTY}
+            for lender in sorted(set(borrowed.values())):
+                fields = ", ".join(f"'{field}'" for field, k in borrowed.items() if k == lender)
+                self._notes.append(
+                    f"{name} has no type hint for {fields}, so {self._functions[lender].name}'s is taken."
+                )
             hints = {
                 field: (shared[field][k] if field in borrowed else own[field]).annotation
                 for field, k in lenders.items()
@@ -138,8 +143,6 @@ class _Hints(Host):
             if outlines[k] != outlines[first]:
                 one, other = (f"{shown(hints[j])} in {names[j]}" for j in (first, k))
                 raise Unusable(f"the type hints of '{field}' allow different values: {one}, and {other}")
-        for name in (name for k, name in enumerate(names) if k not in hints):
-            self._notes.append(f"'{field}' has no type hint in {name}, and takes that of {names[first]}.")
         return first
 
     def _leave_out(self, function: _Function, inputs: set[str], shared: set[str]) -> None:
