@@ -65,7 +65,7 @@ def test_each_usual_hint_arrives_as_its_own_type(bench):
     result = verify.diff(f"{path}:a", f"{path}:b", schema_cases=300, search=0)
     assert ([split.witness["price"] for split in result.splits], result.problems) == ([19.99], ())
     assert all(outcome.kind == "output" for outcome in result.splits[0].outcomes)
-    assert any(note.endswith("'day', '_mode', 'level', so a's is taken.") for note in result.notes)
+    assert any(note.startswith("b takes the type hints of a for 'n', 'x', ") for note in result.notes)
     jsonschema.validate(result.to_json(), verify.schema("diff"))
 
 

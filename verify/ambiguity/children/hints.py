@@ -78,9 +78,7 @@ class _Hints(Host):
             borrowed = {field: k for field, k in lenders.items() if own[field].annotation is EMPTY}
             for lender in sorted(set(borrowed.values())):
                 fields = ", ".join(f"'{field}'" for field, k in borrowed.items() if k == lender)
-                self._notes.append(
-                    f"{name} has no type hint for {fields}, so {self._functions[lender].name}'s is taken."
-                )
+                self._notes.append(f"{name} takes the type hints of {self._functions[lender].name} for {fields}.")
             hints = {
                 field: (shared[field][k] if field in borrowed else own[field]).annotation
                 for field, k in lenders.items()
