@@ -1,10 +1,12 @@
 """Builds that differ only where a derived quantity equals a constant, and the figure on symbola's pool."""
 
+import random
 import sys
 
 import pytest
 
 import verify
+from verify.ambiguity.inputs.symbola import edited
 
 slow = pytest.mark.slow
 FIELDS = """a: int = Field(ge=1, le=50_000)
@@ -118,3 +120,12 @@ def test_the_gate_fails_on_symbolas_pool_too(bench):
     assert "schema" not in result.symbola_pool.by_how
     assert (result.gate.verdict, "symbola's pool" in result.gate.reason) == ("exceeded", True)
     assert result.to_json()["symbola_pool"]["rao"]["estimate"] == float(result.symbola_pool.ambiguity)
+
+
+def test_symbolas_edits_keep_the_shape_and_know_no_schema():
+    value, rng = {"n": 7, "words": ["ab"], "flag": False, "none": None}, random.Random(0)
+    made = [edited(value, rng) for _ in range(2000)]
+    assert value == {"n": 7, "words": ["ab"], "flag": False, "none": None}
+    assert {(*each, each["none"]) for each in made} == {(*value, None)}
+    assert {-1, 0, 1, 6, 8, 70, 2**31} <= {each["n"] for each in made}
+    assert {(), ("ab", "ab"), ("AB",), ("ab ab",), ("a\u2028b",)} <= {tuple(each["words"]) for each in made}

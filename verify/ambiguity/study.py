@@ -22,7 +22,8 @@ from verify.ambiguity.inputs.domains import MAX_EXACT, Domain, OpenDomain, domai
 from verify.ambiguity.inputs.generation import Generator
 from verify.ambiguity.inputs.pool import BATCH, Entry, Pool, property_inputs
 from verify.ambiguity.inputs.schemas import Schema
-from verify.ambiguity.inputs.search import as_symbola, search
+from verify.ambiguity.inputs.search import search
+from verify.ambiguity.inputs.symbola import SymbolaPool
 from verify.ambiguity.reading.request import Request
 from verify.ambiguity.repeats import Repeats
 from verify.ambiguity.results import Diff
@@ -118,7 +119,10 @@ class _Study:
         self._caught_up = 0  # the entries of the pool that were run while more were gathered
         examples = request.contract.examples.items()
         self._checks = {name: Check([value], name in request.contract.raises) for name, value in examples}
-        self._symbola: list[Entry] = []  # the inputs that `symbola diff` would count
+        self._symbola = (
+            None if request.contract.driver == "hints" else SymbolaPool(self._pool, table, request.seed, clock)
+        )
+        self._symbola_entries: list[Entry] = []
         self._covered = False  # whether the pool holds the whole domain
         self._listed = False  # whether it holds nothing else
         self._unlisted: list[Entry] = []  # the valid examples that it lacks all the same
@@ -156,7 +160,7 @@ class _Study:
             repeats=repeats,
             entries=entries,
             realistic=realistic,
-            symbola=self._symbola,
+            symbola=self._symbola_entries,
             intake=self._pool.intake,
             causes=causes,
             domain=domain.size if domain else None,
@@ -216,8 +220,8 @@ class _Study:
     def _search(self) -> None:
         request, pool, table, clock = self._request, self._pool, self._table, self._clock
         generator, spent = self._generator, 0
-        if request.contract.driver != "hints":  # symbola needs a contract
-            self._symbola, spent = as_symbola(pool, table, generator, request.search, clock)
+        if self._symbola:
+            self._symbola_entries, spent = self._symbola.search(request.search)
         if not self._covered:
             Boundaries(request, pool, table, self._host, generator, clock).search(request.search)
         search(pool, table, self._host, generator, request.scale, request.search, spent, clock)
@@ -244,7 +248,9 @@ class _Study:
         examples = self._request.contract.examples
         self._run(self._pool.add("example", ((value, origin) for origin, value in examples.items())))
         self._pool.add("property", self._properties())
-        self._pool.add_mutations(self._generator, self._request.mutations)
+        # A blind edit often gives nothing new and valid. That attempt is made again, with the schema in view.
+        made = self._symbola.mutate(self._request.mutations) if self._symbola else 0
+        self._pool.add_mutations(self._generator, self._request.mutations - made)
 
     def _add_from_schema(self, domain: Domain | None) -> None:
         if domain and domain.size <= min(MAX_EXACT, _WHOLE * self._request.schema_cases):

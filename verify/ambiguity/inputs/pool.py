@@ -13,6 +13,7 @@ from verify.ambiguity.table import Table
 from verify.ambiguity.values import Json, at, identity, written
 
 BATCH = 5000  # inputs between two looks at the clock
+SLOW_TURNS = 5  # attempts, in a round of a search, at what costs a build its process
 _ATTEMPTS = 10  # at an input from the schema that the validators accept
 _POINT_ZERO = re.compile(r'("(?:[^"\\]|\\.)*")|\.0\b')  # outside a string
 

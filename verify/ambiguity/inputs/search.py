@@ -12,15 +12,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from verify.ambiguity.inputs.generation import Generator
-from verify.ambiguity.inputs.pool import Entry, Pool, in_turns
+from verify.ambiguity.inputs.pool import SLOW_TURNS, Entry, Pool, in_turns
 from verify.ambiguity.running.clock import Clock
 from verify.ambiguity.running.host import Host
 from verify.ambiguity.table import Table
-from verify.ambiguity.values import Json, Place, at, identity, is_number, parts, replaced, written
+from verify.ambiguity.values import Json, Place, at, is_number, parts, replaced, written
 from verify.ambiguity.verdicts import Partition, Scale
 
-_SLOW_TURNS = 5  # attempts in a round at what costs a build its process
-_EDITS = 10  # of one input, in symbola's search
 _STARTS = 2000  # of the pool's inputs, among which bisections start
 
 
@@ -29,7 +27,7 @@ def search(
 ) -> None:
     """Spend up to a third of the attempts on edges, and the rest on two rounds of mutations.
 
-    Those that `as_symbola` has `spent` count too, but a third are left for the splits that it cannot know of.
+    Those that symbola's search has `spent` count too, but a third are left for the splits that it cannot know of.
     """
     bisections = _bisections(pool.entries, table, host, generator, attempts // 3, clock)
     edges = [entry.request for entry in pool.add_made("search", _edges(bisections, table, host, clock))]
@@ -42,34 +40,10 @@ def search(
             if (verdict := table.verdicts[entry.request]).differences and scale.disagrees(verdict):
                 splits.setdefault(verdict.partition, []).append(entry)
         slow = [entries for entries in splits.values() if table.is_slow(entries[0].request)]
-        parents = list(islice(in_turns(slow), min(share, _SLOW_TURNS * len(slow))))
+        parents = list(islice(in_turns(slow), min(share, SLOW_TURNS * len(slow))))
         parents += islice(in_turns(each for each in splits.values() if each not in slow), share - len(parents))
         added = pool.add_made("search", ((generator.mutated(parent.value), parent.origin) for parent in parents))
         table.run(entry.request for entry in added)
-
-
-def as_symbola(pool: Pool, table: Table, generator: Generator, attempts: int, clock: Clock) -> tuple[list[Entry], int]:
-    """The inputs that `symbola diff` would count, and the attempts that its search has taken. New ones join the pool.
-
-    It knows no schema. It makes ten mutations of each of the earliest disagreeing inputs, and once more of theirs.
-    """
-    entries = new = [entry for entry in pool.entries if entry.how != "schema"]
-    left = attempts
-    for _ in range(2):
-        split = [entry for entry in new if table.verdicts[entry.request].differences][: max(1, left // _EDITS)]
-        parents = [entry for entry in split if not table.is_slow(entry.request) for _ in range(_EDITS)]
-        parents += [entry for entry in split if table.is_slow(entry.request)][:_SLOW_TURNS]
-        made = [(generator.mutated(each.value), each.origin) for each in clock.watch(parents if left > 0 else ())]
-        table.run(entry.request for entry in pool.add_made("search", made))
-        wanted, left = dict.fromkeys(identity(value) for value, _ in made), left - len(made)
-        others = (entry for entry in pool.entries if entry.how in ("schema", "search"))
-        known = {identity(entry.value): entry for entry in clock.watch(others if made else ())}
-        counted = {entry.request for entry in entries}
-        new = [
-            known[key]._replace(how="search") for key in wanted if key in known and known[key].request not in counted
-        ]
-        entries = [*entries, *new]
-    return entries, attempts - left
 
 
 @dataclass
@@ -116,7 +90,7 @@ def _bisections(
 def _edges(bisections: Sequence[_Bisection], table: Table, host: Host, clock: Clock) -> list[tuple[Json, str]]:
     """The two inputs at each place where the regime changes: `>` and `>=` part there. All bisections move together."""
     found, slow = [], 0
-    while bisections and slow < _SLOW_TURNS:
+    while bisections and slow < SLOW_TURNS:
         numbers = [(each.near + each.far) // 2 if each.bracketed else each.far for each in bisections]
         requests = [
             written(each.input_at(number)) for each, number in clock.watch(zip(bisections, numbers, strict=True))
