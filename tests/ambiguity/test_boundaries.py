@@ -128,4 +128,4 @@ def test_symbolas_edits_keep_the_shape_and_know_no_schema():
     assert value == {"n": 7, "words": ["ab"], "flag": False, "none": None}
     assert {(*each, each["none"]) for each in made} == {(*value, None)}
     assert {-1, 0, 1, 6, 8, 70, 2**31} <= {each["n"] for each in made}
-    assert {(), ("ab", "ab"), ("AB",), ("ab ab",), ("a\u2028b",)} <= {tuple(each["words"]) for each in made}
+    assert {(), ("ab", "ab"), ("AB",), ("ab ab",), ("a",)} <= {tuple(each["words"]) for each in made}

@@ -32,9 +32,11 @@ def test_an_internal_error_is_undecided_and_not_refuted(command, error):
 @pytest.mark.slow
 @pytest.mark.parametrize("budget", ["mutations", "search"])
 def test_diff_stops_gathering_when_time_is_up(monkeypatch, budget):
+    from verify.ambiguity.inputs import symbola
     from verify.ambiguity.inputs.generation import Generator
 
-    calls, mutated, remaining = [], Generator.mutated, anytime.Deadline.remaining
+    calls, mutated, edited, remaining = [], Generator.mutated, symbola.edited, anytime.Deadline.remaining
+    monkeypatch.setattr(symbola, "edited", lambda *arguments: calls.append(None) or edited(*arguments))
     monkeypatch.setattr(Generator, "mutated", lambda self, value: calls.append(None) or mutated(self, value))
     monkeypatch.setattr(anytime.Deadline, "remaining", lambda self: 0 if len(calls) > 12_000 else remaining(self))
     result = verify.diff("refund", [], **{budget: 30_000})

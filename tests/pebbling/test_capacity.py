@@ -157,7 +157,7 @@ def test_a_frontier_finds_no_schedule_below_the_capacity():
         weights = Weights(*(rng.choices(range(1, 9), k=50) for _ in range(2))) if seed % 2 else None
         rules = Rules(0, rng.choice([0, 0, 3, 10]), rng.choice(["free", "stream"]), seed % 4 < 2, rng.random() < 0.3)
         search = searched(Game(parents, rules, weights))
-        list(islice(Lowering(search).thoroughly(0), 80 if rules.recompute else 30))
+        list(islice(Lowering(search).thoroughly(0), 80))
         for size in range(search.known.lower, search.known.upper)[-2:]:
             bounds = Bounds(search.at(size))
             list(islice(offer_plans(bounds), 12))

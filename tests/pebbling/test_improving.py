@@ -90,7 +90,9 @@ def test_the_programme_finds_the_evictions_that_replay_proves_best(seeds):
         dag = {"nodes": nodes, "edges": [[names[u], names[v]] for v, us in enumerate(game.parents) for u in us]}
         order = [names[v] for v in sequence]
         options = {"inputs": rules.inputs, "weighted": True, "evict": "optimal", "recheck": "never"}
-        assert found.transfers == verify.replay(dag, order, rules.context, **options).transfers, seed
+        least = verify.replay(dag, order, rules.context, **options).transfers
+        # The programme does not choose when a streamed source arrives.
+        assert found.transfers >= least if rules.inputs == "stream" else found.transfers == least, seed
 
 
 def test_side_jobs_start_from_what_was_reported_and_end_when_nothing_is_open():

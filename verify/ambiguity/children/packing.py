@@ -3,7 +3,9 @@
 import dataclasses
 import functools
 import io
+import marshal
 from collections.abc import Callable, Collection
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -20,6 +22,8 @@ def dumps(content: Any, importable: Collection[str] = ()) -> bytes:
                 return NotImplemented
             if type(thing) is _CACHED:  # which would go by its name
                 return _cached, (thing.__wrapped__, thing.cache_parameters())
+            if type(thing) is CodeType:  # which would lose the name of its file, where `comparisons` reads it
+                return marshal.loads, (marshal.dumps(thing),)
             if thing is dataclasses.MISSING:  # a copy of it would pass for a default
                 return getattr, (dataclasses, "MISSING")
             return super().reducer_override(thing)

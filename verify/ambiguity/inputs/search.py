@@ -42,7 +42,7 @@ def search(
         slow = [entries for entries in splits.values() if table.is_slow(entries[0].request)]
         parents = list(islice(in_turns(slow), min(share, SLOW_TURNS * len(slow))))
         parents += islice(in_turns(each for each in splits.values() if each not in slow), share - len(parents))
-        added = pool.add_made("search", ((generator.mutated(parent.value), parent.origin) for parent in parents))
+        added = pool.add_made("search", ((generator.mutated(each.value), each.origin) for each in clock.watch(parents)))
         table.run(entry.request for entry in added)
 
 
