@@ -278,3 +278,9 @@ def test_a_batch_pays_its_own_rate_or_says_that_it_does_not(bill):
     line = {"custom_id": "1", "response": {"body": chat(Made("a", 10**6, 0), "x")[0]}}
     assert bill([line], prices={"a": {"input_cost_per_token": 4e-6, "input_cost_per_token_batches": 2e-6}}).cost == 2
     assert "'batch' pay the ordinary price" in bill([line]).notes[0]
+
+
+def test_a_row_of_units_is_no_call(tmp_path):
+    (path := tmp_path / "usage.csv").write_text("model,prompt_tokens,completion_tokens\n,-,-\nm,1200,300\n")
+    with pytest.raises(verify.InputError, match="line 2: the row names no model"):
+        verify.costs.trace(path)

@@ -141,6 +141,9 @@ class Table:
             raise InputError("a total or a note stands among the calls; remove it")
         if stated is not None:
             raise InputError(f"the kind is {quoted(stated)}, not model, verifier or tool")
+        named = cell_at(cells, self._places["model"]) if "model" in self._places else ""
+        if not named and not any(map(str.isdigit, "".join(cells))):
+            raise InputError("the row names no model and holds no number, so it is no call; remove it")
         return "model"
 
 
