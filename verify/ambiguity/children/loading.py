@@ -61,9 +61,9 @@ def find(path: str, name: str, importer: Any = import_module) -> tuple[Any, Any]
     except BaseException as error:
         raise Unusable(f"failed to import: {error_text(error)}") from None
     for part in name.split("."):
-        hint, found = suggestion(part, dir(found)), getattr(found, part, None)
+        holder, found = found, getattr(found, part, None)
         if found is None:
-            raise Unusable(f"has no function {quoted(name)}{hint}")
+            raise Unusable(f"has no function {quoted(name)}{suggestion(part, dir(holder))}")
     if not callable(found):
         raise Unusable(f"has no function {quoted(name)}")
     return found, None
