@@ -17,7 +17,7 @@ from verify.reading.amounts import Amount, amount_json
 from verify.reading.files import FileName, csv_text, json_text, write_file
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result, shortened
 
-_COLUMNS: tuple[str, ...] = (
+_COLUMNS = (
     "kind",
     "chain",
     "step",
@@ -27,8 +27,9 @@ _COLUMNS: tuple[str, ...] = (
     "cached_tokens",
     "accepted",
     "scope",
+    "reads",
+    "step_size",
 )
-_COLUMNS += ("reads", "step_size")
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
