@@ -119,3 +119,16 @@ def test_what_is_no_dag_is_refused(tmp_path, text, message):
     (tmp_path / "t").write_text(text)
     with pytest.raises(verify.InputError, match=message):
         verify.read_trace(tmp_path / "t")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("model,a,x1\nmodel,a,x2\nmodel,b,x1\nmodel,b,x2\n", "line 4: a second chain"),
+        ("model,a,x1\nmodel,a,\nmodel,a,x2\n", "line 3: the call names no step"),
+    ],
+)
+def test_what_is_not_one_run_is_no_schedule(tmp_path, rows, message):
+    (tmp_path / "t.csv").write_text("kind,chain,step\n" + rows)
+    with pytest.raises(verify.InputError, match=message):
+        verify.replay("chain:2", tmp_path / "t.csv", context=2)

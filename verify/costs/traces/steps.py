@@ -14,6 +14,7 @@ from verify.costs.traces.spans import Span, SpanReader
 from verify.costs.traces.table import Table
 from verify.costs.traces.wishes import Wishes
 from verify.errors import InputError, located, quoted
+from verify.reading.calls import calls_of_run
 from verify.reading.files import FileName, parse_json
 from verify.reading.notes import note
 from verify.runtime.anytime import Deadline
@@ -48,24 +49,15 @@ def steps_of(path: FileName) -> list[Step]:
 
 
 def _from_rows(rows: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Step]:
-    last, chain, known = None, None, dict[str, Step]()
-    for line, row in rows:
-        if row.get("kind", "").casefold() == "verifier":
-            continue
+    known = dict[str, Step]()
+    for line, row, repeats in calls_of_run(rows):
         with located(f"line {line}"):
-            if "step" not in row:
-                raise InputError("the call names no step")
-            if last and chain != row.get("chain"):
-                raise InputError("a second chain starts here; give the rows of one run")
             size, sent, made = (_count(row.get(key)) for key in ("step_size", "input_tokens", "output_tokens"))
-            step, chain = Step(row["step"], _reads(row.get("reads", "")), size, sent, made), row.get("chain")
+            step = Step(row["step"], _reads(row.get("reads", "")), size, sent, made)
             if known.setdefault(step.name, step).reads.keys() != step.reads.keys():
                 raise InputError(f"step {quoted(step.name)} read other values before; give each step its own name")
-            if step.name == last:
-                note("a call that repeats the one before, as a retry or a vote does, is left out", step.name)
-            else:
-                yield step
-        last = step.name
+        if not repeats:
+            yield step
 
 
 def _count(value: object) -> int | None:

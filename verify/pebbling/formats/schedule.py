@@ -13,10 +13,11 @@ from verify.exact import rational
 from verify.pebbling.dag import Dag
 from verify.pebbling.formats.node_link import name_of
 from verify.pebbling.game import Step
+from verify.reading.calls import calls_of_run
 from verify.reading.files import parse_json, read_text, shown
 from verify.reading.names import Index
 from verify.reading.notes import note
-from verify.reading.tables import IsRow, cell_at, parse_csv, without_footers
+from verify.reading.tables import IsRow, parse_csv, without_footers
 
 OPS = ("input", "load", "store", "compute", "evict", "delete", "emit")
 _KEYS = ("op", "node", "over")
@@ -67,15 +68,10 @@ def _traced(text: str) -> dict[int, str]:
     """The steps of the calls by their lines, if this is the CSV of `run --trace`."""
     if not _TRACE.search(text[:4096]):
         return {}
-    rows, steps = parse_csv(text, lambda cells: {"kind", "step"} <= set(map(str.casefold, cells))), dict[int, str]()
-    header, last = [cell.casefold() for cell in rows[0][1]] if rows else [], None
-    for line, cells in rows[1:]:
-        if cell_at(cells, header.index("kind")).casefold() != "verifier":
-            if (step := cell_at(cells, header.index("step"))) == last:
-                note("a call that repeats the one before, as a retry or a vote does, is left out", step, line=line)
-            else:
-                steps[line] = last = step
-    return steps
+    rows = parse_csv(text, lambda cells: {"kind", "step"} <= set(map(str.casefold, cells)))
+    header = [cell.casefold() for cell in rows[0][1]] if rows else []
+    named = ((line, dict(zip(header, cells, strict=False))) for line, cells in rows[1:])
+    return {line: row["step"] for line, row, repeats in calls_of_run(named) if not repeats}
 
 
 def _lines(text: str, index: Index) -> dict[int, str]:
