@@ -16,8 +16,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A shell starts a background job with Ctrl-C ignored, and some tests press it.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and some tests press it. Not on import: solvers' processes
+    # load this module in a thread, which may set no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
