@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from zlib import crc32
 
-from verify.claims.checking import place_of
 from verify.claims.outcomes import Heading, Trial, Twin
+from verify.claims.recording import place_of
 from verify.claims.statements import REGISTER, Claim
 from verify.errors import InputError, error_text, printable
 from verify.reading.specs import run_file

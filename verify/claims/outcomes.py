@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from verify.errors import Cause
 from verify.exact import brief, spelled
@@ -12,13 +12,30 @@ VERDICTS = ("holds", "refuted", "undecided", "not-checkable")
 EVIDENCE = ("proved", "exhaustive", "instances", "simulated", "none")  # from the strongest down
 
 
-class Part(NamedTuple):
-    """Of the instances `tried`, those that `met` the hypotheses had something asserted of them."""
+Extended = TypeVar("Extended", "Part", "Twin")
 
+
+def extended(released: Extended, **attributes: Any) -> Extended:
+    """Programs unpack these tuples, so what they gain is an attribute and no further item."""
+    vars(released).update(attributes)
+    return released
+
+
+class _Part(NamedTuple):
     evidence: str
     scope: str
     tried: int
     met: int
+
+
+class Part(_Part):
+    """Of the instances `tried`, those that `met` the hypotheses had something asserted of them. If that was more than
+    bounds with a trivial side, they are `informative`."""
+
+    informative: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"informative": self.informative}
 
 
 class Tightness(NamedTuple):
@@ -44,7 +61,11 @@ class Counterexample(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """One run of a check. `reason` says why it is undecided or not checkable."""
+    """One run of a check. `reason` says why it is undecided or not checkable.
+
+    One that is refuted `falls_to` "arithmetic" or an "instance". `trivial` names the bounds that had a trivial side on
+    every instance.
+    """
 
     verdict: str
     reason: str | None = None
@@ -53,6 +74,8 @@ class Trial:
     tightness: tuple[Tightness, ...] = ()
     remarks: tuple[str, ...] = ()
     counterexample: Counterexample | None = None
+    falls_to: str | None = None
+    trivial: tuple[str, ...] = ()
 
     @property
     def evidence(self) -> str:
@@ -70,6 +93,11 @@ class Trial:
     def instances(self) -> int:
         return sum(part.met for part in self.parts)
 
+    @property
+    def informative(self) -> int:
+        """The steps of a proof are no instances, and do not count."""
+        return sum(part.informative for part in self.parts if part.evidence != "proved")
+
 
 class Heading(NamedTuple):
     """A claim as its file states it. `twins` are their names."""
@@ -83,11 +111,18 @@ class Heading(NamedTuple):
     timeout: float | None
 
 
-class Twin(NamedTuple):
+class _Twin(NamedTuple):
     name: str
     verdict: str
     counterexample: Counterexample | None
     reason: str | None
+
+
+class Twin(_Twin):
+    falls_to: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"falls_to": self.falls_to}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +167,7 @@ class Outcome(Trial):
     def to_json(self) -> dict[str, Any]:
         keys = ["id", "verdict", "evidence", "scope", "expected", "statement", "source", "instances", "reason"]
         keys += ["counterexample", "constants", "values", "tightness", "remarks", "parts", "twins", "unsettled"]
+        keys += ["informative", "trivial", "falls_to"]
         return {key: as_json(getattr(self, key)) for key in keys}
 
 

@@ -1,14 +1,14 @@
 """The ways to settle an assertion that is more than a comparison of two rationals.
 
-A formula over ranges of numbers goes to the search's decision procedure, an identity to sympy, and an implication to
-Z3. Each may prove the assertion, refute it at a point, or leave it open. Failing to find a proof never counts as
-refuting.
+A formula over ranges of numbers goes to the search's decision procedure, and an identity to sympy; `validity` has the
+implications. Each may prove the assertion, refute it at a point, or leave it open. Failing to find a proof never counts
+as refuting.
 
 >>> formula("x**2 >= x", None, {"x": "[1, 2]"}).truth, formula("x**2 >= x", None, {"x": "[0, 2]"}).truth
 (True, False)
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import cycle
 from numbers import Rational
@@ -17,9 +17,6 @@ from typing import Any, NamedTuple
 from verify.claims.outcomes import as_text
 from verify.errors import InputError, located, quoted
 from verify.exact import Number
-
-_Z3_PATIENCE = 600_000  # milliseconds
-_Z3_OWN = ("/0", "div0", "mod0", "rem0", "^0")  # what it has made of a division by 0
 
 
 class Settled(NamedTuple):
@@ -100,33 +97,3 @@ def identity(left: Any, right: Any) -> Settled:
             if near.is_real and near.is_finite and near != 0:
                 return Settled(False, {str(symbol): Fraction(x.p, x.q) for symbol, x in point.items()})
     return Settled(None, "sympy finds neither a proof nor a point at which the sides differ")
-
-
-def validity(conclusion: Any, given: Iterable[Any]) -> Settled | None:
-    """None if nothing meets the hypotheses."""
-    import z3
-
-    def solved(*conditions: Any) -> tuple[Any, Any]:
-        solver = z3.Solver()  # a fresh one, since Z3 takes a weaker engine once it is used incrementally
-        solver.set(timeout=_Z3_PATIENCE)
-        solver.add(*conditions)
-        return solver.check(), solver
-
-    if not z3.is_bool(conclusion):
-        raise InputError("valid needs a formula of Z3")
-    hypotheses = list(given)
-    try:
-        z3.Solver().add(*hypotheses)
-    except z3.Z3Exception:
-        raise InputError("given: each hypothesis must be a formula of Z3") from None
-    verdict, solver = solved(*hypotheses, z3.Not(conclusion))
-    if verdict == z3.sat:
-        model = solver.model()
-        return Settled(
-            False, {str(name): str(model[name]) for name in sorted(model.decls(), key=str) if str(name) not in _Z3_OWN}
-        )
-    if verdict == z3.unsat:
-        verdict, solver = solved(*hypotheses)
-    if verdict == z3.unknown:
-        return Settled(None, f"Z3 gave up: {solver.reason_unknown()}")
-    return Settled(True) if verdict == z3.sat else None

@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any
 
 from verify.claims.checking import Check
-from verify.claims.outcomes import VERDICTS, Heading, Outcome, Trial, Twin, as_json
+from verify.claims.outcomes import VERDICTS, Heading, Outcome, Trial, Twin, as_json, extended
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import Number, seconds
 from verify.reading.arguments import require_choice, require_function
@@ -30,7 +30,7 @@ class Claim:
     def twin_trials(self, thorough: bool, seed: int) -> Iterator[Twin]:
         for name, constants in self.twins.items():
             trial = Check(thorough, seed)._run(self.function, dict(constants))
-            yield Twin(name, trial.verdict, trial.counterexample, trial.reason)
+            yield extended(Twin(name, trial.verdict, trial.counterexample, trial.reason), falls_to=trial.falls_to)
 
 
 def claim(
