@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 from xml.etree import ElementTree
 
 from verify.claims.baselines import Change
-from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text
+from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text, fall
 from verify.errors import Cause, counted, printable
 from verify.exact import brief
 from verify.reading.arguments import require_path
@@ -132,16 +133,29 @@ class Ledger(Result):
 
     def to_markdown(self) -> str:
         """A table of all claims, with their statements and scopes."""
-        rows = [["Claim", "Statement", "Verdict", "Evidence", "Scope", "Tightness"]]
+        further = {"Informative": _informative} | self._asked()
+        rows = [["Claim", "Statement", "Verdict", "Evidence", "Scope", "Tightness", *further]]
         for c in self.claims:
-            rows.append([c.id, " ".join([c.statement, *c.remarks]), c.verdict, c.evidence, c.scope, _ratios(c)])
+            statement = " ".join([c.statement, *c.remarks, *_warnings(c)])
+            rows.append(
+                [c.id, statement, c.verdict, c.evidence, c.scope, _ratios(c), *(f(c) for f in further.values())]
+            )
         lines = [" | ".join(re.sub(r"([\\`*_\[\]<|$&~])", r"\\\1", printable(cell)) for cell in row) for row in rows]
         lines.insert(1, " | ".join(["---"] * len(rows[0])))
         return "".join(f"| {line} |\n" for line in lines)
 
+    def _asked(self) -> dict[str, Callable[[Outcome], str]]:
+        """The columns of what is run only on request."""
+        columns: dict[str, Callable[[Outcome], str]] = {"Twins": _falls, "Margins": _margins}
+        return {name: cell for name, cell in columns.items() if any(map(cell, self.claims))}
+
     def _records(self) -> list[dict[str, Cell]]:
-        keys = ("id", "verdict", "expected", "evidence", "instances", "scope", "statement", "source")
-        return [{key: getattr(claim, key) for key in keys} for claim in self.claims]
+        keys = ("id", "verdict", "expected", "evidence", "instances", "scope", "statement", "source", "informative")
+        asked = self._asked()
+        return [
+            {key: getattr(claim, key) for key in keys} | {name.lower(): cell(claim) for name, cell in asked.items()}
+            for claim in self.claims
+        ]
 
     def _blocks(self, limit: int | None) -> list[Block]:
         verdicts = Counter(claim.verdict for claim in self.claims)
@@ -154,14 +168,18 @@ class Ledger(Result):
         blocks += [Grid([], faults)] * bool(faults)
         if limit is None or len(self.claims) <= _MAX_DETAILED:
             return blocks + [block for claim in self.claims for block in _details(claim)] + self._footing()
-        rows = [[c.id, c.verdict, c.evidence, f"{c.instances:,}" if c.parts else "", _ratios(c)] for c in self.claims]
+        columns = {"informative": _informative, "tightness": _ratios} | self._asked()
+        rows = [[c.id, c.verdict, c.evidence, *(cell(c) for cell in columns.values())] for c in self.claims]
         kinds = Counter(claim.evidence for claim in self.claims if claim.verdict == "holds")
         evidence = ", ".join(f"{kinds[kind]:,} {kind}" for kind in EVIDENCE if kinds[kind])
-        legend = "Tightness is 1 where a bound is attained."
+        legend = "An instance is informative if it could have failed. Tightness is 1 where a bound is attained."
         blocks += [f"A claim's evidence is that of its weakest part{evidence and ': '}{evidence}. {legend}"]
-        blocks += [Grid(["claim", "verdict", "evidence", "instances", "tightness"], rows)]
+        blocks += [Grid(["claim", "verdict", "evidence", *map(str.lower, columns)], rows)]
+        blocks += [f"{c.id}: {warning}" for c in self.claims for warning in _warnings(c)]
         blocks += [f"{c.id} is refuted, as expected: {c.counterexample}." for c in self.claims if _is_known_false(c)]
-        return [*blocks, *self._footing(), "Name a claim, or give --all, for statements and scopes."]
+        hint = "Name a claim, or give --all, for statements and scopes."
+        moved = any(claim.margins is not None for claim in self.claims)
+        return [*blocks, *self._footing(), hint + " --margins shows how far each constant can move." * (not moved)]
 
     def _footing(self) -> list[Block]:
         twins = [(twin, claim) for claim in self.claims for twin in claim.twins or ()]
@@ -189,6 +207,25 @@ def _ratios(claim: Outcome) -> str:
     return " to ".join(dict.fromkeys(f"{ratio:.2g}" for ratio in ratios[:1] + ratios[-1:]))
 
 
+def _informative(claim: Outcome) -> str:
+    met = sum(part.met for part in claim.parts if part.evidence != "proved")
+    return f"{claim.informative:,} of {met:,}" if met else ""
+
+
+def _warnings(claim: Outcome) -> list[str]:
+    return [f"No instance was informative for: {'; '.join(claim.trivial)}."] * bool(claim.trivial and claim.informative)
+
+
+def _falls(claim: Outcome) -> str:
+    """What became of its twins, such as "2 by arithmetic, 1 by instance"."""
+    ends = Counter(f"by {twin.falls_to}" if twin.falls_to else twin.verdict for twin in claim.twins or ())
+    return ", ".join(f"{count} {end}" for end, count in sorted(ends.items()))
+
+
+def _margins(claim: Outcome) -> str:
+    return "; ".join(map(str, claim.margins or ()))
+
+
 def _change_text(change: Change) -> str:
     return f"{change.what} was {change.old} in the baseline, and is {'gone' if change.new is None else change.new}"
 
@@ -197,6 +234,7 @@ def _details(claim: Outcome) -> list[Block]:
     rows = [["source", claim.source]] if claim.source else []
     for part in claim.parts:
         met = f"{part.met:,} of {counted(part.tried, 'instance')} met the hypotheses"
+        met += f", {part.informative:,} informative"
         rows.append([part.evidence, f"{part.scope}; {counted(part.met, 'step') if part.evidence == 'proved' else met}"])
     rows += [
         ["value", f"{name}: {_short(as_text(value) if not isinstance(value, str) else value)}"]
@@ -207,10 +245,10 @@ def _details(claim: Outcome) -> list[Block]:
         rows.append(["tightest", f"{bound.bound}: {_against(bound)} (ratio {bound.ratio:g}){place}"])
     rows += [["counterexample", str(claim.counterexample)]] * bool(claim.counterexample)
     rows += [["reason", claim.reason]] if claim.reason else []
-    rows += [["remark", remark] for remark in claim.remarks]
+    rows += [["remark", remark] for remark in (*claim.remarks, *_warnings(claim))]
     for twin in claim.twins or ():
-        rows.append(
-            ["twin", f"{twin.name}: {twin.verdict}" + (f": {twin.counterexample}" if twin.counterexample else "")]
-        )
+        end = f"{fall(twin.falls_to)}: {twin.counterexample}" if twin.counterexample else ""
+        rows.append(["twin", f"{twin.name}: {twin.verdict}{end and ', '}{end}"])
+    rows += [["margin", f"{m}: {m.reason}" if m.reason else str(m)] for m in claim.margins or ()]
     evidence = "" if claim.evidence == "none" else f" ({claim.evidence})"
     return [f"{claim.id}: {claim.verdict}{evidence}. {claim.statement}", *[Grid([], rows)] * bool(rows)]

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from zlib import crc32
 
-from verify.claims.outcomes import Heading, Trial, Twin
+from verify.claims.outcomes import Heading, Trial
 from verify.claims.recording import place_of
 from verify.claims.statements import REGISTER, Claim
 from verify.errors import InputError, error_text, printable
@@ -71,12 +71,16 @@ def listing_task(path: Path, report: Callable[[Heading], None]) -> None:
 
 
 def claim_task(
-    path: Path, id: str, thorough: bool, twins: bool, seed: int, report: Callable[[Trial | Twin | float], None]
+    path: Path, id: str, thorough: bool, twins: bool, margins: bool, seed: int, report: Callable[[object], None]
 ) -> None:
+    """Reports a trial, each twin, a list of the margins as it grows, and the seconds."""
     began, claim = time.monotonic(), next((c for c in _claims_in(path) if c.heading.id == id), None)
     trial = claim.trial(thorough, seed) if claim else Trial("undecided", "its file no longer defines it")
     report(trial)
     if claim and twins and trial.verdict == claim.heading.expected:
         for twin in claim.twin_trials(thorough, seed):
             report(twin)
+    if claim and margins and trial.verdict == claim.heading.expected == "holds":
+        for found in claim.margins(thorough, seed, trial):
+            report(list(found))
     report(time.monotonic() - began)

@@ -125,9 +125,35 @@ class Twin(_Twin):
         return self._asdict() | {"falls_to": self.falls_to}
 
 
+@dataclass(frozen=True)
+class Margin:
+    """Moved one way from its `value`, a constant was seen to pass at `holds_at`, and to be refuted at `fails_at`.
+
+    With `instances_only`, the proved parts were ignored. Where nothing failed, a `reason` says what stopped the search.
+    """
+
+    constant: str
+    value: str
+    instances_only: bool
+    holds_at: str
+    fails_at: str | None
+    falls_to: str | None
+    reason: str | None
+
+    def __str__(self) -> str:
+        value, holds, fails = (brief(Fraction(x)) if x else None for x in (self.value, self.holds_at, self.fails_at))
+        seen = [f"holds at {holds}"] * (self.holds_at != self.value)
+        seen += [f"{fails} {fall(self.falls_to)}"] if fails else ["undecided beyond"] if self.reason else []
+        return f"{'on the instances alone' if self.instances_only else f'{self.constant} = {value}'}: {', '.join(seen)}"
+
+
+def fall(falls_to: str | None) -> str:
+    return "falls to an instance" if falls_to == "instance" else "falls to arithmetic"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome(Trial):
-    """A claim with its verdict. `twins` is None unless they were run."""
+    """A claim with its verdict. `twins` and `margins` are None unless they were run."""
 
     id: str
     statement: str
@@ -135,6 +161,7 @@ class Outcome(Trial):
     expected: str
     constants: Mapping[str, Any]
     twins: tuple[Twin, ...] | None = None
+    margins: tuple[Margin, ...] | None = None
     seconds: float = field(default=0, compare=False)
     _cause: Cause = field(default="reach", compare=False)
 
@@ -167,7 +194,7 @@ class Outcome(Trial):
     def to_json(self) -> dict[str, Any]:
         keys = ["id", "verdict", "evidence", "scope", "expected", "statement", "source", "instances", "reason"]
         keys += ["counterexample", "constants", "values", "tightness", "remarks", "parts", "twins", "unsettled"]
-        keys += ["informative", "trivial", "falls_to"]
+        keys += ["informative", "trivial", "falls_to", "margins"]
         return {key: as_json(getattr(self, key)) for key in keys}
 
 

@@ -37,6 +37,7 @@ def run_claims(
     seed: Number = 0,
     progress: Callable[[int, int], None] | None = None,
     encoding: str | None = None,
+    margins: bool = False,
 ) -> Ledger:
     """Run the claims in some files or folders, by default those of the source papers.
 
@@ -64,6 +65,8 @@ def run_claims(
         Called with the number of claims that are done, and their total.
     encoding : str, optional
         That of the files that are read, such as "cp1251". By default it is detected.
+    margins : bool
+        Also find how far each constant can move before its claim's check fails. This runs the check many times.
 
     Returns
     -------
@@ -84,7 +87,7 @@ def run_claims(
     """
     deadline, start = Deadline.after(timeout), count_of("seed", seed, 0, 1 << 64) or 0
     patience = seconds("claim timeout", claim_timeout)
-    require_flags(thorough=thorough, twins=twins)
+    require_flags(thorough=thorough, twins=twins, margins=margins)
     require_function("progress", progress, optional=True)
     if baseline is not None:
         require_path("baseline", baseline)
@@ -104,7 +107,7 @@ def run_claims(
             for path, heading in chosen:
                 limits = (patience, heading.timeout, _THOROUGH_PATIENCE if thorough else _PATIENCE)
                 limit = next(given for given in limits if given is not None)
-                arguments = path, heading.id, thorough, twins, start
+                arguments = path, heading.id, thorough, twins, margins, start
                 futures.append(pool.submit(claim_task, *arguments, patience=limit, fresh=_is_foreign(path)))
             for count, _ in enumerate(_as_they_end(futures), 1):
                 if progress:
@@ -205,6 +208,8 @@ def _outcome(heading: Heading, future: Future[Done], twins: bool, interrupted: b
     outcome = Outcome.of(
         heading, trial, tuple(found) if were_run else None, reports[-1] if ending is Ending.FINISHED else 0
     )
+    if lists := [report for report in reports if isinstance(report, list)]:
+        outcome = replace(outcome, margins=tuple(lists[-1]))
     if ending is Ending.FINISHED:
         crashed = any(str(reason).startswith("it crashed") for reason in (trial.reason, *(t.reason for t in found)))
         return replace(outcome, _cause="failure" if crashed else "reach")

@@ -5,13 +5,15 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from types import FrameType
 from typing import Any
 
 from verify.claims.checking import Check
-from verify.claims.outcomes import VERDICTS, Heading, Outcome, Trial, Twin, as_json, extended
+from verify.claims.margins import Exact, is_movable, margins
+from verify.claims.outcomes import VERDICTS, Heading, Margin, Outcome, Trial, Twin, as_json, extended
 from verify.errors import InputError, located, quoted, suggestion
-from verify.exact import Number, seconds
+from verify.exact import Number, seconds, spelled
 from verify.reading.arguments import require_choice, require_function
 
 REGISTER = "_verify_claims"  # the list of a module's claims, among its globals
@@ -31,6 +33,26 @@ class Claim:
         for name, constants in self.twins.items():
             trial = Check(thorough, seed)._run(self.function, dict(constants))
             yield extended(Twin(name, trial.verdict, trial.counterexample, trial.reason), falls_to=trial.falls_to)
+
+    def margins(self, thorough: bool, seed: int, trial: Trial) -> Iterator[tuple[Margin, ...]]:
+        """All the margins, again after each constant. One that has not had its turn says that time ran out."""
+        defaults = {p.name: p.default for p in list(inspect.signature(self.function).parameters.values())[1:]}
+        numbers = {name: value for name, value in defaults.items() if is_movable(value)}
+        found = {
+            name: [Margin(name, spelled(value), False, spelled(value), None, None, "time ran out")]
+            for name, value in numbers.items()
+        }
+        for name, value in numbers.items():
+            yield tuple(chain.from_iterable(found.values()))
+
+            def run(moved: Exact, instances_only: bool, name: str = name) -> Trial:
+                if moved == numbers[name]:
+                    return trial
+                return Check(thorough, seed)._run(self.function, {name: moved}, instances_only)
+
+            twins = [twin[name] for twin in self.twins.values() if is_movable(twin.get(name))]
+            found[name] = list(margins(name, value, twins, run))
+        yield tuple(chain.from_iterable(found.values()))
 
 
 def claim(

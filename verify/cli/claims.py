@@ -25,6 +25,7 @@ verdict that it expects, and 3 if one is undecided."""
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--thorough", is_flag=True, help="Widen the scopes.")
 @click.option("--twins", is_flag=True, help="Also run each claim's twins, which must get the other verdict.")
+@click.option("--margins", is_flag=True, help="Also find how far each constant can move before the check fails.")
 @click.option("--junit", metavar="FILE", help="Write a JUnit report for CI.")
 @click.option("--baseline", metavar="FILE", help="Fail on any verdict or value that differs from this saved --json.")
 @workers_flag
