@@ -53,7 +53,7 @@ def margins(name: str, value: Exact, twins: Sequence[Exact], run: Callable[[Exac
 
 def _moves(value: Exact, sign: int, twins: Sequence[Exact], whole: bool) -> list[Exact]:
     """The values to try, nearest first. They stop at 0 or at the farthest twin, unless they lead away from 0."""
-    moves: list[Exact] = [value + sign * (1 if whole else _NUDGE * (abs(value) or 1)), *twins]
+    moves: list[Exact] = [value + sign * (1 if whole else _NUDGE * abs(Fraction(value or 1))), *twins]
     if value * sign < 0:
         moves += [int(Fraction(value, factor)) if whole else Fraction(value, factor) for factor in _DOWN] + [0]
     else:
@@ -88,8 +88,8 @@ def _between(one: Exact, other: Exact, whole: bool) -> Exact | None:
     >>> _between(1, 1000, True), _between(Fraction(1, 3), Fraction(1, 2), False), _between(7, 8, True)
     (500, Fraction(21, 50), None)
     """
-    gap = abs(one - other)
-    if gap <= _CLOSE * max(abs(one), abs(other)) or (whole and gap == 1):
+    gap = abs(Fraction(one - other))
+    if gap <= _CLOSE * max(one, other, -one, -other) or (whole and gap == 1):
         return None
     middle = round(Fraction(one + other, 2), 1 - floor(log10(gap.numerator) - log10(gap.denominator)))
     return round(middle) if whole else middle
