@@ -8,11 +8,10 @@ from typing import Any, Literal
 
 from verify.errors import Cause, InputError, counted, located
 from verify.exact import Number, brief, spelled, with_decimal
-from verify.interfaces.constructions import fresh_names
 from verify.interfaces.distances import Distance
 from verify.interfaces.domains import Domains
 from verify.interfaces.formats.documents import to_document
-from verify.interfaces.model import Interface, require_size, value_text
+from verify.interfaces.model import Interface, fresh_names, require_size, value_text
 from verify.interfaces.repair_rules import Rule, rules_of
 from verify.reading.files import FileName
 from verify.rechecking import Checkable

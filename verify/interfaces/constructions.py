@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import comb
 
 from verify.errors import InputError
-from verify.interfaces.model import Interface, label_text, numbered, require_size, uniform, written
+from verify.interfaces.model import Interface, fresh_names, label_text, numbered, require_size, uniform, written
 
 
 def record(m: int, cubes: int) -> Interface:
@@ -60,14 +60,6 @@ def padded(interface: Interface, count: int | None = None) -> Interface:
         tuple(setter + tuple(range(n, n + count)) for setter in interface.setters),
         interface.start + (Fraction(0),) * count,
     )
-
-
-def fresh_names(wanted: list[str], taken: tuple[str, ...]) -> tuple[str, ...]:
-    """The wanted names, with as many primes as it takes for none to be taken."""
-    primes = ""
-    while not set(taken).isdisjoint(name + primes for name in wanted):
-        primes += "'"
-    return tuple(name + primes for name in wanted)
 
 
 def passive(interface: Interface, extra: int) -> Interface:

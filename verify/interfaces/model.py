@@ -210,6 +210,14 @@ def numbered(m: int) -> tuple[str, ...]:
     return tuple(str(i + 1) for i in range(m))
 
 
+def fresh_names(wanted: list[str], taken: tuple[str, ...]) -> tuple[str, ...]:
+    """The wanted names, with as many primes as it takes for none to be taken."""
+    primes = ""
+    while not set(taken).isdisjoint(name + primes for name in wanted):
+        primes += "'"
+    return tuple(name + primes for name in wanted)
+
+
 def uniform(n: int) -> tuple[Fraction, ...]:
     return (Fraction(1, n),) * n
 

@@ -40,7 +40,8 @@ def read_interface(
     model : str, path, dict, Interface or Subject
         A JSON, TOML or CSV file (`-` is stdin); a gallery name such as "twist:m=3"; a Python object's name such as
         "file.py:subject", which runs that file; or a dictionary in the form of the JSON file. A `Subject` is run,
-        and written out as the table of its reachable states.
+        and written out as the table of its reachable states. A table with the key "assume", such as
+        "exact_depth >= 4", may leave entries open, and is closed under that hypothesis.
     refusals : {"fail", "ignore"}
         With "ignore", a live object's write that raises is one that changes nothing.
     observed : bool

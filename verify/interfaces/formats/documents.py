@@ -9,6 +9,7 @@ from typing import Any
 
 from verify.errors import InputError, counted, located, quoted, suggestion
 from verify.exact import nonnegative, spelled, whole
+from verify.interfaces.formats.partial import OPEN, assumed_depth, closed
 from verify.interfaces.formats.readings import Readings, read_values, written_readings
 from verify.interfaces.model import (
     MAX_VARIABLES,
@@ -24,7 +25,7 @@ from verify.interfaces.model import (
 from verify.reading.names import Index
 from verify.rendering.report import FORMAT
 
-_KEYS = ("variables", "states", "start", "order", "description", "notes", "format", "$schema")
+_KEYS = ("variables", "states", "start", "assume", "order", "description", "notes", "format", "$schema")
 # What one item of a row's key is called, and what all of it should be: for bits, and for listed values.
 _SHAPES = {
     ("reads", True): ("bit", 'bits in quotes, such as "01"'),
@@ -52,14 +53,21 @@ def from_document(document: object) -> Interface:
         require_size(len(variables), len(rows), (values and sum(map(len, values))) or None)
         states = tuple(map(name_of, rows))
     indices = Index(states)
-    readings, images = Readings(variables, values), []
-    for name, row in zip(states, rows.values(), strict=True):
+    with located("assume"):
+        depth = assumed_depth(document["assume"]) if "assume" in document else None
+    readings, images, unread = Readings(variables, values), [], set()
+    for x, (name, row) in enumerate(zip(states, rows.values(), strict=True)):
         try:
-            images.append(_row(row, readings, indices))
+            if depth is not None and isinstance(row, Mapping) and row.get("reads") in (None, OPEN):
+                unread.add(x)
+                row = {**row, "reads": [texts[0] for texts in readings.texts]}
+            images.append(_row(row, readings, indices, is_partial=depth is not None))
         except InputError as error:
             raise InputError(f"state {quoted(name)}: {error}") from None
     with located("start"):
         start = uniform(len(states)) if document.get("start") is None else _start(document["start"], indices)
+    if depth is not None:
+        return closed(readings.interface(states, None, start), images, depth, unread)
     return readings.interface(states, tuple(zip(*images, strict=True)), start)
 
 
@@ -93,13 +101,15 @@ def _variables(given: object, order: object) -> tuple[tuple[str, ...], tuple[tup
     return names, tuple(read_values(name, listed[name]) for name in names)
 
 
-def _row(row: object, readings: Readings, indices: Index) -> list[int]:
-    """Take down what a state reads, and return where its writes lead."""
+def _row(row: object, readings: Readings, indices: Index, is_partial: bool) -> list[Any]:
+    """Take down what a state reads, and return where its writes lead: None for an open one of a partial table."""
     if not isinstance(row, Mapping):
         raise InputError(f'expected a mapping with "reads" and "writes", not {quoted(row)}')
     _require_keys(row, ("reads", "writes"))
     readings.add(_per_variable(row, "reads", readings))
-    targets: list[int] = []
+    if is_partial:
+        row = {"writes": _with_open_writes(row.get("writes"), readings)}
+    targets: list[int | None] = []
     for variable, texts, ends in zip(
         readings.variables, readings.texts, _per_variable(row, "writes", readings), strict=True
     ):
@@ -114,11 +124,37 @@ def _row(row: object, readings: Readings, indices: Index) -> list[int]:
                 f"writes of variable {variable}: expected {len(texts)} states, {which}, not {quoted(ends)}"
             )
         for text, end in zip(texts, ends, strict=True):
+            if is_partial and (end is None or (end == OPEN and end not in indices)):
+                targets.append(None)
+                continue
             try:
                 targets.append(indices[end] if type(end) is str and end in indices else state_index(end, indices))
             except InputError as error:
-                raise InputError(f"writing {text} to variable {variable}: {error}") from None
+                hint = '; only a table that has "assume" may leave entries open' * (end in (None, OPEN))
+                raise InputError(f"writing {text} to variable {variable}: {error}{hint}") from None
     return targets
+
+
+def _with_open_writes(writes: object, readings: Readings) -> object:
+    """A partial row's writes as lists, with None for all that it leaves out. What is malformed stays as it is."""
+    if writes is None or isinstance(writes, Mapping):
+        with located("writes"):
+            writes = _with_open_keys(writes or {}, readings.variables)
+    if not isinstance(writes, list | tuple) or len(writes) != len(readings.variables):
+        return writes
+    lists = []
+    for variable, texts, ends in zip(readings.variables, readings.texts, writes, strict=True):
+        with located(f"writes of variable {variable}"):
+            lists.append(_with_open_keys(ends or {}, texts) if ends is None or isinstance(ends, Mapping) else ends)
+    return lists
+
+
+def _with_open_keys(mapping: Mapping[Any, Any], keys: Sequence[str]) -> list[Any]:
+    named = {value_text(key) if is_value(key) else key: value for key, value in mapping.items()}
+    if len(named) < len(mapping):
+        raise InputError("a key is given twice, as a text and as a number")
+    _require_keys(named, keys)
+    return [named.get(key) for key in keys]
 
 
 def _in_order(mapping: Mapping[Any, Any], keys: Sequence[str], noun: str) -> list[Any]:

@@ -71,11 +71,13 @@ class Readings:
         raise InputError(f"variable {self.variables[i]} reads {quoted(cell)}, which is not among its values{hint}")
 
     def interface(
-        self, states: tuple[str, ...], setters: tuple[tuple[int, ...], ...], start: tuple[Fraction, ...]
+        self, states: tuple[str, ...], setters: tuple[tuple[int, ...], ...] | None, start: tuple[Fraction, ...]
     ) -> Interface:
+        """With `setters` None, no write changes anything."""
         domains = Domains(tuple(map(len, self.texts)), frozenset(i for _, i, _ in self._unlisted))
         labels = {row: domains.label(row) for row in set(self._rows)}
         reads = tuple(map(labels.__getitem__, self._rows))
+        setters = setters or (tuple(range(len(states))),) * len(domains.writes)
         return Interface(self.variables, states, reads, setters, start, self.values, tuple(self._unlisted))
 
 

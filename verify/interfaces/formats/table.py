@@ -8,6 +8,7 @@ from typing import Any
 
 from verify.errors import InputError, counted, located, quoted
 from verify.exact import nonnegative, spelled
+from verify.interfaces.formats.partial import OPEN, assumed_depth, closed
 from verify.interfaces.formats.readings import Readings, read_values
 from verify.interfaces.model import Interface, numbered, require_size, state_index, uniform
 from verify.interfaces.notation import column_names
@@ -30,6 +31,7 @@ class _Columns:
 
     state: int = 0
     start: int | None = None
+    assume: int | None = None
     label: int | None = None  # all readers in one cell
     readers: dict[str, int] = field(default_factory=dict)
     setters: dict[tuple[str, int], int] = field(default_factory=dict)
@@ -62,21 +64,47 @@ def from_csv(text: str) -> Interface:
     indices = Index(names)
     setters = [columns.setters[name, a] for name in variables for a in range(len(columns.values.get(name, "01")))]
     readings, images, start = Readings(variables, values), list[list[Any]](), []
-    for line, cells in body:
+    depth, unread = _depth(body, columns), set()
+    blanks = set() if depth is None else {"", OPEN}
+    readers = list(columns.readers.values()) if columns.label is None else [columns.label]
+    for x, (line, cells) in enumerate(body):
         with located(f"line {line}"):
-            readings.add(_label(cells, columns, variables))
+            if blanks and all(cells[k] in blanks for k in readers) and not _lists_a_blank(columns):
+                unread.add(x)
+            readings.add([texts[0] for texts in readings.texts] if x in unread else _label(cells, columns, variables))
         column = 0
         try:
             targets = [indices.get(cells[k]) for k in setters]
             if None in targets:
-                targets = [_state(cells[(column := k)], indices, line) for k in setters]
+                targets = [
+                    indices.get(cells[k]) if cells[k] in blanks else _state(cells[(column := k)], indices, line)
+                    for k in setters
+                ]
             images.append(targets)
             if columns.start is not None:
                 start.append(_mass(cell_at(cells, column := columns.start), line))
         except InputError as error:
             raise InputError(f"line {line}, column {quoted(header[column])}: {error}") from None
     masses = tuple(start) or uniform(len(body))
+    if depth is not None:
+        return closed(readings.interface(tuple(indices), None, masses), images, depth, unread)
     return readings.interface(tuple(indices), tuple(zip(*images, strict=True)), masses)
+
+
+def _depth(body: Sequence[Row], columns: _Columns) -> int | None:
+    """That of the hypothesis in the column `assume`, which makes the table a partial one."""
+    depth = None
+    for line, cells in body:
+        if columns.assume is not None and (cell := cell_at(cells, columns.assume)):
+            with located(f"line {line}, column 'assume'"):
+                if depth not in (None, depth := assumed_depth(cell)):
+                    raise InputError("a table has one hypothesis, for all its starts")
+    return depth
+
+
+def _lists_a_blank(columns: _Columns) -> bool:
+    """Whether a row of empty readers can be a label."""
+    return bool(columns.values) and all({"", OPEN}.intersection(texts) for texts in columns.values.values())
 
 
 def _judge(row: Row, others: Sequence[Row]) -> IsRow:
@@ -90,7 +118,7 @@ def _judge(row: Row, others: Sequence[Row]) -> IsRow:
         return IsRow.YES if writes & states else IsRow.NO
     name = cell_at(cells, columns.state)
     targets = {cell_at(above, k) for _, above in (*others[1:], row) for k in columns.setters.values()}
-    if name and name in targets:
+    if name and (name in targets or (columns.assume is not None and not is_footer(cells))):
         return IsRow.YES
     return IsRow.MAYBE if writes and not is_footer(cells) else IsRow.NO
 
@@ -149,6 +177,8 @@ def _read_header(header: list[str]) -> tuple[_Columns, tuple[str, ...]]:
         elif name := next((name for name in names if name in variables), ""):
             if columns.readers.setdefault(name, k) != k:
                 raise InputError(f"column {quoted(cell)} is repeated")
+        elif cell.lower() == "assume" and columns.assume is None:
+            columns.assume = k
         elif cell.lower() in ("reads", "label") and columns.label is None:
             columns.label = k
         elif cell.lower() not in _REMARKS:
