@@ -216,7 +216,7 @@ def ranges_in(subject: object, options: Mapping[str, object]) -> tuple[dict[str,
             with located(name.replace("_", " ")):
                 if isinstance(value, range):
                     ranges[name] = [rational(number) for number in value[: MAX_RANGE + 1]]
-                elif name not in ("start", "against", "keep") and (values := parse_range(value)):
+                elif name not in ("start", "against", "keep", "law") and (values := parse_range(value)):
                     ranges[name] = values
     if "size" in found[0]:
         from verify.pebbling.families import sizes_among

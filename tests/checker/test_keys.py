@@ -28,7 +28,7 @@ ANSWERS = QUESTIONS | {
 }
 # Other values of these can be just as true: a witness is one of many, and so is a proof.
 WITNESSES = {"problem", "proof", "moves", "placement", "cores", "model", "writes", "versus", "start"}
-SUMMARIES = {"affects", "groups", "holds_observably", "unlisted"}  # of `laws`, which stored certificates may lack
+SUMMARIES = {"exact_depth", "affects", "groups", "holds_observably", "unlisted"}  # of `laws`, which stored certificates may lack
 OPTIONAL = {"least_context", "least_memory", "distance", "eviction", "violation_rate"}
 
 

@@ -55,6 +55,7 @@ _DISTANCE = _ANSWER | _checked(
     proof=_checked("states measure", lower=_DISTANCE_PROOFS),
 )
 _COMPLETION = _DISTANCE | _checked("fewest keep changes disagreement best", model=_INTERFACE, rules=PROSE)
+_VERDICT = _checked("statement witness") | _marked(PROVED, "holds failing_states undecided_states violation_rate")
 _WRITES = [_checked("variable value")]
 _WITNESS = _checked("kind start variable", writes=_WRITES, versus=_WRITES, message=PROSE, script=PROSE)
 
@@ -114,9 +115,9 @@ _SEGMENTED = _POLICY | {"segments": Proved(_SEGMENTS), "segment_count": PROVED, 
 
 SHAPES: dict[str, dict[str, Any]] = {
     "laws": _ANSWER
-    | _checked("affects groups holds_observably unlisted")
+    | _checked("affects groups holds_observably unlisted exact_depth", laws={"*": _VERDICT})
     | _checked("holds violation_rate failures refusals", **_OF_AN_OBJECT, values=UNCHECKED, states=UNCHECKED)
-    | {"problem": _SAMPLED, "proof": _checked("states measure")},
+    | {"problem": _SAMPLED | _checked("laws"), "proof": _checked("states measure")},
     "distance": _COMPLETION
     | {"best": _checked("upper changes disagreement", status=PROVED, lower=PROVED)}
     | {"proof": _DISTANCE["proof"] | {"best": _COMPLETION}}
@@ -185,5 +186,8 @@ def _is_vouched_for(mark: str, value: Any, holder: dict[str, Any], complete: boo
     if mark == CAUSE:
         parts = [holder, *(holder.get(key) or {} for key in ("comparison", "eviction", "best"))]
         is_open = any(part.get("status") == "bounded" or part.get("violation_rate", 0) is None for part in parts)
+        is_open = is_open or (
+            "failures" in holder and any(law.get("failing_states") is None for law in holder.get("laws", {}).values())
+        )
         return value is None and not is_open and holder.get("verdict") != "passed"
     return {UNCHECKED: False, PROSE: value in (None, []), PROVED: complete, IF_TRUE: complete and value is True}[mark]

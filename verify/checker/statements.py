@@ -30,14 +30,7 @@ def claim(answer: dict[str, Any], complete: bool) -> str:
     """The answer, as far as it is vouched for. Unless the check is complete, that leaves out lower bounds."""
     question = answer["problem"]["question"]
     if question == "laws":
-        rate = (
-            ""
-            if answer["violation_rate"] is None
-            else f", and the violation rate is {_short(answer['violation_rate'])}"
-        )
-        if not answer["holds"] and not answer["failures"]:
-            return f"no law instance fails, but a reading is unlisted{rate}"
-        return "the five laws hold" if answer["holds"] else f"{len(answer['failures'])} law instances fail{rate}"
+        return _laws(answer, complete)
     if question == "distance":
         return _distance(answer, complete)
     if question == "certify":
@@ -71,6 +64,19 @@ def _fail_stop(answer: dict[str, Any]) -> str:
         return f"{said}; {'the given one' if is_given else 'it'} has a slowdown of {answer['slowdown']}"
     cut = f"the {'given' if is_given else 'best'} cut is {_short(answer['segments'], 200)}"
     return f"{said}; {cut}, at an expected time of {answer['expected_cost']}"
+
+
+def _laws(answer: dict[str, Any], complete: bool) -> str:
+    rate = "" if answer["violation_rate"] is None else f", and the violation rate is {_short(answer['violation_rate'])}"
+    clauses = ["the five laws hold" if answer["holds"] else f"{len(answer['failures'])} law instances fail{rate}"]
+    if not answer["holds"] and not answer["failures"]:
+        clauses = [f"no law instance fails, but a reading is unlisted{rate}"]
+    if answer.get("exact_depth") and not answer["holds"]:
+        clauses.append(f"the samples are exact to depth {answer['exact_depth']}")
+    for name, verdict in answer.get("laws", {}).items():
+        if verdict.get("holds") is False or (complete and verdict.get("holds")):
+            clauses.append(f"{_short(name)} {'holds' if verdict['holds'] else 'fails'}")
+    return "; ".join(clauses)
 
 
 def _distance(answer: dict[str, Any], complete: bool) -> str:

@@ -11,10 +11,17 @@ _HELP = f"""Find which variables affect which, with a shortest example for each 
 
 It checks success, write-back, overwrite, preservation and commutation at every state. --all lists each failure.
 
+--law checks more laws, such as 'twice: set(set(s, i, a), i, a) == set(s, i, a)'. There s and t are states, i and j
+different variables, and a and b values. The exit code then speaks of those laws alone.
+
 {MODEL_HELP} Exits 1 if a law fails anywhere, even at a state that no sample reaches."""
+_LAW_HELP = "'NAME: statement', a lens law such as put_twice, or lens for all eleven. May be repeated."
 
 
-@click.command("laws", cls=Command, help=_HELP, epilog="verify laws split-corner --run-mean 1")
+@click.command(
+    "laws", cls=Command, help=_HELP, epilog="verify laws split-corner --run-mean 1\nverify laws loggers --law lens"
+)
+@click.option("--law", multiple=True, metavar="LAW", help=_LAW_HELP)
 @measure_flags
 @recheck_flag
 @timeout_flag

@@ -20,6 +20,7 @@ from verify.interfaces.law_checks import LAWS, Columns
 from verify.interfaces.law_evaluation import TRUE, truth_by_state
 from verify.interfaces.law_syntax import Formula, parse
 from verify.interfaces.model import Interface
+from verify.runtime.anytime import Deadline
 
 ALL_NAMED = "lens"  # stands for all of NAMED
 MAX_LAWS = 100
@@ -37,9 +38,9 @@ class Law:
         """Whether every instance is true. One that hangs on writing back an unlisted reading is not."""
         return bool(self.truth_by_state(Columns.of_table(table)).min() == TRUE)
 
-    def truth_by_state(self, columns: Columns, is_whole: bool = True) -> Any:
+    def truth_by_state(self, columns: Columns, deadline: Deadline | None = None) -> Any:
         with located(f"law {quoted(self.name)}"):
-            return truth_by_state(self.formula, columns, is_whole)
+            return truth_by_state(self.formula, columns, deadline)
 
 
 _LENS_LAWS = {

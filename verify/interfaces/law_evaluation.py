@@ -23,20 +23,22 @@ from typing import Any
 from verify.errors import InputError, counted
 from verify.interfaces.law_checks import REFUSED, Columns
 from verify.interfaces.law_syntax import STATES, VALUES, VARIABLES, Formula, Node, parse
+from verify.runtime.anytime import Deadline
 
 FALSE, UNKNOWN, TRUE = 0, 1, 2
 MAX_STEPS = 4 * 10**9  # instances times the statement's symbols
 MAX_WIDTH = 1 << 26  # instances for one s and one choice of variables, which are in memory together
 _CHUNK = 1 << 20
+_MOMENT = 10**7  # steps
 _LEAST_CELLS = 2000  # a call of numpy takes as long as this many cells do
 _NO_VALUE = -(1 << 31)  # read after a write with no outcome
 
 
 class Assignment:
-    """A number or an array for each letter. `is_whole` says whether the columns have all the states that there are."""
+    """A number or an array for each letter. `axes` names the letter of each axis."""
 
-    def __init__(self, columns: Columns, letters: Mapping[str, Any], axes: list[str], is_whole: bool) -> None:
-        self._columns, self.letters, self._axes, self._is_whole = columns, letters, axes, is_whole
+    def __init__(self, columns: Columns, letters: Mapping[str, Any], axes: list[str]) -> None:
+        self._columns, self.letters, self._axes = columns, letters, axes
 
     def term(self, node: Node) -> Any:
         """A state, which is negative if unknown, or the place of a value."""
@@ -64,17 +66,19 @@ class Assignment:
         join = np.minimum if node.op in ("and", "forall") else np.maximum
         if node.op in ("and", "or"):
             return reduce(join, map(self.truth, node.parts))
-        letter = node.parts[0].op
-        truth = join.reduce(self.truth(node.parts[1]), axis=self._axes.index(letter), keepdims=True)
-        return truth if self._is_whole or letter in VALUES else join(truth, np.int8(UNKNOWN))
+        return join.reduce(self.truth(node.parts[1]), axis=self._axes.index(node.parts[0].op), keepdims=True)
 
 
-def truth_by_state(formula: Formula, columns: Columns, is_whole: bool = True) -> Any:
-    """For each state s, whether the statement holds for all values of the other free letters."""
+def truth_by_state(formula: Formula, columns: Columns, deadline: Deadline | None = None) -> Any:
+    """For each state s, whether the statement holds for all values of the other free letters.
+
+    Raises TimeoutError after the deadline, unless the whole takes but a moment.
+    """
     import numpy as np
 
-    shortcut = _shortcut(formula, columns, is_whole)
+    shortcut = _shortcut(formula, columns)
     _require_within_limits(formula, columns, 1 if shortcut else columns.n)
+    is_long = steps(formula, columns, columns.n, _LEAST_CELLS) > _MOMENT
     least = np.full(columns.n, TRUE, np.int8)
     for chosen in _choices(formula, columns):
         if shortcut:
@@ -84,19 +88,21 @@ def truth_by_state(formula: Formula, columns: Columns, is_whole: bool = True) ->
         sizes = _sizes(formula, columns, chosen)
         step = max(1, _CHUNK // prod(sizes.values()))
         for first in range(0, columns.n, step):
+            if is_long and deadline and deadline.remaining() <= 0:
+                raise TimeoutError
             part = least[first : first + step]
-            truth = _assigned(columns, chosen, sizes, range(first, first + len(part)), is_whole).truth(formula.root)
+            truth = _assigned(columns, chosen, sizes, range(first, first + len(part))).truth(formula.root)
             np.minimum(part, truth.min(axis=tuple(range(truth.ndim - 1))), out=part)
     return least
 
 
-def first_failure(formula: Formula, columns: Columns, x: int, is_whole: bool = True) -> dict[str, int]:
+def first_failure(formula: Formula, columns: Columns, x: int) -> dict[str, int]:
     """The first values of the free letters with which the statement is false, given that it is so at s = x."""
     import numpy as np
 
     for chosen in _choices(formula, columns):
         sizes = _sizes(formula, columns, chosen)
-        truth = _assigned(columns, chosen, sizes, range(x, x + 1), is_whole).truth(formula.root)
+        truth = _assigned(columns, chosen, sizes, range(x, x + 1)).truth(formula.root)
         if truth.min() == FALSE:
             found = dict(zip(sizes, map(int, np.unravel_index(truth.argmin(), truth.shape)), strict=False))
             return {letter: (found | chosen | {"s": x})[letter] for letter in formula.free}
@@ -135,15 +141,13 @@ def _sizes(formula: Formula, columns: Columns, chosen: Mapping[str, int]) -> dic
     return states | {value: columns.domains.sizes[chosen[variable]] for value, variable in formula.owners}
 
 
-def _assigned(
-    columns: Columns, chosen: dict[str, int], sizes: dict[str, int], states: range, is_whole: bool
-) -> Assignment:
+def _assigned(columns: Columns, chosen: dict[str, int], sizes: dict[str, int], states: range) -> Assignment:
     """The axis of s is the last, since numpy is quickest along that one."""
     import numpy as np
 
     grids = np.ix_(*map(np.arange, sizes.values()), np.arange(states.start, states.stop))
     axes = [*sizes, "s"]
-    return Assignment(columns, chosen | dict(zip(axes, grids, strict=True)), axes, is_whole)
+    return Assignment(columns, chosen | dict(zip(axes, grids, strict=True)), axes)
 
 
 # Three lens laws speak of two states, but need no pass over all pairs. Each function below takes one variable's
@@ -174,8 +178,8 @@ _SHORTCUTS: dict[Node, Callable[[Any, Any], Any]] = {
 }
 
 
-def _shortcut(formula: Formula, columns: Columns, is_whole: bool) -> Callable[[Any, Any], Any] | None:
+def _shortcut(formula: Formula, columns: Columns) -> Callable[[Any, Any], Any] | None:
     found = _SHORTCUTS.get(formula.root)
-    if found and is_whole and columns.setters[:, : columns.n].min() >= 0:
+    if found and columns.setters[:, : columns.n].min() >= 0:
         return None if found is _misses_a_state and columns.places.min() < 0 else found
     return None

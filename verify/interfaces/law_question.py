@@ -1,9 +1,13 @@
 """The question `laws`."""
 
+from collections.abc import Iterable
+
 from verify.errors import Interrupted
 from verify.exact import Number
 from verify.interfaces.dependence import Dependence
+from verify.interfaces.equations import read_laws
 from verify.interfaces.law_results import Laws
+from verify.interfaces.law_verdicts import tried
 from verify.interfaces.law_wording import Wording
 from verify.interfaces.live.description import Description
 from verify.interfaces.live.laws import live_laws
@@ -22,6 +26,7 @@ from verify.runtime import anytime
 def laws(
     model: Model,
     *,
+    law: str | Iterable[str] | None = None,
     start: Start | None = None,
     run_mean: Number | None = None,
     run_length: Number | None = None,
@@ -39,6 +44,8 @@ def laws(
     ----------
     model : Interface, Subject, dict, str or path
         Whatever `read_interface` takes.
+    law : str or list of str, optional
+        More laws to check. Each is "NAME: statement", the name of a lens law, or "lens" for all eleven.
     start : str, list of str or dict, optional
         The states where runs start, or their weights, in place of the model's own.
     run_mean : number, optional
@@ -61,11 +68,13 @@ def laws(
     -------
     Laws
         Whether all laws hold, which variable `affects` which, the independent `groups`, and each of the `failures`.
+        Its `laws` says which of those in `law` hold.
 
     Raises
     ------
     InputError
         If a file or an argument is bad, or if a live object has too many states and its readings show no failure.
+        With `law`: if a law has too many instances, or not all of a live object's states can be seen.
     Interrupted
         On Ctrl-C. Its `result` holds the answer so far.
 
@@ -74,19 +83,24 @@ def laws(
     >>> result = laws("split-corner", run_mean=1)
     >>> result.holds, result.violation_rate, result.failures[0].law
     (False, Fraction(1, 4), 'commutation')
+    >>> laws("twist", law="twice: set(set(s, i, a), i, a) == set(s, i, a)").laws["twice"].holds
+    True
     """
+    asked = read_laws(() if law is None else law)
     deadline, opened = anytime.Deadline.after(timeout), open_model(model, refusals)
     runs = runs_for(opened, run_mean, run_length)
     if isinstance(opened, Description):
         with named(model):
-            return live_laws(opened, start, runs, flag("observed", observed), deadline)
+            return live_laws(opened, asked, start, runs, flag("observed", observed), deadline)
     interface = started(opened, start, observed)
+    wording = Wording(interface)
+    trials = tried(asked, wording, deadline)
     reports: list[Measured] = []
     ending = anytime.run(measure_task, (interface, runs), deadline, reports.append, lambda: bool(reports))
     measure, rate = (reports[0].measure, reports[0].violation_rate) if reports else (None, None)
-    wording = Wording(interface)
     found = Dependence.among(wording.columns, wording.depths)
-    result = Laws(not found.unlawful, rate, Sampling(interface, runs, measure), ending.cause, wording, found)
+    sampling = Sampling(interface, runs, measure)
+    result = Laws(not found.unlawful, rate, sampling, ending.cause, wording, found, _trials=trials)
     if ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
     return result

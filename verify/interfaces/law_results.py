@@ -1,17 +1,21 @@
 """The result of `laws`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from verify.errors import Cause, counted
 from verify.exact import spelled, with_decimal
 from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.dependence import Dependence, Example
+from verify.interfaces.exactness import exact_depth
 from verify.interfaces.law_checks import LAWS, Failure, Instance, Refusal, instances
+from verify.interfaces.law_evaluation import steps
 from verify.interfaces.law_plot import draw
+from verify.interfaces.law_verdicts import LawVerdict, Trial, report
 from verify.interfaces.law_wording import Wording, listed
 from verify.interfaces.measure import Sampling
 from verify.reading.arguments import require_path
@@ -40,6 +44,12 @@ class Laws(AboutState, Checkable):
         The independent groups of variables. None if states that were not seen might join two.
     violation_rate : Fraction or None
         The chance that some law fails at a sample. None if time ran out, or not all states were seen.
+    exact_depth : int, float or None
+        The most writes up to which no test tells any sample from a state of a record; `math.inf` if none ever does.
+        None if the violation rate is, or a write is refused.
+    laws : dict
+        For the name of each law in `law`: its `statement`, whether it `holds` (None if undecided), the numbers of
+        `failing_states` and `undecided_states`, its `violation_rate`, and a `witness`.
     failures : tuple of Failure
         Each law instance that fails, with its `state`, its `law` and the `writes` that show it.
     refusals : tuple of Refusal
@@ -66,6 +76,21 @@ class Laws(AboutState, Checkable):
     _wording: Wording = field(compare=False)
     _dependence: Dependence = field(compare=False)
     _coverage: Coverage | None = field(default=None, compare=False, kw_only=True)
+    _trials: Sequence[Trial] = field(default=(), kw_only=True)
+
+    @cached_property
+    def laws(self) -> Mapping[str, LawVerdict]:
+        """What became of each law that was asked for."""
+        measure, has_rate = self._sampling.measure, self.violation_rate is not None
+        return {trial.law.name: trial.verdict(self._wording, measure, has_rate) for trial in self._trials}
+
+    @cached_property
+    def exact_depth(self) -> float | None:
+        """The depth to which all samples are locally exact."""
+        if self.violation_rate is None:
+            return None
+        unlawful = self._dependence.unlawful
+        return exact_depth(self._sampling.interface, self._sampling.samples(), unlawful) if unlawful else inf
 
     @property
     def holds_observably(self) -> bool:
@@ -119,7 +144,9 @@ class Laws(AboutState, Checkable):
 
     @property
     def unsettled(self) -> Cause | None:
-        return self._cause if self.violation_rate is None else None
+        if self.violation_rate is None:
+            return self._cause
+        return "timeout" if any(trial.failing is None for trial in self._trials) else None
 
     def to_json(self) -> dict[str, Any]:
         affects = {name: list(others) for name, others in self.affects_at_least.items()}
@@ -133,6 +160,8 @@ class Laws(AboutState, Checkable):
             "unsettled": self.unsettled,
             "checked": self.checked,
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
+            "exact_depth": "inf" if self.exact_depth == inf else self.exact_depth,
+            **({"laws": {name: verdict.to_json() for name, verdict in self.laws.items()}} if self.laws else {}),
             "failures": [failure.to_json() for failure in self.failures],
             "refusals": [refusal.to_json() for refusal in self.refusals],
             "unlisted": [{"state": x, "variable": name, "reading": text} for x, name, text in self.unlisted],
@@ -143,7 +172,10 @@ class Laws(AboutState, Checkable):
 
     def certificate(self) -> dict[str, Any]:
         """What `verify.check` needs to confirm this result."""
-        return self.to_json() | self._sampling.evidence("laws")
+        evidence = self._sampling.evidence("laws")
+        if self.laws:
+            evidence["problem"]["laws"] = {name: verdict.statement for name, verdict in self.laws.items()}
+        return self.to_json() | evidence
 
     def plot(self, path: FileName) -> None:
         """Draw which variable affects which, the independent groups, and the shortest examples.
@@ -178,20 +210,39 @@ class Laws(AboutState, Checkable):
 
     @property
     def _check_effort(self) -> int | None:
-        return self._sampling.check_effort + 30 * self._dependence.failures
+        n = len(self._wording.states)
+        asked = sum(
+            steps(trial.law.formula, self._wording.columns, n) for trial in self._trials if trial.failing is not None
+        )
+        return self._sampling.check_effort + 30 * self._dependence.failures + asked
 
     @property
     def _exit_code(self) -> int:
-        return 0 if self.holds else 1
+        """If laws were asked for, it speaks of those alone."""
+        verdicts = {verdict.holds for verdict in self.laws.values()} or {self.holds}
+        return 1 if False in verdicts else 3 if None in verdicts else 0
 
     def _summary(self) -> dict[str, Cell]:
         holds = "yes" if self.holds else "no"
-        return {"holds": holds, "failures": self._dependence.failures, "violation_rate": self.violation_rate}
+        row: dict[str, Cell] = {
+            "holds": holds,
+            "failures": self._dependence.failures,
+            "violation_rate": self.violation_rate,
+        }
+        for name, verdict in self.laws.items():
+            row |= {f"{name}:holds": verdict._word, f"{name}:rate": verdict.violation_rate}
+        return row
 
     def _curves(self) -> dict[str, Fraction | float]:
-        return {} if self.violation_rate is None else {"violation rate": self.violation_rate}
+        rates = {"violation rate": self.violation_rate} | {name: it.violation_rate for name, it in self.laws.items()}
+        return {name: rate for name, rate in rates.items() if rate is not None}
 
     def _blocks(self, limit: int | None) -> list[Block]:
+        if not self.laws:
+            return self._five_laws(limit)
+        return [*report(self.laws, self._state_count), "As for the five laws:", *self._five_laws(limit)]
+
+    def _five_laws(self, limit: int | None) -> list[Block]:
         if self.holds:
             return [self._headline(), "Violation rate 0.", *self._state_blocks(limit)]
         wording, examples = self._wording, self._dependence.links + self._dependence.own_faults
@@ -274,6 +325,9 @@ class Laws(AboutState, Checkable):
             text += f" Violation rate {with_decimal(self.violation_rate)}, with samples from {self._sampling.runs}."
         else:
             text += " Violation rate unknown" + (": time ran out." if self._cause == "timeout" else ".")
+        if self.exact_depth:
+            depth = "every depth" if self.exact_depth == inf else f"depth {self.exact_depth}"
+            text += f" All samples are locally exact to {depth}."
         if limit is not None or not found.failures:
             return [text + f" --all lists {counted(found.failures, 'failure')}." * bool(found.failures)]
         cases = [Example(it.law, x, *it[1:4]) for it in self._instances() for x in it.states.tolist()]

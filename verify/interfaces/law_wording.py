@@ -60,6 +60,10 @@ class Wording:
         """A state, in the list of all failures."""
         return self.states[x]
 
+    def state(self, x: int) -> str:
+        """A state, in a sentence."""
+        return self.states[x]
+
     def lead(self, x: int) -> str:
         """What an example that starts from a state begins with."""
         return f"at {self.states[x]}, "
@@ -111,13 +115,13 @@ class Wording:
             if error := self.refusal(x, writes[1]):
                 return f"works, but {alone} raises {error}"
             return f"raises {self.refusal(int(self.columns.after(x, writes[:1])), writes[1])}, but {alone} works"
-        found, expected = self._difference(end, other)
+        found, expected = self.difference(end, other)
         if not versus:
             return f"writes what it reads already, yet leaves {found} in place of {expected}"
         instead = "the other order" if law == "commutation" else f"{self.word(versus)} alone"
         return f"leaves {found}, but {instead} leaves {expected}"
 
-    def _difference(self, x: int, y: int) -> tuple[str, str]:
+    def difference(self, x: int, y: int) -> tuple[str, str]:
         """Readings say more than fields do, if they differ."""
         differing = (self.columns.places[:, x] != self.columns.places[:, y]).nonzero()[0][:2].tolist()
         one, other = (" and ".join(f"{self.names[i]} reading {self.reading(z, i)}" for i in differing) for z in (x, y))

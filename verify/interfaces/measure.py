@@ -72,6 +72,18 @@ class Sampling:
             20 + 2 * m + 2 * pairs + pairs * pairs // 2 + words * words + (self.runs.length or 2) * pairs * words // 6
         )
 
+    def samples(self) -> set[int]:
+        """The states of positive mass. Unless runs have a fixed length, the measure is not needed."""
+        if self.measure or self.runs.length:
+            measure = self.measure or sample_measure(self.interface, self.runs)
+            return {x for x, weight in enumerate(measure.weights) if weight}
+        found = {x for x, mass in enumerate(self.interface.start) if mass}
+        newest = set(found) if self.runs.mean else set()
+        while newest:
+            newest = {setter[x] for setter in self.interface.setters for x in newest} - found
+            found |= newest
+        return found
+
     def evidence(self, question: str) -> dict[str, Any]:
         """The parts of a certificate that state the instance and let the checker confirm its measure."""
         # JSON objects have no order, and proofs number the states and the variables.

@@ -1,10 +1,14 @@
 """The five laws, straight from their definitions, and the claims of `laws`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fractions import Fraction
+from functools import cache
+from math import inf
 from typing import Any
 
 from ..reading import field, fraction, require, same_items, short
+from .equations import check_verdicts
+from .exactness import exact_depth
 from .table import Table, mass, read_measure, read_table
 
 Word = list[tuple[int, int]]
@@ -36,9 +40,13 @@ def is_unlawful(table: Table, x: int) -> bool:
 
 def check_rate(certificate: dict[str, Any], table: Table, weights: list[int]) -> Fraction:
     rate = mass(weights, {x for x in range(table.n) if weights[x] and is_unlawful(table, x)})
+    _require_rate(certificate, rate)
+    return rate
+
+
+def _require_rate(certificate: dict[str, Any], rate: Fraction) -> None:
     claimed = fraction(certificate.get("violation_rate"), "the violation rate")
     require(claimed == rate, f"the violation rate is {short(rate)}, not {short(claimed)}")
-    return rate
 
 
 def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
@@ -77,16 +85,40 @@ def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
             if reading[i] < 0
         ]
         same_items(certificate["unlisted"], others, "the unlisted readings")
-    if certificate.get("violation_rate", 0) is None:
-        return True, f"{len(wanted)} law instances fail; no violation rate is claimed"
-    # Where no state is unlawful, or all are, every measure gives the same rate, and none need be given.
     unlawful = {it["state"] for it in wanted} | {table.states[x] for x in range(table.n) if min(table.readings[x]) < 0}
-    if len(unlawful) in (0, table.n) and "run_mean" in problem and "measure" not in proof:
-        fraction(problem["run_mean"], "the run mean")
-        problem = problem | {"run_mean": "0"}
-    weights = read_measure(table, problem, proof)
-    rate = check_rate(certificate, table, weights)
-    return True, f"{len(wanted)} law instances fail, and the violation rate is {short(rate)}"
+    weights = cache(lambda: read_measure(table, problem, proof))
+
+    def mass_of(states: Collection[int]) -> Fraction:
+        """If the states are none or all, every measure gives the same, and that of geometric runs need not be given."""
+        if len(states) in (0, table.n) and "run_mean" in problem and "measure" not in proof:
+            fraction(problem["run_mean"], "the run mean")
+            read_measure(table, problem | {"run_mean": "0"}, proof)
+            return Fraction(bool(states))
+        return mass(weights(), set(states))
+
+    reason = f"{len(wanted)} law instances fail; no violation rate is claimed"
+    if certificate.get("violation_rate", 0) is not None:
+        rate = mass_of([x for x, name in enumerate(table.states) if name in unlawful])
+        _require_rate(certificate, rate)
+        reason = f"{len(wanted)} law instances fail, and the violation rate is {short(rate)}"
+    if (claimed := certificate.get("exact_depth")) is not None:
+        depth = exact_depth(table, _samples(table, problem, proof)) if unlawful else inf
+        require(repr(claimed) == repr("inf" if depth == inf else depth), f"the samples are exact to depth {depth}")
+    if not check_verdicts(certificate, table, mass_of):
+        return False, f"{reason}; a law has too many instances, so only its witness, if any, was checked"
+    return True, reason
+
+
+def _samples(table: Table, problem: dict[str, Any], proof: dict[str, Any]) -> set[int]:
+    """The states of positive mass. A geometric run may end at any state that it can reach."""
+    is_geometric = "run_mean" in problem and fraction(problem["run_mean"], "the run mean") > 0
+    weights = read_measure(table, problem | {"run_mean": "0"} if is_geometric else problem, proof)
+    found = {x for x, weight in enumerate(weights) if weight}
+    newest = set(found) if is_geometric else set()
+    while newest:
+        newest = {setter[x] for setter in table.setters for x in newest} - found
+        found |= newest
+    return found
 
 
 def _check_dependence(certificate: dict[str, Any], table: Table, failing: list[dict[str, Any]]) -> None:

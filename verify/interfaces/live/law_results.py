@@ -40,6 +40,10 @@ class LiveWording(Wording):
     def origin(self, x: int) -> str:
         return self._found.origin(x)
 
+    def state(self, x: int) -> str:
+        origin = self.origin(x)
+        return "a fresh object" if origin == "(fresh)" else f"the object after [{origin}]"
+
     def lead(self, x: int) -> str:
         origin = self.origin(x)
         return "on a fresh object, " if origin == "(fresh)" else f"after [{origin}], "
@@ -85,6 +89,11 @@ class LiveLaws(Laws):
     @property
     def _is_whole(self) -> bool:
         return self._found.is_whole
+
+    @cached_property
+    def exact_depth(self) -> float | None:
+        """An object that refuses a write has no table, and so no depth."""
+        return super().exact_depth if self._has_table else None
 
     @property
     def _check_effort(self) -> int | None:

@@ -1,0 +1,1 @@
+"""Which lens laws imply which. The laws are those that `verify laws --law lens` checks."""

@@ -1,0 +1,1 @@
+"""The definitions, written apart from the solvers."""
