@@ -28,7 +28,8 @@ ANSWERS = QUESTIONS | {
 }
 # Other values of these can be just as true: a witness is one of many, and so is a proof.
 WITNESSES = {"problem", "proof", "moves", "placement", "cores", "model", "writes", "versus", "start"}
-SUMMARIES = {"exact_depth", "affects", "groups", "holds_observably", "unlisted"}  # of `laws`, which stored certificates may lack
+# Keys of `laws` that stored certificates may lack.
+SUMMARIES = {"affects", "groups", "holds_observably", "unlisted", "exact_depth"}
 OPTIONAL = {"least_context", "least_memory", "distance", "eviction", "violation_rate"}
 
 
