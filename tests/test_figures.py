@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from matplotlib import font_manager
+from matplotlib.figure import Figure
 
 import verify
 from verify.errors import FontWarning
@@ -44,3 +45,38 @@ def test_a_font_is_found_for_a_name_or_else_there_is_a_warning(monkeypatch, tmp_
     assert "STIXGeneral" in path.read_text(encoding="utf-8")
     with warnings.catch_warnings(action="error"):
         assert "<img" in schedule._repr_html_()
+
+
+@pytest.mark.slow
+def test_each_plot_returns_its_figure_and_needs_no_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frontier = verify.frontier("tree:2", 3)
+    results = [
+        verify.laws("loggers"),
+        verify.distance("loggers"),
+        verify.complete("loggers"),
+        verify.budget(4, epsilon="1%", delta="1%"),
+        frontier,
+        frontier.cheapest,
+        verify.capacity("tree:2"),
+        verify.replay("tree:2", frontier.cheapest, 3),
+        verify.costs.checkpoint(steps=100, error="1%", check_cost=3),
+        verify.costs.checkpoint(mtbf=100, check_cost=3),
+        verify.costs.traffic(steps=8, block_tokens=20, prompt_tokens=50),
+        verify.sweep(verify.laws, "split-corner", run_mean="0..1"),
+        verify.sweep(verify.frontier, "tree:2", context="3..4"),
+        verify.sweep(verify.frontier, "tree:2", context="3..4", memory=0),
+    ]
+    for result in results:
+        assert isinstance(figure := result.plot(), Figure)
+        assert figure.axes
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_figure_that_is_saved_later_has_the_changes_and_keeps_names_as_text(tmp_path):
+    figure = verify.frontier({"edges": [["$x_$", "b"]]}, 2).cheapest.plot()
+    figure.suptitle("Mine")
+    figure.savefig(path := tmp_path / "a.tex")
+    assert "{Mine}" in path.read_text(encoding="ascii")
+    assert r"{$\$$x\_$\$$}" in path.read_text(encoding="ascii")

@@ -9,11 +9,11 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.errors import Cause, InputError, Interrupted, counted, located, printable
 from verify.exact import Number, brief, rational, spelled
-from verify.reading.arguments import refuse, require_function, require_path
+from verify.reading.arguments import refuse, require_function
 from verify.reading.files import FileName, csv_text
 from verify.reading.specs import MAX_RANGE, parse_range, split_parameters
 from verify.rechecking import Checkable
@@ -21,17 +21,8 @@ from verify.rendering import figures
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 from verify.runtime.anytime import Deadline
 
-_LATEX = {c: "\\" + c for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "∞": r"$^\infty$",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row, this and the star would belong to the line break before
-    "*": "{*}",
-}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,32 +81,33 @@ class Sweep(Result):
         return csv_text(zip(*columns, strict=True))
 
     def to_latex(self) -> str:
-        """The table as a `tabular`, which needs no package."""
-        table = self._table(in_full=True)
-        lines = [[_latex(header.replace("_", " ")) for header in table]]
-        lines += [[_latex(cell) for cell in row] for row in zip(*table.values(), strict=True)]
-        head, *body = (" & ".join(line) + r" \\" for line in lines)
-        opening = rf"\begin{{tabular}}{{{'r' * len(table)}}}"
-        return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+        """The table, fitted to a page. A long one needs the package `longtable`, and says so in its first line."""
+        from verify.rendering.latex_tables import table
 
-    def plot(self, path: FileName) -> None:
+        columns = {header.replace("_", " "): cells for header, cells in self._table(in_full=True).items()}
+        return table(columns, len(self._parameters))
+
+    def plot(self, path: FileName | None = None) -> "Figure":
         """Draw each exact quantity against the last parameter that varies.
 
         Parameters
         ----------
-        path : path
-            The picture's file, whose suffix gives the format.
+        path : path, optional
+            A file to write: `.svg`, `.png`, `.pdf`, or TikZ as `.tex` or `.tikz`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
 
         Raises
         ------
         InputError
             If nothing varies, the values are too large to draw, or the file cannot be written.
         """
-        require_path("path", path)
         if not self._parameters:
             raise InputError("a plot of a table needs a range")
-        if self.rows[0][1]._plot_many(self.rows, path):
-            return
+        if (own := self.rows[0][1]._plot_many(self.rows, path)) is not None:
+            return own
         *others, across = self._parameters
         curves: dict[str, list[tuple[float, float]]] = {}
         for point, result in self.rows:
@@ -140,6 +132,7 @@ class Sweep(Result):
             axes.grid(alpha=0.25)
             if curves:
                 axes.legend()
+        return figure
 
     @property
     def _parameters(self) -> list[str]:
@@ -184,14 +177,6 @@ def _text(cell: Cell, spell: Callable[[Fraction], str]) -> str:
     if isinstance(cell, float):
         return f"{cell:.12g}" if spell is spelled else f"{cell:.6g}"
     return spell(cell) if isinstance(cell, Fraction) else "" if cell is None else str(cell)
-
-
-def _latex(cell: Cell) -> str:
-    if isinstance(cell, Fraction):
-        return f"${spelled(cell)}$"
-    if isinstance(cell, float):
-        return "$" + re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", f"{cell:.6g}").replace("inf", r"\infty") + "$"
-    return "".join(_LATEX.get(c, c) for c in printable(_text(cell, spelled)))
 
 
 def _parameters(spec: str) -> dict[str, str]:

@@ -108,7 +108,7 @@ def test_names_stay_text(command):
         ("distance twist --timeout soon", "timeout: 'soon' is not a number"),
         ("distance twist --start 00z9", "start: unknown state '00z9'"),
         ("distance twist --start 00z0=1/2 --start 00z1=1/3", "sum to 5/6, not 1"),
-        ("distance twist --plot a.gif", "must end in .svg, .png or .pdf"),
+        ("distance twist --plot a.gif", "must end in .svg, .png, .pdf, .tex or .tikz"),
         ("distance twist --certificate nowhere/c.json", "its folder does not exist"),
         ("distance twist:m=2..3 --certificate c.json", "not a range"),
         ("distance twist --engine fast", "'fast' is none of"),

@@ -43,3 +43,34 @@ def test_values_are_shown_as_text(tmp_path):
     verify.complete({"variables": {"v": values}, "states": states}, fewest=True).plot(tmp_path / "a.svg")
     texts = {node.text for node in ElementTree.parse(tmp_path / "a.svg").iter()}
     assert {*values, "changed entries"} <= texts
+
+
+def texts(axes):
+    return [text.get_text() for text in axes.texts]
+
+
+def test_the_split_corner_is_drawn_as_in_figure_3():
+    graph, table, cube = verify.distance("split-corner").plot(panels=["graph", "table", "core"]).axes
+    assert sorted(text for text in texts(graph) if "$" in text) == ["$T_{1,0}$", "$T_{1,1}$", "$T_{2,0}$", "$T_{2,1}$"]
+    assert sorted(text.get_text() for text in table.texts if text.get_weight() == "bold") == ["v", "v'", "y", "y"]
+    assert texts(table)[-5:] == ["none", "none", "commutation", "overwrite", "overwrite"]
+    assert texts(cube) == ["00", "x", "10", "y", "01", "v', v", "11", "w"]
+    assert [cell.get_facecolor() != (1, 1, 1, 1) for cell in cube.patches] == [False, False, True, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_the_cube_of_any_core_shows_a_clash_and_the_table_holds_the_core(seed):
+    models = [planted(seed, m=6, n=64, corruptions=2), planted_values(seed, (3, 4), 24, corruptions=2)]
+    result = verify.distance([*models, random_table(seed, m=2, n=4)][seed % 3])
+    figure = result.plot(panels=["table", "core"])
+    [table], [cube] = ([axes for axes in figure.axes if ("state" in texts(axes)) == wanted] for wanted in (True, False))
+    assert sum(text.get_weight() == "bold" for text in table.texts) == len(result.cores[0])
+    assert any(cell.get_facecolor() != (1, 1, 1, 1) for cell in cube.patches)
+    assert any(f"(12 of {len(result.placement)} states" in text for text in texts(figure)) == (seed % 3 < 2)
+
+
+@pytest.mark.parametrize("panels", ["cube", [], [["graph"]], 3, "core"])
+def test_panels_that_cannot_be_drawn_are_refused(panels):
+    with pytest.raises(verify.InputError, match=r"^panels: "):
+        verify.distance("record:m=1").plot(panels=panels)

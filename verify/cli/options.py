@@ -20,7 +20,7 @@ from verify.exact import Number
 from verify.reading.files import json_text, require_writable, shown, suffix_among, write_file
 from verify.reading.notes import current_reading, with_notes
 from verify.rechecking import RECHECKS
-from verify.rendering import figures
+from verify.rendering import figures, latex
 from verify.rendering.report import ROWS, Block, Result, show
 from verify.sweeps import Sweep, ranges_in, sweep, takes_timeout
 
@@ -85,7 +85,7 @@ _OUTPUT_FLAGS = {
     "latex": click.option("--latex", "as_latex", is_flag=True, help="Print a table as LaTeX."),
     "all": click.option("--all", "everything", is_flag=True, help="Do not cut long lists short."),
     "certificate": click.option("--certificate", metavar="FILE", help="Write evidence for `verify check`."),
-    "plot": click.option("--plot", metavar="FILE", help="Draw a picture: .svg, .png or .pdf."),
+    "plot": click.option("--plot", metavar="FILE", help="Draw a picture: .svg, .png, .pdf, or TikZ as .tex."),
 }
 
 
@@ -128,7 +128,7 @@ class Output:
             return json_text(result.to_json() if self.as_json else result.certificate())
         if self.as_csv or self.as_latex:
             table = result if isinstance(result, Sweep) else Sweep((({}, result),))
-            formulas = "".join(f"\\[ {formula} \\]\n" for formula in result._formulas())
+            formulas = "".join(f"{latex.display(formula)}\n" for formula in result._formulas())
             return table.to_csv() if self.as_csv else formulas + table.to_latex()
         return None
 

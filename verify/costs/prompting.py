@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.costs import laws
 from verify.costs.chain import MAX_STEPS
@@ -13,6 +13,9 @@ from verify.exact import Number, nonnegative, spelled, whole
 from verify.reading.amounts import scaled
 from verify.reading.files import FileName
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _LAWS = {
     "replay": (laws.REPLAY_TOKENS, laws.REPLAY_CACHED),
@@ -90,8 +93,8 @@ class Traffic(Result):
             "assumptions": self.assumptions,
         }
 
-    def plot(self, path: FileName) -> None:
-        """Draw the tokens sent so far, step by step."""
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw the tokens sent so far, step by step. Returns the figure."""
         n, curves = self._sizes["n"], {}
         for way, name in _NAMES.items():
             points = [
@@ -100,7 +103,9 @@ class Traffic(Result):
             ]
             curves[name] = [(k, float(tokens.input_tokens)) for k, tokens in points]
             curves[f"{name}, cached"] = [(k, tokens.charged_tokens) for k, tokens in points]
-        charts.draw(path, self._headline, [charts.Panel("steps", "input tokens", curves, [], log_y=self.ratio > 30)])
+        return charts.draw(
+            path, self._headline, [charts.Panel("steps", "input tokens", curves, [], log_y=self.ratio > 30)]
+        )
 
     @property
     def _headline(self) -> str:

@@ -1,10 +1,10 @@
 """The result of `complete`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from verify.errors import Cause, InputError, counted, located
 from verify.exact import Number, brief, spelled, with_decimal
@@ -16,6 +16,9 @@ from verify.interfaces.repair_rules import Rule, rules_of
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import Block, Cell, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SCORE_KEYS = ("status", "lower", "upper", "changes", "disagreement")
 
@@ -112,9 +115,9 @@ class Completion(Distance):
             }
         return certificate
 
-    def plot(self, path: FileName) -> None:
+    def plot(self, path: FileName | None = None, *, panels: Iterable[str] | None = None) -> "Figure":
         self._require_record()
-        super().plot(path)
+        return super().plot(path, panels=panels)
 
     def export(self, path: FileName, below: Number | None = None) -> None:
         if self.best:

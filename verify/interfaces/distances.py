@@ -1,10 +1,10 @@
 """The result of `distance`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from verify.errors import Cause, InputError, counted, located
 from verify.exact import Number, brief, nonnegative, spelled, with_decimal
@@ -20,6 +20,9 @@ from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, Grid, shortened
 from verify.runtime.anytime import Ending
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Position(NamedTuple):
@@ -124,12 +127,38 @@ class Distance(AboutState, Checkable):
         evidence["proof"]["lower"] = self._proof
         return self.to_json() | evidence
 
-    def plot(self, path: FileName) -> None:
-        """Draw the cubes with the changed entries marked, as `.svg`, `.png` or `.pdf`."""
+    def plot(self, path: FileName | None = None, *, panels: Iterable[str] | None = None) -> "Figure":
+        """Draw the interface with a core marked, the cube that this core needs, and the record that was found.
+
+        Parameters
+        ----------
+        path : path, optional
+            A file to write: `.svg`, `.png`, `.pdf`, or TikZ as `.tex` or `.tikz`.
+        panels : iterable of {"graph", "table", "core", "record"}, optional
+            Draw only these, and no title. Of a large table, each shows an excerpt and says so.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Raises
+        ------
+        InputError
+            If the suffix or a panel is another, there is nothing to draw, or the file cannot be written.
+
+        Examples
+        --------
+        >>> import verify
+        >>> len(verify.distance("split-corner").plot(panels=["graph", "table", "core"]).axes)
+        3
+        """
         from verify.interfaces.plot import draw
 
         interface, problem = self._sampling.interface, replace(self._solved, summed=False, kept=frozenset())
-        draw(path, self._headline(brief), interface, problem, self._positions, self._changed, self._objective.fewest)
+        title, core = self._headline(brief), next(iter(self._cores), ())
+        return draw(
+            path, title, interface, problem, self._positions, self._changed, self._objective.fewest, core, panels
+        )
 
     def export(self, path: FileName, below: Number | None = None) -> None:
         """Write "is some record nearer than `below`?" as SMT-LIB (`.smt2`) or DIMACS (`.cnf`).

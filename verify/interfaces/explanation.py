@@ -56,7 +56,7 @@ def _as_walk(problem: Problem, core: Sequence[int]) -> Core:
     return tuple(walk)
 
 
-def _conflict(interface: Interface, problem: Problem, core: Core) -> str:
+def conflict(interface: Interface, problem: Problem, core: Core) -> str:
     """What a record that kept a minimal core would have to do."""
     effects, sizes = [problem.effect(entry) for entry in core], problem.domains.sizes
     for variable, (name, texts) in enumerate(zip(interface.variables, interface._texts, strict=True)):
@@ -82,13 +82,18 @@ def _conflict(interface: Interface, problem: Problem, core: Core) -> str:
 
 
 def _are_equal(effects: list[tuple[int, int, int, int]], sizes: Sequence[int], pair: tuple[int, int], i: int) -> bool:
-    """Whether the entries give two states the same value of variable i. The node ~a stands for the value a."""
+    """Whether the entries give two states the same value of variable i."""
+    return not tied(effects, sizes, pair[0], i).isdisjoint(tied(effects, sizes, pair[1], i))
+
+
+def tied(effects: list[tuple[int, int, int, int]], sizes: Sequence[int], state: int, i: int) -> set[int]:
+    """The states to which the entries give this one's value of variable i, and ~a if they make that value a."""
     ties = [(x, y) if j != i else (y, ~a) for x, y, j, a in effects]
     ties += [(x, ~(1 - a)) for x, y, j, a in effects if j == i and x != y and sizes[i] == 2]
-    reached = {pair[0]}
-    while new := {node for tie in ties if not reached.isdisjoint(tie) for node in tie} - reached:
+    reached = {state}
+    while new := {node for tie in ties if any(x >= 0 and x in reached for x in tie) for node in tie} - reached:
         reached |= new
-    return pair[1] in reached
+    return reached
 
 
 def _entry_text(interface: Interface, problem: Problem, number: int) -> str:
@@ -103,7 +108,7 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
     blocks: list[Block] = []
     for number, core in enumerate(cores):
         opening = "Nor all of these" if number else "No record keeps all of these entries"
-        blocks.append(f"{opening}, since {_conflict(interface, problem, core)}:")
+        blocks.append(f"{opening}, since {conflict(interface, problem, core)}:")
         blocks.append(Grid([], [[_entry_text(interface, problem, entry)] for entry in core]))
     kinds = Counter(next(iter(cut)) for cut in _cuts(proof))
     if proof["kind"] == "tree":

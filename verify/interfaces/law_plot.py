@@ -4,7 +4,7 @@ Variables are ordered by group, so the groups are the blocks on the diagonal. Th
 """
 
 from textwrap import wrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.errors import printable
 from verify.interfaces.dependence import REFUSAL, Dependence
@@ -12,6 +12,9 @@ from verify.interfaces.excerpts import told_apart
 from verify.interfaces.law_wording import Wording
 from verify.reading.files import FileName
 from verify.rendering import figures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_EXAMPLES, _LONGEST_NAME, _LONGEST_LINES = 20, 30, 4
 _CHARACTER, _LINE = 0.078, 0.17  # inches
@@ -23,7 +26,7 @@ _KINDS = {
 }
 
 
-def draw(path: FileName, headline: str, wording: Wording, found: Dependence, has_groups: bool) -> None:
+def draw(path: FileName | None, headline: str, wording: Wording, found: Dependence, has_groups: bool) -> "Figure":
     """Without `has_groups`, an empty cell is unknown, and no blocks are drawn."""
     order, examples = [i for group in found.groups for i in group], found.links + found.own_faults
     texts = told_apart(list(map(printable, wording.names)), "variable", _LONGEST_NAME)
@@ -63,6 +66,7 @@ def draw(path: FileName, headline: str, wording: Wording, found: Dependence, has
                 write(0.42, y, [str(k + 1)], ha="right", weight="bold", color=_KINDS.get(examples[k].law, _OWN)[0])
             write(0.52, y, lines)
             y += _LINE * len(lines) + 0.06
+    return figure
 
 
 def _matrix(axes: Any, names: list[str], order: list[int], found: Dependence, has_groups: bool, size: float) -> Any:

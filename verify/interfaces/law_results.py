@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.errors import Cause, counted
 from verify.exact import spelled, with_decimal
@@ -18,10 +18,12 @@ from verify.interfaces.law_plot import draw
 from verify.interfaces.law_verdicts import LawVerdict, Trial, report
 from verify.interfaces.law_wording import Wording, listed
 from verify.interfaces.measure import Sampling
-from verify.reading.arguments import require_path
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, Grid, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_CLAUSES = 4  # in the first sentence
 
@@ -177,13 +179,17 @@ class Laws(AboutState, Checkable):
             evidence["problem"]["laws"] = {name: verdict.statement for name, verdict in self.laws.items()}
         return self.to_json() | evidence
 
-    def plot(self, path: FileName) -> None:
+    def plot(self, path: FileName | None = None) -> "Figure":
         """Draw which variable affects which, the independent groups, and the shortest examples.
 
         Parameters
         ----------
-        path : path
-            The picture's file: `.svg`, `.png` or `.pdf`.
+        path : path, optional
+            A file to write: `.svg`, `.png`, `.pdf`, or TikZ as `.tex` or `.tikz`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
 
         Raises
         ------
@@ -196,9 +202,8 @@ class Laws(AboutState, Checkable):
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     verify.laws("loggers").plot(f"{folder}/loggers.svg")
         """
-        require_path("path", path)
         headline = "Not all states were seen. " * (not self._is_whole) + self._headline()
-        draw(path, headline, self._wording, self._dependence, self.groups is not None)
+        return draw(path, headline, self._wording, self._dependence, self.groups is not None)
 
     @property
     def _is_whole(self) -> bool:

@@ -1,26 +1,33 @@
-"""The picture of a placement: its cubes, the entries that it changes, and what they weigh in each column.
+"""The picture of a distance: the panels of `core_plot`, and under them the record that was found.
 
+That is its cubes, the entries that it changes, and what they weigh in each column.
 A small cube is drawn as a graph of its states. A larger one is a square of labels, shaded where entries change.
 """
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Arc, FancyArrowPatch, Patch, Rectangle
 
-from verify.errors import printable
+from verify.errors import InputError, printable
+from verify.interfaces.core_plot import Excerpt, Panel
 from verify.interfaces.model import Interface
 from verify.interfaces.notation import column_names, has_symbols
-from verify.interfaces.problem import Placement, Problem
+from verify.interfaces.problem import Core, Placement, Problem
+from verify.reading.arguments import refuse
 from verify.reading.files import FileName
 from verify.rendering.figures import BLUE, GREY, PALE, VERMILION, clipped, picture
 
+_PANELS = ("graph", "table", "core", "record")
+_PAGE, _MARGIN, _CAPTION = 9.2, 0.15, 0.145  # inches: for a row of panels, round each, and for a line over it
 _MAX_CUBES = 8
 _MAX_ARROWS = 6  # more would hide the cubes
 _MAX_CELLS = 256  # along a side of a square
@@ -37,48 +44,130 @@ _PITCH = 1.7  # from one cube to the next; each is about 1 across
 
 
 def draw(
-    path: FileName,
+    path: FileName | None,
     title: str,
     interface: Interface,
     problem: Problem,
     placement: Placement,
     changed: list[int],
     counts: bool,
-) -> None:
+    core: Core,
+    panels: Iterable[str] | None,
+) -> Figure:
     """If it `counts`, the problem's weights are all 1, and are shown as numbers of entries."""
-    bits, sizes = problem.domains.bits, problem.domains.sizes
+    wanted = _wanted(panels)
     charged = [entry for entry in changed if problem.weight(entry)]
-    burden = Counter({position >> bits: 0 for position in placement})
-    for entry in charged:
-        burden[placement[entry // problem.width] >> bits] += problem.weight(entry)
-    room = _MAX_CUBES if len(burden) <= _MAX_CUBES else min(_MAX_CUBES, len(+burden) or 1)
-    cubes = sorted(cube for cube, _ in burden.most_common(room))
-    if len(cubes) < len(burden):
-        title += f"\nthe {len(cubes)} most changed of {len(burden):,} cubes"
+    excerpt = Excerpt(interface, problem, core, charged)
+    makers = {"graph": excerpt.graph, "table": excerpt.table, "core": excerpt.core}
+    made = {name: panel for name, make in makers.items() if name in wanted and (panel := make())}
+    if "table" in made and sum(panel.width + 2 * _MARGIN for panel in made.values()) > _PAGE:
+        made["table"] = made.pop("table")  # the two narrow ones then share a row
+    above = list(made.values())
+    record = _Record(interface, problem, placement, charged, counts) if "record" in wanted else None
+    if not above and not record:
+        raise InputError("panels: there is no core that is small enough to draw; ask for 'table' or 'record'")
+    title = "" if panels is not None else title
+    room = max(_PAGE, record.width if record else 0, *(panel.width + 2 * _MARGIN for panel in above))
+    places, width, top = _flowed(above, room, 0.4 if title else 0.1)
+    width = max(width, record.width if record else 0, 0.1 * len(title))
+    height = top + (record.height + 0.2 if record else 0)
+    with picture(path, width, height) as figure:
 
-    is_graph = problem.m in _STEPS and max(sizes) <= (5 if problem.m <= 2 else 2)
-    is_flat = is_graph and problem.m == 1
-    inches = {1: 2.3, 2: 2.9, 3: 3.4, 4: 4.8}[problem.m] + 1.3 * (max(sizes) - 2) if is_graph else 4.4
-    across = len(cubes) if len(cubes) <= 3 else 2 if len(cubes) == 4 else 3 if len(cubes) <= 6 else 4
-    down, pitch = math.ceil(len(cubes) / across), 0.9 if is_flat else _PITCH
-    corners = {cube: (k % across * _PITCH, -(k // across) * pitch) for k, cube in enumerate(cubes)}
-    width, height = max(across * inches, 3.4), down * inches * (0.6 if is_flat else 1)
-    with picture(path, width + 2.9, max(height, 0.14 * min(problem.width, _MAX_BARS), 2.2) + 0.9) as figure:
-        axes, bars = figure.subplots(1, 2, width_ratios=[width, 1.8])
-        figure.suptitle(title, fontweight="bold")
-        axes.set_aspect("equal")
-        axes.set_axis_off()
-        margin = 0.35 if is_graph else 0.55
-        axes.set_xlim(-margin, (across - 1) * _PITCH + 1 + 0.7 - margin)
-        axes.set_ylim(-(down - 1) * pitch - margin - 0.1 * is_graph, 0.4 if is_flat else 1.65 - margin)
-        for cube, (x, y) in corners.items():
-            axes.text(x + 0.5, y - 0.4 if is_graph else y + 1.03, f"cube {cube}", ha="center", color=GREY)
-        if is_graph:
-            key = _Graphs(axes, interface, problem, placement, corners).draw(charged)
+        def caption(x: float, y: float, number: int, lines: list[str]) -> None:
+            if has_letters := len(above) + bool(record) > 1:
+                figure.text(x / width, 1 - y / height, f"({'abcd'[number]})", weight="bold", size=8)
+            for k, line in enumerate(lines):
+                figure.text((x + 0.27 * has_letters) / width, 1 - (y + _CAPTION * k) / height, line, size=8)
+
+        if title:
+            figure.suptitle(title, y=1 - 0.08 / height, fontweight="bold").set_in_layout(False)
+        for number, (panel, (x, y, low)) in enumerate(zip(above, places, strict=True)):
+            caption(x, y + 0.1, number, panel.lines)
+            axes = figure.add_axes((x / width, 1 - low / height, panel.width / width, panel.height / height))
+            axes.set(xlim=(0, panel.width), ylim=(panel.height, 0))
+            axes.set_axis_off()
+            panel.draw(axes)
+        if record:
+            figure.set_layout_engine("constrained", rect=(0, 0, 1, record.height / height))
+            caption(_MARGIN, top + 0.1, len(above), [record.caption])
+            record.draw(figure)
         else:
-            key = _squares(axes, interface, problem, placement, corners, charged)
+            figure.set_layout_engine("none")
+    return figure
+
+
+def _wanted(panels: Iterable[str] | None) -> list[str]:
+    if panels is None:
+        return list(_PANELS)
+    names = list(panels) if isinstance(panels, Iterable) and not isinstance(panels, str) else [panels]
+    if not names or not all(isinstance(name, str) and name in _PANELS for name in names):
+        refuse("panels", f"some of {', '.join(map(repr, _PANELS))}", panels)
+    return list(map(str, names))
+
+
+def _flowed(panels: list[Panel], room: float, top: float) -> tuple[list[tuple[float, float, float]], float, float]:
+    """Panels in rows, as words are in lines. Returns each one's left, top and bottom, and the size of them all."""
+    rows: list[list[Panel]] = []
+    for panel in panels:
+        if not rows or sum(each.width + 2 * _MARGIN for each in [*rows[-1], panel]) > room:
+            rows.append([])
+        rows[-1].append(panel)
+    places, width = [], 0.0
+    for row in rows:
+        left, captions = 0.0, 0.1 + _CAPTION * max(len(panel.lines) for panel in row)
+        for panel in row:
+            places.append((left + _MARGIN, top, top + captions + panel.height))
+            left += panel.width + 2 * _MARGIN
+        width, top = max(width, left), top + captions + max(panel.height for panel in row) + _MARGIN
+    return places, width, top
+
+
+class _Record:
+    """The cubes that change most, beside a bar for each column. Its size is in inches."""
+
+    def __init__(
+        self, interface: Interface, problem: Problem, placement: Placement, charged: list[int], counts: bool
+    ) -> None:
+        self._interface, self._problem, self._placement = interface, problem, placement
+        self._charged, self._counts = charged, counts
+        bits, sizes = problem.domains.bits, problem.domains.sizes
+        burden = Counter({position >> bits: 0 for position in placement})
+        for entry in charged:
+            burden[placement[entry // problem.width] >> bits] += problem.weight(entry)
+        room = _MAX_CUBES if len(burden) <= _MAX_CUBES else min(_MAX_CUBES, len(+burden) or 1)
+        cubes = sorted(cube for cube, _ in burden.most_common(room))
+        self.caption = "The record, and what it changes"
+        if len(cubes) < len(burden):
+            self.caption += f": the {len(cubes)} most changed of {len(burden):,} cubes"
+        self.caption += "."
+
+        self._is_graph = is_graph = problem.m in _STEPS and max(sizes) <= (5 if problem.m <= 2 else 2)
+        is_flat = is_graph and problem.m == 1
+        inches = {1: 2.3, 2: 2.9, 3: 3.4, 4: 4.8}[problem.m] + 1.3 * (max(sizes) - 2) if is_graph else 4.4
+        across = len(cubes) if len(cubes) <= 3 else 2 if len(cubes) == 4 else 3 if len(cubes) <= 6 else 4
+        down, pitch = math.ceil(len(cubes) / across), 0.9 if is_flat else _PITCH
+        self._corners = {cube: (k % across * _PITCH, -(k // across) * pitch) for k, cube in enumerate(cubes)}
+        margin = 0.35 if is_graph else 0.55
+        self._limits = {
+            "xlim": (-margin, (across - 1) * _PITCH + 1 + 0.7 - margin),
+            "ylim": (-(down - 1) * pitch - margin - 0.1 * is_graph, 0.4 if is_flat else 1.65 - margin),
+        }
+        self.width = max(across * inches, 3.4) + 2.9
+        self.height = max(down * inches * (0.6 if is_flat else 1), 0.14 * min(problem.width, _MAX_BARS), 2.2) + 0.6
+
+    def draw(self, figure: Figure) -> None:
+        interface, problem, placement, corners = self._interface, self._problem, self._placement, self._corners
+        axes, bars = figure.subplots(1, 2, width_ratios=[figure.get_figwidth() - 2.9, 1.8])
+        axes.set(aspect="equal", **self._limits)
+        axes.set_axis_off()
+        for cube, (x, y) in corners.items():
+            axes.text(x + 0.5, y - 0.4 if self._is_graph else y + 1.03, f"cube {cube}", ha="center", color=GREY)
+        if self._is_graph:
+            key = _Graphs(axes, interface, problem, placement, corners).draw(self._charged)
+        else:
+            key = _squares(axes, interface, problem, placement, corners, self._charged)
         figure.legend(handles=key, loc="outside lower center", ncols=3, fontsize=8)
-        _column_bars(bars, interface, problem, charged, counts)
+        _column_bars(bars, interface, problem, self._charged, self._counts)
 
 
 def _column_bars(axes: Axes, interface: Interface, problem: Problem, charged: list[int], counts: bool) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from verify.errors import FontWarning, printable, quoted
 from verify.reading.amounts import Amount
+from verify.reading.arguments import require_path
 from verify.reading.files import FileName, shown, suffix_among, write_file
 
 if TYPE_CHECKING:
@@ -18,45 +19,37 @@ if TYPE_CHECKING:
 
 Shape = TypeVar("Shape")
 
-SUFFIXES = (".svg", ".png", ".pdf")
+_TIKZ = (".tex", ".tikz")
+SUFFIXES = (".svg", ".png", ".pdf", *_TIKZ)
 # From the palette of Okabe and Ito, which stays distinct with any colour vision.
 BLUE, VERMILION, GREEN, GREY, PALE = "#0072b2", "#d55e00", "#009e73", "#8a8a8a", "#dcebf5"
 
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "text.parse_math": False,  # names are text, dollar signs and all
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "verify",
-    "pdf.fonttype": 42,
-}
-_UNDATED: dict[str, dict[str, Any]] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}, ".png": {}}
+_UNDATED: dict[str, dict[str, Any]] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 
 @contextmanager
-def picture(path: FileName, width: float, height: float) -> "Iterator[Figure]":
-    """A figure of this many inches, which is saved when the block ends."""
-    suffix = suffix_among(path, SUFFIXES)
-    import matplotlib
-    from matplotlib.figure import Figure
+def picture(path: FileName | None, width: float, height: float) -> "Iterator[Figure]":
+    """A figure of this many inches. If there is a path, it is saved there when the block ends."""
+    if path is not None:
+        require_path("path", path)
+    suffix = "" if path is None else suffix_among(path, SUFFIXES)
+    from verify.rendering import lettering, saving
 
-    from verify.rendering import lettering
-
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(width, height), layout="constrained")
+    with saving.styled():
+        figure = saving.Picture(figsize=(width, height), layout="constrained")
         yield figure
         lettering.wrap_titles(figure)
         lacking = lettering.choose_fonts(figure)
-        data = io.BytesIO()
-        figure.savefig(data, format=suffix[1:], dpi=160, metadata=_UNDATED[suffix])
-    write_file(path, data.getvalue())
+    cause = f"no installed font has {quoted(lacking[:10])}, which may show as boxes; install one, such as Noto Sans"
+    if path is not None:
+        figure.savefig(data := io.BytesIO(), format=suffix[1:], dpi=160, metadata=_UNDATED.get(suffix))
+        write_file(path, data.getvalue())
+        if suffix in _TIKZ:
+            lacking = lettering.lacking_in_latex(figure)
+            cause = f"LaTeX's own fonts lack {quoted(lacking[:10])}, so code points stand there; a .pdf can show them"
+        cause = f"{printable(shown(path))}: {cause}"
     if lacking:
-        cause = f"no installed font has {quoted(lacking[:10])}, which may show as boxes; install one, such as Noto Sans"
-        warnings.warn(FontWarning(f"{printable(shown(path))}: {cause}"), stacklevel=4)
+        warnings.warn(FontWarning(cause), stacklevel=4)
 
 
 def overlaid(number: int, count: int) -> dict[str, Any]:

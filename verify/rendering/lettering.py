@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from rich.cells import cell_len, chop_cells
 
-from verify.rendering import layout
+from verify.rendering import latex, layout
 
 _CHARACTER = 0.6  # its width, in units of the font's size
 
@@ -41,6 +41,10 @@ def choose_fonts(figure: Figure) -> str:
         if not lacking:
             break
     return lacking
+
+
+def lacking_in_latex(figure: Figure) -> str:
+    return latex.lacking(" ".join(text.get_text() for text in figure.findobj(Text)))
 
 
 def _lacking(path: str, text: str) -> str:

@@ -12,10 +12,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import IO, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from verify.errors import Cause, FontWarning, InputError, printable
 from verify.reading.files import FileName
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT = 1  # of every JSON document that we write
 Cell: TypeAlias = str | int | float | Fraction | None
@@ -79,9 +82,9 @@ class Result(ABC):
         return []
 
     @classmethod
-    def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
-        """Draw many results of this kind in a picture of their own, or say False to have their curves drawn."""
-        return False
+    def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName | None) -> "Figure | None":
+        """Draw many results of this kind in a picture of their own, or give None to have their curves drawn."""
+        return None
 
     def _curves(self) -> dict[str, Fraction | float]:
         """This result's points in a plot of many."""

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
-from verify.reading.arguments import require_path
 from verify.reading.files import FileName
 from verify.rendering import figures
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _CURVES = (figures.BLUE, figures.GREEN, "#e69f00", "#cc79a7", "#56b4e9")
 _MARKS = (figures.VERMILION, "#000000", figures.GREY, figures.BLUE, figures.GREEN, "#cc79a7")
@@ -45,14 +45,14 @@ def placement_panel(errors: Sequence[Fraction], ends: Sequence[int]) -> Panel:
     return Panel("step", "error rate", {"": rates}, [], cuts=ends)
 
 
-def draw(path: FileName, title: str, panels: Sequence[Panel]) -> None:
-    require_path("path", path)
+def draw(path: FileName | None, title: str, panels: Sequence[Panel]) -> "Figure":
     with figures.picture(path, 2.6 + 3 * len(panels), 3.7) as figure:
         figure.suptitle(title, fontsize=10)
         for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
             _draw_panel(axes, panel)
         if any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
             figure.legend(loc="outside lower center", ncols=3, fontsize=8)
+    return figure
 
 
 def _draw_panel(axes: "Axes", panel: Panel) -> None:

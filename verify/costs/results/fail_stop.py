@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.costs import laws
 from verify.costs.crashes import Job
@@ -15,6 +15,9 @@ from verify.exact import spelled
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, Grid
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -132,8 +135,8 @@ class FailStop(Checkable):
     def _check_effort(self) -> int:
         return 20_000
 
-    def plot(self, path: FileName) -> None:
-        """Draw the slowdown against the interval, with the answer and the formulas, as `.svg`, `.png` or `.pdf`."""
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw the slowdown against the interval, with the answer and the formulas. Returns the figure."""
         job = self._job
         work = float(
             job.interval or (Fraction(job.steps, self.segment_count or 1) if job.steps else self.real_interval)
@@ -145,7 +148,7 @@ class FailStop(Checkable):
         marks += [charts.Mark(rule.name, rule.rounded or rule.interval, rule.slowdown) for rule in self.rules]
         top = 1.5 * max((mark.y for mark in marks), default=self.slowdown)
         panel = charts.Panel("work between checkpoints, w", "time for a unit of work", curve, marks, True, top=top)
-        charts.draw(
+        return charts.draw(
             path, f"A crash every {given(job.mtbf)} on average, and checkpoints of {given(job.check_cost)}", [panel]
         )
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.costs.chain import Chain
 from verify.costs.numerics.formulas import Law
@@ -20,6 +20,9 @@ from verify.exact import spelled
 from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -120,9 +123,11 @@ class Forecast(Result):
     def _inputs(self) -> dict[str, Any]:
         return self._chain.to_json() | {"failure": None if self._budget is None else spelled(self._budget)}
 
-    def plot(self, path: FileName) -> None:
-        """Draw the cost curve with the optimum marked, as `.svg`, `.png` or `.pdf`."""
-        charts.draw(path, f"{self._chain.steps:,} steps: {self.policy or 'the budget cannot be met'}", self._panels())
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw the cost curve with the optimum marked. Returns the figure."""
+        return charts.draw(
+            path, f"{self._chain.steps:,} steps: {self.policy or 'the budget cannot be met'}", self._panels()
+        )
 
     @property
     def _kinds(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import floor, log10
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.errors import InputError, counted, located
 from verify.exact import Number, brief, count_of, spelled, whole
@@ -29,6 +29,9 @@ from verify.reading.arguments import flag
 from verify.reading.files import FileName, suffix_among
 from verify.rendering import figures
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_VARIABLES = 2000
 _COLOURS = {None: "#ffffff", "audit": "#9ccbe8", "laws": "#f3c58a", "ball": "#9fdcc5", "support": "#e4bcd3"}
@@ -79,20 +82,25 @@ class Budget(Result):
         lower = self.lower_bound and dict(zip(("samples", "setter_calls"), self.lower_bound, strict=True))
         return {"format": FORMAT, "testers": tests, "lower_bound": lower}
 
-    def plot(self, path: FileName) -> None:
+    def plot(self, path: FileName | None = None) -> "Figure":
         """Draw which tester is cheapest at each depth and run mean, and how many writes it takes.
 
         Parameters
         ----------
-        path : str or path
-            Its suffix chooses the format: `.svg`, `.png` or `.pdf`.
+        path : path, optional
+            A file to write: `.svg`, `.png`, `.pdf`, or TikZ as `.tex` or `.tikz`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
 
         Raises
         ------
         InputError
             If the suffix is another, or the file cannot be written.
         """
-        suffix_among(path, figures.SUFFIXES)
+        if path is not None:
+            suffix_among(path, figures.SUFFIXES)
         from matplotlib.colors import ListedColormap
         from matplotlib.patches import Patch
 
@@ -136,6 +144,7 @@ class Budget(Result):
                 for kind in shown
             ]
             figure.legend(handles=patches, loc="outside lower center", ncols=5)
+        return figure
 
     @property
     def _setting(self) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from verify.errors import Cause, InputError
 from verify.exact import within
@@ -16,6 +16,9 @@ from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell
 from verify.runtime.anytime import Ending
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,11 +77,11 @@ class Capacity(Checkable):
             raise InputError("the least memory is proved in the certificate of its frontier")
         return self.to_json() | {"problem": self._setting.problem("capacity"), "proof": {"lower": self._proof()}}
 
-    def plot(self, path: FileName) -> None:
-        """Draw the schedule as a timeline."""
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw the schedule as a timeline. Returns the figure."""
         if self.schedule is None:
             raise InputError("there is no schedule to draw")
-        self.schedule.plot(path)
+        return self.schedule.plot(path)
 
     def _bounds(self) -> dict[str, Any]:
         moves = self._setting.moves_json(self._least.moves if self._least else ())

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from verify.errors import Cause, counted
 from verify.exact import Number, brief, spelled
@@ -23,6 +23,9 @@ from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell, shortened
 from verify.runtime.anytime import Ending
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _LISTED = 24  # points of a lower bound. One on the price has over a hundred.
 _METHODS = {
@@ -124,9 +127,9 @@ class Frontier(Checkable):
         }
         return self.to_json() | {"problem": problem, "proof": proof}
 
-    def plot(self, path: FileName) -> None:
-        """Draw the frontier, with its lower bound if it is not exact, as `.svg`, `.png` or `.pdf`."""
-        self._plot_many([({}, self)], path)
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw the frontier, with its lower bound if it is not exact. Returns the figure."""
+        return self._plot_many([({}, self)], path)
 
     def export(self, path: FileName, calls: Number | None = None, transfers: Number | None = None) -> None:
         """Write "does a game finish with at most these calls and transfers?" as DIMACS (`.cnf`).
@@ -145,7 +148,7 @@ class Frontier(Checkable):
         )
 
     @classmethod
-    def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName) -> bool:
+    def _plot_many(cls, rows: Sequence[tuple[Mapping[str, Fraction], Any]], path: FileName | None) -> "Figure":
         varying, setting = list(rows[0][0]), rows[0][1]._setting
         title = setting.title.partition(":")[0] if "size" in varying else setting.title
         title, weighted = f"{title}: {setting.rules(without=varying)}", bool(setting.game.weights)
@@ -158,10 +161,8 @@ class Frontier(Checkable):
                 lower, upper = (costs[0][0] if costs else None for costs in (result.floor, result.costs))
                 curve = trade_offs.setdefault(name, TradeOff(name, result._setting.calls(game.compulsory[0]), []))
                 curve.samples.append(Sample(game.rules.context, lower, upper))
-            draw_trade_offs(path, title, list(trade_offs.values()), weighted)
-        else:
-            draw(path, title, [result._curve(_name(point)) for point, result in rows], weighted)
-        return True
+            return draw_trade_offs(path, title, list(trade_offs.values()), weighted)
+        return draw(path, title, [result._curve(_name(point)) for point, result in rows], weighted)
 
     def _curve(self, name: str) -> Curve:
         chosen = self._prices and self.cheapest

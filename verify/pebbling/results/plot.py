@@ -11,6 +11,7 @@ from verify.rendering import figures
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 COLOURS = (figures.BLUE, figures.VERMILION, figures.GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
@@ -22,7 +23,9 @@ class Curve(NamedTuple):
     cheapest: Paid | None
 
 
-def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, own: Paid | None = None) -> None:
+def draw(
+    path: FileName | None, title: str, curves: Sequence[Curve], weighted: bool, own: Paid | None = None
+) -> "Figure":
     """`own` is the user's schedule, which is marked beside a single curve."""
     alone = len(curves) == 1
     curves = [Curve(name, *shape) for name, shape in figures.merged((c.name, c[1:]) for c in curves)]
@@ -51,6 +54,7 @@ def draw(path: FileName, title: str, curves: Sequence[Curve], weighted: bool, ow
             _annotate(
                 axes, [*filter(None, [own]), *points[:1], *points[-1:], *points[1:-1]], right - left, top - bottom
             )
+    return figure
 
 
 def _limits(values: list[Amount], room: float) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from verify.errors import Cause, InputError, counted
 from verify.pebbling.board import Board
@@ -22,6 +22,9 @@ from verify.reading.files import FileName
 from verify.rechecking import Checkable
 from verify.rendering.report import FORMAT, Block, Cell
 from verify.runtime.anytime import Ending
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _RULES = {"belady": "evicting what is needed last", "lru": "evicting what was used longest ago"}
 _NAMES_IN_A_ROW = 4
@@ -178,10 +181,10 @@ class Replay(Checkable):
         proof = inner["proof"] | ({"order": self._order.proof_json()} if self._order else {})
         return self.to_json() | {"problem": inner["problem"] | {"question": "replay"}, "proof": proof}
 
-    def plot(self, path: FileName) -> None:
-        """Draw the schedule's cost beside the frontier, as `.svg`, `.png` or `.pdf`."""
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw the schedule's cost beside the frontier. Returns the figure."""
         setting, curve = self._setting, self._compared("draw")._curve("")
-        draw(path, f"{setting.title}: {setting.rules()}", [curve], bool(setting.game.weights), self._cost)
+        return draw(path, f"{setting.title}: {setting.rules()}", [curve], bool(setting.game.weights), self._cost)
 
     def write_order(self, path: FileName) -> None:
         """Write the order of computes of `better`, or else of this schedule, as `Schedule.write_order` does."""

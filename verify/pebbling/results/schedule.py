@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verify.pebbling.board import Board
 from verify.pebbling.formats import orders
@@ -14,6 +14,9 @@ from verify.pebbling.setting import Setting
 from verify.reading.amounts import Amount, amount_json
 from verify.reading.files import FileName
 from verify.rendering.report import FORMAT, Block, Result, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MAX_NAMES = 8  # in a cell of the table
 
@@ -61,11 +64,11 @@ class Schedule(Result):
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT} | self._point()
 
-    def plot(self, path: FileName) -> None:
-        """Draw a timeline of what sits in context and in memory, as `.svg`, `.png` or `.pdf`."""
+    def plot(self, path: FileName | None = None) -> "Figure":
+        """Draw a timeline of what sits in context and in memory. Returns the figure."""
         from verify.pebbling.results.timeline import draw
 
-        draw(path, f"{self._setting.title}: {self._cost}\n{self._setting.rules()}", self._setting, self._steps)
+        return draw(path, f"{self._setting.title}: {self._cost}\n{self._setting.rules()}", self._setting, self._steps)
 
     def _point(self) -> dict[str, Any]:
         return {

@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from verify.errors import printable
 from verify.pebbling.game import Step
 from verify.pebbling.setting import Setting
 from verify.reading.files import FileName
 from verify.rendering import figures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MAX_NAMED = 70  # rows
 _MAX_MARKED = 600  # steps
@@ -38,7 +42,7 @@ def _history(
     return stays, moves, time
 
 
-def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) -> None:
+def draw(path: FileName | None, title: str, setting: Setting, steps: Sequence[Step]) -> "Figure":
     from matplotlib.collections import PolyCollection
 
     (stays, moves, end), names = _history(setting, steps), setting.dag._shown
@@ -98,3 +102,4 @@ def draw(path: FileName, title: str, setting: Setting, steps: Sequence[Step]) ->
         slots.locator_params(integer=True, min_n_ticks=1)
         slots.locator_params(axis="y", nbins=4)
         figure.legend(loc="outside lower center", ncols=7, columnspacing=1, handletextpad=0.4)
+    return figure

@@ -19,6 +19,7 @@ from verify.rendering.figures import GREY, merged, overlaid, picture, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _WIDE_RANGE = 1000  # percent, from which the axis is logarithmic, except near 0
 _MOST_MARKERS = 60
@@ -49,7 +50,7 @@ def band(samples: Sequence[Sample]) -> list[Sample]:
     return improved
 
 
-def draw_trade_offs(path: FileName, title: str, curves: Sequence[TradeOff], weighted: bool) -> None:
+def draw_trade_offs(path: FileName | None, title: str, curves: Sequence[TradeOff], weighted: bool) -> "Figure":
     """Each curve has the same sizes of context, and some sample that is not infeasible."""
     alone = len(curves) == 1
     curves = [TradeOff(name, *shape) for name, shape in merged((c.name, (c.once, band(c.samples))) for c in curves)]
@@ -75,6 +76,7 @@ def draw_trade_offs(path: FileName, title: str, curves: Sequence[TradeOff], weig
         if len(curves) == 1:
             _mark_ends(axes, curves[0])
         figure.legend(loc="outside lower center", ncols=4 if len(curves) == 1 else 3, fontsize=8)
+    return figure
 
 
 def _extra(curve: TradeOff, calls: Amount | None) -> float:
