@@ -154,6 +154,7 @@ def test_pictures_compile_and_fit_as_tikz(typeset, tmp_path):
         verify.laws("loggers"),
         verify.budget(8, epsilon="1%", delta="1%"),
         verify.frontier({"edges": [NAMES[:2], NAMES[2:4]]}, 2).cheapest,
+        verify.frontier({"edges": [[k, k + 1] for k in range(36)]}, 2).cheapest,  # taller than a page
         verify.sweep(verify.frontier, "tree:2", context="3..4"),
         verify.costs.checkpoint(steps=1000, error="1%", check_cost=3),
     ]

@@ -104,7 +104,7 @@ class Excerpt:
         if has_symbols(self._interface) and len(variables) == self._problem.m:
             return ""
         names = clipped(self._interface.variables, _NAME)
-        kind = "variables " * has_symbols(self._interface)
+        kind = f"variable{'s' * (len(variables) > 1)} " * has_symbols(self._interface)
         return f" Labels give {kind}{', '.join(names[i] for i in variables)}."
 
     def graph(self) -> Panel | None:

@@ -3,7 +3,7 @@ r"""A table in LaTeX that fits the page: the 345 points that the class `article`
 A small table is a plain `tabular`. Any other is set in 8 points, and these steps follow until it fits:
 
 1. Heads and texts wrap in their columns.
-2. The longest texts leave their columns, for lines of their own under each row.
+2. The longest texts leave their columns, for lines of their own under each row. A row's name may go over it.
 3. The columns are dealt out to several tables, each of which repeats those that name a row.
 
 A table that is too long for a page is a `longtable`. That is the only package needed, and a comment then says so.
@@ -132,8 +132,8 @@ def _needed(columns: Sequence[_Column]) -> float:
     return sum(column.least + _GAP for column in columns) - _GAP
 
 
-def _parts(columns: list[_Column], keys: int) -> Iterator[tuple[list[_Column], list[_Column]]]:
-    """For each table, its columns and the texts under its rows."""
+def _parts(columns: list[_Column], keys: int) -> Iterator[tuple[list[_Column], list[_Column], list[_Column]]]:
+    """For each table, the names over its rows, its columns, and the texts under its rows."""
     columns[0].least = min(columns[0].least, _WORD)
     keys = max(k for k in range(1, max(keys, 1) + 1) if k == 1 or _needed(columns[:k]) <= _WORD)
     named, rest = columns[:keys], dict(enumerate(columns[keys:]))
@@ -142,18 +142,22 @@ def _parts(columns: list[_Column], keys: int) -> Iterator[tuple[list[_Column], l
         if rest[k].full > _WORD and _needed([*named, *rest.values()]) > _ROOM:
             under.append(k)
             del rest[k]
+    texts = [columns[keys + k] for k in sorted(under)]
+    if texts and _needed(list(rest.values())) <= _ROOM < _needed([*named, *rest.values()]):
+        yield named, list(rest.values()), texts
+        return
     part = list(named)
     for column in rest.values():
         if _needed([*part, column]) > _ROOM:
-            yield part, []
+            yield [], part, []
             part = list(named)
         part.append(column)
-    yield part, [columns[keys + k] for k in sorted(under)]
+    yield [], part, texts
 
 
 def _widths(columns: Sequence[_Column]) -> list[float]:
     """What room is left goes to the columns that wrap, by how much they lack."""
-    lacks = [max(0, column.full - column.least) for column in columns]
+    lacks = [max(0, max(column.full, _width(column.head)) - column.least) for column in columns]
     share = min(1, (_ROOM - _needed(columns)) / (sum(lacks) or 1))
     return [column.least + share * lack + 1e-6 for column, lack in zip(columns, lacks, strict=True)]
 
@@ -169,7 +173,17 @@ def _stacked(head: Letters, room: float, side: str) -> str:
     return text if len(lines) == 1 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
-def _fitted(columns: Sequence[_Column], under: Sequence[_Column]) -> list[str]:
+def _across(letters: Letters, count: int) -> list[str]:
+    """Rows that span all columns."""
+    span = rf"\multicolumn{{{count}}}{{@{{}}p{{\linewidth}}@{{}}}}"
+    return [rf"{span}{{\raggedright {_source(piece, _ROOM)}}} \\" for piece in _pieces(letters, _ROOM)]
+
+
+def _labelled(column: _Column, row: int) -> Letters:
+    return [*column.head, (":", 0.28), (" ", 0.34), *column.cells[row]]
+
+
+def _fitted(over: Sequence[_Column], columns: Sequence[_Column], under: Sequence[_Column]) -> list[str]:
     widths = _widths(columns)
     kinds = [
         rf"p{{{room * _UNIT / _LINE:.3f}\linewidth}}"
@@ -188,15 +202,16 @@ def _fitted(columns: Sequence[_Column], under: Sequence[_Column]) -> list[str]:
     ]
     body, height = [], 0
     for number, row in enumerate(zip(*(column.cells for column in columns), strict=True)):
-        texts = [[*text.head, (":", 0.28), (" ", 0.34), *text.cells[number]] for text in under if text.cells[number]]
+        names = [_labelled(name, number) for name in over]
+        texts = [_labelled(text, number) for text in under if text.cells[number]]
+        for name in names:
+            body += _across(name, len(columns))
+            body[-1] += "*"  # no page ends here
         for pieces in zip_longest(*map(_pieces, row, widths), fillvalue=[]):
             body.append(" & ".join(cell(piece, k) for k, piece in enumerate(pieces)) + end)
-        body[-1] += "*" * bool(texts)  # no page ends between a row and its first text
-        span = rf"\multicolumn{{{len(columns)}}}{{@{{\quad}}p{{0.97\linewidth}}@{{}}}}"
-        for piece in (piece for text in texts for piece in _pieces(text, _ROOM)):
-            body.append(rf"{span}{{\raggedright {_source(piece, 0.95 * _ROOM)}}} \\")
-        body += [r"\hline"] * bool(under)
-        height += max(map(_height, row, widths)) + sum(_height(text, 0.95 * _ROOM) for text in texts)
+        body[-1] += "*" * bool(texts)
+        body += [line for text in texts for line in _across(text, len(columns))] + [r"\hline"] * bool(under)
+        height += max(map(_height, row, widths)) + sum(_height(text, _ROOM) for text in names + texts)
 
     gap = _GAP + (_ROOM - sum(widths) - _GAP * (len(widths) - 1)) / max(1, len(widths) - 1)
     padding = min(gap * _UNIT / 2, math.inf if under else 6)  # over texts, the columns spread to the same width

@@ -13,8 +13,9 @@ from matplotlib.path import Path
 
 from verify.rendering import latex
 
-_OPENING = r"""% Needs \usepackage{tikz}. It shrinks to the width of the line if it is wider.
+_OPENING = r"""% Needs \usepackage{tikz}. It shrinks if it is wider than the line or taller than the page.
 \noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+\resizebox{!}{\ifdim\height>0.9\textheight0.9\textheight\else\height\fi}{%
 \begin{tikzpicture}[x=1bp, y=1bp, inner sep=0pt, outer sep=0pt, line join=round]"""
 _VERBS = {Path.MOVETO: "{}", Path.LINETO: "-- {}", Path.CURVE4: ".. controls {} and {} .. {}"}
 
@@ -29,7 +30,7 @@ class Canvas(FigureCanvasBase):
         colours = [rf"\definecolor{{c{code}}}{{HTML}}{{{code}}}" for code in sorted(renderer.colours)]
         renderer.clip(None)
         with open_file_cm(target, "wb") as file:
-            file.write("\n".join([_OPENING, *colours, frame, *renderer.lines, r"\end{tikzpicture}}", ""]).encode())
+            file.write("\n".join([_OPENING, *colours, frame, *renderer.lines, r"\end{tikzpicture}}}", ""]).encode())
 
     print_tex = print_tikz
 
