@@ -134,6 +134,7 @@ def test_a_wide_table_loses_no_cell_and_repeats_what_names_a_row():
     assert "usepackage" not in text
 
 
+@pytest.mark.slow
 def test_a_character_that_latex_lacks_is_spelled_and_noted(tmp_path):
     assert re.fullmatch(r"% .*code points.*U\+674E.*", table({"name": ["李"]}), re.DOTALL)
     assert "%" not in table({"name": ["γ ≤ é"]})

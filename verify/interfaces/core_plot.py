@@ -154,7 +154,7 @@ class Excerpt:
             return None
 
         def spots(orders: Sequence[Sequence[int]]) -> dict[int, complex]:
-            found = {}
+            found: dict[int, complex] = {}
             for z, order in zip(corners, orders, strict=True):
                 split = [z + 0.36 * (1 - 2 * z.real), z + 0.36j * (1 - 2 * z.imag)]
                 found |= dict(zip(order, split if len(order) > 1 else [z], strict=True))
@@ -237,7 +237,7 @@ class Excerpt:
                 axes.plot([0, total], [r * pitch] * 2, color="black", lw=thickness, clip_on=False)
             for c, k in enumerate([None, *columns, None]):
                 left = sum(widths[:c]) + (0.06 if k is None else widths[c] / 2)
-                align = _CENTRED | {"ha": "left" if k is None else "center"}
+                align: dict[str, Any] = _CENTRED | {"ha": "left" if k is None else "center"}
                 if k is None:
                     axes.text(left, pitch / 2, heads[c], **align)
                 else:

@@ -125,7 +125,7 @@ def _letter(letter: str) -> tuple[str, float] | None:
         return f"${_MATH[letter]}$", size + 0.4 * (letter in "≠∉⊨⋯")
     if letter in _TEXT or letter.isascii():
         return _TEXT.get(letter, letter), size + 0.4 * (letter == "…")
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if len(marks) == 1 and marks[0] in _ACCENTS:
         on_letter, on_symbol = _ACCENTS[marks[0]]
         if base.isascii() and base.isalpha():
