@@ -38,8 +38,11 @@ if TYPE_CHECKING:
     from verify.pebbling.results.schedule import Schedule
     from verify.pebbling.scoring import replay
     from verify.schemas import schema
-    from verify.search.questions import search_dags, search_formula, search_interfaces
-    from verify.search.results import Maximum, Search
+    from verify.search.dags.question import search_dags
+    from verify.search.extrema import Maximum, Minimum
+    from verify.search.formulas.question import search_formula
+    from verify.search.interfaces.question import search_interfaces
+    from verify.search.results import Search
     from verify.sweeps import Sweep, sweep
     from verify.traced_runs import read_trace
 
@@ -60,6 +63,7 @@ __all__ = [
     "Laws",
     "Ledger",
     "Maximum",
+    "Minimum",
     "Replay",
     "Run",
     "Schedule",
@@ -130,8 +134,11 @@ _HOMES = {
     "pebbling.scoring": ("replay",),
     "pebbling.results.replay": ("Replay",),
     "pebbling.results.schedule": ("Schedule",),
-    "search.questions": ("search_dags", "search_formula", "search_interfaces"),
-    "search.results": ("Maximum", "Search"),
+    "search.dags.question": ("search_dags",),
+    "search.extrema": ("Maximum", "Minimum"),
+    "search.formulas.question": ("search_formula",),
+    "search.interfaces.question": ("search_interfaces",),
+    "search.results": ("Search",),
     "schemas": ("schema",),
     "sweeps": ("Sweep", "sweep"),
     "traced_runs": ("read_trace",),

@@ -16,7 +16,7 @@ from verify.runtime.anytime import Deadline, Ending
 from verify.runtime.pool import Done
 from verify.search.executors import Disconnected, Executor
 from verify.search.intervals import INF
-from verify.search.shards import Find, Job, Shard, Space, Stage, Tally
+from verify.search.shards import LISTINGS, Find, Job, Shard, Space, Stage, Tally
 from verify.search.state import State
 
 Progress = Callable[[str, int, int], None]
@@ -77,7 +77,7 @@ class Driver:
     def _stage(self, level: Level, stage: Stage, smaller: Find | None, to_the_end: bool) -> bool:
         """Returns whether the size needs a further stage."""
         level.methods.append(stage.method)
-        sampling = stage.method != "enumeration"
+        sampling = stage.method not in LISTINGS
         job = partial(Job, level.size, stage.method, best=level.tally.find, smaller=smaller if sampling else None)
         complete = True
         for tally in self._in_order(job, stage.shards, f"n = {level.size}, {stage.method}"):

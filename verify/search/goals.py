@@ -55,26 +55,42 @@ class Instance:
 
 @dataclass(frozen=True)
 class Goal:
-    """To refute `claim`, or to maximize it, among the instances that meet `where`."""
+    """To refute `claim`, or to maximize it, among the instances that meet `where`.
+
+    A minimum is sought as the maximum of the negative. Then the goal is `negated`, and so is each `Value` of the search.
+    """
 
     claim: Node | Callable[[Any], object]
     where: Node | Callable[[Any], object] | None
     maximize: bool
     text: str
     where_text: str | None
+    negated: bool = False
 
     @classmethod
     def of(
-        cls, claim: Conjecture, where: Conjecture | None, maximize: bool, names: Collection[str], flags: Collection[str]
+        cls,
+        claim: Conjecture,
+        where: Conjecture | None,
+        maximize: bool,
+        names: Collection[str],
+        flags: Collection[str],
+        minimize: bool = False,
     ) -> "Goal":
-        require_flags(maximize=maximize)
+        require_flags(maximize=maximize, minimize=minimize)
+        if maximize and minimize:
+            raise InputError("ask to maximize or to minimize, not both")
+        maximize = maximize or minimize
         if not isinstance(claim, str) and not callable(claim):
             refuse("conjecture", "an expression as text", claim)
         with located("the expression"):
             read = claim if callable(claim) else (quantity if maximize else statement)(claim, names, flags)
         with located("where"):
             hypothesis = where if where is None or callable(where) else statement(where, names, flags)
-        return cls(read, hypothesis, bool(maximize), _text(claim), None if where is None else _text(where))
+        if minimize and isinstance(read, Node):
+            read = Node("negate", (read,))
+        where_text = None if where is None else _text(where)
+        return cls(read, hypothesis, bool(maximize), _text(claim), where_text, bool(minimize))
 
     @property
     def is_python(self) -> bool:
@@ -86,7 +102,19 @@ class Goal:
         return names_in(*(part for part in (self.claim, self.where) if isinstance(part, Node)))
 
     def fingerprint(self) -> list[str]:
-        return [digest(part) if callable(part) else repr(part) for part in (self.claim, self.where, self.maximize)]
+        parts = [self.claim, self.where, self.maximize, *["negated"] * self.negated]
+        return [digest(part) if callable(part) else repr(part) for part in parts]
+
+    def signed(self, value: Value | None) -> Value | None:
+        """From the value that was asked for to the one that is maximized, or back."""
+        return value._replace(number=-value.number) if value and self.negated else value
+
+    def rules_out(self, box: Mapping[str, Interval]) -> bool:
+        """Whether no point of the box meets the hypotheses."""
+        try:
+            return isinstance(self.where, Node) and Evaluation(box).truth(self.where) is False
+        except Undefined:
+            return False
 
     def by_bounds(self, box: Mapping[str, Interval], best: Value | None) -> Status:
         """What intervals of the values settle. It never finds: that takes the values themselves."""
@@ -113,6 +141,7 @@ class Goal:
                 return Status.OPEN if meets is None else Status.UNMET, None
             if self.maximize:
                 value = _value(self.claim, values, instance)
+                value = self.signed(value) if callable(self.claim) else value
                 return Status.FOUND if value else Status.OPEN, value
             return {None: Status.OPEN, True: Status.FINE, False: Status.FOUND}[
                 _truth(self.claim, values, instance)

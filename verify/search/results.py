@@ -1,4 +1,4 @@
-"""The results of a search: a verdict, or the best value of each size."""
+"""The results of a search: what all have, and a verdict."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -6,12 +6,10 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from verify.errors import Cause, InputError, counted
-from verify.exact import approximately
 from verify.reading.arguments import require_path
 from verify.reading.files import FileName, write_file
 from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
-from verify.search.goals import Value
-from verify.search.intervals import INF, End
+from verify.search.intervals import End
 from verify.search.shards import Tally
 from verify.search.witnesses import Witness, shown, value_json
 
@@ -28,7 +26,9 @@ class Size(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class _Searched(Result):
+class Searched(Result):
+    """`_is_family` if only a family's members were searched. `_unsearched` if smaller sizes were left out."""
+
     searched: int
     skipped: int
     sizes: tuple[Size, ...]
@@ -39,6 +39,8 @@ class _Searched(Result):
     _scope: str = field(compare=False)
     _witness: Witness | None = field(compare=False)
     _table: tuple[str, list[Tally]] | None = field(default=None, compare=False)
+    _is_family: bool = field(default=False, compare=False)
+    _unsearched: bool = field(default=False, compare=False)
 
     @property
     def unsettled(self) -> Cause | None:
@@ -119,7 +121,8 @@ class _Searched(Result):
     def _counts(self) -> dict[str, Any]:
         sizes = [size._asdict() | {"methods": list(size.methods)} for size in self.sizes]
         counts = {"searched": self.searched, "skipped": self.skipped, "sizes": sizes}
-        return counts | {"methods": list(self.methods), "unsettled": self.unsettled, "reason": self.reason}
+        notes = {"notes": list(self.notes)} if self.notes else {}
+        return counts | {"methods": list(self.methods), "unsettled": self.unsettled, "reason": self.reason} | notes
 
     def _rows(self) -> list[list[str]]:
         return [[str(s.size), s.status, ", ".join(s.methods), *(f"{count:,}" for count in s[3:])] for s in self.sizes]
@@ -131,12 +134,12 @@ class _Searched(Result):
         return f"{self._question}, {self._scope}." + (work and f"{work}{by}{skipped}.")
 
 
-_HEADERS = ["n", "status", "by", "searched", "met the hypotheses", "skipped"]
+HEADERS = ["n", "status", "by", "searched", "met the hypotheses", "skipped"]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Search(_Searched):
-    """Whether a conjecture holds. The searches return it, unless they are asked to maximize.
+class Search(Searched):
+    """Whether a conjecture holds. The searches return it, unless they are asked to maximize or minimize.
 
     It prints as the command does, and `to_json` gives what `--json` does.
 
@@ -151,7 +154,8 @@ class Search(_Searched):
     size : int or None
         Its number of states or nodes.
     smallest : bool
-        Whether all smaller sizes are settled; for a formula, whether its integers are the least.
+        Whether all smaller sizes are settled, or in a family all its smaller members; for a formula, whether its
+        integers are the least.
     sizes : tuple of Size
         For each `size`: its `status`, its `methods`, and how many instances were `searched`, `met` the hypotheses or
         were `skipped`. A formula has no sizes.
@@ -200,9 +204,23 @@ class Search(_Searched):
         values = {name + " (variable)" * (name == "verdict"): shown(value) for name, value in self.values.items()}
         return rows or [{"verdict": self.verdict, **values}]
 
+    def _summary(self) -> dict[str, Cell]:
+        return {"verdict": self.verdict, "n": self.size, "smallest": self.size and shown(self.smallest)}
+
+    def _curves(self) -> dict[str, Fraction | float]:
+        return {"n of the smallest counterexample found": Fraction(self.size)} if self.size else {}
+
+    def _reach(self) -> str:
+        if self._is_family or not self.sizes:
+            return " in the family" * self._is_family
+        first, last = self.sizes[0].size, self.sizes[-1].size
+        if not self._unsearched:
+            return f" for n up to {last}"
+        return f" for n = {last}" if first == last else f" for n from {first} to {last}"
+
     def _headline(self) -> str:
         if self._witness is None:
-            reach = f" for n up to {self.sizes[-1].size}" if self.sizes else ""
+            reach = self._reach()
             skipped = f" {self.skipped:,} of {self.searched:,} were skipped, as a value that it uses is undefined."
             if self.skipped and not self.sizes:  # one skipped box may be most of the range
                 reach = " wherever it has a value"
@@ -214,124 +232,13 @@ class Search(_Searched):
         if self.size is None:
             least = " No counterexample has smaller integers." * self.smallest
             return f"Refuted{' at ' * bool(self.values)}{self._witness.summary}.{least}"
-        least = "the smallest size" if self.smallest else "though smaller sizes are not all settled"
+        least = "though smaller sizes are not all settled"
+        if self.smallest:
+            least = "the smallest size" + " in the family" * self._is_family
+        elif self._unsearched and all(size.status == "settled" for size in self.sizes if size.size < self.size):
+            least = f"though sizes below {self.sizes[0].size} were not searched"
         return f"Refuted at n = {self.size}, {least}{': ' * bool(self.values)}{self._witness.summary}."
 
     def _blocks(self, limit: int | None) -> list[Block]:
-        sizes = [Grid(_HEADERS, self._rows())] * bool(self.sizes)
+        sizes = [Grid(HEADERS, self._rows())] * bool(self.sizes)
         return [self._headline(), self._setting(), *sizes, *(self._witness.blocks if self._witness else ())]
-
-
-class Best(NamedTuple):
-    """`value` is a `Fraction`, or a float if it is infinite or irrational; None if no instance has one.
-
-    The `witness` attains it. If it is not `settled` it is a lower bound, and a formula may have an `upper` one.
-    """
-
-    size: int | None
-    value: Fraction | float | None
-    settled: bool
-    witness: Any
-    upper: Fraction | None = None
-
-
-def plain(value: Value | None) -> Fraction | float | None:
-    if value is None:
-        return None
-    return Fraction(value.number) if value.exact and abs(value.number) != INF else float(value.to_json())
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Maximum(_Searched):
-    """The greatest value of an expression. The searches return it when they are asked to maximize.
-
-    `save`, `plot` and `certificate` take the smallest instance that has the greatest value of all.
-
-    Attributes
-    ----------
-    value : Fraction, float or None
-        The greatest that was found. It is a float if it is infinite or irrational.
-    settled : bool
-        Whether that is proved to be the maximum. Otherwise it is a lower bound.
-    best : tuple of Best
-        For each `size`: its `value`, whether that is `settled`, and the `witness`. A formula has one entry, which may
-        have an `upper` bound.
-    sizes : tuple of Size
-        For each `size`: its `status`, its `methods`, and how many instances were `searched`, `met` the hypotheses or
-        were `skipped`. A formula has no sizes.
-    searched, skipped : int
-        How many instances were looked at, and on how many of them a value was undefined.
-    methods : tuple of str
-        Those that were used, such as "enumeration".
-    reason : str or None
-        Why the question is not settled. `unsettled` gives the same as one word.
-
-    Examples
-    --------
-    >>> import verify
-    >>> result = verify.search_formula("x * (1 - x)", {"x": "[0, 1]"}, maximize=True)
-    >>> result.value, result.settled, result.best[0].witness
-    (Fraction(1, 4), True, {'x': Fraction(1, 2)})
-    """
-
-    best: tuple[Best, ...]
-    _documents: tuple[Any, ...] = field(compare=False)
-
-    @property
-    def settled(self) -> bool:
-        return self.reason is None
-
-    @property
-    def value(self) -> Fraction | float | None:
-        """The greatest that was found."""
-        return max((best.value for best in self.best if best.value is not None), default=None)
-
-    @property
-    def _exit_code(self) -> int:
-        return 0 if self.settled else 3
-
-    def to_json(self) -> dict[str, Any]:
-        entries = [
-            {"size": best.size, "value": _number_json(best.value), "settled": best.settled, "witness": document}
-            | {"upper": _number_json(best.value if best.settled else best.upper)}
-            for best, document in zip(self.best, self._documents, strict=True)
-        ]
-        return {"format": FORMAT, "best": entries, **self._counts()}
-
-    def _records(self) -> list[dict[str, Cell]]:
-        return [{"size": b.size, "value": b.value, "settled": "yes" if b.settled else "no"} for b in self.best]
-
-    def _headline(self) -> str:
-        if self.value is None or self._witness is None:
-            return f"No maximum: {self.reason}."
-        top = next(best for best in self.best if best.value == self.value)
-        place = f"first at n = {top.size}" if self.sizes else f"at {self._witness.summary}"
-        if self.settled:
-            return f"The maximum is {_number_text(top.value, True)}, {place}."
-        upper = "" if top.upper is None else f", and at most {shown(top.upper)}"
-        lower = f"The maximum is at least {_number_text(top.value, True)}, {place}"
-        return f"{lower}{upper}. It is not settled: {self.reason}."
-
-    def _blocks(self, limit: int | None) -> list[Block]:
-        blocks: list[Block] = [self._headline(), self._setting()]
-        if self.sizes:
-            bests = ["≥ " * (not b.settled and b.value is not None) + _number_text(b.value) for b in self.best]
-            rows = [[size, best, *rest] for (size, *rest), best in zip(self._rows(), bests, strict=True)]
-            blocks.append(Grid([_HEADERS[0], "best", *_HEADERS[1:]], rows))
-        if self._witness and self.sizes:
-            blocks += [
-                f"The best instance{' has ' * bool(self._witness.values)}{self._witness.summary}.",
-                *self._witness.blocks,
-            ]
-        return blocks
-
-
-def _number_json(value: Fraction | float | None) -> str | float | bool | None:
-    return value if value is None or (isinstance(value, float) and abs(value) != INF) else value_json(value)
-
-
-def _number_text(value: Fraction | float | None, in_full: bool = False) -> str:
-    if value is None or isinstance(value, float):
-        return "none" if value is None else shown(value) if abs(value) == INF else f"≈ {value:.10g}"
-    near = f" {approximately(value)}" * (in_full and "/" in shown(value))
-    return shown(value) + near

@@ -12,6 +12,7 @@ from verify.search.goals import Goal, Status, Value
 from verify.search.intervals import end_text
 
 Shard = tuple[int, ...]
+LISTINGS = ("enumeration", "family")  # the methods that go through every instance
 
 
 class Find(NamedTuple):
@@ -95,10 +96,10 @@ class Space(Protocol):
     def goal(self) -> Goal: ...
 
     @property
-    def sizes(self) -> range: ...
+    def sizes(self) -> Sequence[int]: ...
 
     def settings(self) -> dict[str, Any]:
-        """All that the answer depends on, apart from the goal and the greatest size."""
+        """All that the answer depends on, apart from the goal and the least and greatest size."""
 
     def stages(self, size: int) -> list[Stage]: ...
 

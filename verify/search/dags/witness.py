@@ -1,11 +1,14 @@
 """A DAG that the search has found, solved again with a certificate."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from verify.pebbling.dag import Dag
 from verify.pebbling.questions import capacity, frontier
 from verify.reading.files import FileName, json_text, suffix_among, write_file
 from verify.rendering.report import Block, Grid
+from verify.search.dags.classes import Masks
+from verify.search.dags.local import by_level, parents_of
 from verify.search.dags.plot import draw
 from verify.search.dags.space import FLAGS, FRONTIER, NAMES, Dags, dag_of, shape_of
 from verify.search.shards import Find
@@ -17,9 +20,16 @@ def _write(dag: Dag, path: FileName) -> None:
     write_file(path, json_text(dag.to_json()))
 
 
-def confirmed(space: Dags, find: Find) -> Witness:
+def _named(masks: Masks, given: Dag | None) -> Dag:
+    """A DAG that was given keeps the names of its nodes."""
+    if given is None:
+        return dag_of(masks)
+    return Dag(tuple(given.nodes[v] for v in by_level(given.parents)), tuple(map(parents_of, masks)))
+
+
+def confirmed(space: Dags, find: Find, given: Mapping[Masks, Dag]) -> Witness:
     """With no rules there is no frontier, and the certificate is of the DAG's capacity."""
-    dag, values, rules = dag_of(find.row), shape_of(find.row), space.rules
+    dag, values, rules = _named(find.row, given.get(find.row)), shape_of(find.row), space.rules
     blocks: list[Block] = [
         "Its nodes:",
         Grid(["node", "reads"], [[dag.names[v], " ".join(dag.names[u] for u in p)] for v, p in enumerate(dag.parents)]),

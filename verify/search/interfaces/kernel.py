@@ -121,42 +121,58 @@ def broken(rows: Integers, at: int, m: int, n: int, x: int) -> int:
 
 
 def exact_depth(rows: Integers, at: int, m: int, n: int, x: int, ends: Integers) -> int:
-    """The greatest depth to which a state is locally exact. `ends` gets the state of each change of label."""
-    for change in range(1 << m):
-        ends[change] = x if change == 0 else -1
-    for depth in range(m + 1):
-        for change in range(1 << m):
-            flipped = 0
-            for i in range(m):
-                flipped += change >> i & 1
-            for write in range(2 * m if flipped == depth else 0):
-                bit, y = 1 << (write >> 1), rows[at + 2 * n + write * n + ends[change]]
-                label = (rows[at + x] ^ change) & ~bit | bit * (write & 1)
-                if rows[at + y] != label or (ends[label ^ rows[at + x]] != y and ends[label ^ rows[at + x]] >= 0):
-                    return depth
-                ends[label ^ rows[at + x]] = y
-    return FOREVER
+    """The greatest depth to which a state is locally exact, breadth first.
+
+    `ends` holds 1 more than the state found for each label, and after those a queue. Its labels are left as zeros.
+    """
+    queue, head, tail, layer_end, depth, found = 1 << m, 0, 1, 1, 0, FOREVER
+    ends[rows[at + x]], ends[queue] = x + 1, x
+    while head < tail and found == FOREVER:
+        if head == layer_end:
+            depth, layer_end = depth + 1, tail
+        here, head = ends[queue + head], head + 1
+        for write in range(2 * m):
+            bit, y = 1 << (write >> 1), rows[at + 2 * n + write * n + here]
+            label = rows[at + here] & ~bit | bit * (write & 1)
+            if rows[at + y] != label or (ends[label] != 0 and ends[label] != y + 1):
+                found = depth
+                break
+            if ends[label] == 0:
+                ends[label], ends[queue + tail], tail = y + 1, y, tail + 1
+    for k in range(tail):
+        ends[rows[at + ends[queue + k]]] = 0
+    return found
+
+
+def reached(rows: Integers, at: int, m: int, n: int, ends: Integers) -> int:
+    """How many states can be reached from the start. After its labels, `ends` holds a queue and a mark for each."""
+    queue, marks, head, tail = 1 << m, (1 << m) + n, 0, 0
+    for x in range(n):
+        ends[marks + x] = 1 if rows[at + n + x] else 0
+        if ends[marks + x]:
+            ends[queue + tail], tail = x, tail + 1
+    while head < tail < n:
+        for write in range(2 * m):
+            y = rows[at + 2 * n + write * n + ends[queue + head]]
+            if not ends[marks + y]:
+                ends[marks + y], ends[queue + tail], tail = 1, y, tail + 1
+        head += 1
+    return tail
 
 
 def laws(rows: Integers, count: int, m: int, n: int, weights: Integers, found: Integers, ends: Integers) -> None:
     """Five numbers for each table: its total weight, the weight at which laws fail, the laws that fail anywhere, the
-    depth to which all samples are locally exact, and the states that can be reached."""
+    depth to which all samples are locally exact, and whether all states can be reached."""
     for number in range(count):
-        at, total, failing, failed, depth, reached = number * (2 * n + 2 * m * n), 0, 0, 0, FOREVER, 0
+        at, total, failing, failed, depth = number * (2 * n + 2 * m * n), 0, 0, 0, FOREVER
         for x in range(n):
             weight, here = weights[number * n + x], broken(rows, at, m, n, x)
             total, failing, failed = total + weight, failing + (weight if here else 0), failed | here
             if weight and depth:
                 depth = min(depth, exact_depth(rows, at, m, n, x, ends))
-            reached |= 1 << x if rows[at + n + x] else 0
-        before = 0
-        while before != reached:
-            before = reached
-            for k in range(2 * m * n):
-                reached |= (reached >> k % n & 1) << rows[at + 2 * n + k]
         out = 5 * number
         found[out], found[out + 1], found[out + 2], found[out + 3] = total, failing, failed, depth
-        found[out + 4] = 1 if reached == (1 << n) - 1 else 0
+        found[out + 4] = 1 if reached(rows, at, m, n, ends) == n else 0
 
 
 def disagreement(

@@ -4,79 +4,53 @@ This is hill climbing with restarts. A climber starts from a record, a gallery m
 At each step it tries some copies with one or two entries changed, and moves to the best of them. After some steps with
 no gain, it starts afresh.
 
-A table scores by how near it is to breaking the conjecture. For `Dinf <= 2*gamma`, one with Dinf = 1/4 and gamma = 1/6
-has 1/12 to spare, and beats one that has 1/3 to spare. The scores are floats and only guide: each find is judged
-exactly.
+A table scores by how near it is to breaking the conjecture (`scores`). That only guides: each find is judged exactly.
 """
 
 import random
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from verify.exact import over_common_denominator
 from verify.interfaces.model import written
 from verify.interfaces.reading import read_interface
-from verify.search.evaluation import Evaluation, Node
 from verify.search.goals import Goal, Status
-from verify.search.interfaces.batches import Batch, Profile, Row, ranges_of
+from verify.search.interfaces.batches import Batch, Profile, Row, row_of
 from verify.search.interfaces.judging import Judge
-from verify.search.intervals import Interval, Undefined
+from verify.search.intervals import Interval
+from verify.search.scores import clipped, score
 from verify.search.shards import Find, Tally
 
 _GALLERY = ("proposition-43", "split-corner", "loggers", "twist", "twist:m=3", "theorem-1b:m=3,k=0", "passive")
-_CLIMBERS, _MUTANTS, _STEPS = 8, 24, 60
+_STEPS = 60
 _PATIENCE = 20  # steps with no gain, after which a climber starts afresh
 _BUDGET = 5000  # placements tried for one distance; a table that needs more is passed over
 _MAX_WEIGHT = 12
 _CAPS = (1, 0.5, 0.8, 0.25)  # on γ, by turns: most tables fail the laws everywhere, and would draw every climb
-_BIG = 1e9
 
 Score = tuple[float, float, float]
 
 
 @cache
 def _gallery_rows(m: int) -> list[Row]:
-    models = [model for model in map(read_interface, _GALLERY) if len(model.variables) == m]
-    return [
-        (*t.reads, *over_common_denominator(t.start)[0], *(y for setter in t.setters for y in setter)) for t in models
-    ]
-
-
-def _clipped(ends: Interval) -> float:
-    return float(max(-_BIG, min(ends[0], _BIG)))
-
-
-def _slack(node: Node, evaluation: Evaluation) -> float:
-    """How far a statement is from false, as a guide alone."""
-    if node.op in ("and", "or"):
-        return (min if node.op == "and" else max)(_slack(part, evaluation) for part in node.parts)
-    if node.op == "not":
-        return -_slack(node.parts[0], evaluation)
-    if node.op == "flag":
-        return 1 if evaluation.truth(node) else -1
-    try:
-        left, right = (_clipped(evaluation.value(part)) for part in node.parts)
-    except Undefined:
-        return _BIG
-    return {"==": -abs(right - left), "!=": abs(right - left)}.get(node.op, right - left)
+    return [row_of(model) for model in map(read_interface, _GALLERY) if len(model.variables) == m]
 
 
 def _score(goal: Goal, status: Status, find: Find, ranges: Mapping[str, Interval], cap: float) -> Score:
-    """Meeting the hypotheses comes first. Among equals, a table that is further from a record is more promising."""
-    evaluation, far = Evaluation(ranges), max(_clipped(ranges[name]) for name in ("D", "Dinf") if name in ranges)
+    """Among equals, a table that is further from a record is more promising."""
+    rank, gain = score(goal, status, find.value, ranges)
     if status in (Status.OPEN, Status.SKIPPED):
-        return -2, 0, 0
+        return rank, gain, 0
     if ranges["gamma"][0] > cap:
-        return -1.5, -_clipped(ranges["gamma"]), 0
+        return -1.5, -clipped(ranges["gamma"]), 0
     if status is Status.UNMET:
-        return -1, _slack(goal.where, evaluation) if isinstance(goal.where, Node) else 0, -_clipped(ranges["gamma"])
-    if find.value:
-        return 0, _clipped((find.value.number,) * 2), far
-    return 0, -_slack(goal.claim, evaluation) if isinstance(goal.claim, Node) else 0, far
+        return rank, gain, -clipped(ranges["gamma"])
+    return rank, gain, max(clipped(ranges[name]) for name in ("D", "Dinf") if name in ranges)
 
 
 class LocalSearch:
     """`marked` states have start weights, which are free to differ if they are `weighted`."""
+
+    climbers, mutants = 8, 24
 
     def __init__(self, judge: Judge, n: int, marked: int, weighted: bool, seed: int, number: int) -> None:
         self._judge, self._m, self._n, self._marked, self._weighted = judge, judge.m, n, marked, weighted
@@ -87,26 +61,34 @@ class LocalSearch:
         seeds = ([smaller.row] if smaller else []) + (_gallery_rows(self._m) if gallery else [])
         fitting = [row for row in seeds if len(row) <= self._n * (2 + 2 * self._m)]
         tally, fresh = Tally(complete=False), self._starts(fitting)
-        climbers = [(next(fresh), (-3.0, 0.0, 0.0), 0) for _ in range(_CLIMBERS)]
+        climbers = [(next(fresh), (-3.0, 0.0, 0.0), 0) for _ in range(self.climbers)]
         for _ in range(_STEPS):
             rows = [
-                self._mutant(row) if k or score[0] > -3 else row for row, score, _ in climbers for k in range(_MUTANTS)
+                self._mutant(row) if k or score[0] > -3 else row
+                for row, score, _ in climbers
+                for k in range(self.mutants)
             ]
             scores = self._judged(rows, tally)
-            if tally.find and not self._judge.goal.maximize:
+            if (tally.find and not self._judge.goal.maximize) or self._is_spent():
                 break
             for k, (row, score, idle) in enumerate(climbers):
-                top = max(range(k * _MUTANTS, (k + 1) * _MUTANTS), key=scores.__getitem__)
+                top = max(range(k * self.mutants, (k + 1) * self.mutants), key=scores.__getitem__)
                 idle = 0 if scores[top] > score else idle + 1
                 climbers[k] = (rows[top], scores[top], idle) if scores[top] >= score else (row, score, idle)
                 if idle > _PATIENCE:
                     climbers[k] = next(fresh), (-3.0, 0.0, 0.0), 0
         return tally
 
+    def _is_spent(self) -> bool:
+        """Whether to stop before the last step."""
+        return False
+
+    def _solve(self, batch: Batch) -> None:
+        batch.solve(self._judge.distances, range(batch.count), _BUDGET if batch.is_compiled else _BUDGET // 20)
+
     def _judged(self, rows: list[Row], tally: Tally) -> list[Score]:
         judge, scores = self._judge, []
-        batch = Batch(self._m, self._n, judge.runs, [number for row in rows for number in row], fast=True)
-        batch.solve(judge.distances, range(len(rows)), _BUDGET if batch.is_compiled else _BUDGET // 20)
+        self._solve(batch := judge.batch(self._n, [number for row in rows for number in row], fast=True))
         for number, profile in enumerate(batch.profiles()):
             status, value = judge.exactly(batch, number, profile)
             tally.count(status)
@@ -114,15 +96,14 @@ class LocalSearch:
             if status is Status.FOUND:
                 tally.offer(find)
             if judge.goal.is_python or profile not in self._scores:
-                self._scores[profile] = _score(
-                    judge.goal, status, find, ranges_of(self._m, self._n, profile), self._cap
-                )
+                self._scores[profile] = _score(judge.goal, status, find, judge.ranges(self._n, profile), self._cap)
             scores.append(self._scores[profile])
         return scores
 
     def _starts(self, seeds: list[Row]) -> Iterator[Row]:
         while True:
-            yield self._grown(self._random.choice(seeds) if seeds and self._random.random() < 0.4 else self._record())
+            row = self._random.choice(seeds) if seeds and self._random.random() < 0.4 else self._record()
+            yield self._grown(row, self._marked)
 
     def _record(self) -> Row:
         """Whole cubes, or as much of one as fits."""
@@ -130,7 +111,7 @@ class LocalSearch:
         setters = (y if (y := written(x, w >> 1, w & 1)) < size else x for w in range(2 * m) for x in range(size))
         return (*(x % (1 << m) for x in range(size)), *[0] * size, *setters)
 
-    def _grown(self, row: Row) -> Row:
+    def _grown(self, row: Row, marked: int) -> Row:
         """With states doubled or put in front until the size is right, and with start weights of the kind asked for."""
         rng, old = self._random, len(row) // (2 + 2 * self._m)
         reads, weights, *setters = (list(row[k : k + old]) for k in range(0, len(row), old))
@@ -141,7 +122,7 @@ class LocalSearch:
             weights = [*[0] * new, 1] if leads_in else [*weights, 0]
             for setter in setters:
                 setter.append(rng.choice(starts) if leads_in else new if setter[x] == x else setter[x])
-        chosen = sorted(range(self._n), key=lambda x: (not weights[x], rng.random()))[: self._marked]
+        chosen = sorted(range(self._n), key=lambda x: (not weights[x], rng.random()))[:marked]
         start = [(x in chosen) * (min(weights[x], _MAX_WEIGHT) or 1 if self._weighted else 1) for x in range(self._n)]
         return (*reads, *start, *(y for setter in setters for y in setter))
 

@@ -25,9 +25,10 @@ from verify.search.expressions import compared, implied
 from verify.search.formulas.domains import Domain
 from verify.search.formulas.smt import Encoding
 from verify.search.goals import Status
-from verify.search.interfaces.batches import FLAGS, LAWS, Batch, Row
+from verify.search.interfaces.batches import FLAGS, LAWS, Row
 from verify.search.interfaces.frames import Frame, symmetries
 from verify.search.interfaces.judging import Judge
+from verify.search.interfaces.laws import constraint
 from verify.search.interfaces.weights import best_weights
 from verify.search.intervals import INF
 from verify.search.shards import Find, Tally
@@ -163,6 +164,8 @@ class Synthesis:
         for name in sorted(self._names.intersection(FLAGS) - {"reachable"}):
             holds = z3.And([obeys(law, x) for law in (LAWS if name == "lawful" else [name]) for x in states])
             self._solver.add(z3.Real(name) == z3.If(holds, 1, 0))
+        for law in (law for law in self._judge.laws if law.name in self._names):
+            self._solver.add(z3.Real(law.name) == z3.If(constraint(law, self._reads, self._goes), 1, 0))
         if "reachable" in self._names:
             reached = [z3.BoolVal(share is not None) for share in self._start]
             for _ in range(self._n - 1):
@@ -255,7 +258,7 @@ class Synthesis:
                 tally.complete = verdict == z3.unsat and not self._dropped
                 break
             model = self._solver.model()
-            batch, placements = Batch(self._m, self._n, judge.runs, row := self._proposal(model), fast=True), {}
+            batch, placements = judge.batch(self._n, row := self._proposal(model), fast=True), {}
             for name in sorted(judge.distances):
                 batch.solve([name], [0], _BUDGET)
                 placements[name] = batch.placement()

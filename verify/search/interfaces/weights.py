@@ -19,7 +19,7 @@ from verify.search.expressions import compared
 from verify.search.formulas.decision import Decision
 from verify.search.formulas.domains import Domain
 from verify.search.goals import Status
-from verify.search.interfaces.batches import Batch, interface_of
+from verify.search.interfaces.batches import interface_of
 from verify.search.interfaces.judging import Judge
 from verify.search.shards import Find
 
@@ -53,7 +53,7 @@ def best_weights(judge: Judge, find: Find) -> Find:
 
     problem, records = Problem.of(table, [1] * n, True), dict[str, list[Node]]()
     for _ in range(_ROUNDS):
-        batch = Batch(judge.m, n, judge.runs, row, fast=True)
+        batch = judge.batch(n, row, fast=True)
         for name in sorted(judge.distances):
             batch.solve([name], [0])
             changed = [divmod(entry, problem.width) for entry in problem.changed(batch.placement())]
