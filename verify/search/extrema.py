@@ -42,7 +42,7 @@ def plain(value: Value | None) -> Fraction | float | None:
 
 
 class _Direction(NamedTuple):
-    """`attained` says how the extremum lies to a value that is attained, and `proved` to the bound on its other side."""
+    """`attained` says how the extremum lies to a value that is attained, and `proved` to the other bound."""
 
     noun: str
     sign: str

@@ -57,7 +57,7 @@ class Instance:
 class Goal:
     """To refute `claim`, or to maximize it, among the instances that meet `where`.
 
-    A minimum is sought as the maximum of the negative. Then the goal is `negated`, and so is each `Value` of the search.
+    A minimum is sought as the maximum of the negative. Then the goal is `negated`, and so is each `Value` found.
     """
 
     claim: Node | Callable[[Any], object]

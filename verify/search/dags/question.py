@@ -58,7 +58,7 @@ def search_dags(
         min_calls, min_transfers and points. Or a function of an instance, which has these and its `model` as
         attributes.
     max_nodes : int
-        The greatest number of nodes, up to 10. With `from_` or a `family` it is up to 64, and by default their greatest.
+        The greatest number of nodes, up to 10. With `from_` or a `family`: up to 64, and by default their greatest.
     min_nodes : int, optional
         The least. By default it is 1, or that of the smallest DAG in `from_`.
     from_ : DAG or list of DAGs, optional

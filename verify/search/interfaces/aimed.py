@@ -1,8 +1,8 @@
 """Local search that keeps the hypotheses, starts from given tables, and takes tables of any size.
 
-It climbs as `local` does, with three differences. Each table is repaired before it is judged (`repair`). A distance that
-the kernel does not settle at once goes to branch and cut. And since both cost much more on some tables than on others,
-a climb ends when it has spent a counted effort.
+It climbs as `local` does, with three differences. Each table is repaired before it is judged (`repair`). A distance
+that the kernel does not settle at once goes to branch and cut. And since both cost much more on some tables than on
+others, a climb ends when it has spent a counted effort.
 
 Under `exact_depth >= d`, a climber also starts from a random walk with start states along it, and repair puts a ball
 round each. If the walk comes back to a label at another state, the balls fit into no one cube, and the distance is

@@ -64,17 +64,17 @@ class LocalSearch:
         climbers = [(next(fresh), (-3.0, 0.0, 0.0), 0) for _ in range(self.climbers)]
         for _ in range(_STEPS):
             rows = [
-                self._mutant(row) if k or score[0] > -3 else row
-                for row, score, _ in climbers
+                self._mutant(row) if k or height[0] > -3 else row
+                for row, height, _ in climbers
                 for k in range(self.mutants)
             ]
             scores = self._judged(rows, tally)
             if (tally.find and not self._judge.goal.maximize) or self._is_spent():
                 break
-            for k, (row, score, idle) in enumerate(climbers):
+            for k, (row, height, idle) in enumerate(climbers):
                 top = max(range(k * self.mutants, (k + 1) * self.mutants), key=scores.__getitem__)
-                idle = 0 if scores[top] > score else idle + 1
-                climbers[k] = (rows[top], scores[top], idle) if scores[top] >= score else (row, score, idle)
+                idle = 0 if scores[top] > height else idle + 1
+                climbers[k] = (rows[top], scores[top], idle) if scores[top] >= height else (row, height, idle)
                 if idle > _PATIENCE:
                     climbers[k] = next(fresh), (-3.0, 0.0, 0.0), 0
         return tally
