@@ -112,6 +112,10 @@ def result_of(
     """`unsearched` says that an instance may be smaller than the least size of the space."""
     sizes, finds = _sizes(space, driver), {level.size: level.tally.find for level in driver.levels if level.tally.find}
     tables = [tally for level in driver.levels for tally in level.tables]
+    family = ""
+    if isinstance(space, Family):
+        family = " among the members searched" if space.left_out else " in the family"
+        unsearched = not space.whole or any(size < space.sizes[0] for size in space.left_out)
     common: dict[str, Any] = {
         "searched": sum(size.searched for size in sizes),
         "skipped": sum(size.skipped for size in sizes),
@@ -121,7 +125,7 @@ def result_of(
         "_cause": driver.ending.cause,
         "_question": question_text(space.goal),
         "_scope": scope,
-        "_is_family": isinstance(space, Family),
+        "_family": family,
         "_unsearched": unsearched,
         "_table": (",".join(columns) + "\n", tables) if space.settings()["table"] else None,
     }

@@ -98,7 +98,7 @@ class _Extremum(Searched):
             return f"No {noun}: {self.reason}."
         size, value, _, _, bound = self._top()
         place = f"first at n = {size}" if self.sizes else f"at {self._witness.summary}"
-        noun += " in the family" * self._is_family
+        noun += self._family
         if self.settled:
             return f"The {noun} is {_number_text(value, True)}, {place}."
         other = "" if bound is None else f", and {proved} {shown(bound)}"

@@ -51,11 +51,15 @@ def rows_in(shard: Shard) -> Iterator[Row]:
 
 @dataclass(frozen=True)
 class Family:
-    """`members` has the rows of each size. It is not `whole` if time ran out while they were listed."""
+    """`members` has the rows of each size. It is not `whole` if time ran out while they were listed.
+
+    `left_out` has the sizes of the members that were not asked for.
+    """
 
     space: Judging
     members: dict[int, list[Row]]
     whole: bool
+    left_out: frozenset[int]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self, members={}))  # a worker gets its own in the shard
@@ -94,13 +98,14 @@ def family_of(
     space: Judging, family: Members, read: Callable[[Any], tuple[Model, int, Row, bool]], deadline: Deadline
 ) -> tuple[Family, dict[Row, Model]]:
     """The family, and the model of each row. `read` gives a member's model, size and row, and whether it is wanted."""
-    members, models, numbers, unwanted, whole = dict[int, list[Row]](), dict[Row, Model](), 0, 0, True
+    members, models, unwanted = dict[int, list[Row]](), dict[Row, Model](), list[int]()
+    numbers, whole = 0, True
     for number, member in zip(count(1), _yielded(family)):
         with located("family"), located(f"item {number}"):
             model, size, row, wanted = read(member)
         if (numbers := numbers + len(row)) > MAX_NUMBERS or number > MAX_MEMBERS:
             raise InputError(f"family: it must end within {MAX_MEMBERS:,} members and {MAX_NUMBERS:,} entries in all")
-        unwanted += not wanted
+        unwanted += [size] * (not wanted)
         if wanted:
             members.setdefault(size, []).append(row)
             models.setdefault(row, model)
@@ -110,8 +115,8 @@ def family_of(
     if not members:
         raise InputError(f"family: it has no member{' of the size asked for' * bool(unwanted)}")
     if unwanted:
-        note(f"The family's members of other sizes than those asked for are left out: {unwanted:,}")
-    return Family(space, members, whole), models
+        note(f"Members of the family that are left out, as they have another size than is asked for: {len(unwanted):,}")
+    return Family(space, members, whole, frozenset(unwanted)), models
 
 
 def _yielded(family: Members) -> Iterator[Any]:

@@ -27,7 +27,7 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Searched(Result):
-    """`_is_family` if only a family's members were searched. `_unsearched` if smaller sizes were left out."""
+    """`_family` has the words that confine a claim to a family. `_unsearched` says that smaller sizes were left out."""
 
     searched: int
     skipped: int
@@ -39,7 +39,7 @@ class Searched(Result):
     _scope: str = field(compare=False)
     _witness: Witness | None = field(compare=False)
     _table: tuple[str, list[Tally]] | None = field(default=None, compare=False)
-    _is_family: bool = field(default=False, compare=False)
+    _family: str = field(default="", compare=False)
     _unsearched: bool = field(default=False, compare=False)
 
     @property
@@ -211,8 +211,8 @@ class Search(Searched):
         return {"n of the smallest counterexample found": Fraction(self.size)} if self.size else {}
 
     def _reach(self) -> str:
-        if self._is_family or not self.sizes:
-            return " in the family" * self._is_family
+        if self._family or not self.sizes:
+            return self._family
         first, last = self.sizes[0].size, self.sizes[-1].size
         if not self._unsearched:
             return f" for n up to {last}"
@@ -234,7 +234,7 @@ class Search(Searched):
             return f"Refuted{' at ' * bool(self.values)}{self._witness.summary}.{least}"
         least = "though smaller sizes are not all settled"
         if self.smallest:
-            least = "the smallest size" + " in the family" * self._is_family
+            least = "the smallest size" + self._family
         elif self._unsearched and all(size.status == "settled" for size in self.sizes if size.size < self.size):
             least = f"though sizes below {self.sizes[0].size} were not searched"
         return f"Refuted at n = {self.size}, {least}{': ' * bool(self.values)}{self._witness.summary}."
