@@ -59,13 +59,13 @@ def holding(law: Law, m: int, n: int, rows: Any) -> Any:
     if (width := prod(len(choices(letter, n)) for letter in axes)) > _MAX_WIDTH:
         raise InputError(f"law {quoted(law.name)}: on {n:,} states it has more than {_MAX_WIDTH:,} instances")
     firsts, labels = n * np.arange(len(tables)), tables[:, 0].astype(np.int64).ravel()
-    setters = (tables[:, 2:].astype(np.int64) + firsts[:, None, None]).transpose(1, 0, 2).reshape(2 * m, -1)
+    setters: Any = (tables[:, 2:].astype(np.int64) + firsts[:, None, None]).transpose(1, 0, 2).reshape(2 * m, -1)
     columns = Columns.of(bits(m), setters, [labels >> i & 1 for i in range(m)], ())
     holds, step = np.ones(len(tables), bool), max(1, _CHUNK // width)
     for chosen in _variables(formula, m):
         left = np.flatnonzero(holds)
         for part in (left[k : k + step] for k in range(0, len(left), step)):
-            *grids, first = np.ix_(*(choices(letter, n) for letter in axes), firsts[part])
+            *grids, first = np.ix_(*(np.array(choices(letter, n)) for letter in axes), firsts[part])
             letters = {a: grid + first if a in STATES else grid for a, grid in zip(axes, grids, strict=True)}
             truth = Assignment(columns, chosen | letters, axes, True).truth(formula.root)
             holds[part] = truth.min(axis=tuple(range(len(axes)))) == TRUE
