@@ -78,7 +78,7 @@ class Laws(AboutState, Checkable):
     _wording: Wording = field(compare=False)
     _dependence: Dependence = field(compare=False)
     _coverage: Coverage | None = field(default=None, compare=False, kw_only=True)
-    _trials: Sequence[Trial] = field(default=(), kw_only=True)
+    _trials: Sequence[Trial] = field(default=(), hash=False, kw_only=True)
 
     @cached_property
     def laws(self) -> Mapping[str, LawVerdict]:
