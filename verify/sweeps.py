@@ -127,7 +127,7 @@ class Sweep(Result):
                 axes.yaxis.set_major_formatter("{x:g}")
                 axes.yaxis.set_minor_formatter("")
             else:
-                axes.set_ylim(bottom=0)
+                axes.set_ylim(bottom=0 if min(heights, default=0) >= 0 else None)
             axes.locator_params(axis="x", integer=all(point[across].denominator == 1 for point, _ in self.rows))
             axes.grid(alpha=0.25)
             if curves:

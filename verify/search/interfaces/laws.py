@@ -67,7 +67,7 @@ def holding(law: Law, m: int, n: int, rows: Any) -> Any:
         for part in (left[k : k + step] for k in range(0, len(left), step)):
             *grids, first = np.ix_(*(np.array(choices(letter, n)) for letter in axes), firsts[part])
             letters = {a: grid + first if a in STATES else grid for a, grid in zip(axes, grids, strict=True)}
-            truth = Assignment(columns, chosen | letters, axes, True).truth(formula.root)
+            truth = Assignment(columns, chosen | letters, axes).truth(formula.root)
             holds[part] = truth.min(axis=tuple(range(len(axes)))) == TRUE
     return holds
 
