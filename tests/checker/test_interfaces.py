@@ -33,7 +33,8 @@ QUESTIONS = {
     "laws": lambda: verify.laws("loggers", run_mean=2),
 }
 
-LATER_KEYS_OF_LAWS = "affects", "groups", "holds_observably", "unlisted"  # stored certificates may lack them
+# Stored certificates may lack these.
+LATER_KEYS_OF_LAWS = "affects", "groups", "holds_observably", "unlisted", "exact_depth"
 
 
 @cache

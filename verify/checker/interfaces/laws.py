@@ -100,6 +100,7 @@ def check_laws(certificate: dict[str, Any]) -> tuple[bool, str]:
     if certificate.get("violation_rate", 0) is not None:
         rate = mass_of([x for x, name in enumerate(table.states) if name in unlawful])
         _require_rate(certificate, rate)
+        require(certificate.get("exact_depth", 0) is not None, "the exact depth is null, though the rate is known")
         reason = f"{len(wanted)} law instances fail, and the violation rate is {short(rate)}"
     if (claimed := certificate.get("exact_depth")) is not None:
         depth = exact_depth(table, _samples(table, problem, proof)) if unlawful else inf
