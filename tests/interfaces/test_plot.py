@@ -70,6 +70,15 @@ def test_the_cube_of_any_core_shows_a_clash_and_the_table_holds_the_core(seed):
     assert any(f"(12 of {len(result.placement)} states" in text for text in texts(figure)) == (seed % 3 < 2)
 
 
+@pytest.mark.slow
+def test_a_long_core_is_drawn_whole_or_else_the_caption_says_so(monkeypatch):
+    result = verify.distance("exact-to-depth-3")
+    [graph] = result.plot(panels=["graph"]).axes
+    assert len(graph.patches) == len(result.cores[0]) > 8
+    monkeypatch.setattr("verify.interfaces.core_plot._MAX_CORE", 8)
+    assert "too many to draw" in " ".join(texts(result.plot(panels=["graph", "table", "core"])))
+
+
 @pytest.mark.parametrize("panels", ["cube", [], [["graph"]], 3, "core"])
 def test_panels_that_cannot_be_drawn_are_refused(panels):
     with pytest.raises(verify.InputError, match=r"^panels: "):

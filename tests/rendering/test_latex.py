@@ -83,7 +83,7 @@ def test_each_table_of_a_command_compiles_and_fits(name, typeset, tmp_path, monk
     flags = "--latex" + " --timeout 2" * name.startswith("search")
     tables = [printed(f"{line} {flags}") for line in [example, *QUESTIONS] if line.startswith(f"{name} ")]
     assert tables
-    assert all(re.search(r"\\end{(tabular|longtable)}", text) for text in tables)
+    assert all(re.search(r"\\end{(tabular\*?|longtable)}", text) for text in tables)
     assert typeset(tables) >= len(tables)
 
 
@@ -123,6 +123,15 @@ def test_no_character_is_wider_than_its_estimate(typeset):
 )
 def test_what_is_long_breaks_over_pages(cells, typeset):
     assert typeset([table({"first": cells, "second": cells})]) > 2
+
+
+@pytest.mark.slow
+def test_a_ledger_stays_one_table_and_fits_from_the_first_run(typeset):
+    columns = {"id": [f"ambiguity/half-needs-equal-weights-{k}" for k in range(40)]}
+    columns |= {head: ["holds"] * 25 + ["not-checkable"] * 15 for head in ("verdict", "expected", "evidence")}
+    columns |= {"instances": [80] * 40, "informative": [0] * 40, "margins": ["K ÷ 100,000; m + 2 → m + 1; " * 3] * 40}
+    assert (text := table(columns)).count(r"\endhead") == 1
+    assert typeset([text]) > 1
 
 
 def test_a_wide_table_loses_no_cell_and_repeats_what_names_a_row():

@@ -12,7 +12,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import permutations, product
+from itertools import accumulate, permutations, product
 from textwrap import wrap
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ from verify.interfaces.problem import Core, Problem
 from verify.rendering.figures import BLUE, GREY, PALE, VERMILION, clipped
 
 _MAX_STATES, _MAX_COLUMNS, _MAX_VARIABLES, _MAX_CELLS = 12, 12, 4, 16
+_MAX_CORE, _MAX_RING = 20, 8  # states
 _FEW_STATES = 6  # so many make a graph even without a core
 _NAME = 16  # characters
 _LINE, _TABLE = 0.17, 8.8  # inches: a line's height, and the width past which a table sheds columns
@@ -59,7 +60,7 @@ class Excerpt:
     def __init__(self, interface: Interface, problem: Problem, core: Core, notable: Sequence[int]) -> None:
         self._interface, self._problem = interface, problem
         ends = {x for entry in core for x in problem.effect(entry)[:2]}
-        self._omitted = len(core) if max(len(ends), len(core)) > _MAX_STATES else 0
+        self._omitted = len(core) if max(len(ends), len(core)) > _MAX_CORE else 0
         self._core = core = () if self._omitted else core
         self._effects = [problem.effect(entry) for entry in core]
         self._walk: list[int] = []
@@ -68,13 +69,14 @@ class Excerpt:
             self._walk += [z for z in dict.fromkeys((y, x) if goes_on else (x, y)) if z not in self._walk]
         near = [x for entry in notable[:_MAX_STATES] for x in problem.effect(entry)[:2]]
         rows = dict.fromkeys([*self._walk, *near, *range(min(problem.n, _MAX_STATES))])
-        self._rows = sorted(list(rows)[:_MAX_STATES])
+        self._rows = sorted(list(rows)[: max(_MAX_STATES, len(self._walk))])
         self._involved = sorted({i for _, _, i, _ in self._effects})
         variable_of = [*range(problem.m), *(i for i, _ in problem.domains.writes)]
         marked = [entry % problem.width for entry in core]
         related = [k for k, i in enumerate(variable_of) if i in self._involved]
         others = [entry % problem.width for entry in notable[:_MAX_COLUMNS]]
-        self._columns = list(dict.fromkeys([*marked, *related, *others, *range(problem.width)]))[:_MAX_COLUMNS]
+        columns = dict.fromkeys([*marked, *related, *others, *range(problem.width)])
+        self._columns = list(columns)[: max(_MAX_COLUMNS, len(set(marked)))]
 
     @cached_property
     def _names(self) -> dict[int, str]:
@@ -117,7 +119,7 @@ class Excerpt:
         texts = {x: f"{self._names[x]}\n{labels[x] if len(labels[x]) < 20 else _broken(labels[x])}" for x in states}
         box = complex(max(map(_inches, texts.values())), _LINE * max(text.count("\n") + 1 for text in texts.values()))
         heading = 0.3 if has_symbols(self._interface) else max(_inches(self._headings[k]) for k in self._columns)
-        spots = (box.real < 0.6 and heading < 0.6 and self._square(states)) or _ring(states)
+        spots = (box.real < 0.6 and heading < 0.6 and self._square(states)) or self._loop(states)
         steps = [spots[x] - spots[y] for x, y in permutations(states, 2)]
         across = max([1.6, *((box.real + heading + 0.3) / abs(z.real) for z in steps if abs(z.imag) < 0.15)])
         down = max(
@@ -142,6 +144,17 @@ class Excerpt:
             size.imag,
             lambda axes: self._draw_graph(axes, spots, texts, loops, box),
         )
+
+    def _loop(self, states: Sequence[int]) -> dict[int, complex]:
+        """In a circle, where no straight arrow meets a third state. A long path takes less room round a rectangle."""
+        n = len(states)
+        is_path = all(abs(states.index(x) - states.index(y)) in (0, 1, n - 1) for x, y, _, _ in self._effects)
+        if n <= _MAX_RING or not is_path:
+            return {x: cmath.rect(0.5, math.pi / 2 + 2 * math.pi * (k + 0.5) / n) for k, x in enumerate(states)}
+        across = math.ceil(n / 4)
+        down = math.ceil(n / 2) - across
+        steps = [1 / across] * across + [1j / down] * down + [-1 / across] * across + [-1j / down] * down
+        return dict(zip(states, accumulate(steps, initial=0j), strict=False))
 
     def _square(self, states: Sequence[int]) -> dict[int, complex] | None:
         """Each state at the corner of its label, if there are two bits. Two states split a corner between them."""
@@ -175,6 +188,7 @@ class Excerpt:
         for entry, (x, y, _, _) in zip(self._core, self._effects, strict=True):
             thick[x, y] += [entry % problem.width]
         thin = {(x, setter[x]) for x in spots for setter in problem.setters if setter[x] in spots}
+        thin = thin if len(spots) <= _MAX_RING else set()
         for x, y in sorted({*thick, *(pair for pair in thin if pair[::-1] not in thick)}):
             if x == y:
                 continue
@@ -275,7 +289,7 @@ class Excerpt:
             across = across if across <= 4 else 3
             labels = sorted(cube, key=lambda label: label[::-1])
         else:
-            labels, across = sorted(cells)[:_MAX_CELLS], min(len(cells), 2)
+            labels, across = list(cells), min(len(cells), 2 if len(cells) <= 6 else 4)
         values = [[*clipped(self._interface._texts[i], _NAME), "(unlisted)", "?"] for i in self._involved]
         texts = [
             [
@@ -311,9 +325,3 @@ class Excerpt:
 
 def _broken(text: str) -> str:
     return "\n".join(wrap(text, 20, break_long_words=False, break_on_hyphens=False))
-
-
-def _ring(states: Sequence[int]) -> dict[int, complex]:
-    """In a circle of diameter 1, where no straight arrow meets a third state."""
-    turn = 2 * math.pi / len(states)
-    return {x: cmath.rect(0.5, math.pi / 2 + turn * (k + 0.5)) for k, x in enumerate(states)}

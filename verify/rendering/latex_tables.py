@@ -173,10 +173,11 @@ def _stacked(head: Letters, room: float, side: str) -> str:
     return text if len(lines) == 1 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
-def _across(letters: Letters, count: int) -> list[str]:
-    """Rows that span all columns."""
-    span = rf"\multicolumn{{{count}}}{{@{{}}p{{\linewidth}}@{{}}}}"
-    return [rf"{span}{{\raggedright {_source(piece, _ROOM)}}} \\" for piece in _pieces(letters, _ROOM)]
+def _across(letters: Letters, bold: bool = False) -> list[str]:
+    """Rows that span the line. They claim no width, which `longtable` would add to the last column in its first run."""
+    opening = r"\multicolumn{1}{@{}l}{\rlap{\parbox[t]{\linewidth}{\raggedright" + r"\bfseries" * bold
+    room = _ROOM * (0.75 if bold else 1)
+    return [rf"{opening}\strut {_source(piece, room)}\strut}}}}}} \\" for piece in _pieces(letters, room)]
 
 
 def _labelled(column: _Column, row: int) -> Letters:
@@ -205,21 +206,23 @@ def _fitted(over: Sequence[_Column], columns: Sequence[_Column], under: Sequence
         names = [_labelled(name, number) for name in over]
         texts = [_labelled(text, number) for text in under if text.cells[number]]
         for name in names:
-            body += _across(name, len(columns))
+            body += _across(name, bold=True)
             body[-1] += "*"  # no page ends here
         for pieces in zip_longest(*map(_pieces, row, widths), fillvalue=[]):
             body.append(" & ".join(cell(piece, k) for k, piece in enumerate(pieces)) + end)
         body[-1] += "*" * bool(texts)
-        body += [line for text in texts for line in _across(text, len(columns))] + [r"\hline"] * bool(under)
+        body += [line for text in texts for line in _across(text)] + [r"\hline"] * bool(under)
         height += max(map(_height, row, widths)) + sum(_height(text, _ROOM) for text in names + texts)
 
-    gap = _GAP + (_ROOM - sum(widths) - _GAP * (len(widths) - 1)) / max(1, len(widths) - 1)
-    padding = min(gap * _UNIT / 2, math.inf if under else 6)  # over texts, the columns spread to the same width
-    kind = "tabular" if height <= _LINES else "longtable"
+    padding = min(6, (_GAP + (_ROOM - sum(widths) - _GAP * (len(widths) - 1)) / len(widths)) * _UNIT / 2)
+    settings = rf"\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{math.floor(10 * padding) / 10}pt}}"
+    spread = r"\extracolsep{\fill}" * bool(under)  # over texts, the columns take the whole line
+    kind = "longtable" if height > _LINES else "tabular*" if under else "tabular"
+    if kind == "longtable":
+        settings += r"\setlength{\LTleft}{0pt}\setlength{\LTright}{0pt}" * bool(under)
     return [
-        rf"{{\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{math.floor(10 * padding) / 10}pt}}"
-        + r"\noindent" * (kind == "tabular"),
-        rf"\begin{{{kind}}}{{@{{}}{''.join(kinds)}@{{}}}}",
+        "{" + settings + r"\noindent" * (kind != "longtable"),
+        rf"\begin{{{kind}}}" + r"{\linewidth}" * (kind == "tabular*") + f"{{@{{{spread}}}{''.join(kinds)}@{{}}}}",
         r"\hline",
         " & ".join(heads) + end,
         r"\hline" + r"\endhead" * (kind == "longtable"),
