@@ -1,22 +1,24 @@
-"""Theorem 4 and Appendix C: the audit, and what every tester needs."""
+"""Theorem 4 and Appendix C: rounds of the audit on tables, its least depth, and what every tester needs."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import product
 from math import comb
 from typing import NamedTuple
 
 import sympy
-import z3
 
 import verify
+from verify import Interface
 from verify.claims import Check, claim
 
 from ..balls import ball, ceil
 from . import source
-from .tools.corpus import Case, corpus, sampled
+from .tools.coefficients import suffices
+from .tools.corpus import Case, corpus, sampled, stuck_corner
+from .tools.hiding import from_a_walk
 from .tools.rounds import Round, rejection, target_word
-from .tools.symbolic import X, unknown
-from .tools.tables import distance, edited, kinds, path
+from .tools.tables import UNIT, Measure, distance, edited, kinds, path
 
 
 def _tail(m: int, above: int) -> Fraction:
@@ -34,16 +36,13 @@ def _with_records(check: Check) -> tuple[str, list[Case]]:
     return f"{scope}, and records with m up to {len(records)}, at all states and labels", records + cases
 
 
-@claim("interfaces/theorem-4a", source=source("Theorem 4(a)"), twins={"no bridge check for D": {"bridged": False}})
+@claim(
+    "interfaces/theorem-4a-on-tables",
+    source=source("Theorem 4(a)"),
+    twins={"no bridge check for D": {"bridged": False}},
+)
 def full_depth(check: Check, bridged: bool = True) -> None:
-    """At depth m + 1 and any target, a round accepts every record, and rejects with chance at least D∞, in m² + 5m
-    calls. With the bridge check the same holds of D, in 2m² + 6m calls."""
-    with check.proved("the calls, from Lemmas 16 and 17, and the number of rounds"):
-        m, i = sympy.symbols("m i", positive=True, integer=True)
-        checks, bridge = 2 * m + 2 * m + sympy.summation(2 * i, (i, 1, m)), m * m + m
-        check.identity("the calls", checks, m * m + 5 * m)
-        check.identity("the calls with the bridge", checks + bridge, 2 * m * m + 6 * m)
-        check.formula("log(1 - eps)/eps <= -1", eps="(0, 1)")
+    """At full depth, rounds accept records, and their exact chance to reject is at least the solver's distance."""
     for _, table in check.exhaustive(f"all rounds on a cube with m up to {len(_records(check))}", _records(check)):
         count = len(table.variables)
         check.equal("the chance to reject", rejection(table, table.start, range(1 << count), count + 1, True), 0)
@@ -51,20 +50,38 @@ def full_depth(check: Check, bridged: bool = True) -> None:
         count = len(table.variables)
         for (name, added), target in product(kinds(table), range(1 << count)):
             chance = rejection(table, measure, [target], count + 1, bridged and not added)
-            check.at_most(f"{name} against the chance to reject", distance(table, measure, added), chance)
+            check.at_most(f"{name} against the chance to reject", distance(table, measure, added), chance, within=UNIT)
 
 
-@claim("interfaces/theorem-4b", source=source("Theorem 4(b)"), twins={"no tail term": {"share": 0}})
-def capped_depth(check: Check, share: int = 1) -> None:
-    """With a uniform target and depth cap d, a round rejects with a chance p such that D∞ ≤ p + τ₂. With the bridge
-    check, D ≤ p + (m + 2)τ₂. Here τ₂ is the chance that Bin(m, 1/2) exceeds d − 2."""
-    scope, cases = sampled(check, 0, 1)
-    for _, table, _, measure in check.instances(f"{scope}, at each depth cap", cases):
+class _Corner(NamedTuple):
+    m: int
+    mass: Fraction
+
+
+@claim(
+    "interfaces/theorem-4b-on-tables",
+    source=source("Theorem 4(b)"),
+    twins={"no tail term for D∞": {"share": Fraction(0)}, "no tail term for D": {"of_bridge": Fraction(0)}},
+)
+def capped_depth(check: Check, share: Fraction = Fraction(1), of_bridge: Fraction = Fraction(1)) -> None:
+    """Below full depth, the solver's distances are within Theorem 4(b)'s tail terms of the exact chance to reject."""
+
+    def bounded(table: Interface, measure: Measure, caps: Iterable[int]) -> None:
         m = len(table.variables)
-        for (name, added), cap in product(kinds(table), range(2, m + 2)):
+        for (name, added), cap in product(kinds(table), caps):
             chance = rejection(table, measure, range(1 << m), cap, not added)
-            tail = share * _tail(m, cap - 2) * (1 if added else m + 2)
-            check.at_most(name, distance(table, measure, added), chance + tail)
+            tail = _tail(m, cap - 2) * (share if added else of_bridge * (m + 2))
+            check.at_most(name, distance(table, measure, added), chance + tail, within=UNIT)
+
+    # (m + 2)τ₂ is below 1 only from m = 6 on.
+    sizes = (6, *[7, 8] * check.thorough)
+    scope = f"cubes with m up to {sizes[-1]} and a corner that no setter leaves, sampled there and opposite, at depth m"
+    for m, mass in check.instances(scope, [_Corner(m, Fraction(1, parts)) for m in sizes for parts in (16, 100)]):
+        table = stuck_corner(m)
+        bounded(table, (1 - mass, *table.start[1:-1], mass), [m])
+    scope, tables = sampled(check, 0, 1, least_m=2)
+    for _, table, _, measure in check.instances(f"{scope}, at each depth from 2 to m", tables):
+        bounded(table, measure, range(2, len(table.variables) + 1))
 
 
 class _Threshold(NamedTuple):
@@ -85,37 +102,17 @@ def least_depth(check: Check, share: Fraction = Fraction(1)) -> None:
     for count, power in check.instances(f"the exact tail at Hoeffding's depth, for m up to {sizes[-1]}", cases):
         epsilon = ball(count) ** ball(-power)
         depth = 2 + ceil(ball(count) / 2 + ball(share) * (ball(count) / 2 * (2 * (count + 2) / epsilon).log()).sqrt())
-        check.at_most("the tail term", (count + 2) * _tail(count, depth - 2), epsilon / 2)
-
-
-class _Target(NamedTuple):
-    m: int
-    target: int
-
-
-@claim("interfaces/lemma-15", source=source("Lemma 15"), twins={"paths that need not join": {"joined": False}})
-def checked_setters(check: Check, joined: bool = True) -> None:
-    """At a state that passes the path and flip checks, all setters stay in its fibre, with the right label."""
-    most = 5 if check.thorough else 3
-    cases = [_Target(m, target) for m in range(1, most + 1) for target in range(1 << m)]
-    for m, target in check.exhaustive(f"all interfaces of any size with m up to {most}, and all targets", cases):
-        table, word = unknown(m), target_word(m, target)
-        given = [table.reversible(X, word)]
-        for i in range(m):
-            bit, y, steps = table.reads[i](X), table.flip(i, X), word[: i + 1]
-            given += [table.write(i, bit, X) == X, table.reads_like(y, X, i, z3.Not(bit)), table.reversible(y, steps)]
-            given += [table.path(y, steps)[-1] == table.path(X, steps)[-1]] * joined
-        check.valid("the neighbours stay in the fibre", table.stays_in_fibre(word), given)
+        check.at_most("the tail term", (count + 2) * _tail(count, depth - 2), epsilon / 2, within=UNIT)
+    from_a_walk(check, Fraction(2, 5), runs=False)
 
 
 @claim(
-    "interfaces/lemma-16",
+    "interfaces/lemma-16-on-tables",
     source=source("Lemma 16"),
     twins={"depth ϱ + 1": {"extra": 1}, "m² + 3m calls": {"linear": 3}},
 )
 def depth_of_the_checks(check: Check, extra: int = 2, linear: int = 5) -> None:
-    """The path and flip checks make at most m² + 5m calls, of depth at most min(ϱ + 2, m + 1), where ϱ is the Hamming
-    distance from the sample's label to the target."""
+    """Rounds that count their calls and depths as Definition 1 does keep to Lemma 16's bounds."""
     for _, table in check.instances(*_with_records(check)):
         m = len(table.variables)
         for (x, label), target in product(enumerate(table.reads), range(1 << m)):
@@ -125,13 +122,12 @@ def depth_of_the_checks(check: Check, extra: int = 2, linear: int = 5) -> None:
 
 
 @claim(
-    "interfaces/lemma-17",
+    "interfaces/lemma-17-on-tables",
     source=source("Lemma 17"),
     twins={"piers that are not compared": {"compared": False}, "m² calls": {"linear": 0}},
 )
 def bridge_check(check: Check, compared: bool = True, linear: int = 1) -> None:
-    """A bridge check that passes has found a state of label u in the sample's fibre, with at most m² + m calls that
-    stay within the depth cap."""
+    """Bridge checks that count their calls and depths as Definition 1 does behave as Lemma 17 says."""
     for _, table in check.instances(*_with_records(check)):
         m = len(table.variables)
         for x, target, cap in product(range(len(table.states)), range(1 << m), range(2, m + 2)):
@@ -161,7 +157,7 @@ def every_tester(check: Check, divisor: int = 48) -> None:
         check.formula(f"-log(1 - 2*x) <= {exponent}*x", x="[0, 1/4]")
         check.formula(f"2*eps + 2*eps/log(1/d) <= {inflation}*eps", eps="(0, 1/16]", d="(0, 1/3]")
         check.formula(f"(1 - d)**{halving} >= d", f"1 - d >= {acceptance}", d="(0, 1/3]")
-        check.at_most("the divisor", exponent * inflation * halving / acceptance, divisor)
+        suffices(check, "the divisor", exponent * inflation * halving / acceptance, divisor)
     goals = [_Goal(m, Fraction(1, e), Fraction(1, d)) for m in (1, 2) for e in (16, 25) for d in (3, 10)]
     for m, epsilon, delta in check.instances("the hard instances for m ≤ 2, ε ≥ 1/25 and δ ≥ 1/10", goals):
         cubes = ceil(ball(1 / delta).log() / ball(2 * epsilon)) + 2
@@ -173,4 +169,4 @@ def every_tester(check: Check, divisor: int = 48) -> None:
         avoids = [Fraction(comb(cubes - v, bad), comb(cubes, bad)) for v in range(cubes + 1)] + [Fraction(0)]
         check.that("Av is convex", all(avoids[v - 1] + avoids[v + 1] >= 2 * avoids[v] for v in range(1, cubes + 1)))
         for v in range(1, cubes // 2 + 1):
-            check.at_least("the chance to avoid", avoids[v], ball(-4 * share * v).exp())
+            check.at_least("the chance to avoid", avoids[v], ball(-4 * share * v).exp(), within=UNIT)

@@ -13,13 +13,12 @@ from ..balls import ball, ceil
 from . import source
 from .tools.corpus import corpus
 from .tools.rounds import rejection
-from .tools.tables import LAWS, distance, edited, failing, kinds, mass, undo, written
+from .tools.tables import LAWS, UNIT, distance, edited, failing, kinds, mass, undo, written
 
 
-@claim("interfaces/proposition-42", source=source("Proposition 42"), twins={"1/7": {"bound": Fraction(1, 7)}})
+@claim("interfaces/proposition-42-on-tables", source=source("Proposition 42"), twins={"1/7": {"bound": Fraction(1, 7)}})
 def twist(check: Check, bound: Fraction = Fraction(1, 8)) -> None:
-    """In the twist every read is right, and only commutation fails, but at every state. The uniform measure is
-    stationary, and under it D∞ ≥ 1/8."""
+    """The gallery's twist fails only commutation, at every state, and the solver finds D∞ ≥ 1/8."""
     most = 5 if check.thorough else 4
     for name in check.instances(f"m = 2 to {most}", [f"twist:m={m}" for m in range(2, most + 1)]):
         table = verify.read_interface(name)
@@ -27,7 +26,7 @@ def twist(check: Check, bound: Fraction = Fraction(1, 8)) -> None:
         check.equal("γ", mass(table.start, failing(table)), 1)
         check.equal("μP", edited(table, table.start), table.start)
         check.record(f"D∞ at m = {len(table.variables)}", truth := distance(table, table.start, True))
-        check.at_least("D∞", truth, bound)
+        check.at_least("D∞", truth, bound, within=UNIT)
 
 
 @claim("interfaces/proposition-43", source=source("Proposition 43"), twins={"the target 1": {"target": 1}})
@@ -55,14 +54,12 @@ def _passes(table: Interface, drawn: tuple[int, ...], components: bool) -> bool:
 
 
 @claim(
-    "interfaces/proposition-45",
+    "interfaces/proposition-45-on-tables",
     source=source("Proposition 45"),
-    twins={"no check of components": {"components": False}, "half the samples": {"share": Fraction(1, 2)}},
+    twins={"no check of components": {"components": False}},
 )
-def small_support(check: Check, components: bool = True, share: Fraction = Fraction(1)) -> None:
-    """If μ has at most N atoms, a tester of depth 1 certifies D∞ < ε with ⌈(N/ε) log(N/δ)⌉ samples and 2mN calls."""
-    with check.proved("the samples: each of N atoms of mass ε/N is missed with chance δ/N at most"):
-        check.formula(f"{share}*L/p*log(1 - p) <= -L", p="(0, 1)", L="(0, inf)")  # p is ε/N, and L is log(N/δ)
+def small_support(check: Check, components: bool = True) -> None:
+    """The package's tester keeps to Proposition 45's budget, and after a pass D∞ is at most the mass not drawn."""
     for m in check.instances("the package's tester on a cube, for m up to 3", (1, 2, 3)):
         size = 1 << m
         run = verify.certify(f"record:m={m}", epsilon="1/4", delta="1/100", tester="support", added_states=True)
@@ -76,6 +73,6 @@ def small_support(check: Check, components: bool = True, share: Fraction = Fract
         measure = tuple(Fraction(x in atoms, len(atoms)) for x in range(len(table.states)))
         for drawn in (subset for size in range(1, 5) for subset in combinations(atoms, size)):
             if _passes(table, drawn, components):
-                check.at_most("D∞ after a pass", distance(table, measure, True), 1 - mass(measure, drawn))
+                check.at_most("D∞ after a pass", distance(table, measure, True), 1 - mass(measure, drawn), within=UNIT)
             else:
                 check.that("only what is no record is rejected", bool(failing(table)))

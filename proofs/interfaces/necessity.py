@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from itertools import accumulate, product
 from math import comb, isqrt
 from typing import Any, NamedTuple
@@ -13,8 +14,9 @@ from verify.claims import Check, claim
 
 from ..balls import ball, floor
 from . import source
-from .tools.tables import words, written
-from .tools.twisted import Rectangle, block_weights, boundary
+from .tools.hiding import from_a_ball, from_a_walk, shows
+from .tools.tables import UNIT, words, written
+from .tools.twisted import block_weights, boundary
 
 ASYMPTOTIC = "asymptotic, checked through its finite inequalities"
 _SIZES_TEXT = "m = 2^64, 2^128, ..., 2^2048"
@@ -31,7 +33,7 @@ class _Margin(NamedTuple):
 def unmasked_transcripts(check: Check, factor: int = 1) -> None:
     """A ball of radius d round a sample keeps the frozen threshold, except with chance q₀^(t+1) + exp(−(J_t − d)²/2t),
     where J_t = J(1 − 1/8J)^t > d. That bounds how far each sample tells the two interfaces apart."""
-    check.remark("The first term is Lemma 24's. The step from here to transcripts, by Lemma 28, is not run.")
+    check.remark("The first term is Lemma 24's, and the step to transcripts is Lemma 28.")
     sizes = (2, 4, 8, 16, *[32, 64] * check.thorough)
     cases = [_Margin(J, t, d) for J in sizes for t in (1, J, 2 * J, 4 * J) for d in sorted({0, J // 4, J // 2})]
     for J, edits, depth in check.instances(
@@ -42,7 +44,9 @@ def unmasked_transcripts(check: Check, factor: int = 1) -> None:
         law = block_weights(J, edits)
         check.equal("the mean weight", sum(w * p for w, p in law.items()), 2 * J - margin)
         bad = sum(p for w, p in law.items() if w >= 2 * J - depth)
-        check.at_most("the chance of a bad sample", bad, ball(-factor * (margin - depth) ** 2 / (2 * edits)).exp())
+        limit = ball(-factor * (margin - depth) ** 2 / (2 * edits)).exp()
+        check.at_most("the chance of a bad sample", bad, limit, within=UNIT)
+    from_a_ball(check)
 
 
 class _Run(NamedTuple):
@@ -63,7 +67,7 @@ def independence(check: Check, masked: bool = True) -> None:
                 *_, visible = accumulate(word, written, initial=relative ^ mask)
                 latent = relative, tuple(write ^ mask >> write // 2 & 1 for write in word)
                 seen.setdefault(latent, Counter())[visible] += 1
-                check.at_most("the flipped coordinates", (visible ^ relative ^ mask).bit_count(), length)
+                check.at_most("the flipped coordinates", (visible ^ relative ^ mask).bit_count(), length, within=(0, m))
         check.that("the label is uniform", all(law == Counter(range(1 << m)) for law in seen.values()))
 
 
@@ -71,6 +75,20 @@ def _zeta(J: int, eta: Any, edits: int) -> Any:
     """Equation (12)."""
     kept = (2 * edits * ball(Fraction(-1, 8 * J)).log1p()).exp()
     return (-J * eta**2 / 2).exp() + (-((J * eta) ** 2) * kept / (8 * (4 * J + edits))).exp()
+
+
+@cache
+def _queried(J: int, edits: int, depth: int) -> tuple[Fraction, Fraction]:
+    """With m = 16J: the chance that random flips take the frozen block across its threshold, and its mean weight."""
+    m, crossed, mean = 16 * J, Fraction(0), Fraction(0)
+    outside = [comb(m - 4 * J, k) for k in range(depth + 1)]
+    for w, p in block_weights(J, edits).items():
+        law, ones, zeros = Counter[int](), *([comb(size, k) for k in range(size + 1)] for size in (w, 4 * J - w))
+        for (down, a), (up, b) in product(enumerate(ones), enumerate(zeros)):
+            law[w - down + up] += a * b * outside[depth - down - up] if down + up <= depth else 0
+        crossed += p * Fraction(sum(ways for weight, ways in law.items() if weight >= 2 * J), comb(m, depth))
+        mean += p * Fraction(sum(weight * ways for weight, ways in law.items()), comb(m, depth))
+    return crossed, mean
 
 
 @claim(
@@ -87,18 +105,11 @@ def masked_transcripts(check: Check, rate: int = 2, power: int = 1) -> None:
     for J, edits, depth in check.instances(
         f"the exact law of the queried weight, for m = 16J and J up to {sizes[-1]}", cases
     ):
-        m, crossed, mean = 16 * J, Fraction(0), Fraction(0)
-        outside = [comb(m - 4 * J, k) for k in range(depth + 1)]
-        for w, p in block_weights(J, edits).items():
-            law, ones, zeros = Counter[int](), *([comb(size, k) for k in range(size + 1)] for size in (w, 4 * J - w))
-            for (down, a), (up, b) in product(enumerate(ones), enumerate(zeros)):
-                law[w - down + up] += a * b * outside[depth - down - up] if down + up <= depth else 0
-            crossed += p * Fraction(sum(ways for weight, ways in law.items() if weight >= 2 * J), comb(m, depth))
-            mean += p * Fraction(sum(weight * ways for weight, ways in law.items()), comb(m, depth))
+        m, (crossed, mean) = 16 * J, _queried(J, edits, depth)
         eta = 1 - Fraction(rate * depth, m)
         check.equal("the mean weight", mean, 2 * J - J * eta * (1 - Fraction(1, 8 * J)) ** edits)
-        if (zeta := _zeta(J, ball(eta), edits)) < 1:
-            check.at_most("the chance to cross", crossed, zeta**power)
+        check.at_most("the chance to cross", crossed, _zeta(J, ball(eta), edits) ** power, within=UNIT)
+    from_a_walk(check, Fraction(1, 4))
 
 
 @claim(
@@ -130,8 +141,8 @@ def _unmasked(check: Check, m: int, depth: int, mean: Any) -> Any:
     reach = max(depth, isqrt(isqrt(n**3)) + 1)
     edits = floor((n - 1) * ball(Fraction(2 * J, 3 * reach)).log())
     margin = J * (edits * ball(Fraction(-1, n)).log1p()).exp()
-    check.at_least("J_t", margin, Fraction(3 * reach, 2))
-    check.at_least("Lemma 27's distance", (1 - _stays(mean * n / m, J)) / (128 * J), Fraction(1, 32 * m))
+    check.that("J_t ≥ 3d/2", bool(margin >= ball(Fraction(3 * reach, 2))))
+    check.at_least("Lemma 27's distance", (1 - _stays(mean * n / m, J)) / (128 * J), Fraction(1, 32 * m), within=UNIT)
     return _stays(mean * n / m, edits + 1) + (-((margin - depth) ** 2) / (2 * edits)).exp()
 
 
@@ -141,7 +152,7 @@ def _masked(check: Check, m: int, epsilon: Fraction, depth: int, mean: Any) -> A
     if mean is None:
         return m // (8 * J) * _zeta(J, eta, 0)
     edits, own = floor((8 * J - 1) * ball(J).log() / 8), 8 * J * mean / m
-    check.at_least("Lemma 27's distance", (1 - _stays(own, J)) / (256 * J), epsilon)
+    check.at_least("Lemma 27's distance", (1 - _stays(own, J)) / (256 * J), epsilon, within=UNIT)
     return m // (8 * J) * (_stays(own, edits + 1) + _zeta(J, eta, edits))
 
 
@@ -167,6 +178,7 @@ def polynomial_budgets(check: Check, sublinear: bool = True) -> None:
         return _masked(check, m, Fraction(1, isqrt(m)), 2 * m // 5, m / _log_size(m) if sublinear else ball(m) / 64)
 
     _outgrows_polynomials(check, "β = 1/2, c = 2/5 and ℓ = m/log m", error)
+    from_a_walk(check, Fraction(2, 5))
 
 
 @claim("interfaces/theorem-5a", source=source("Theorem 5(a)"), twins={"runs of the critical mean": {"power": 0}})
@@ -177,6 +189,7 @@ def samples_alone(check: Check, power: int = 1) -> None:
         return _unmasked(check, m, m // 16, m * ball(16).log() / _log_size(m) ** (1 + power))
 
     _outgrows_polynomials(check, "d = m/16 and ℓ = ℓ*/log m", error)
+    from_a_ball(check)
 
 
 @claim("interfaces/proposition-33a", source=source("Proposition 33(a)"), twins={"n ≥ 12^7": {"power": 7}})
@@ -189,6 +202,7 @@ def necessity_unmasked(check: Check, power: int = 8) -> None:
         check.formula("x - a >= (1 - a/b)*x", where="x >= b > a", x="(0, inf)", a="(0, inf)", b="(0, inf)")  # a₀
         check.formula("r/4 - 1 >= r/8", r=f"[{power}, inf)")  # r is the logarithm of n to base 12
     _outgrows_polynomials(check, "d = 2 and ℓ = m/log m", lambda m: _unmasked(check, m, 2, m / _log_size(m)))
+    from_a_ball(check)
 
 
 @claim("interfaces/proposition-33b", source=source("Proposition 33(b)"), twins={"J = ⌊1/(511ε)⌋": {"divisor": 511}})
@@ -206,6 +220,7 @@ def necessity_masked(check: Check, divisor: int = 512) -> None:
         return _masked(check, m, Fraction(1, 32 * m), m // 4, m / _log_size(m))
 
     _outgrows_polynomials(check, "ε = 1/(32m), c = 1/4 and ℓ = m/log m", error)
+    from_a_walk(check, Fraction(1, 4))
 
 
 @claim("interfaces/proposition-33c", source=source("Proposition 33(c)"), twins={"exp(−Jη²/31)": {"divisor": 31}})
@@ -220,6 +235,7 @@ def necessity_with_no_runs(check: Check, divisor: int = 32) -> None:
         return _masked(check, m, Fraction(1, m), m // 2 - floor(64 * isqrt(m) * _log_size(m)), None)
 
     _outgrows_polynomials(check, "ε = 1/m and w = 64√m log m", error)
+    from_a_walk(check, Fraction(2, 5), runs=False)
 
 
 class _Start(NamedTuple):
@@ -245,5 +261,4 @@ def samples_from_the_start(check: Check, extra: int = 0, divisor: int = 256) -> 
     starts += [_Start(4, weights) for weights in boundary(4)[:: 1 if check.thorough else 12]]
     scope = f"all calls of depth J, from {len(starts) - 48} start weights at J = 4, the least in the theorem's range"
     for J, weights in check.instances(f"{scope}, and from all at smaller J", starts):
-        shape = Rectangle.plain(J)
-        check.that("the transcripts coincide", shape.looks_like_a_record(shape.state_at(*weights), depth=J + extra))
+        check.that("the transcripts coincide", not shows(J, weights, J + extra))

@@ -34,4 +34,4 @@ def test_a_smaller_constant_turns_the_run_red(command):
     path = command.folder / "proofs" / "interfaces" / "one_start.py"
     path.write_text(path.read_text(encoding="utf-8").replace("231504", "231503"), encoding="utf-8")
     (claim,) = command.json("claims", path, "theorem-1a", code=1)["claims"]
-    assert claim["counterexample"]["failed"] == "the leading constant is 231504, above 231503"
+    assert claim["counterexample"]["failed"] == "the leading constant: 231504 ≤ 231503 fails"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import count
 
 from verify import Interface
@@ -107,6 +108,7 @@ def capacities(table: Interface, draws: int, undone: bool = True) -> list[Fracti
     return [ways[x][0] / covering for x in states]
 
 
+@cache
 def one_cube(table: Interface, mean: Fraction) -> tuple[list[int], Fraction]:
     """Appendix G.7: for each label, the state that reads it at which runs that predict it most often end.
 

@@ -12,7 +12,7 @@ import verify
 from verify import Interface
 from verify.claims import Check
 
-from .tables import Measure, samples, written
+from .tables import Measure, failing, samples, within, written
 
 GALLERY = ("proposition-43", "split-corner", "loggers", "twist", "padded", "theorem-1b", "proposition-18:cubes=4,bad=1")
 
@@ -79,6 +79,13 @@ def near_record(rng: random.Random, m: int, cubes: int) -> Interface:
     return table_of(reads, setters, rng.sample(range(n), rng.choice((1, 2, n))))
 
 
+def stuck_corner(m: int) -> Interface:
+    """A cube, sampled at the label 0, whose opposite corner no setter leaves."""
+    corner = (1 << m) - 1
+    setters = [[x if x == corner else written(x, write) for x in range(corner + 1)] for write in range(2 * m)]
+    return table_of(range(corner + 1), setters, [0])
+
+
 @cache
 def _corpus(seed: int, thorough: bool) -> list[Case]:
     rng, shapes = random.Random(seed), [(1, 2), (1, 6), (2, 1), (2, 2), (2, 2), (2, 4), (3, 1), (3, 2)]
@@ -93,21 +100,41 @@ def corpus(check: Check, least_m: int = 1) -> tuple[str, list[Case]]:
     return f"{len(cases)} examples and seeded near-records with m = {least_m} to 3 and at most 16 states", cases
 
 
-def sampled(
-    check: Check, *means: Fraction | int, least_m: int = 1, one_start: bool = False
-) -> tuple[str, Iterator[Sampled]]:
+def sampled(check: Check, *means: Fraction | int, least_m: int = 1) -> tuple[str, Iterator[Sampled]]:
     scope, cases = corpus(check, least_m)
+    return f"{scope}, at {_listed(means)}", _at_means(cases, means)
 
-    def started(table: Interface) -> Interface:
-        first = table.start.index(max(table.start))
-        return (
-            replace(table, start=tuple(Fraction(x == first) for x in range(len(table.start)))) if one_start else table
-        )
 
-    tables = [(name, started(table)) for name, table in cases]
-    found = (Sampled(name, table, Fraction(mean), samples(table, mean)) for name, table in tables for mean in means)
-    listed = f"mean{'s' * (len(means) > 1)} {', '.join(map(str, means))}"
-    return f"{scope}, {'from one state, ' * one_start}at {listed}", found
+def from_one_state(check: Check, *means: Fraction | int) -> tuple[str, Iterator[Sampled]]:
+    """The laws hold at the start, so γ shrinks with the mean, until even a large multiple of it is below 1."""
+    scope, cases = corpus(check, 2)
+    cases += [Case(f"a stuck corner with m = {m}", stuck_corner(m)) for m in (3, 4)]
+    started = [
+        Case(f"{name}, from {table.states[x]}", replace(table, start=_at(table, x)))
+        for name, table in cases
+        for x in _nearest_to_a_failure(table)[: 4 if check.thorough else 2]
+    ]
+    scope += f", and two cubes with a stuck corner, from lawful states, at {_listed(means)}"
+    return scope, _at_means(started, means)
+
+
+def _nearest_to_a_failure(table: Interface) -> list[int]:
+    """The lawful states that are one write from an unlawful one, and then those that are two or three."""
+    unlawful = failing(table)
+    rings = [within(table, unlawful, writes) for writes in (1, 2, 3)]
+    return sorted(rings[-1] - unlawful, key=lambda x: (sum(x not in ring for ring in rings), x))
+
+
+def _at(table: Interface, start: int) -> Measure:
+    return tuple(Fraction(x == start) for x in range(len(table.states)))
+
+
+def _at_means(cases: Sequence[Case], means: Sequence[Fraction | int]) -> Iterator[Sampled]:
+    return (Sampled(name, table, Fraction(mean), samples(table, mean)) for name, table in cases for mean in means)
+
+
+def _listed(means: Sequence[Fraction | int]) -> str:
+    return f"mean{'s' * (len(means) > 1)} {', '.join(map(str, means))}"
 
 
 def faint(check: Check, *means: int) -> tuple[str, Iterator[Sampled]]:
@@ -120,6 +147,5 @@ def faint(check: Check, *means: int) -> tuple[str, Iterator[Sampled]]:
         start = (*(share * p for p in table.start), *[(1 - share) / len(labels)] * len(labels))
         return replace(table_of([*table.reads, *labels], setters), start=start)
 
-    tables = [(name, beside_a_cube(table)) for name, table in cases]
-    found = (Sampled(name, table, Fraction(mean), samples(table, mean)) for name, table in tables for mean in means)
-    return f"{scope}, each with mass 10^−15 beside a cube, at mean {' and '.join(map(str, means))}", found
+    found = _at_means([Case(name, beside_a_cube(table)) for name, table in cases], means)
+    return f"{scope}, each with mass 10^−15 beside a cube, at {_listed(means)}", found

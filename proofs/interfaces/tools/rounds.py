@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 
 from verify import Interface
 
@@ -77,15 +78,20 @@ class Round:
         return not compared or all(self._call(piers[j], write) == piers[j + 1] for j, write in enumerate(self._word))
 
 
+@cache
+def _rejects(table: Interface, x: int, targets: tuple[int, ...], cap: int, bridged: bool) -> Fraction:
+    labels, count = 1 << len(table.variables), 0
+    for target in targets:
+        if (one := Round(table, x, target, cap)).is_skipped:
+            continue
+        if not one.passes_checks():
+            count += labels
+        elif bridged:
+            count += sum(not one.passes_bridge(u) for u in range(labels))
+    return Fraction(count, labels * len(targets))
+
+
 def rejection(table: Interface, measure: Measure, targets: Iterable[int], cap: int, bridged: bool) -> Fraction:
     """The exact chance that a round rejects, with a target that is uniform on those given."""
-    chosen, labels, total = list(targets), 1 << len(table.variables), ZERO
-    for target in chosen:
-        for x, weight in enumerate(measure):
-            if not weight or (one := Round(table, x, target, cap)).is_skipped:
-                continue
-            if not one.passes_checks():
-                total += weight
-            elif bridged:
-                total += weight * Fraction(sum(not one.passes_bridge(u) for u in range(labels)), labels)
-    return total / len(chosen)
+    chosen = tuple(targets)
+    return sum((p * _rejects(table, x, chosen, cap, bridged) for x, p in enumerate(measure) if p), ZERO)

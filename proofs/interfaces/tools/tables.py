@@ -21,6 +21,7 @@ Measure: TypeAlias = tuple[Fraction, ...]
 
 LAWS = ("success", "write-back", "overwrite", "preservation", "commutation")
 ZERO = Fraction(0)
+UNIT = (0, 1)  # the range of a chance or a distance
 
 
 def written(label: int, write: int) -> int:
@@ -67,6 +68,11 @@ def obeys(table: Interface, x: int, law: str, first: int, second: int) -> bool:
 
 def failing(table: Interface, laws: Sequence[str] = LAWS) -> frozenset[int]:
     """The set N of the paper; without commutation, its U."""
+    return _failing(table, tuple(laws))
+
+
+@cache
+def _failing(table: Interface, laws: tuple[str, ...]) -> frozenset[int]:
     instances = [instance for instance in law_instances(len(table.variables)) if instance[0] in laws]
     return frozenset(x for x in range(len(table.states)) if not all(obeys(table, x, *one) for one in instances))
 
@@ -123,10 +129,12 @@ def geometric(setters: Sequence[Sequence[int]], start: Sequence[Fraction], mean:
     return tuple(Fraction(int(weight.p), int(weight.q)) for weight in solution.entries())
 
 
+@cache
 def samples(table: Interface, mean: Fraction | int) -> Measure:
     return geometric(table.setters, table.start, Fraction(mean))
 
 
+@cache
 def growth(table: Interface, measure: Measure) -> Fraction | None:
     """The least λ for which the measure is λ-subinvariant."""
     pairs = list(zip(edited(table, measure), measure, strict=True))
@@ -162,8 +170,8 @@ def distance(table: Interface, measure: Measure, added: bool) -> Fraction:
 def against_gamma(
     check: Check, table: Interface, measure: Measure, coefficient: Any, gamma: Fraction | None = None
 ) -> None:
-    """Hold each distance against a multiple of γ. A bound of 1 or more says nothing, and is not counted."""
+    """Hold each distance against a multiple of γ."""
     rate = mass(measure, failing(table)) if gamma is None else gamma
-    if (bound := coefficient * (rate if isinstance(coefficient, Fraction | int) else ball(rate))) < 1:
-        for name, added in kinds(table):
-            check.at_most(name, distance(table, measure, added), bound)
+    bound = coefficient * (rate if isinstance(coefficient, Fraction | int) else ball(rate))
+    for name, added in kinds(table):
+        check.at_most(name, distance(table, measure, added), bound, within=UNIT)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import permutations, product
 from math import comb
 
@@ -82,19 +82,20 @@ class Rectangle:
             x, word = self.loop(first, second)
             yield x | z << self.m, word
 
-    def looks_like_a_record(self, sample: int, depth: int | None = None, frozen: int | None = None) -> bool:
-        """Make all calls on the record and on this interface, and say whether the transcripts agree.
+    def looks_like_a_record(self, sample: int, depth: int) -> bool:
+        """Make all calls within a depth on the record and on this interface, and say whether the transcripts agree.
 
-        Calls stay within `depth`, and keep the threshold function of the block `frozen`.
+        Variables of one block with one value are alike, so `depth` of each kind stand for all.
         """
+        kinds = ([i for i in self.block(k) if (sample ^ self.mask) >> i & 1 == bit] for k in (0, 1) for bit in (0, 1))
+        variables = [i for kind in (*kinds, self.order[8 * self.J :]) for i in kind[:depth]]
         image, held = {sample: sample}, [(sample, 0)]
         for x, reached in held:
-            for write in range(2 * self.m if reached != depth else 0):
+            for write in (2 * i + bit for i in variables for bit in (0, 1) if reached < depth):
                 y = written(x, write)
-                if frozen is None or self.is_high(y, frozen) == self.is_high(sample, frozen):
-                    held += [(y, reached + 1)] * (y not in image)
-                    if image.setdefault(y, twin := self.write(image[x], write)) != twin:
-                        return False
+                held += [(y, reached + 1)] * (y not in image)
+                if image.setdefault(y, twin := self.write(image[x], write)) != twin:
+                    return False
         return all((x ^ twin) % (1 << self.m) == 0 for x, twin in image.items())
 
 
@@ -116,6 +117,7 @@ def forces(states: Sequence[int], word: Word, first_changes: bool = True) -> boo
     return twice and (not first_changes or all(states[place] != states[place + 1] for place in firsts.values()))
 
 
+@cache
 def block_weights(J: int, edits: int) -> dict[int, Fraction]:
     """The law of a block's weight, from J, after random edits of its group of 8J variables."""
     law = {J: Fraction(1)}

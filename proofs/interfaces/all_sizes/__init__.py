@@ -1,0 +1,1 @@
+"""The statements that are proved in full, for any number of variables and states."""
