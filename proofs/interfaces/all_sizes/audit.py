@@ -37,7 +37,7 @@ from .completions import EXTENDS, prove_lemma_14
 from .words import prove_that_labels_are_reached
 
 WORD = Word()
-m, p, q = WORD.length, *z3.Ints("p q")  # the flip is that of the variable at position p
+m, (p, q) = WORD.length, z3.Ints("p q")  # the flip is that of the variable at position p
 _position = z3.Function("position", VARIABLE, INTEGER)
 _changes = z3.Function("ϱ", INTEGER, INTEGER)  # the positions before this one at which x differs from the target
 _mixed = z3.Function("mixed", INTEGER, LABEL)  # the target before this position, and the label u from it on
@@ -176,7 +176,7 @@ def _prove_lemma_17(check: Check, compared: bool = True, linear: int = 1) -> Non
         check, "the calls", lambda calls, piers: calls <= piers * (size + 1), [writes + 1, 1], [writes <= size]
     )
     check.valid("the calls in all", calls <= size * size + linear * size, [proved, piers == size, size >= 1])
-    depth, length, cap = z3.Function("depth", INTEGER, INTEGER), *z3.Ints("length d")
+    depth, (length, cap) = z3.Function("depth", INTEGER, INTEGER), z3.Ints("length d")
     near = induction(
         check, "a chain of calls", lambda k: depth(k) <= k, length, [depth(0) == 0], [depth(s + 1) <= depth(s) + 1]
     )

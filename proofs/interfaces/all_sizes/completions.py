@@ -154,7 +154,7 @@ def padding(check: Check, weightless: bool = True) -> None:
         same_term("γ", *(z3.Not(z3.And(*table.laws(x).values())) for table in (padded, ANY)))
         # An edit of any measure that is extended by 0 is again extended by 0. This is the step of the induction.
         same_term("an edit", padded.write(i, a, x) == y, z3.And(old(y), ANY.write(i, a, x) == y))
-        factor, now, once, is_old = *z3.Reals("λ now once"), z3.Bool("is old")
+        (factor, now, once), is_old = z3.Reals("λ now once"), z3.Bool("is old")
         extended = z3.If(is_old, once, 0) <= factor * z3.If(is_old, now, 0)
         check.valid("subinvariance", extended, z3.Implies(is_old, once <= factor * now))
         # So each record on the padded states is a candidate for D∞, with the same disagreement.
