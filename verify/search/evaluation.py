@@ -9,19 +9,23 @@ conjecture this way, and the exact solver is spared.
 [True, None, False]
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from verify.search.intervals import Arithmetic, End, Interval, Undefined
+from verify.search.intervals import INF, Arithmetic, End, Interval, Undefined, size_of
 
 _PRECISIONS = (64, 256, 2048)
+MAX_TERMS = 50_000  # that one evaluation adds up. A long number counts as several, and the rest is only enclosed.
+_TERM_BITS = 512
 
 
 class Node(NamedTuple):
     """`op` is a method of `Arithmetic`, a relation, a connective, or "number", "name" or "flag", which have a `leaf`.
 
     The connective "undefined" is false wherever its part has a value, so refuting it finds such a point.
+
+    A "sum" has the parts (term, first, last). Its `leaf` is also that of each "index" in the term that it binds.
     """
 
     op: str
@@ -40,12 +44,45 @@ def names_in(*nodes: Node | None) -> set[str]:
     return found
 
 
+def substituted(node: Node, meanings: Mapping[Node, Node]) -> Node:
+    """Put expressions in place of names, or of indices that no sum inside binds."""
+    if not node.parts:
+        return meanings.get(node, node)
+    if node.op == "sum":
+        term, *limits = node.parts
+        inside = {old: new for old, new in meanings.items() if old != Node("index", leaf=node.leaf)}
+        return node._replace(parts=(substituted(term, inside), *(substituted(end, meanings) for end in limits)))
+    return node._replace(parts=tuple(substituted(part, meanings) for part in node.parts))
+
+
+def variables_in(node: Node) -> set[Node]:
+    """The names, flags and indices on which its value depends."""
+    if node.op in ("name", "flag", "index"):
+        return {node}
+    found = [variables_in(part) for part in node.parts]
+    if node.op == "sum":
+        found[0].discard(Node("index", leaf=node.leaf))
+    return set().union(*found)
+
+
+def summed(term: Node, variable: Node, first: Node, last: Node) -> Node:
+    """The index is numbered by how deep sums nest in the term, so that its spelling makes no difference."""
+
+    def depth(node: Node) -> int:
+        return max([node.leaf + 1 if node.op == "sum" else 0, *map(depth, node.parts)])
+
+    index = Node("index", leaf=depth(term))
+    return Node("sum", (substituted(term, {variable: index}), first, last), index.leaf)
+
+
 class Evaluation(Arithmetic):
     """A truth is None where the intervals leave it open. `and` and `or` stop at the first part that decides."""
 
     def __init__(self, box: Mapping[str, Interval], bits: int = 64) -> None:
         super().__init__(bits)
         self._box = box
+        self._indices: dict[int, Interval] = {}
+        self.terms = 0
 
     def value(self, node: Node) -> Interval:
         op, parts, leaf = node
@@ -53,8 +90,39 @@ class Evaluation(Arithmetic):
             return leaf, leaf
         if op == "name":
             return self._box[leaf]
+        if op == "index":
+            return self._indices[leaf]
+        if op == "sum":
+            return self._sum(leaf, parts[0], *(self._whole(self.value(end), -INF) for end in parts[1:]))
         result: Interval = getattr(self, op)(*map(self.value, parts))
         return result
+
+    def _term(self, index: int, term: Node, values: Interval) -> Interval:
+        outer, self._indices = self._indices, self._indices | {index: values}
+        try:
+            return self.value(term)
+        finally:
+            self._indices = outer
+
+    def _sum(self, index: int, term: Node, first: Interval, last: Interval) -> Interval:
+        """Term by term if the limits are known. What is left lies within its count times the range of a term."""
+        total: Interval = (0, 0)
+        while first[0] == first[1] <= last[0] == last[1] and self.terms <= MAX_TERMS:
+            total = self.add(total, self._term(index, term, first))
+            first = (first[0] + 1,) * 2
+            self.terms += 1 + max(map(size_of, total)) // _TERM_BITS
+        if last[1] < first[0]:
+            return total
+        count = self.max(self.add(self.add(last, self.negate(first)), (1, 1)), (0, 0))
+        try:
+            each = self._term(index, term, (first[0], last[1]))
+        except Undefined:
+            if count[0] > 0:
+                raise
+            self.doubtful = True  # it has a value only where it is empty
+            return total
+        self.doubtful |= each == (-INF, INF)
+        return self.add(total, self.multiply(count, each))
 
     def truth(self, node: Node) -> bool | None:
         op, parts, leaf = node
@@ -93,12 +161,16 @@ def box_at(point: Mapping[str, End]) -> dict[str, Interval]:
     return {name: (value, value) for name, value in point.items()}
 
 
-def truth_at(node: Node, point: Mapping[str, End]) -> bool | None:
-    """None if 600 digits do not tell. Raises Undefined."""
+def truth_at(node: Node, point: Mapping[str, End], spent: Callable[[int], object] = int) -> bool | None:
+    """None if 600 digits do not tell. `spent` is told how many terms of sums were added. Raises Undefined."""
     for bits in _PRECISIONS:
         evaluation = Evaluation(box_at(point), bits)
-        if (truth := evaluation.truth(node)) is not None and not evaluation.doubtful:
+        truth = evaluation.truth(node)
+        spent(evaluation.terms)
+        if truth is not None and not evaluation.doubtful:
             return truth
+        if evaluation.terms > MAX_TERMS:
+            break
     return None
 
 

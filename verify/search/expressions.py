@@ -5,10 +5,11 @@ import warnings
 from collections.abc import Collection
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
 from verify.errors import InputError, quoted, suggestion
 from verify.exact import rational
-from verify.search.evaluation import Evaluation, Node, names_in, number
+from verify.search.evaluation import MAX_TERMS, Evaluation, Node, number, summed, variables_in
 from verify.search.intervals import MAX_BITS, Undefined, size_of
 
 MAX_LENGTH, MAX_DEPTH = 4000, 150
@@ -19,7 +20,9 @@ _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "=
 _CONSTANTS = {"e": Node("exp", (number(1),)), "pi": Node("pi")}
 _UNARY = ("abs", "ceil", "exp", "factorial", "floor", "ln", "log10", "log2", "sqrt")
 _FUNCTIONS = dict.fromkeys(_UNARY, (1, 1)) | {"log": (1, 2), "min": (2, 99), "max": (2, 99)}
-_FUNCTIONS |= dict.fromkeys(("comb", "gcd", "implies"), (2, 2))
+_FUNCTIONS |= dict.fromkeys(("binomial", "comb", "gcd", "implies"), (2, 2)) | {"lambertw": (1, 2), "sum": (1, 4)}
+_ALIASES = {"Sum": "sum", "LambertW": "lambertw", "W": "lambertw"}
+_SUM_FORMS = "write a sum as sum(k**2 for k in range(1, n + 1)), with no step and no if, or as sum(k**2, k, 1, n)"
 _LOGICAL = ("<", "<=", "==", "!=", "and", "or", "not", "flag", "undefined")
 
 
@@ -68,6 +71,8 @@ def _parsed(text: str, names: Collection[str], flags: Collection[str]) -> Node:
 class _Reader:
     def __init__(self, text: str, names: Collection[str], flags: Collection[str]) -> None:
         self._text, self._names, self._flags = text, names, flags
+        self._indices: list[str] = []  # of the sums that enclose the place being read
+        self._constants = Evaluation({})
 
     def _source(self, tree: ast.expr) -> str:
         return ast.get_source_segment(self._text, tree) or ""
@@ -79,13 +84,15 @@ class _Reader:
         if logical is not None and is_statement(node) != logical:
             wanted = "a statement" if logical else "a number"
             raise InputError(f"{quoted(self._source(tree))} stands where {wanted} is needed")
-        return node if is_statement(node) or names_in(node) else self._folded(node, tree)
+        return node if is_statement(node) or variables_in(node) else self._folded(node, tree)
 
     def _folded(self, node: Node, tree: ast.expr) -> Node:
         try:
-            low, high = Evaluation({}).value(node)
+            low, high = self._constants.value(node)
         except Undefined:
             raise InputError(f"{quoted(self._source(tree))} is undefined") from None
+        if self._constants.terms > MAX_TERMS:
+            raise InputError(f"{quoted(self._source(tree))} has too many terms")
         if low == high and isinstance(low, float):
             raise InputError(f"{quoted(self._source(tree))} divides by zero")
         if max(size_of(low), size_of(high)) >= MAX_BITS:
@@ -112,32 +119,74 @@ class _Reader:
                 links = tuple(compared(a, _RELATIONS[type(op)], b) for op, (a, b) in zip(ops, sides, strict=True))
                 return links[0] if len(links) == 1 else Node("and", links)
             case ast.Call(ast.Name(name), arguments, []):
-                return self._call(name, arguments, depth)
+                return self._call(_ALIASES.get(name, name), arguments, depth)
         raise InputError(f"{quoted(self._source(tree))} is not part of the language")
 
     def _name(self, name: str) -> Node:
+        if name in self._indices:
+            return Node("index", leaf=(name, self._indices.count(name)))
         if name in self._names or name in self._flags:
             return Node("name" if name in self._names else "flag", leaf=name)
         if name in _CONSTANTS:
             return _CONSTANTS[name]
-        known = list(dict.fromkeys([*self._names, *self._flags, *_CONSTANTS]))
+        known = list(dict.fromkeys([*self._names, *self._flags, *self._indices, *_CONSTANTS]))
         raise InputError(f"unknown name {quoted(name)}{suggestion(name, known)}; the names are {', '.join(known)}")
 
     def _call(self, name: str, arguments: list[ast.expr], depth: int) -> Node:
         if name not in _FUNCTIONS:
             known = ", ".join(sorted(_FUNCTIONS))
             raise InputError(f"unknown function {quoted(name)}{suggestion(name, _FUNCTIONS)}; there are {known}")
+        if name == "sum":
+            return self._sum(*_loops(arguments), depth)
         least, most = _FUNCTIONS[name]
         if not least <= len(arguments) <= most:
             raise InputError(f"{name} takes {least if least == most else f'{least} to {most}'}, not {len(arguments)}")
         first, *rest = (self.read(argument, depth, name == "implies") for argument in arguments)
         if name == "implies":
             return implied(first, rest[0])
+        if name == "lambertw":
+            if rest not in ([], [number(0)], [number(-1)]):
+                raise InputError("the real branches of lambertw are 0 and -1")
+            return Node("lower_lambertw" if rest == [number(-1)] else name, (first,))
         if name == "sqrt":
             return Node("power", (first, number(Fraction(1, 2))))
         if name in ("log2", "log10") or (name == "log" and rest):
             return Node("log_base", (first, rest[0] if rest else number(int(name[3:]))))
         return Node("log" if name == "ln" else name, (first, *rest))
+
+    def _sum(self, term: ast.expr, loops: list["_Loop"], depth: int) -> Node:
+        if not loops:
+            return self.read(term, depth, False)
+        name, start, end, inclusive = loops[0]
+        first, last = number(0) if start is None else self.read(start, depth, False), self.read(end, depth, False)
+        self._indices.append(name)
+        index, inner = self._name(name), self._sum(term, loops[1:], depth + 1)
+        self._indices.pop()
+        return summed(inner, index, first, last if inclusive else Node("add", (last, number(-1))))
+
+
+class _Loop(NamedTuple):
+    name: str
+    start: ast.expr | None
+    end: ast.expr
+    inclusive: bool
+
+
+def _loops(arguments: list[ast.expr]) -> tuple[ast.expr, list[_Loop]]:
+    """The term of a sum, and its indices from the outermost in."""
+    match arguments:
+        case [term, ast.Name(name), start, end] | [term, ast.Tuple([ast.Name(name), start, end])]:
+            return term, [_Loop(name, start, end, True)]
+        case [ast.GeneratorExp(term, clauses) | ast.ListComp(term, clauses)]:
+            return term, [_range_loop(clause) for clause in clauses]
+    raise InputError(_SUM_FORMS)
+
+
+def _range_loop(clause: ast.comprehension) -> _Loop:
+    match clause:
+        case ast.comprehension(ast.Name(name), ast.Call(ast.Name("range"), [*start, end], []), [], 0) if len(start) < 2:
+            return _Loop(name, start[0] if start else None, end, False)
+    raise InputError(_SUM_FORMS)
 
 
 def _operation(op: ast.operator, left: Node, right: Node) -> Node:

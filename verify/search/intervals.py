@@ -24,6 +24,7 @@ INF = math.inf
 EVERYTHING: Interval = (-INF, INF)
 MAX_BITS = 1 << 17  # a longer number is enclosed, not written out
 _HUGE = 1 << MAX_BITS
+_MAX_FACTORS = 500  # of a binomial coefficient whose upper number is no integer
 
 
 class Undefined(Exception):
@@ -96,9 +97,9 @@ class Arithmetic:
         self.doubtful |= a[0] < 0 or (strictly and a[0] == 0)
         return max(a[0], 0), a[1]
 
-    def _whole(self, a: Interval) -> Interval:
-        low, high = _rounded(max(a[0], 0), math.ceil), _rounded(a[1], math.floor)
-        if low > high or low == INF:
+    def _whole(self, a: Interval, least: End = 0) -> Interval:
+        low, high = _rounded(max(a[0], least), math.ceil), _rounded(a[1], math.floor)
+        if low > high or low == INF or high == -INF:
             raise Undefined
         self.doubtful |= a[0] != a[1]
         return low, high
@@ -215,6 +216,47 @@ class Arithmetic:
         if n[0] == n[1] and k[0] == k[1] and min(n[0], min(k[0], n[0] - k[0]) * size_of(n[0])) < MAX_BITS:
             return (math.comb(int(n[0]), int(k[0])),) * 2
         return int(k[1] <= n[0]), self.power((2, 2), n)[1]
+
+    def binomial(self, n: Interval, k: Interval) -> Interval:
+        """n (n − 1) ... (n − k + 1) / k! for any finite n, and 0 if the integer k is negative."""
+        k = self._whole(k, -INF)
+        if n[0] == INF or n[1] == -INF:
+            raise Undefined
+        self.doubtful |= n[0] == -INF or n[1] == INF
+        if k[1] < 0:
+            return 0, 0
+        if k[0] != k[1]:
+            return EVERYTHING
+        if n[0] == n[1] and n[0] % 1 == 0:
+            size = self.comb(n if n[0] >= 0 else (k[0] - n[0] - 1,) * 2, k)
+            return self.negate(size) if n[0] < 0 and k[0] % 2 else size
+        if k[0] > _MAX_FACTORS or k[0] * max(map(size_of, n)) > MAX_BITS:
+            return EVERYTHING
+        result: Interval = (1, 1)
+        for i in range(int(k[0])):
+            result = self.multiply(result, self.multiply(self.add(n, (-i, -i)), (Fraction(1, i + 1),) * 2))
+        return result
+
+    def lambertw(self, a: Interval) -> Interval:
+        """The w >= −1 with w exp(w) = a. It rises with a, from a = −1/e on."""
+        low, high = self._past_branch_point(a)
+        least = -1 if a[0] < low else INF if low == INF else self._enclosed(arb.lambertw, low)[0]
+        return max(least, -1), INF if high == INF else min(self._enclosed(arb.lambertw, high)[1], high)
+
+    def lower_lambertw(self, a: Interval) -> Interval:
+        """The w <= −1 with w exp(w) = a. It falls as a rises from −1/e to 0."""
+        low, high = self._past_branch_point(self.negate(self._above_zero(self.negate(a), True)))
+        least = -INF if high == 0 else self._enclosed(lambda x: x.lambertw(-1), high)[0]
+        return least, -1 if a[0] < low else min(self._enclosed(lambda x: x.lambertw(-1), low)[1], -1)
+
+    def _past_branch_point(self, a: Interval) -> Interval:
+        """The ends, each raised to a number that is safely above −1/e."""
+        below, above = self.negate(self.exp((-1, -1)))
+        if a[1] < below:
+            raise Undefined
+        self.doubtful |= a[0] < above
+        edge = above + 16 * (above - below)
+        return max(a[0], edge), max(a[1], edge)
 
     def gcd(self, a: Interval, b: Interval) -> Interval:
         a, b = self._whole(self.abs(a)), self._whole(self.abs(b))

@@ -10,18 +10,23 @@ which is true, and [1.64, 2.72] >= [1, 2], which has to be cut again.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
+from fractions import Fraction
+from itertools import islice, product
 from math import prod
 from typing import cast
 
 from verify.search.evaluation import Evaluation, Node, names_in, truth_at
 from verify.search.expressions import is_statement
 from verify.search.formulas.domains import Box, Domain, Point
+from verify.search.formulas.terms import is_special
 from verify.search.intervals import Undefined, simplest
 
 EFFORT = 40_000  # in evaluations, before an infinite domain is given up
 _FEW = 32  # integer points, which are simply tried
 _SOLVED, _FRUITLESS = 5, 600  # what a call of Z3 counts as
+_TERMS = 4  # of a sum, which count as one evaluation
+_ATTEMPTS = 5  # at a proof from lemmas that may fail
+_SMALL, _MANY = 200, 2000  # points that are tried before such a proof, and that make one worth trying
 _HEAD_START = 5  # splits for intervals alone, where Z3 has only bounds on a function
 _MAX_END, _MAX_DENOMINATOR = 10**120, 10**24  # of a box that is split
 _ALGEBRAIC = ("add", "multiply", "negate", "reciprocal", "abs", "min", "max", "number", "name")
@@ -41,10 +46,12 @@ class Refuter:
         self.methods: dict[str, None] = {}
         self.open_part: Box | None = None
         self._goal, self._work, self._wasted = Node(""), 0, 0
+        self._attempts = _ATTEMPTS
 
     def refute(self, goal: Node, box: Box) -> Point | None:
         """A point at which the goal is false. If there is none and `open_part` is None, the goal holds."""
         self._goal, self.open_part, self._work, self._wasted = goal, None, 0, 0
+        self._attempts = _ATTEMPTS
         try:
             self._split_integers(box)
         except _Found as found:
@@ -111,12 +118,17 @@ class Refuter:
         if not self.searched % 4096:
             self._pulse(self.searched)
 
+    def _count_terms(self, terms: int) -> None:
+        self._work += terms // _TERMS
+
     def _is_true(self, box: Box) -> bool:
         self._count()
+        evaluation = Evaluation({name: (domain.low, domain.high) for name, domain in box.items()})
         try:
-            truth = Evaluation({name: (domain.low, domain.high) for name, domain in box.items()}).truth(self._goal)
+            truth = evaluation.truth(self._goal)
         except Undefined:
             truth = True
+        self._count_terms(evaluation.terms)
         if truth:
             self.methods["intervals"] = None
         return bool(truth)
@@ -124,7 +136,7 @@ class Refuter:
     def _try(self, point: Point) -> bool | None:
         self._count()
         try:
-            truth = truth_at(self._goal, point)
+            truth = truth_at(self._goal, point, self._count_terms)
         except Undefined:
             self.skipped += 1
             return True
@@ -140,6 +152,8 @@ class Refuter:
     def _is_solved(self, box: Box, insist: bool) -> bool:
         """Try a few points, and then Z3. After failures, it waits until other work has caught up."""
         self._try_all(box, probes(box))
+        if self._follows_from_lemmas(box):
+            return True
         if not insist and 2 * self._wasted > self._work + 8 * _FRUITLESS:
             return False
         from verify.search.formulas.smt import Encoding
@@ -160,6 +174,22 @@ class Refuter:
         self._work += _FRUITLESS
         return False
 
+    def _follows_from_lemmas(self, box: Box) -> bool:
+        """Of sums, binomial coefficients, factorials and Lambert's W, Z3 knows only what it is told."""
+        free = [domain for domain in box.values() if not domain.is_point]
+        if not self._attempts or not is_special(self._goal):
+            return False
+        if free and all(d.whole and d.is_bounded for d in free) and prod(d.high - d.low + 1 for d in free) < _MANY:
+            return False
+        self._try_all(box, small_points(box))
+        from verify.search.formulas.induction import proof
+
+        if (method := proof(self._goal, box)) is None:
+            self._attempts -= 1
+            return False
+        self.methods[method] = None
+        return True
+
 
 def _each_integer(box: Box, free: list[str]) -> Iterator[Box]:
     for values in product(*(range(int(box[name].low), int(box[name].high) + 1) for name in free)):
@@ -174,6 +204,21 @@ def probes(box: Box) -> list[Point]:
         for side in (0, 1)
     )
     return [*[low] * (low != middle), middle, *[high] * (high != middle)]
+
+
+def small_points(box: Box) -> Iterator[Point]:
+    """Points with the simplest integers, where sums are empty and other edge cases lie."""
+    integers = sum(domain.whole and not domain.is_point for domain in box.values())
+    count = max(2, min(12, int(_SMALL ** (1 / max(integers, 1)))))
+
+    def values(domain: Domain) -> list[Fraction | int]:
+        if not domain.whole:
+            return [domain.middle()]
+        centre = int(simplest(domain.low, domain.high))
+        near = sorted(range(centre - count, centre + count), key=lambda x: abs(x - centre))
+        return [*filter(domain.holds, near)][:count]
+
+    return (dict(zip(box, point, strict=True)) for point in islice(product(*map(values, box.values())), _SMALL))
 
 
 def _is_unwieldy(domain: Domain) -> bool:

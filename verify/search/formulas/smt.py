@@ -10,18 +10,21 @@ To prove exp(x) >= x, we write y for exp(x), add y >= 1 + x, and ask for y < x. 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import combinations_with_replacement, permutations
+from math import factorial
 from typing import Any, NamedTuple
 
 import z3
 
 from verify.search.evaluation import Evaluation, Node, names_in, number
 from verify.search.formulas.domains import Box, Point
+from verify.search.formulas.terms import BRANCH_POINT, falling, total, written_out
 from verify.search.intervals import EVERYTHING, INF, Arithmetic, End, Interval, Undefined, simplest, size_of
 
 _EFFORT = 3_000_000  # Z3's own count of steps, about a second
 _PATIENCE = 20_000  # milliseconds, for the loops in which it does not count
 _MAX_DEGREE, _MAX_BITS = 400, 4096
 _BITS = 40  # of an irrational constant
+_MAX_FACTORS, _MAX_TERMS = 24, 400  # of a binomial coefficient, and of all sums, that are written out
 
 
 class _Term(NamedTuple):
@@ -67,6 +70,7 @@ class Encoding:
         self._constraints: list[Any] = []
         self._terms: dict[Node, _Term] = {}
         self._graph: list[tuple[Any, Any]] = []  # points (x, exp x)
+        self._room = _MAX_TERMS
         self.is_exact = True
         for name, domain in box.items():
             if not domain.is_point:
@@ -160,6 +164,10 @@ class Encoding:
         if op == "log_base":
             top, bottom = (Node("log", (part,)) for part in parts)
             return self._term(Node("multiply", (top, Node("reciprocal", (bottom,)))))
+        if op == "sum":
+            return self._sum(node)
+        if op in ("binomial", "comb") and (count := self._constant(parts[1])) in range(_MAX_FACTORS):
+            return self._polynomial(node, int(count or 0))
         terms = [self._term(part) for part in parts]
         defined = z3.And(*(term.defined for term in terms))
         if op == "negate":
@@ -171,10 +179,32 @@ class Encoding:
         if op == "power" and (power := self._power(*parts)) is not None:
             return power
         if any(term.pole is not None for term in terms) or op in ("power", "number", "name"):
-            self.is_exact = False
-            self._constraints.append((pole := z3.FreshReal()) * (pole * pole - 1) == 0)
-            return _Term(z3.FreshReal(), _real(1), defined, pole)
-        return self._function(node, [self._plain(term) for term in terms], defined)
+            return self._unknown(defined)
+        return self._function(node, [self._plain(term) for term in terms], z3.And(defined, *self._domain(node)))
+
+    def _unknown(self, defined: Any) -> _Term:
+        self.is_exact = False
+        self._constraints.append((pole := z3.FreshReal()) * (pole * pole - 1) == 0)
+        return _Term(z3.FreshReal(), _real(1), defined, pole)
+
+    def _domain(self, node: Node) -> list[Any]:
+        """What its arguments meet wherever it has a value."""
+        needs = [Node("<=", (number(0), part)) for part in node.parts if node.op in ("comb", "factorial")]
+        needs += [Node("<=", (BRANCH_POINT, part)) for part in node.parts if node.op.endswith("lambertw")]
+        needs += [Node("<", (part, number(0))) for part in node.parts if node.op == "lower_lambertw"]
+        return [self._statement(need)[0] for need in needs]
+
+    def _sum(self, node: Node) -> _Term:
+        first, last = map(self._constant, node.parts[1:])
+        if first is None or last is None or first % 1 or last % 1 or last - first >= self._room:
+            return self._unknown(z3.BoolVal(True))
+        self._room -= max(int(last - first) + 1, 0)
+        return self._term(total(written_out(node, number(first), int(last - first) + 1)))
+
+    def _polynomial(self, node: Node, count: int) -> _Term:
+        """A binomial coefficient whose lower number is known."""
+        term = self._term(Node("multiply", (falling(node.parts[0], count), number(Fraction(1, factorial(count))))))
+        return term._replace(defined=z3.And(term.defined, *self._domain(node)))
 
     def _plain(self, term: _Term) -> Any:
         if z3.is_rational_value(term.bottom):
