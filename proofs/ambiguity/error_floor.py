@@ -5,7 +5,7 @@ All figures are means over inputs, so one input decides. The error of a build is
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, permutations, product
+from itertools import combinations_with_replacement, permutations, product
 from typing import Any, NamedTuple
 
 import z3
@@ -37,9 +37,9 @@ class _Ensemble(NamedTuple):
         errors = (w * _distance(outcome, self.intended) for w, outcome in zip(self.weights, self.outcomes, strict=True))
         return Fraction(sum(errors), sum(self.weights))
 
-    def ambiguity(self, with_itself: bool = False) -> Fraction:
+    def ambiguity(self) -> Fraction:
         builds = list(zip(self.weights, self.outcomes, strict=True))
-        pairs = list(product(builds, repeat=2) if with_itself else permutations(builds, 2))
+        pairs = list(permutations(builds, 2))
         return Fraction(
             sum(v * w * _distance(a, b) for (v, a), (w, b) in pairs), sum(v * w for (v, _), (w, _) in pairs)
         )
@@ -67,47 +67,53 @@ def as_stated(check: Check, heaviest: int = 3) -> None:
     )
     check.remark("It needs equal weights, or else pairs of a build with itself; and the triangle inequality.")
     for ensemble in check.exhaustive(*_ensembles(check, heaviest)):
-        check.at_most("half the ambiguity", ensemble.ambiguity() / 2, ensemble.error())
+        check.at_most("half the ambiguity", ensemble.ambiguity() / 2, ensemble.error(), within=(0, Fraction(1, 2)))
 
 
 @claim("ambiguity/half-with-equal-weights", source=SOURCE, twins={"two thirds": {"share": Fraction(2, 3)}})
 def equal_weights(check: Check, share: Fraction = Fraction(1, 2)) -> None:
     """If all builds weigh the same, and distances obey the triangle inequality, half the ambiguity is at most the
     expected error, whatever is intended."""
-    most = 16 if check.thorough else 8
-    for m in check.exhaustive(f"all distances and errors, for 2 to {most} builds", range(2, most + 1)):
-        errors, apart = (
-            z3.Reals([f"e{a}" for a in range(m)]),
-            {pair: z3.Real(f"d{pair}") for pair in combinations(range(m), 2)},
-        )
-        triangles = [distance <= errors[a] + errors[b] for (a, b), distance in apart.items()]
-        check.valid(
-            "the floor", z3.RealVal(share) * z3.Sum(*apart.values()) / len(apart) <= z3.Sum(errors) / m, triangles
-        )
+    with check.proved("any number of builds, by induction on them"):
+        _floor_from_triangles(check, share)
 
 
-@claim("ambiguity/half-needs-equal-weights", source=SOURCE, twins={"the heaviest build errs": {"erring": -1}})
-def unequal_weights(check: Check, erring: int = 0) -> None:
+def _floor_from_triangles(check: Check, share: Fraction) -> None:
+    """For builds of equal weight, of which any two are at most the sum of their errors apart.
+
+    m builds have errors that add up to E, and distances that add up to `pairs`. The distances from a further build,
+    whose error is `err`, add up to `new`. All these sums start at 0.
+    """
+    sizes = dict.fromkeys(("pairs", "E", "new", "err", "other", "d", "m"), "[0, inf)")
+    check.formula("new + d <= E + other + (m + 1)*err", where="new <= E + m*err and d <= other + err", **sizes)
+    check.formula("pairs + new <= m*(E + err)", where="pairs <= (m - 1)*E and new <= E + m*err", **sizes)
+    check.formula(f"{share}*pairs/comb(m, 2) <= E/m", where="pairs <= (m - 1)*E", **sizes | {"m": "2.."})
+
+
+@claim("ambiguity/half-needs-equal-weights", source=SOURCE, twins={"the heaviest build errs": {"lightest": False}})
+def unequal_weights(check: Check, lightest: bool = True) -> None:
     """With any weights that are not all equal, the stated floor fails when the lightest build alone is wrong."""
-    most = 6 if check.thorough else 4
-    shapes = (weights for m in range(2, most + 1) for weights in combinations_with_replacement(range(1, 7), m))
-    for weights in check.exhaustive(f"up to {most} builds with weights up to 6", shapes):
-        if len(set(weights)) > 1:
-            ensemble = _Ensemble(weights, ["ab"[a == erring % len(weights)] for a in range(len(weights))], "a")
-            check.that("the floor is above the error", ensemble.ambiguity() / 2 > ensemble.error())
+    with check.proved("all weights, by induction on the other builds, from one whose weight differs"):
+        # The wrong build weighs w. The weights of the others add up to R, and their squares to Q.
+        sizes, order = dict.fromkeys(("w", "v", "R", "Q"), "(0, inf)"), "<" if lightest else ">"
+        check.formula("w*v < v**2", where=f"w {order} v", **sizes)
+        check.formula("w*(R + v) < Q + v**2 <= (R + v)**2", where=f"w*R < Q <= R**2 and w {order}= v", **sizes)
+        check.formula("w*R/((w + R)**2 - w**2 - Q) > w/(w + R)", where="w*R < Q <= R**2", **sizes)
 
 
 @claim("ambiguity/half-over-all-pairs", source=SOURCE, twins={"different builds alone": {"with_itself": False}})
 def all_pairs(check: Check, with_itself: bool = True) -> None:
     """With any weights, half the mean distance over all ordered pairs, a build with itself included, is at most the
     expected error, if distances obey the triangle inequality."""
-    with check.proved("by induction on the builds: adding one keeps Σ w w d ≤ 2 (Σ w)(Σ w e)"):
-        sizes = dict.fromkeys(("pairs", "W", "E", "w", "err", "new"), "[0, inf)")
+    with check.proved("all weights, by induction on the builds: adding one keeps Σ w w d ≤ 2 (Σ w)(Σ w e)"):
+        sizes = dict.fromkeys(("pairs", "W", "E", "w", "err", "new", "other", "d"), "[0, inf)")
         # `new` is the weighted sum of the distances from the new build, each of them at most the two errors.
+        given = "new <= E + W*err and d <= other + err"
+        check.formula("new + w*d <= E + w*other + (W + w)*err", where=given, **sizes)
         given = "pairs <= 2*W*E and new <= E + W*err"
         check.formula("pairs + 2*w*new <= 2*(W + w)*(E + w*err)", where=given, **sizes)
-    for ensemble in check.exhaustive(*_ensembles(check, 3)):
-        check.at_most("half the mean", ensemble.ambiguity(with_itself) / 2, ensemble.error())
+        weight = "W**2" if with_itself else "(W**2 - Q)"  # of the pairs, where Q is the sum of the squared weights
+        check.formula(f"pairs/{weight}/2 <= E/W", where="pairs <= 2*W*E and 0 < Q <= W**2", Q="(0, inf)", **sizes)
 
 
 @claim("ambiguity/severities", source=SOURCE, twins={"three times": {"factor": 3}})
@@ -137,7 +143,12 @@ def severities(check: Check, factor: int = 2) -> None:
 )
 def tolerant_comparison(check: Check, forgiven: int = 0) -> None:
     """If builds are compared within a tolerance, the floor holds of errors that are counted exactly."""
-    scope = "two builds and an intended value from 0 to 4, at a tolerance of 1"
-    for a, b, intended in check.exhaustive(scope, product(range(5), repeat=3)):
-        errors = sum(abs(value - intended) > forgiven for value in (a, b))
-        check.at_most("half the ambiguity", Fraction(abs(a - b) > 1, 2), Fraction(errors, 2))
+    with check.proved("all values and tolerances, and any number of builds of equal weight"):
+        a, b, intended, tolerance = z3.Reals("a b intended tolerance")
+
+        def apart(x: Any, y: Any, slack: Any) -> Any:
+            return z3.If(z3.Abs(x - y) > slack, 1, 0)
+
+        errors = apart(a, intended, forgiven * tolerance) + apart(b, intended, forgiven * tolerance)
+        check.valid("two builds are at most their errors apart", apart(a, b, tolerance) <= errors, [tolerance >= 0])
+        _floor_from_triangles(check, Fraction(1, 2))

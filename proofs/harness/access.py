@@ -3,7 +3,7 @@
 from fractions import Fraction
 from functools import cache
 from itertools import permutations, product
-from math import factorial
+from math import ceil
 from typing import NamedTuple
 
 from verify.claims import Check, claim
@@ -28,48 +28,86 @@ def pointers_by_random_access(check: Check, spared: int = 0) -> None:
         check.equal("the meter", (meter.transfers, meter.head_moves, meter.peak_context), (k - spared, 0, 1))
 
 
-def _forced_moves(n: int, k: int) -> Fraction:
-    """The mean head moves between the first reads of k cells. Jump i is made unless the pointers have come round."""
-    return sum((Fraction(n - i, n) * Fraction(n, 2 if i == 1 else 3) for i in range(1, k)), Fraction(0))
+_WALK = "(n - 1)/2 + (k - 2)*(2*n - k - 1)/6"
+
+
+@claim("harness/pointer-walk", source=f"our own step towards {source('Theorem 2')}", twins={"n/4 a jump": {"parts": 4}})
+def pointer_walk(check: Check, parts: int = 3) -> None:
+    """Follow a uniform permutation of n cells from the first, for k cells or until it comes round. For 2 ≤ k ≤ n, the
+    mean distance covered is (n − 1)/2 + (k − 2)(2n − k − 1)/6."""
+    with check.proved("all n and k: the chance of each jump times its mean length, added up"):
+        # Jump i is made if jump i − 1 was, and the next pointer is not the one that leads back, of n − i + 1 unused.
+        check.formula("(n - i + 1)/n*(1 - 1/(n - i + 1)) == (n - i)/n", where="i < n", n="2..", i="1..")
+        # The first jump ends at any of the other n − 1 cells, and a later one joins any two of them.
+        check.formula("sum(a for a in range(1, n))/(n - 1) == n/2", n="2..")
+        check.formula("sum(a - b for b in range(1, a)) == comb(a, 2)", a="1..")
+        check.formula("sum(comb(a, 2) for a in range(1, n)) == comb(n, 3)", n="1..")  # the hockey-stick sum
+        check.formula(f"comb(n, 3)/comb(n - 1, 2) == n/{parts}", n="3..")
+        later = f"sum((n - i)/n*n/{parts} for i in range(2, k))"
+        check.formula(f"(n - 1)/n*n/2 + {later} == {_WALK}", where="k <= n", n="2..", k="2..")
+
+
+def _walked(n: int, k: int, path: tuple[int, ...] = (0,)) -> Fraction:
+    """The mean distance still to cover. The next pointer is any that is unused, and 0 leads back."""
+    if len(path) == k:
+        return Fraction(0)
+    unused = [cell for cell in range(n) if cell not in path]
+    return Fraction(sum(abs(cell - path[-1]) + _walked(n, k, (*path, cell)) for cell in unused), len(unused) + 1)
 
 
 @claim("harness/pointer-tape", source=source("Theorem 2"), twins={"kn/4": {"factor": Fraction(1, 4)}})
 def pointers_on_a_tape(check: Check, factor: Fraction = Fraction(3, 256)) -> None:
     """A machine that reads a tape only at addresses that it has seen makes at least 3kn/256 head moves in expectation,
     for 2 ≤ k ≤ n/4."""
-    with check.proved("the bound, from the exact mean of the moves between first reads"):
-        later = "(n*(k - 2) - (k*(k - 1)/2 - 1))/3"
-        check.formula(f"(n - 1)/2 + {later} >= {factor}*k*n", where="k <= n/4", n="[8, inf)", k="[2, inf)")
-    most = 8 if check.thorough else 7
-    chases = [_Chase(n, k) for n in range(3, most + 1) for k in range(2, n)]
-    for n, k in check.exhaustive(f"that mean, over all permutations of up to {most} cells", chases):
-        moves = 0
-        for pointers in permutations(range(n)):
+    check.remark("That such a machine must visit the k cells in their order is taken from the paper, and not checked.")
+    with check.proved("the bound, from the mean distance of harness/pointer-walk"):
+        check.formula(f"{_WALK} >= {factor}*k*n", where="k <= n/4", n="[8, inf)", k="[2, inf)")
+    most = 20 if check.thorough else 16
+    chases = [_Chase(n, k) for n in range(8, most + 1) for k in range(2, n // 4 + 1)]
+    for n, k in check.instances(f"the exact mean over all paths of pointers, for n up to {most} and k ≤ n/4", chases):
+        check.equal("the mean", mean := _walked(n, k), Fraction(n - 1, 2) + Fraction((k - 2) * (2 * n - k - 1), 6))
+        check.at_least("the mean distance", mean, factor * k * n, within=(0, None))
+
+
+@cache
+def _fewest_answers(n: int, k: int, read: int) -> int:
+    """How many answers stay open, at the least, if the first `read` cells are known and the first points past them."""
+    answers: dict[tuple[int, ...], set[int]] = {}
+    for pointers in permutations(range(n)):
+        if pointers[0] >= read:
             at = 0
-            for _ in range(k - 1):
-                if not pointers[at]:
-                    break
-                moves, at = moves + abs(pointers[at] - at), pointers[at]
-        check.equal("the mean", Fraction(moves, factorial(n)), _forced_moves(n, k))
-        check.equal(
-            "its closed form",
-            _forced_moves(n, k),
-            Fraction(n - 1, 2) + Fraction(n * (k - 2) - (k * (k - 1) // 2 - 1), 3),
-        )
+            for _ in range(k):
+                at = pointers[at]
+            answers.setdefault(pointers[:read], set()).add(at)
+    return min(map(len, answers.values()))
 
 
-@claim("harness/pointer-any-machine", source=source("section C.1"), twins={"n/8": {"divisor": 8}})
-def pointers_with_speculation(check: Check, divisor: int = 9) -> None:
+@claim(
+    "harness/pointer-any-machine",
+    source=source("section C.1"),
+    twins={"n/8": {"divisor": 8}, "n/2": {"factor": Fraction(1, 2)}, "with k − 1 cells unread": {"spared": 1}},
+)
+def pointers_with_speculation(
+    check: Check, divisor: int = 9, factor: Fraction = Fraction(243, 2048), spared: int = 0
+) -> None:
     """Any always-correct machine on a read-only tape makes at least 243n/2048 ≥ n/9 head moves in expectation, for
     n ≥ 16 and 2 ≤ k ≤ n/4."""
-    factor = Fraction(243, 2048)
-    with check.proved("243/2048 against 1/9"):
-        check.at_least("243/2048", factor, Fraction(1, divisor))
-    chases = [_Chase(16, 2), _Chase(64, 16), _Chase(256, 4)]
-    for n, k in check.simulated("two machines, on 40 seeded permutations of each of three sizes", chases):
-        runs = {"n": n, "k": k, "trials": 40, "seed": check.seed}
-        check.at_least("the walk's moves", mean_head_moves("pointer-tape", **runs), factor * n)
-        check.at_least("the landmarks' moves", mean_head_moves("pointer-landmarks", C=12, **runs), factor * n)
+    check.remark(
+        "The summary does not say how 243/2048 arises. The bound follows here from an argument of our own, which gives "
+        "(n − k)(n + k − 1)/(2n): while the second cell of the path and k cells in all are unread, the answer is open. "
+        "That step is checked on small tapes only."
+    )
+    with check.proved("the mean of min(d, n − k) over the distances d of the first pointer, against both constants"):
+        mean = "(sum(d for d in range(n - k)) + sum(n - k for d in range(n - k, n)))/n"
+        check.formula(f"{mean} == (n - k)*(n + k - 1)/(2*n)", where="k <= n", n="16..", k="2..")
+        sizes = {"n": "[16, inf)", "k": "[2, inf)"}
+        check.formula(f"(n - k)*(n + k - 1)/(2*n) >= {factor}*n >= n/{divisor}", where="k <= n/4", **sizes)
+    # The known pointers form a chain for each unread cell. Closing that of the start keeps the answer in it, and
+    # stringing k − 1 others behind it does not.
+    most = 8 if check.thorough else 7
+    chases = [_Chase(n, k) for n in range(3, most + 1) for k in range(2, n)]
+    for n, k in check.instances(f"that step, on all permutations of up to {most} cells, which is below n ≥ 16", chases):
+        check.that("the answer is open", _fewest_answers(n, k, min(n - k + spared, n - 1)) > 1)
 
 
 @claim(
@@ -77,7 +115,9 @@ def pointers_with_speculation(check: Check, divisor: int = 9) -> None:
 )
 def landmarks(check: Check, name: str = "pointer-landmarks") -> None:
     """A speculative machine with C slots makes O((n²/C) log C) head moves, which at C = √n and k = n/4 is o(kn)."""
-    scope = "asymptotic, checked with the constant 3/2 and log to base 2: 5 seeded permutations of 256 to 16,384 cells"
+    scope = (
+        "asymptotic, with the constant 3/2 and log to base 2: a sample mean of 5 permutations, of 256 to 16,384 cells"
+    )
     for C in check.simulated(scope, (16, 32, 64, 128)):
         slots = {"C": C} if name == "pointer-landmarks" else {}
         moves = mean_head_moves(name, n=C * C, k=C * C // 4, trials=5, seed=check.seed, **slots)
@@ -132,11 +172,14 @@ def query_bandwidth(check: Check, reserved: int = 1) -> None:
     for values in check.exhaustive(
         f"all Boolean functions of up to {most} bits, by calls alone, for C = 3 and 4", functions
     ):
-        for C in (3, 4):
-            check.at_least("N(C − 1)", _rounds(values, C - 1) * (C - reserved), _rounds(values, 1))
+        for C in (3, 4) if len(set(values)) > 1 else ():  # a constant needs no call
+            check.at_least(
+                "N(C − 1)", _rounds(values, C - 1) * (C - reserved), _rounds(values, 1), within=(C - reserved, None)
+            )
     for n in check.instances("the parity and selector programs, on up to 100 blocks", (2, 9, 100)):
         meter = program("group-sum", n=n, C=4).meter
-        check.at_least("the blocks exposed for parity", meter.model_calls * (4 - reserved) + meter.observations, n)
+        exposed = meter.model_calls * (4 - reserved) + meter.observations
+        check.at_least("the blocks exposed for parity", exposed, n, within=(4 - reserved, None))
         check.equal("the selector's observations", program("selector", n=n).meter.observations, 2)
 
 
@@ -166,5 +209,5 @@ def oblivious_calls(check: Check, spared: int = 1) -> None:
     most = 6 if check.thorough else 5
     cases = [_Sum(r, C) for r in range(1, most + 1) for C in (3, 4, 5)]
     for r, C in check.exhaustive(f"all orders of calls for r up to {most} and C = 3 to 5", cases):
-        check.at_least("the fewest calls", fewest := _fewest_merges(r, C - 1), Fraction(r - spared, C - 2))
+        check.equal("the fewest calls", fewest := _fewest_merges(r, C - 1), ceil(Fraction(r - spared, C - 2)))
         check.equal("the calls of the sum", program("group-sum", n=r, C=C).meter.model_calls, fewest)

@@ -62,7 +62,10 @@ def lower_bound(check: Check, divisor: int = 32) -> None:
         check.formula(f"2*n - 1 >= {expected}", where="n < 4*R", **sizes)
     for slots in check.instances(*_small(check)):
         if best := slots.best():
-            check.at_least("the fewest calls", best[0][0], slots.order / divisor)
+            check.at_least("the fewest calls", best[0][0], slots.order / divisor, within=(2 * slots.n - 1, None))
+    # Each node is computed once anyway, and the bound says more than that only past the sizes of the exact search.
+    for slots in check.instances("one schedule for n = 256, which need not be the best", [_Slots(256, 3, 1)]):
+        check.at_least("its calls", _scheduled(slots)[0], slots.order / divisor, within=(2 * slots.n - 1, None))
 
 
 @claim("harness/bit-reversal-upper-bound", source=SOURCE, twins={"no factor": {"factor": 1}})

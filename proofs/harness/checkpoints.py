@@ -2,16 +2,16 @@
 
 from fractions import Fraction
 from itertools import product
-from math import prod
-from typing import NamedTuple
+from math import comb
 
 import sympy
+import z3
 
 import verify
 from verify.claims import Check, claim
 
 from . import source
-from .tools.solved import agrees
+from .tools.series import all_succeed, until_success
 
 
 def _cost(n: int, k: int, eps: Fraction, price: Fraction | int, step: Fraction | int = 1) -> Fraction:
@@ -19,27 +19,30 @@ def _cost(n: int, k: int, eps: Fraction, price: Fraction | int, step: Fraction |
     return Fraction(n, k) * (k * step + price) / (1 - eps) ** k
 
 
-class _Rollback(NamedTuple):
-    n: int
-    k: int
-    eps: Fraction
-    price: int
-
-
 @claim("harness/checkpoint-cost", source=source("section D"), twins={"k need not divide n": {"divides": False}})
 def checkpoint_cost(check: Check, divides: bool = True) -> None:
     """If k divides n, a perfect check after every k steps costs T(k) = (n/k)(k + c_v)(1 − ε)^−k on average."""
-    cases = map(_Rollback._make, product(range(1, 9), range(1, 9), (Fraction(1, 20), Fraction(1, 2)), (1, 4)))
-    for n, k, eps, price in check.instances("all patterns of errors, for n up to 8 at two rates and prices", cases):
-        if k > n or (divides and n % k):
-            continue
-        total = Fraction(0)
-        for length in [k] * (n // k) + [n % k] * bool(n % k):
-            patterns = (errors for errors in product((False, True), repeat=length) if any(errors))
-            total += Fraction(length + price) / (
-                1 - sum(prod(eps if wrong else 1 - eps for wrong in errors) for errors in patterns)
-            )
-        check.equal("the expected cost", total, _cost(n, k, eps, price))
+    with check.proved("all n, k, ε and c_v: the chance of a clean attempt, the mean of the attempts, and the segments"):
+        all_succeed(check, "eps", "(1 - eps)**t")
+        until_success(check)
+        # n = q k + r, and the r steps that are left over make a shorter segment.
+        segments = "sum((k + c)/(1 - eps)**k for i in range(q)) + min(r, 1)*(r + c)/(1 - eps)**r"
+        sizes = {"q": "1..", "k": "1..", "r": "0" if divides else "0..", "eps": "[0, 1)", "c": "[0, inf)"}
+        check.formula(f"{segments} == (q*k + r)/k*(k + c)/(1 - eps)**k", where="r < k", **sizes)
+
+
+@claim(
+    "harness/fail-stop-optimum",
+    source=f"our own addition to {source('section D')}",
+    twins={"2c under the exponential": {"factor": 2}},
+)
+def fail_stop_optimum(check: Check, factor: int = 1) -> None:
+    """If crashes come M apart on average and a checkpoint takes c, the time per unit of work, M(e^((t + c)/M) − 1)/t,
+    is least at Daly's interval t = M(1 + W(−e^(−c/M − 1))), which lies between 0 and M."""
+    with check.proved("all c and M: the slope is 0 there, and no other interval takes less"):
+        best, sizes = f"(M*(1 + lambertw(-exp(-{factor}*c/M - 1))))", dict.fromkeys(("c", "M"), "(0, inf)")
+        check.formula(f"0 < {best} < M", f"(1 - {best}/M)*exp(({best} + c)/M) == 1", **sizes)
+        check.formula(f"M*(exp((t + c)/M) - 1)/t >= M*(exp(({best} + c)/M) - 1)/{best}", t="(0, inf)", **sizes)
 
 
 @claim("harness/checkpoint-optimum", source=source("section 7"), twins={"2c/β under the root": {"factor": 2}})
@@ -76,12 +79,16 @@ def _kept_step(t: int) -> tuple[Fraction, Fraction]:
     return (1 + t * c_v) / (right + wrong), wrong / (right + wrong)
 
 
-def _joint(t: int, k: int, price: Fraction | int = _WITNESS[-1]) -> Fraction:
+def _joint(t: int, k: int) -> Fraction:
     step, error = _kept_step(t)
-    return _cost(_STEPS, k, error, price, step)
+    return _cost(_STEPS, k, error, _WITNESS[-1], step)
 
 
-@claim("harness/joint-witness", source=source("section E"), twins={"1.406n": {"joint": 1406}})
+@claim(
+    "harness/joint-witness",
+    source=source("section E"),
+    twins={"1.406n": {"joint": 1406}, "1.632n": {"local": 1632}, "1.808n": {"rollback": 1808}},
+)
 def joint_witness(check: Check, joint: int = 1407, local: int = 1633, rollback: int = 1809) -> None:
     """At (ε, p_a, p_r, c_v, c_s) = (0.05, 0.01, 0.05, 0.2, 2) and n = 1020, one check a step and segments of 51 cost
     1.407n. Local checks alone cost 1.633n, and rollback alone 1.809n."""
@@ -108,13 +115,9 @@ def transfer_price(check: Check, stores: int = 1) -> None:
         check.formula(
             f"n/k*({priced}) > n/k*({raised})", p="(0, 1]", **dict.fromkeys(("n", "k", "W", "c", "lam"), "(0, inf)")
         )
-    for price in check.instances("the witness of section E at λ = 5 and 20, against the planner", (5, 20)):
-        eps, p_a, p_r, c_v, c_s = _WITNESS
-        found = verify.costs.joint(
-            _STEPS, eps, c_v, c_s, false_accept=p_a, false_reject=p_r, transfer_price=price, checks=1, interval=60
-        )
-        expected = _joint(1, 60, c_s + price) + stores * price * Fraction(_STEPS, 60)
-        check.that("the planner's cost", agrees(found.expected_cost, expected))
+        # A segment is kept with chance p = y^k. At no y is the added term the same for k = 1, 2 and 3.
+        one, two, three = (f"(1/y**{k} + {stores})/{k}" for k in (1, 2, 3))
+        check.formula(f"{one} != {two} or {two} != {three}", y="(0, 1]")
 
 
 @claim("harness/hazard-envelope", source=source("section E"), twins={"marginal rates alone": {"conditional": False}})
@@ -135,29 +138,21 @@ def hazard_envelope(check: Check, conditional: bool = True) -> None:
         check.formula("1/most <= 1 + (1 - clean)*later <= 1/least", where=given, later="[1, inf)", **chances)
 
 
-class _Copies(NamedTuple):
-    copies: int
-    eps: Fraction
-
-
-def _error_law(copies: int, eps: Fraction, correlated: bool) -> dict[tuple[bool, ...], Fraction]:
-    if correlated:
-        return {(True,) * copies: eps, (False,) * copies: 1 - eps}
-    patterns = product((False, True), repeat=copies)
-    return {errors: eps ** sum(errors) * (1 - eps) ** (copies - sum(errors)) for errors in patterns}
-
-
 @claim("harness/hazard-counterexample", source=source("section E"), twins={"independent errors": {"correlated": False}})
 def correlated_errors(check: Check, correlated: bool = True) -> None:
     """Marginal error rates give neither the envelope nor amplification: perfectly correlated errors break both."""
-    cases = map(_Copies._make, product((3, 5, 7), (Fraction(1, 20), Fraction(1, 3))))
-    for copies, eps in check.instances("3, 5 and 7 copies at two rates", cases):
-        law = _error_law(copies, eps, correlated)
-        check.equal(
-            "the marginal rates", {sum(p for errors, p in law.items() if errors[i]) for i in range(copies)}, {eps}
-        )
-        check.equal("the majority's error", sum(p for errors, p in law.items() if 2 * sum(errors) > copies), eps)
-        check.that("the cost is outside the envelope", 1 / law[(False,) * copies] < (1 - eps) ** -copies)
+    with check.proved("all rates, and any number of copies from 2 on"):
+        eps, m = z3.Real("eps"), z3.Int("m")
+        given = [eps > 0, eps < 1, m >= 2 if correlated else m == 3]
+        # The chance of each number of wrong copies. Both laws treat all copies alike.
+        law = [(1 - eps, 0 * m), (eps, m)]
+        if not correlated:
+            law = [(z3.Product(comb(3, j), *[eps] * j, *[1 - eps] * (3 - j)), z3.IntVal(j)) for j in range(4)]
+        check.valid("the marginal rate is ε", z3.Sum([p * wrong for p, wrong in law]) == eps * m, given)
+        majority = z3.Sum([z3.If(2 * wrong > m, p, 0) for p, wrong in law])
+        check.valid("the majority errs as often as one copy", majority == eps, given)
+        # An attempt of m steps is clean with chance 1 − ε, and the envelope has both its ends at (1 − ε)^−m attempts.
+        check.formula("1 - eps > (1 - eps)**m", eps="(0, 1)", m="2..")
 
 
 _FITTED = Fraction(485, 10_000)

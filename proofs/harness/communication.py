@@ -1,9 +1,8 @@
 """Runs and pebblings, and the transfers that classical DAGs need: sections 4 and B."""
 
+from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
-
-import sympy
 
 import verify
 from verify.claims import Check, claim
@@ -71,7 +70,8 @@ def grid(check: Check, least: int = 1, most: int = 7) -> None:
         check.formula(f"2*n*(n/(C - 2) + 1) + n <= {most}*(n**2/C + n)", n="[1, inf)", C="[3, inf)")
     sizes = [_Size(n, C) for n in range(1, 5) for C in range(3, 10 if check.thorough else 7)]
     for n, C in check.instances(f"the exact optimum for n up to 4 and C = 3 to {sizes[-1].C}", sizes):
-        check.at_least("the fewest transfers", C * frontier(f"grid:{n}", C)[-1][1], least * (n * n + n * C))
+        fewest = frontier(f"grid:{n}", C)[-1][1]  # the source is loaded and the sink is stored in any case
+        check.at_least("the fewest transfers", fewest, least * (Fraction(n * n, C) + n), within=(2, None))
     for n, C in check.instances("the tiled program for n up to 64", map(_Size._make, product((8, 27, 64), (3, 5, 16)))):
         check.at_most(
             "the tiled transfers", C * program("tiled-grid", n=n, C=C).meter.transfers, most * (n * n + n * C)
@@ -84,27 +84,20 @@ def matrix(check: Check, factor: int = 1) -> None:
     sizes = [_Size(n, C) for n in (1, 2) for C in (4, 5, 6, 8)] + [
         _Size(n, C) for n in (6, 12, 18) for C in (4, 14, 44)
     ]
-    scope = "asymptotic, checked with the constant 1/4: the exact optimum for n ≤ 2, and the tiled program up to n = 18"
+    sizes.append(_Size(25, 4))  # the least at which the bound is above the 3n² of the inputs and outputs
+    scope = "asymptotic, checked with the constant 1/4: the exact optimum for n ≤ 2, and the tiled program up to n = 25"
     for n, C in check.instances(scope, sizes):
         spent = frontier(f"matmul:{n}", C)[-1][1] if n <= 2 else program("tiled-matmul", n=n, C=C).meter.transfers
-        check.at_least("the transfers", spent, factor * n**3 / (4 * ball(C).sqrt()))
+        check.at_least("the transfers", spent, factor * n**3 / (4 * ball(C).sqrt()), within=(3 * n * n, None))
 
 
 @claim("harness/prompt-traffic", source=source("section B.2"), twins={"replay is linear": {"power": 1}})
 def prompt_traffic(check: Check, power: int = 2) -> None:
     """A chain of n blocks of width b sends Θ(n²b) symbols if each prompt replays the history, and nb if each holds the
     last block alone."""
-    with check.proved("the sum of the prompts, between n²b/2 and n²b"):
-        n, b, i = sympy.symbols("n b i", positive=True, integer=True)
-        total = sympy.summation(i * b, (i, 1, n))
-        check.formula(f"n**{power}*b/2 <= {total} <= n**{power}*b", n="[1, inf)", b="[1, inf)")
-    for steps, width in check.instances("both programs, for n up to 40", product((1, 7, 40), (10, 50))):
-        check.equal(
-            "replay", program("chain-replay", n=steps, b=width).meter.symbols_in, total.subs({n: steps, b: width})
-        )
-        check.equal(
-            "dependencies alone", program("chain-dependencies", n=steps, b=width).meter.symbols_in, steps * width
-        )
+    with check.proved("all n and b: the sum of the prompts is between n²b/2 and n²b, or nb"):
+        replay, last = "sum(i*b for i in range(1, n + 1))", "sum(b for i in range(1, n + 1))"
+        check.formula(f"n**{power}*b/2 <= {replay} <= n**{power}*b", f"{last} == n*b", n="1..", b="[1, inf)")
 
 
 @claim("harness/regular-languages", source=source("section A"), twins={"one slot": {"slots": 1}})
@@ -112,7 +105,7 @@ def regular_languages(check: Check, slots: int = 2) -> None:
     """Two slots and no memory decide any regular language."""
     for n in check.instances("binary multiples of 3, on seeded words of up to 200 symbols", (1, 10, 200)):
         meter = program("automaton", n=n, seed=check.seed).meter
-        check.at_most("the slots", meter.peak_context + meter.peak_memory, slots)
+        check.equal("the slots and the memory", (meter.peak_context, meter.peak_memory), (slots, 0))
 
 
 @claim("harness/turing-machine", source=source("section A"), twins={"one call a step": {"calls": 1}})

@@ -3,16 +3,17 @@
 from fractions import Fraction
 from itertools import count, product
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
+import z3
 
 import verify
 from verify.claims import Check, claim
 
 from ..balls import ball, ceil
 from . import source
-from .tools.solved import agrees
+from .tools.series import all_succeed, until_success
 
 
 class _Chain(NamedTuple):
@@ -53,7 +54,7 @@ def sampling_suffices(check: Check, factor: Fraction = Fraction(2)) -> None:
     scope = "asymptotic, checked with Hoeffding's constant 2: the exact error for n up to 1,000, A ≤ 2 and γ ≥ 1/3"
     for n, delta, gamma, A in check.instances(scope, _chains(1, 2)):
         votes = ceil(ball(factor / gamma**2) * ball(A * n / delta).log())
-        check.at_most("n times the error of a step", n * _plurality_error(votes, gamma, A), delta)
+        check.at_most("n times the error of a step", n * _plurality_error(votes, gamma, A), delta, within=(0, n))
 
 
 @claim("harness/sampling-is-needed", source=source("section D"), twins={"eight times as many": {"divisor": 1}})
@@ -64,7 +65,7 @@ def sampling_is_needed(check: Check, divisor: int = 8) -> None:
         fewest = next(
             votes for votes in count(1, 2) if (1 - ball(_plurality_error(votes, gamma, 1))) ** n >= ball(1 - delta)
         )
-        check.at_least("the fewest samples", fewest, ball(n / delta).log() / ball(divisor * gamma**2))
+        check.at_least("the fewest samples", fewest, ball(n / delta).log() / ball(divisor * gamma**2), within=(1, None))
         check.equal("the planner's votes", verify.costs.vote(n, (1 - gamma) / 2, failure=delta).votes, fewest)
 
 
@@ -77,63 +78,34 @@ def perfect_verifier(check: Check, rechecked: int = 1) -> None:
         check.identity("the cost", n * (1 + c + eps * again), n * (1 + c) / (1 - eps))
 
 
-class _Checks(NamedTuple):
-    t: int
-    eps: Fraction
-    p_a: Fraction
-    p_r: Fraction
-
-    def attempts(self) -> list[tuple[Fraction, bool, tuple[bool, ...]]]:
-        """Each way that an attempt can go: its chance, whether the answer is wrong, and each check's acceptance."""
-        ways = []
-        for wrong, verdicts in product((False, True), product((False, True), repeat=self.t)):
-            accepts = self.p_a if wrong else 1 - self.p_r
-            chance = accepts ** sum(verdicts) * (1 - accepts) ** (self.t - sum(verdicts))
-            ways.append((chance * (self.eps if wrong else 1 - self.eps), wrong, verdicts))
-        return ways
-
-
-def _rates() -> list[_Checks]:
-    rates = (Fraction(1, 20), Fraction(1, 3)), (Fraction(1, 100), Fraction(1, 2)), (Fraction(0), Fraction(1, 20))
-    return list(map(_Checks._make, product(range(1, 5), *rates)))
-
-
-_PRICE, _STEPS = Fraction(1, 5), 20
-
-
 @claim("harness/retry-law", source=source("section 7"), twins={"no false rejections in a_t": {"rejections": 0}})
 def retry_law(check: Check, rejections: int = 1) -> None:
     """With t independent checks, let a_t = (1 − ε)(1 − p_r)^t, b_t = ε p_a^t and s_t = a_t + b_t. An accepted step is
     wrong with chance q_t = b_t/s_t, the chain with chance 1 − (1 − q_t)^n, and it costs n(1 + t c_v)/s_t on average."""
-    for case in check.instances(
-        "all outcomes of an attempt, for t up to 4 at 8 sets of rates, and the planner", _rates()
-    ):
-        t, eps, p_a, p_r = case
-        right, wrong = (1 - eps) * (1 - rejections * p_r) ** t, eps * p_a**t
-        accepted = [(chance, is_wrong) for chance, is_wrong, verdicts in case.attempts() if all(verdicts)]
-        check.equal("s_t", kept := sum(chance for chance, _ in accepted), right + wrong)
-        check.equal(
-            "q_t", error := sum(chance for chance, is_wrong in accepted if is_wrong) / kept, wrong / (right + wrong)
-        )
-        result = verify.costs.retry(_STEPS, eps, _PRICE, false_accept=p_a, false_reject=p_r, checks=t)
-        check.that("the planner's cost", agrees(result.expected_cost, _STEPS * (1 + t * _PRICE) / kept))
-        check.that("the planner's failure", agrees(result.failure_probability, 1 - (1 - Fraction(error)) ** _STEPS))
+    with check.proved("all t, n and rates with s_t > 0: sums over the checks, the attempts and the steps"):
+        all_succeed(check, "p_r", f"(1 - {rejections}*p_r)**t")
+        check.formula("1 - sum((1 - p_a)*p_a**j for j in range(t)) == p_a**t", p_a="[0, 1]", t="0..")
+        until_success(check)
+        # Each attempt that is made ends wrong with chance b, and costs 1 + t c. So m of them miss a share (1 − s)^m.
+        sizes, share = {"s": "(0, 1]", "m": "0.."}, "(1 - (1 - s)**m)"
+        check.formula(f"sum((1 - s)**j*b for j in range(m)) == b/s*{share}", b="[0, 1]", **sizes)
+        cost = f"sum((1 - s)**j*(1 + t*c) for j in range(m)) == (1 + t*c)/s*{share}"
+        check.formula(cost, t="[0, inf)", c="[0, inf)", **sizes)
+        all_succeed(check, "q", "(1 - q)**t")
 
 
 @claim("harness/short-circuit", source=source("section D"), twins={"it saves half": {"share": Fraction(1, 2)}})
 def short_circuit(check: Check, share: Fraction = Fraction(1)) -> None:
     """Stopping at the first rejection accepts the same attempts, and runs no more checks."""
-    for case in check.instances(
-        "all outcomes of an attempt, for t up to 4 at 8 sets of rates, and the planner", _rates()
-    ):
-        t, eps, p_a, p_r = case
-        run = sum(chance * min(t, (*verdicts, False).index(False) + 1) for chance, _, verdicts in case.attempts())
-        check.at_most("the checks run", run, share * t)
-        kept = sum(chance for chance, _, verdicts in case.attempts() if all(verdicts))
-        found = verify.costs.retry(
-            _STEPS, eps, _PRICE, false_accept=p_a, false_reject=p_r, checks=t, short_circuit=True
-        )
-        check.that("the planner's cost", agrees(found.expected_cost, _STEPS * (1 + run * _PRICE) / kept))
+    with check.proved("by induction on the checks, for any verdicts, independent or not"):
+        (going, unanimous, verdict), (run, t) = z3.Bools("going unanimous verdict"), z3.Reals("run t")
+
+        def agree(going: Any, unanimous: Any, run: Any, t: Any) -> Any:
+            return z3.And(going == unanimous, run <= z3.RealVal(share) * t)
+
+        check.valid("before the first check", agree(z3.BoolVal(True), z3.BoolVal(True), 0, 0))
+        after = agree(z3.If(going, verdict, False), z3.And(unanimous, verdict), z3.If(going, run + 1, run), t + 1)
+        check.valid("one more check", after, [agree(going, unanimous, run, t), run >= 0])
 
 
 @claim("harness/retry-exponent", source=source("section 7"), twins={"half the exponent": {"share": Fraction(1, 2)}})
@@ -151,5 +123,5 @@ def retry_exponent(check: Check, share: Fraction = Fraction(1)) -> None:
     for n in check.instances(scope, (10**k for k in range(1, 31))):
         chances = (((1 - eps) * (1 - p_r) ** checks, eps * p_a**checks) for checks in count())
         calls = next(n / (right + wrong) for right, wrong in chances if n * wrong / (right + wrong) <= delta)
-        check.at_least("the calls, from below", calls, order := n * ball(n / delta) ** power)
+        check.at_least("the calls, from below", calls, order := n * ball(n / delta) ** power, within=(n, None))
         check.at_most("the calls, from above", calls, 2 * order)

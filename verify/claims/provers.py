@@ -10,7 +10,6 @@ as refuting.
 
 from collections.abc import Mapping
 from fractions import Fraction
-from itertools import cycle
 from numbers import Rational
 from typing import Any, NamedTuple
 
@@ -71,8 +70,10 @@ def formula(text: str, where: str | None, variables: Mapping[str, Number | range
 
 
 def identity(left: Any, right: Any) -> Settled:
-    """sympy's simplifier may prove it. Only a point at which the sides differ refutes it."""
+    """Only a point at which the sides differ refutes it."""
     import sympy
+
+    from verify.claims.identities import settle
 
     try:
         difference = sympy.sympify(left, strict=True) - sympy.sympify(right, strict=True)
@@ -80,20 +81,5 @@ def identity(left: Any, right: Any) -> Settled:
         raise InputError(f"left and right must be sympy expressions, not {quoted(left)} and {quoted(right)}") from None
     if difference.atoms(sympy.Float):
         raise InputError("an identity cannot hold a float")
-    if sympy.expand(difference) == 0 or sympy.simplify(difference) == 0:
-        return Settled(True)
-    symbols = sorted(difference.free_symbols, key=str)
-    candidates = [sympy.Rational(text) for text in ("1/3", "2", "1/7", "3", "-1/2", "5", "-2", "7/2", "4")]
-    for shift in range(len(candidates)):
-        pool, point = cycle(candidates[shift:] + candidates[:shift]), dict[Any, Any]()
-        for symbol in symbols:
-            tried = (next(pool) for _ in candidates)
-            point[symbol] = next((x for x in tried if sympy.check_assumptions(x, symbol)), None)
-        if None not in point.values() and (value := difference.subs(point).doit()).is_number:
-            try:
-                near = value.evalf(30, strict=True)
-            except sympy.PrecisionExhausted:
-                continue
-            if near.is_real and near.is_finite and near != 0:
-                return Settled(False, {str(symbol): Fraction(x.p, x.q) for symbol, x in point.items()})
-    return Settled(None, "sympy finds neither a proof nor a point at which the sides differ")
+    truth, point = settle(difference)
+    return Settled(truth, "there is neither a proof nor a point at which the sides differ" if truth is None else point)

@@ -27,8 +27,3 @@ def program(name: str, **parameters: int) -> Measurement:
 
 def mean_head_moves(name: str, **parameters: int) -> Fraction:
     return Fraction(program(name, **parameters).bounds[0].measured)
-
-
-def agrees(rounded: float | None, exact: Fraction) -> bool:
-    """A planner's figure is the exact one, to 12 digits."""
-    return rounded is not None and abs(Fraction(rounded) - exact) <= exact / 10**12

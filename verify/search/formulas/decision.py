@@ -17,7 +17,8 @@ from typing import Literal
 from verify.search.evaluation import Node, number, truth_at, value_at
 from verify.search.expressions import compared, implied
 from verify.search.formulas.domains import Box, Domain, Point, described
-from verify.search.formulas.refutation import Refuter, probes
+from verify.search.formulas.refutation import Refuter, probes, small_points
+from verify.search.formulas.terms import is_special, without_definitions
 from verify.search.intervals import INF, End, Undefined, simplest
 
 _TOLERANCE = Fraction(1, 10**6)
@@ -72,6 +73,7 @@ class Decision:
         return point
 
     def decide(self, statement: Node) -> Finding:
+        self._box, self._where, statement = without_definitions(self._box, self._where, statement)
         if (point := self._refute(statement)) is not None:
             self._found(verdict="refuted", point=point)
             return self._least(statement, point)
@@ -107,6 +109,7 @@ class Decision:
 
     def maximize(self, quantity: Node) -> Finding:
         """Ask for points above a rising level, and then bisect. A simple level is tried as the exact maximum."""
+        self._box, self._where, quantity = without_definitions(self._box, self._where, quantity)
         if (first := self._any_point(compared(quantity, "<=", quantity))) is None:
             return self._found()
         low: End = -INF  # attained
@@ -155,7 +158,9 @@ def gap(box: Box, where: Node | None, statement: Node) -> Point | None:
     """A point that meets the hypotheses, and at which the statement has no value; if one is readily found."""
     from verify.search.formulas.smt import Encoding
 
-    for point in [*probes(box), *Encoding(box, 1, False).gaps(where, statement)]:
+    box, where, statement = without_definitions(box, where, statement)
+    edges = small_points(box) if is_special(statement) else ()
+    for point in [*probes(box), *edges, *Encoding(box, 1, False).gaps(where, statement)]:
         with suppress(Undefined):
             if all(box[name].holds(x) for name, x in point.items()) and (where is None or truth_at(where, point)):
                 try:

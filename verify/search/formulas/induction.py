@@ -4,11 +4,11 @@ Z3 is asked for a counterexample that agrees with all `lemmas` on the terms of t
 statement holds. Otherwise we try induction: if it holds at the least n, then a least counterexample has a true
 statement at n − 1, and Z3 is told that too.
 
-For sum(k, k, 1, n) == n (n + 1)/2, write S and S' for the sums up to n and n − 1. The lemma is S = S' + n, and the
-hypothesis is S' = (n − 1) n/2. These leave no room for S != n (n + 1)/2.
+For sum(1/k^2, k, 1, n) <= 2 − 1/n, write S and S' for the sums up to n and n − 1. The lemma is S = S' + 1/n^2, and the
+hypothesis is S' <= 2 − 1/(n − 1). These leave no room for S > 2 − 1/n.
 
 >>> from verify.search.expressions import statement
->>> proof(statement("sum(k, k, 1, n) == n*(n + 1)/2", ["n"]), {"n": Domain(0, INF, True)})
+>>> proof(statement("sum(1/k^2, k, 1, n) <= 2 - 1/n", ["n"]), {"n": Domain(1, INF, True)})
 'induction'
 """
 
@@ -151,7 +151,8 @@ class _Unknowns(Encoding):
         if op == "comb":
             term = self._term(node._replace(op="binomial"))
             return term._replace(defined=z3.And(term.defined, *self._domain(node)))
-        known = self._constant(node) is not None or (op == "binomial" and self._constant(parts[1]) in range(_MAX_FACTORS))
+        polynomial = op == "binomial" and self._constant(parts[1]) in range(_MAX_FACTORS)
+        known = polynomial or self._constant(node) is not None
         if known or not (op in self._kinds or is_repeated_product(node, self._box)):
             return super()._translated(node)
         defined = z3.And(*(self._term(part).defined for part in parts[op == "sum" :]), *self._domain(node))

@@ -14,15 +14,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, permutations
+from math import comb
 
-from verify.search.evaluation import Evaluation, Node, number
+from verify.search.evaluation import Evaluation, Node, number, substituted
 from verify.search.formulas.domains import Box
 from verify.search.formulas.terms import (
     ZERO,
+    degree,
+    factors,
     falling,
     filled,
     inside,
     is_whole,
+    linear,
     minus,
     normal,
     offset,
@@ -52,7 +56,7 @@ def lemmas(statements: list[Node], box: Box, strong: bool) -> list[Node]:
         found.update(dict.fromkeys(map(normal, facts)))
 
     for depth in sorted({part.leaf for part in terms("sum")} | {0}, reverse=True):
-        add(_sums([part for part in terms("sum") if part.leaf == depth], box))
+        add(_sums([part for part in terms("sum") if part.leaf == depth], box, strong))
     add(_pascal(terms("binomial", "comb")))
     add(_binomials(terms("binomial", "comb"), box, strong, bool(terms("factorial"))))
     add(_factorials([part.parts[0] for part in terms("factorial")], strong))
@@ -73,7 +77,7 @@ def _near(left: Node, right: Node) -> int | None:
     return step if step is not None and abs(step) <= _REACH else None
 
 
-def _sums(sums: list[Node], box: Box) -> Iterator[Node]:
+def _sums(sums: list[Node], box: Box, strong: bool) -> Iterator[Node]:
     """Two sums of one term differ by the terms at their ends."""
     known = dict.fromkeys(sums)
 
@@ -98,6 +102,23 @@ def _sums(sums: list[Node], box: Box) -> Iterator[Node]:
         for count in range(int(max(longest, 0)) + 1 if longest <= _REACH else 1):
             terms = total(written_out(series, first, count + 1))
             yield filled("span != count or s == terms", span=span, count=number(count), s=series, terms=terms)
+    for series in sums * strong:
+        yield from _closed_forms(series, box)
+
+
+def _closed_forms(series: Node, box: Box) -> Iterator[Node]:
+    """Newton's forward differences add up a polynomial. A sum is 0 if a factor vanishes from end to end."""
+    (term, first, last), index = series.parts, Node("index", leaf=series.leaf)
+    if (most := degree(term, index)) <= _REACH:
+        values, count, addends = written_out(series, first, int(most) + 1), plus(minus(last, first), 1), []
+        for j in range(len(values)):
+            signed = [filled("c*p", c=number((-1) ** (j - i) * comb(j, i)), p=values[i]) for i in range(j + 1)]
+            addends.append(filled("d*binomial(n, j)", d=total(signed), n=count, j=number(j + 1)))
+        yield filled("n < 0 or s == closed", n=count, s=series, closed=total(addends))
+    for factor in factors(term):
+        if factor.op in ("binomial", "comb") and all(linear(x) is not None and is_whole(x, box) for x in factor.parts):
+            (n, k), (m, j) = (substituted(factor, {index: end}).parts for end in (first, last))
+            yield filled("not (0 <= n < k and 0 <= m < j or k < 0 and j < 0) or s == 0", n=n, k=k, m=m, j=j, s=series)
 
 
 def _pascal(binomials: list[Node]) -> Iterator[Node]:
@@ -134,9 +155,9 @@ def _absorption(c: Node, d: Node, down: int, across: int) -> Node:
         dk *= dn * dk >= 0
         a, b = plus(n, min(dn, 0)), plus(k, min(dk, 0))  # of the smaller of the two
         # The first factor times binomial(a, b) is the second times the larger one.
-        factors = plus(a, 1) if dn else minus(a, b), plus(b, 1) if dk else minus(plus(a, 1), b)
-        left.append(factors[dn + dk < 0])
-        right.append(factors[dn + dk > 0])
+        pair = plus(a, 1) if dn else minus(a, b), plus(b, 1) if dk else minus(plus(a, 1), b)
+        left.append(pair[dn + dk < 0])
+        right.append(pair[dn + dk > 0])
         n, k, down, across = plus(n, dn), plus(k, dk), down - dn, across - dk
     return Node("==", (product_of(left), product_of(right)))
 
@@ -191,13 +212,19 @@ def _exponentials(exponents: list[Node], strong: bool) -> Iterator[Node]:
             with suppress(Undefined):
                 if generic.value(Node("add", (a, b))) == generic.value(c):
                     yield filled("a + b != c or p*q == exp(c)", c=c, **_pair(a, b))
+            if strong and "log" in (a.op, b.op, c.op):
+                yield filled("(a + b == c and p*q == r) or (a + b != c and p*q != r)", c=c, r=_exp(c), **_pair(a, b))
     for a, b in permutations(exponents * strong, 2):
         if b != number(-1) != a:
             yield filled("a == b or p > q*(1 + a - b)", **_pair(a, b))
 
 
 def _pair(a: Node, b: Node) -> dict[str, Node]:
-    return {"a": a, "b": b, "p": Node("exp", (a,)), "q": Node("exp", (b,))}
+    return {"a": a, "b": b, "p": _exp(a), "q": _exp(b)}
+
+
+def _exp(a: Node) -> Node:
+    return Node("exp", (a,))
 
 
 class _Generic(Evaluation):

@@ -18,7 +18,7 @@ from typing import cast
 from verify.search.evaluation import Evaluation, Node, names_in, truth_at
 from verify.search.expressions import is_statement
 from verify.search.formulas.domains import Box, Domain, Point
-from verify.search.formulas.terms import is_special
+from verify.search.formulas.terms import inside, is_special
 from verify.search.intervals import Undefined, simplest
 
 EFFORT = 40_000  # in evaluations, before an infinite domain is given up
@@ -152,7 +152,7 @@ class Refuter:
     def _is_solved(self, box: Box, insist: bool) -> bool:
         """Try a few points, and then Z3. After failures, it waits until other work has caught up."""
         self._try_all(box, probes(box))
-        if self._follows_from_lemmas(box):
+        if (special := is_special(self._goal)) and self._follows_from_lemmas(box):
             return True
         if not insist and 2 * self._wasted > self._work + 8 * _FRUITLESS:
             return False
@@ -170,6 +170,8 @@ class Refuter:
                 return True
             self._try_all(box, points)
             exact = encoding.is_exact
+        if insist and not special and _has_endless_power(self._goal, box) and self._follows_from_lemmas(box):
+            return True
         self._wasted += _FRUITLESS
         self._work += _FRUITLESS
         return False
@@ -177,7 +179,7 @@ class Refuter:
     def _follows_from_lemmas(self, box: Box) -> bool:
         """Of sums, binomial coefficients, factorials and Lambert's W, Z3 knows only what it is told."""
         free = [domain for domain in box.values() if not domain.is_point]
-        if not self._attempts or not is_special(self._goal):
+        if not self._attempts:
             return False
         if free and all(d.whole and d.is_bounded for d in free) and prod(d.high - d.low + 1 for d in free) < _MANY:
             return False
@@ -219,6 +221,11 @@ def small_points(box: Box) -> Iterator[Point]:
         return [*filter(domain.holds, near)][:count]
 
     return (dict(zip(box, point, strict=True)) for point in islice(product(*map(values, box.values())), _SMALL))
+
+
+def _has_endless_power(goal: Node, box: Box) -> bool:
+    exponents = (part.parts[1] for part in inside(goal) if part.op == "power")
+    return any(box[name].whole and not box[name].is_bounded for name in names_in(*exponents))
 
 
 def _is_unwieldy(domain: Domain) -> bool:

@@ -293,10 +293,10 @@ class Encoding:
             self._constraints += [b >= d * (1 + a - c) for (a, b), (c, d) in permutations((earlier, (x, y)))]
         self._graph.append((x, y))
         for (a, b), (c, d) in combinations_with_replacement(self._graph, 2):
-            for total, product in ((_real(0), _real(1)), *self._graph):
+            for both, product in ((_real(0), _real(1)), *self._graph):
                 if any(y.eq(part) for part in (b, d, product)):
-                    self._constraints += [b * d == product] * _vanishes(a + c - total)
-                    self._constraints += [a + c == total] * _vanishes(b * d - product)
+                    self._constraints += [b * d == product] * _vanishes(a + c - both)
+                    self._constraints += [a + c == both] * _vanishes(b * d - product)
 
 
 def _vanishes(polynomial: Any) -> bool:

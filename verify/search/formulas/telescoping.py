@@ -4,12 +4,12 @@ We look for a and b, free of k, and for G with  a F(n, k) + b F(n − 1, k) = G(
 side collapses to its two ends, and the left side ties the sum at n to the sum at n − 1. G is sought as a polynomial in
 k times the part of F that is no polynomial, which is a linear system.
 
-For F = comb(n, k):  comb(n, k) − 2 comb(n − 1, k) = G(k) − G(k − 1)  with G(k) = −comb(n − 1, k). So the row sum doubles.
+For F = comb(n, k):  comb(n, k) − 2 comb(n − 1, k) = G(k) − G(k − 1)  with G(k) = −comb(n − 1, k). So the sum doubles.
 
 sympy only guesses here. The equation of each k is the *certificate*, which the caller has to prove.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -17,10 +17,12 @@ import sympy
 from sympy.polys.matrices import DomainMatrix
 
 from verify.search.evaluation import Node, names_in, number, substituted
-from verify.search.formulas.terms import filled, normal, offset, plus, product_of, term_at, total
+from verify.search.formulas.terms import factors, filled, normal, offset, plus, product_of, term_at, total
 
 INDEX = Node("name", leaf="#k")
 _MAX_DEGREE, _MAX_SHIFT, _MAX_NAMES = 4, 4, 6
+_OPERATIONS: dict[str, Callable[..., Any]] = {"add": sympy.Add, "multiply": sympy.Mul, "power": sympy.Pow}
+_OPERATIONS |= {"negate": lambda x: -x, "reciprocal": lambda x: 1 / x}
 
 
 class _OutOfReach(Exception):
@@ -39,9 +41,8 @@ def recurrences(series: Node, n: Node) -> Iterator[tuple[Node, Node]]:
     (_, first, last), term = earlier(series).parts, term_at(series, INDEX)
     if first != series.parts[1] or len(names_in(term)) > _MAX_NAMES:
         return
-    factors = _factors(term)
-    polynomial = product_of([factor for factor in factors if _is_polynomial(factor)])
-    rest = product_of([factor for factor in factors if not _is_polynomial(factor)])
+    polynomial = product_of([factor for factor in factors(term) if _is_polynomial(factor)])
+    rest = product_of([factor for factor in factors(term) if not _is_polynomial(factor)])
     for base in dict.fromkeys((earlier(rest), normal(rest))):
         try:
             now = _symbolic(polynomial) * _ratio(normal(rest), base)
@@ -60,10 +61,6 @@ def recurrences(series: Node, n: Node) -> Iterator[tuple[Node, Node]]:
         yield normal(Node("or", (certificate, step))), normal(recurrence)
 
 
-def _factors(node: Node) -> list[Node]:
-    return [factor for part in node.parts for factor in _factors(part)] if node.op == "multiply" else [node]
-
-
 def _is_polynomial(node: Node) -> bool:
     if node.op == "power":
         return node.parts[1] in map(number, range(_MAX_DEGREE + 1)) and _is_polynomial(node.parts[0])
@@ -74,10 +71,9 @@ def _symbolic(node: Node) -> Any:
     op, parts, leaf = node
     if op in ("number", "name"):
         return sympy.Rational(leaf) if op == "number" else sympy.Symbol(leaf)
-    if op != "reciprocal" and not _is_polynomial(node) and op not in ("add", "multiply", "negate"):
+    if op not in _OPERATIONS or (op == "power" and not _is_polynomial(node)):
         raise _OutOfReach
-    a, b = _symbolic(parts[0]), _symbolic(parts[-1])
-    return a + b if op == "add" else a * b if op == "multiply" else a**b if op == "power" else -a if op == "negate" else 1 / a
+    return _OPERATIONS[op](*map(_symbolic, parts))
 
 
 def _ratio(top: Node, bottom: Node) -> Any:

@@ -67,6 +67,22 @@ def product_of(nodes: Sequence[Node]) -> Node:
     return _joined("multiply", nodes, ONE)
 
 
+def factors(node: Node) -> list[Node]:
+    return [factor for part in node.parts for factor in factors(part)] if node.op == "multiply" else [node]
+
+
+def degree(node: Node, variable: Node) -> float:
+    """A bound on its degree as a polynomial in the variable. Infinite if it is not plainly one."""
+    if node == variable or variable not in variables_in(node):
+        return node == variable
+    degrees = [degree(part, variable) for part in node.parts]
+    if node.op in ("add", "negate", "multiply"):
+        return sum(degrees) if node.op == "multiply" else max(degrees)
+    if node.op == "power" and node.parts[1].op == "number" and node.parts[1].leaf in range(1, _MAX_BITS):
+        return degrees[0] * int(node.parts[1].leaf)
+    return INF
+
+
 def falling(node: Node, count: int) -> Node:
     return product_of([plus(node, -i) for i in range(count)])
 
@@ -143,6 +159,31 @@ def range_of(node: Node, box: Box) -> Interval:
 
 def _evaluation(box: Box) -> Evaluation:
     return Evaluation({name: (domain.low, domain.high) for name, domain in box.items()})
+
+
+def without_definitions(box: Box, where: Node | None, claim: Node) -> tuple[Box, Node | None, Node]:
+    """No rational t meets a hypothesis such as t == lambertw(x). So the right side takes the place of t."""
+    hypotheses = _conjuncts(where)
+    for place, given in enumerate(hypotheses):
+        for variable, meaning in (given.parts, given.parts[::-1]) if given.op == "==" else ():
+            if variable.op != "name" or variable in variables_in(meaning) or (own := box[variable.leaf]).whole:
+                continue
+            if not own.is_point and any(part.op.endswith("lambertw") for part in inside(meaning)):
+                hypotheses[place] = _lies_in(variable, own)
+                where, claim = (substituted(x, {variable: meaning}) for x in (Node("and", tuple(hypotheses)), claim))
+                return without_definitions({name: d for name, d in box.items() if name != variable.leaf}, where, claim)
+    return box, where, claim
+
+
+def _lies_in(node: Node, reals: Domain) -> Node:
+    infinity = Node("reciprocal", (ZERO,))
+    low = Node("negate", (infinity,)) if isinstance(reals.low, float) else number(reals.low)
+    high = infinity if isinstance(reals.high, float) else number(reals.high)
+    return filled(f"a {'<' if reals.open_low else '<='} x {'<' if reals.open_high else '<='} b", a=low, x=node, b=high)
+
+
+def _conjuncts(node: Node | None) -> list[Node]:
+    return [] if node is None else [x for part in node.parts for x in _conjuncts(part)] if node.op == "and" else [node]
 
 
 def _connected(op: str, parts: Sequence[Node]) -> Node:
