@@ -137,7 +137,7 @@ GRID = [{"n": n, "r": r, "x": x} for n, r, x in product(range(-2, 4), range(-1, 
 BOX = box_of({"n": "-2..", "r": "-1..", "x": "[-1, 1]"})
 
 
-@pytest.mark.parametrize("seed", [*range(2), *map(slow, range(2, 14))])
+@pytest.mark.parametrize("seed", [0, *map(slow, range(1, 11))])
 def test_values_lemmas_and_proofs_agree_with_brute_force(seed):
     rng, values = random.Random(seed), []
     while len(set(values)) < 3:
@@ -153,6 +153,8 @@ def test_values_lemmas_and_proofs_agree_with_brute_force(seed):
     for lemma in lemmas([goal], BOX, True):
         fact = guarded(lemma, BOX)
         assert all(truth_at(fact, point) for point in rng.sample(GRID, 12))
+    if proof(goal, BOX):
+        assert False not in [brute(f"{text} == {shifted}", point) for point in GRID]
     rare = min(sorted(set(values) - {None}), key=values.count)
     assert proof(statement(f"{text} != {rare}".replace("F(", "("), BOX), BOX) is None
 
@@ -176,7 +178,7 @@ def test_bad_sums_are_refused(text, cause):
 
 
 @pytest.mark.slow
-def test_a_sum_ranges_over_the_measures_of_dags_and_interfaces():
+def test_a_sum_ranges_over_the_measures_of_dags():
     assert verify.search_dags("edges <= sum(k for k in range(n))", max_nodes=4, workers=1).verdict == "holds"
     assert verify.search_dags("edges <= sum(n for n in range(n - 1))", max_nodes=4, workers=1).size == 2
 

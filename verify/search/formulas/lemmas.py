@@ -117,8 +117,8 @@ def _closed_forms(series: Node, box: Box) -> Iterator[Node]:
         yield filled("n < 0 or s == closed", n=count, s=series, closed=total(addends))
     for factor in factors(term):
         if factor.op in ("binomial", "comb") and all(linear(x) is not None and is_whole(x, box) for x in factor.parts):
-            (n, k), (m, j) = (substituted(factor, {index: end}).parts for end in (first, last))
-            yield filled("not (0 <= n < k and 0 <= m < j or k < 0 and j < 0) or s == 0", n=n, k=k, m=m, j=j, s=series)
+            (n, k), (m, h) = (substituted(factor, {index: end}).parts for end in (first, last))
+            yield filled("not (0 <= n < k and 0 <= m < h or k < 0 and h < 0) or s == 0", n=n, k=k, m=m, h=h, s=series)
 
 
 def _pascal(binomials: list[Node]) -> Iterator[Node]:
