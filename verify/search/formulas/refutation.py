@@ -88,12 +88,13 @@ class Refuter:
             if self._try(point) is None and not self._is_solved(box, insist=True):
                 self._leave(box)
             return None
-        waiting, solver_tried, algebraic = deque([(box, 0)]), False, _is_algebraic(self._goal, set(free))
+        waiting, solver_tried = deque([(box, 0)]), False
+        solver_first = _is_algebraic(self._goal, set(free)) or is_special(self._goal)
         while waiting:
             part, depth = waiting.popleft()
             if self._work > self._effort:
                 return self._leave(part)
-            if not solver_tried and (algebraic or depth > _HEAD_START):
+            if not solver_tried and (solver_first or depth > _HEAD_START):
                 if self._is_solved(box, insist=True):
                     return None
                 solver_tried = True
