@@ -18,6 +18,7 @@ __all__ = ["Verdict", "check"]
 # The module and the function that check each question. Only that module is loaded.
 _QUESTIONS = {
     "distance": (".interfaces.claims", "check_distance"),
+    "worst-start": (".interfaces.worst_start", "check_worst_start"),
     "laws": (".interfaces.laws", "check_laws"),
     "certify": (".interfaces.walks", "check_certify"),
     "frontier": (".pebbling.claims", "check_frontier"),

@@ -45,7 +45,7 @@ _DISTANCE_PROOFS = (
     _checked("kind shift anchors anchor_label lemmas", facts=_CUTS),
 )
 _DISTANCE = _ANSWER | _checked(
-    "upper added_states violation_rate disagreements",
+    "upper added_states violation_rate exact_depth disagreements",
     status=PROVED,
     lower=PROVED,
     placement={"*": _checked("cube label")},
@@ -56,6 +56,8 @@ _DISTANCE = _ANSWER | _checked(
 )
 _COMPLETION = _DISTANCE | _checked("fewest keep changes disagreement best", model=_INTERFACE, rules=PROSE)
 _VERDICT = _checked("statement witness") | _marked(PROVED, "holds failing_states undecided_states violation_rate")
+_CASES = [tuple(map(_checked, ["start", "record columns", "weights"]))]
+_WITHOUT_START = {key: shape for key, shape in _INTERFACE.items() if key != "start"}
 _WRITES = [_checked("variable value")]
 _WITNESS = _checked("kind start variable", writes=_WRITES, versus=_WRITES, message=PROSE, script=PROSE)
 
@@ -122,6 +124,10 @@ SHAPES: dict[str, dict[str, Any]] = {
     | {"best": _checked("upper changes disagreement", status=PROVED, lower=PROVED)}
     | {"proof": _DISTANCE["proof"] | {"best": _COMPLETION}}
     | {"problem": _SAMPLED | _checked("added_states fewest keep", against=_INTERFACE)},
+    "worst-start": _DISTANCE
+    | _checked("start")
+    | {"proof": _DISTANCE["proof"] | _checked("attained measures", records=[_DISTANCE["placement"]], cases=_CASES)}
+    | {"problem": _SAMPLED | _checked("added_states candidates support", interface=_WITHOUT_START)},
     "certify": _ANSWER
     | _checked("epsilon delta added_states run_mean run_length", verdict=PROVED, witness=_WITNESS)
     | _marked(UNCHECKED, "tester theorem samples setter_calls depth edits edit_bound rejection_probability")

@@ -32,7 +32,13 @@ def claim(answer: dict[str, Any], complete: bool) -> str:
     if question == "laws":
         return _laws(answer, complete)
     if question == "distance":
-        return _distance(answer, complete)
+        return _distance(answer, complete) + _exactness(answer)
+    if question == "worst-start":
+        asked = answer["problem"]
+        starts = f"starts on up to {asked['support']} of {len(asked['candidates'])} states"
+        return (
+            f"over {starts}, the greatest distance {_which(answer)} is {_between(answer, complete)}{_exactness(answer)}"
+        )
     if question == "certify":
         known = answer.get("distance") and f"its distance {_which(answer)} is {_between(answer['distance'], complete)}"
         return (
@@ -88,6 +94,11 @@ def _distance(answer: dict[str, Any], complete: bool) -> str:
     least = f"the least {score} of a record" if keeping or problem.get("fewest") else "the distance"
     given = f"the given record's {score} is {_short(answer['upper'])}; " if best is not answer else ""
     return f"{given}{least} {_which(answer)}{keeping} is {_between(best, complete)}"
+
+
+def _exactness(answer: dict[str, Any]) -> str:
+    depth = answer.get("exact_depth")
+    return "" if depth in (None, "inf") else f", and the samples are exact to depth {depth}"
 
 
 def _which(answer: dict[str, Any]) -> str:

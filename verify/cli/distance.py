@@ -16,6 +16,10 @@ _HELP = f"""Find how far an interface is from the nearest lawful record, and why
     "distance", cls=Command, help=_HELP, epilog="verify distance twist --start 00z0 --run-mean 1 --plot twist.svg"
 )
 @measure_flags
+@click.option(
+    "--worst-start", is_flag=True, help="Find the start that makes it greatest; on the --start states, if any."
+)
+@click.option("--support", metavar="N", help="The worst start may be on N states at most.")
 @solver_flags
 @encoding_flag
 @output_flags

@@ -1,5 +1,6 @@
 """The interfaces of "How Far Must a Test Explore?" (arXiv 2611.11899), each with the paper's start distribution.
 
+`twisted_walk` and `lead_in` are ours, for its open problems.
 A state of a record is named by its label and its hidden data, such as `01z0`.
 """
 
@@ -9,7 +10,8 @@ from dataclasses import replace
 from fractions import Fraction
 from math import comb
 
-from verify.errors import InputError
+from verify.errors import InputError, counted
+from verify.interfaces.formats.partial import closed
 from verify.interfaces.model import Interface, fresh_names, label_text, numbered, require_size, uniform, written
 
 
@@ -98,6 +100,36 @@ def theorem_1b(split_corner: Interface, m: int, k: int) -> Interface:
         tuple(Fraction(x == n) for x in range(n + k)),
     )
     return padded(lead_in)
+
+
+def twisted_walk(m: int, depth: int) -> Interface:
+    """A walk that flips each of m variables in turn, twice over, and ends at another state than it began at.
+
+    Every other state on it is a start, with the ball that local exactness to this depth forces. Unless those balls
+    merge the two ends, a record has to change a write of one of the m starts, and D∞ is 1/m.
+    """
+    states, reads = range(2 * m + 1), [0]
+    rows: list[list[int | None]] = [[None] * (2 * m) for _ in states]
+    for x in states[:-1]:
+        i = x % m
+        reads.append(reads[x] ^ 1 << i)
+        rows[x][2 * i + (x < m)], rows[x + 1][2 * i + (x >= m)] = x + 1, x
+    names, start = tuple(f"w{x}" for x in states), tuple(Fraction(x % 2, m) for x in states)
+    return closed(Interface(numbered(m), names, tuple(reads), (tuple(states),) * (2 * m), start), rows, depth)
+
+
+def lead_in(interface: Interface) -> Interface:
+    """A new state is the one start, and its setters lead to the old starts in turn."""
+    starts, n = [x for x, mass in enumerate(interface.start) if mass], len(interface.states)
+    if len(starts) > len(interface.setters):
+        raise InputError(f"{counted(len(interface.setters), 'setter')} cannot lead to {len(starts):,} starts")
+    return replace(
+        interface,
+        states=interface.states + fresh_names(["lead"], interface.states),
+        reads=(*interface.reads, 0),
+        setters=tuple((*setter, starts[column % len(starts)]) for column, setter in enumerate(interface.setters)),
+        start=(*[Fraction(0)] * n, Fraction(1)),
+    )
 
 
 def twisted_rectangle(size: int, groups: int, copies: int, extra: int, masks: int) -> Interface:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from verify.errors import Cause, InputError, counted, located
@@ -11,6 +12,7 @@ from verify.exact import Number, brief, nonnegative, spelled, with_decimal
 from verify.interfaces import explanation
 from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.engines.bounds import Proof, check_effort
+from verify.interfaces.exactness import exact_depth
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Value
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
@@ -52,6 +54,7 @@ class Distance(AboutState, Checkable):
     """The distance lies between `lower`, which is proved, and `upper`, which `placement` attains.
 
     If time ran out before the sample measure was known, the bounds are 0 and 1 and `violation_rate` is None.
+    `start` is where runs start. If no sample breaks a law, `exact_depth` is the depth to which all are locally exact.
     """
 
     lower: Fraction
@@ -76,13 +79,38 @@ class Distance(AboutState, Checkable):
         """The distance if it is known exactly."""
         return self.upper if self.status == "exact" else None
 
+    @property
+    def start(self) -> Mapping[str, Fraction]:
+        """The mass of each state at which runs start."""
+        interface = self._sampling.interface
+        return {state: mass for state, mass in zip(interface.states, interface.start, strict=True) if mass}
+
+    @cached_property
+    def exact_depth(self) -> float | None:
+        """The depth to which all samples are locally exact: whole, or infinite. None unless the violation rate is 0."""
+        if self.violation_rate != 0 or (measure := self._sampling.measure) is None:
+            return None
+        if self._sampling.runs.mean or all(measure.weights):  # no write leads away from the samples
+            return inf
+        return exact_depth(self._sampling.interface, (x for x, weight in enumerate(measure.weights) if weight))
+
     @cached_property
     def placement(self) -> Mapping[str, Position]:
         """The nearest record found, as a position for each state."""
+        return self._placed(self._positions)
+
+    def _placed(self, positions: Placement) -> dict[str, Position]:
         interface, size = self._sampling.interface, 1 << self._problem.domains.bits
-        labels = {label: interface._label(label) for label in {position % size for position in self._positions}}
-        spots = (Position(position // size, labels[position % size]) for position in self._positions)
+        labels = {label: interface._label(label) for label in {position % size for position in positions}}
+        spots = (Position(position // size, labels[position % size]) for position in positions)
         return dict(zip(interface.states, spots, strict=False))
+
+    def _placement_json(self, positions: Placement) -> dict[str, Any]:
+        listed = self._sampling.interface.values
+        return {
+            state: {"cube": cube, "label": list(label) if listed else label}
+            for state, (cube, label) in self._placed(positions).items()
+        }
 
     @cached_property
     def disagreements(self) -> tuple[Disagreement, ...]:
@@ -109,11 +137,9 @@ class Distance(AboutState, Checkable):
             "upper": spelled(self.upper),
             "added_states": self.added_states,
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
+            "exact_depth": "inf" if self.exact_depth == inf else self.exact_depth,
             **({"values": dict(zip(interface.variables, map(list, listed), strict=True))} if listed else {}),
-            "placement": {
-                state: {"cube": cube, "label": list(label) if listed else label}
-                for state, (cube, label) in self.placement.items()
-            },
+            "placement": self._placement_json(self._positions),
             "disagreements": [disagreement.to_json() for disagreement in self.disagreements],
             "cores": [[entry.to_json() for entry in core] for core in self.cores],
             "notes": list(self.notes),
@@ -280,6 +306,8 @@ class Distance(AboutState, Checkable):
             setting += f" It is not settled: {self._ending.value}."
         if self.violation_rate is None:
             return f"{setting} Even the sample measure is not known yet."
+        if self.exact_depth not in (None, inf):
+            return f"{setting} Violation rate 0: the samples are locally exact to depth {self.exact_depth}."
         return f"{setting} Violation rate {brief(self.violation_rate)}."
 
     def _reasons(self, most: int | None = None) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from verify.errors import InputError, located, quoted, suggestion
 from verify.exact import whole
@@ -87,10 +88,24 @@ EXHIBITS = {
         base="split-corner",
     ),
     "one-start-record": Exhibit(
-        "The largest D/γ found from one state: 19/17 at --run-mean 2/3.", base="one-start-record.csv"
+        "The largest D/γ found from one state with m=2: 1.118 at --run-mean 8/13.", base="one-start-record.csv"
     ),
     "exact-to-depth-2": Exhibit("Locally exact to depth 2, at distance 1/2.", base="exact-to-depth-2.csv"),
     "exact-to-depth-3": Exhibit("Locally exact to depth 3, at distance 1/6.", base="exact-to-depth-3.csv"),
+    "exact-to-depth-4": Exhibit(
+        "Locally exact to depth 4, at distance 1/9.", partial(constructions.twisted_walk, 9, 4)
+    ),
+    "exact-to-depth-5": Exhibit(
+        "Locally exact to depth 5, at distance 1/12.", partial(constructions.twisted_walk, 12, 5)
+    ),
+    "twisted-walk": Exhibit(
+        "Balls glued round a walk that flips m variables twice.",
+        constructions.twisted_walk,
+        {"m": _variables(6, 2), "depth": _variables(3, 1)},
+    ),
+    "lead-in": Exhibit(
+        "A model with one new start, which leads to its own.", constructions.lead_in, base="split-corner"
+    ),
     "log-levels": Exhibit("A parent logger and its child, each with three levels.", base="log-levels.csv"),
 }
 

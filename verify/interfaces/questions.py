@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from verify.errors import located
-from verify.exact import Number
+from verify.errors import InputError, located
+from verify.exact import Number, count_of
 from verify.interfaces.completions import Completion
 from verify.interfaces.distances import Distance
 from verify.interfaces.matching import placement_of
@@ -11,6 +11,8 @@ from verify.interfaces.model import Start
 from verify.interfaces.objective import Objective
 from verify.interfaces.reading import Model, named
 from verify.interfaces.solver import Progress, Solver
+from verify.interfaces.worst_question import worst_distance
+from verify.reading.arguments import flag, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 
@@ -26,6 +28,8 @@ def distance(
     refusals: str = "fail",
     observed: bool = False,
     added_states: bool | None = None,
+    worst_start: bool = False,
+    support: Number | None = None,
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
@@ -53,6 +57,11 @@ def distance(
         Whether states count as one if no sequence of writes and reads tells them apart.
     added_states : bool, optional
         Whether the record may have more states (D∞) or not (D). By default, only if they cannot fill whole cubes.
+    worst_start : bool
+        Whether to find the start distribution that makes the distance greatest, which is then the result's `start`. It
+        may be on any states, or if `start` is given, on those.
+    support : int, optional
+        With `worst_start`: the most states that it may be on.
     engine : {"auto", "tuned", "sat", "z3"}
         The solver. The last two are second opinions on small tables.
     timeout : number, optional
@@ -86,9 +95,17 @@ def distance(
     Fraction(1, 4)
     >>> distance("twist", start="00z0", run_mean=1, added_states=True).value
     Fraction(25, 204)
+    >>> distance("split-corner", worst_start=True, start=["x", "w"]).start
+    {'x': Fraction(1, 2), 'w': Fraction(1, 2)}
     """
-    solver = Solver(engine, timeout, max_memory, seed, progress)
+    most = count_of("support", support, 1)
+    if not flag("worst_start", worst_start) and most:
+        raise InputError("support: it limits the worst start, so ask for that too")
+    require_function("progress", progress, optional=True)
+    solver = Solver(engine, timeout, max_memory, seed, None if worst_start else progress)
     instance = solver.instance(model, start, run_mean, run_length, refusals, observed)
+    if worst_start:
+        return worst_distance(solver, instance, added_states, start is not None, most, progress)
     return solver.solve(Distance, instance, added_states, Objective())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from verify.errors import InputError, Interrupted, counted, located
 from verify.exact import Number, whole
@@ -74,6 +74,16 @@ class Solver:
         require_choice("engine", engine, ENGINES)
         with located("seed"):
             self._engine, self._seed, self._progress = engine, whole(seed, 0, (1 << 64) - 1), progress
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self._deadline.remaining() <= 0
+
+    def run(
+        self, task: Callable[..., object], arguments: tuple[Any, ...], receive: Callable[[Any], None]
+    ) -> anytime.Ending:
+        """Do further work for the question, within its limits."""
+        return anytime.run(task, arguments, self._deadline, receive, lambda: True, max_memory=self._max_memory)
 
     def instance(
         self,

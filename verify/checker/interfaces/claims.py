@@ -7,13 +7,14 @@ that one record does, and `best` is the answer without it.
 
 from dataclasses import replace
 from fractions import Fraction
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 from ..reading import field, fraction, require, same_items, short, typed
 from .clauses import refute_clauses
 from .cuts import Question
 from .encoding import formula_of_proof
+from .exactness import exact_depth
 from .laws import check_rate
 from .orbits import refute_by_orbits
 from .parts import refute_by_parts
@@ -44,6 +45,9 @@ def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
 
     masses = read_measure(table, problem, proof)
     check_rate(certificate, table, masses)
+    if (claimed := certificate.get("exact_depth")) is not None:
+        depth = exact_depth(table, [x for x, mass in enumerate(masses) if mass])
+        require(repr(claimed) == repr("inf" if depth == inf else depth), f"the samples are exact to depth {depth}")
     question = Question(table, [1] * table.n if fewest else masses, added, 0, fewest, kept)
     unit = 1 if fewest else sum(masses)  # scores are whole multiples of 1 / unit
     name = "the least number of changes" if fewest else "the distance"
@@ -98,6 +102,7 @@ def _require_no_record(certificate: dict[str, Any], statuses: tuple[str, ...]) -
 def _check_unmeasured(certificate: dict[str, Any], table: Table, lower: Fraction) -> tuple[bool, str]:
     problem = certificate["problem"]
     require(lower == 0 and certificate.get("disagreements") == [], "bounds are claimed with no measure")
+    require(certificate.get("exact_depth") is None, "a depth is claimed with no measure")
     if certificate.get("upper", 0) is None:
         _require_no_record(certificate, ("bounded",))
         return True, "nothing is claimed"

@@ -12,8 +12,8 @@ from fractions import Fraction
 
 from verify.exact import over_common_denominator
 from verify.interfaces.law_checks import unlawful_states
-from verify.interfaces.measure import Measure, measure_of
 from verify.interfaces.problem import Problem
+from verify.interfaces.worst_start import Column, Masses, measures_from
 from verify.search.evaluation import Node, number
 from verify.search.expressions import compared
 from verify.search.formulas.decision import Decision
@@ -39,16 +39,16 @@ def best_weights(judge: Judge, find: Find) -> Find:
     n, marked = len(table.states), [x for x, weight in enumerate(table.start) if weight]
     if len(marked) < 2 or not isinstance(goal.claim, Node):
         return find
-    measures = [measure_of(table.setters, [Fraction(x == y) for y in range(n)], judge.runs) for x in marked]
+    masses = Masses(list(measures_from(table.setters, marked, judge.runs)))
     shares = [Node("name", leaf=f"w{x}") for x in marked[1:]]
     first = number(1)
     for share in shares:
         first = Node("add", (first, Node("negate", (share,))))
 
-    def mass(states: list[int]) -> Node:
+    def mass(column: Column) -> Node:
         total = number(0)
-        for share, measure in zip((first, *shares), measures, strict=True):
-            total = Node("add", (total, Node("multiply", (share, number(_mass(measure, states))))))
+        for share, weight in zip((first, *shares), column, strict=True):
+            total = Node("add", (total, Node("multiply", (share, number(Fraction(weight, masses.scale))))))
         return total
 
     problem, records = Problem.of(table, [1] * n, True), dict[str, list[Node]]()
@@ -56,15 +56,14 @@ def best_weights(judge: Judge, find: Find) -> Find:
         batch = judge.batch(n, row, fast=True)
         for name in sorted(judge.distances):
             batch.solve([name], [0])
-            changed = [divmod(entry, problem.width) for entry in problem.changed(batch.placement())]
-            columns = tuple(mass([x for x, column in changed if column == k]) for k in range(problem.width))
+            columns = tuple(map(mass, masses.changed_by(problem, batch.placement())))
             records.setdefault(name, []).append(Node("max", columns))
         status, value = judge.exactly(batch, 0, profile := batch.profiles()[0])
         if status is Status.FOUND and Find(row, value).beats(find):
             find = Find(row, value)
         meanings = {name: number(Fraction(min(fixed, 10**6))) for name, fixed in judge.values(n, profile).items()}
         meanings |= {name: Node("min", tuple(known)) for name, known in records.items()}
-        meanings["gamma"] = mass(sorted(unlawful_states(table)))
+        meanings["gamma"] = mass(masses.of(unlawful_states(table)))
         given = [
             compared(first, ">=", number(0)),
             *([_substituted(goal.where, meanings)] if isinstance(goal.where, Node) else []),
@@ -80,7 +79,3 @@ def best_weights(judge: Judge, find: Find) -> Find:
         )
         row = (*row[:n], *over_common_denominator([Fraction(weights.get(x, 0)) for x in range(n)])[0], *row[2 * n :])
     return find
-
-
-def _mass(measure: Measure, states: list[int]) -> Fraction:
-    return Fraction(sum(measure.weights[x] for x in states), measure.scale)
