@@ -85,9 +85,24 @@ def test_groups_are_independent():
         ("twist:m=2,m=3", "repeated"),
         ("twisted-rectangle:J=64", "1 to 64 variables"),
         ("proposition-18:bad=12", "bad may not exceed cubes"),
+        ("lead-in:of=twist", "4 setters cannot lead to 8 starts"),
         ("split-korner", "did you mean 'split-corner'"),
     ],
 )
 def test_bad_names(spec, message):
     with pytest.raises(verify.InputError, match=message):
         verify.read_interface(spec)
+
+
+@pytest.mark.parametrize(("m", "depth", "states"), [(2, 2, 5), (5, 3, 32), (6, 3, 92), (8, 4, 256), (9, 4, 711)])
+def test_the_balls_close_a_short_walk_into_one_cube(m, depth, states):
+    table = verify.read_interface(f"twisted-walk:m={m},depth={depth}")
+    assert len(table.states) == states
+    assert (f"w{2 * m}" in table.states) == (states != 2**m)
+
+
+@pytest.mark.parametrize("mean", [Fraction(1, 3), Fraction(8, 13), Fraction(2, 3), Fraction(2)])
+def test_the_ratio_from_one_start_follows_its_formula(mean):
+    for model in ("one-start-record", "lead-in"):
+        result = verify.distance(model, run_mean=mean)
+        assert result.value / result.violation_rate == (mean**2 + 6 * mean + 4) / (2 * (mean**2 + 2 * mean + 2))
