@@ -11,20 +11,19 @@ positive although no start state shows a fault.
 
 from collections.abc import Iterator, Sequence
 
-from verify.search.interfaces.batches import Batch, Row
+from verify.search.interfaces.batches import SMALL_STATES, SMALL_VARIABLES, Batch, Row
 from verify.search.interfaces.judging import Judge
 from verify.search.interfaces.laws import instance_count
 from verify.search.interfaces.local import LocalSearch
 from verify.search.interfaces.repair import Kept, Repair
 
-_EFFORT, _DISTANCE_EFFORT = 1_500_000, 100_000  # about microseconds: for one shard, and for one distance
+_EFFORT = 1_500_000  # about microseconds, for one shard
+_ENTRY_EFFORT = 1500  # for a distance, for each entry of its table
 _TRIES = 4  # at a table that can be repaired
 
 
 class AimedSearch(LocalSearch):
     """A `given` table keeps its start weights if they are free to differ, and lie on at most `support` states."""
-
-    climbers, mutants = 4, 4
 
     def __init__(
         self,
@@ -40,13 +39,14 @@ class AimedSearch(LocalSearch):
         super().__init__(judge, n, marked, weighted, seed, number)
         self._given = [row for row in given if len(row) <= n * (2 + 2 * judge.m)]
         self._support, self._kept, self._spent = support, Kept.of(judge, n), 0
+        self.climbers, self.mutants = (4, 4) if judge.m <= SMALL_VARIABLES and n <= SMALL_STATES else (1, 3)
 
     def _is_spent(self) -> bool:
         return self._spent > _EFFORT
 
     def _solve(self, batch: Batch) -> None:
         m, n = self._m, self._n
-        self._spent += batch.solve_by_engine(self._judge.distances, _DISTANCE_EFFORT)
+        self._spent += batch.solve_by_engine(self._judge.distances, min(_ENTRY_EFFORT * 3 * m * n, _EFFORT))
         measure = n**3 // 8 if self._judge.runs.mean else 0
         laws = sum(instance_count(law.formula, m, n) for law in batch.laws) // 50
         self._spent += batch.count * (100 + m * n + measure + laws)

@@ -17,13 +17,14 @@ from verify.search.interfaces.frames import Frame, flat_symmetries, frames
 from verify.search.interfaces.judging import Judge
 from verify.search.interfaces.laws import instance_count
 from verify.search.interfaces.repair import Kept
-from verify.search.shards import Find, Job, Stage, Tally
+from verify.search.shards import Find, Job, Shard, Stage, Tally
 
 STARTS = ("uniform", "single", "pairs", "worst")
 _ENUMERATED = 200_000_000  # tables, before they are sorted into classes
 _SHARD, _CHUNK = 1 << 18, 1 << 15
 _PLAIN = 1000  # tables that are not worth loading the compiler for
 _CLIMBS = 8
+_AIMED = 1  # follows the number of an aimed climb
 _MAX_FRAMES = 64
 _MAX_TERMS = 100_000  # in which named laws are spelt out for Z3
 _STEPS = 40_000_000  # of Z3, for all frames of one size
@@ -109,8 +110,7 @@ class Interfaces:
             shard_of([(self.judge.m, *row)]) for row in self.given if self._size_of(row) == size and self.admits(row)
         ]
         stages = [Stage("given models", False, own)] * bool(own)
-        aimed = bool(self.given or not self._is_small(size) or any(Kept.of(self.judge, size)))
-        stages.append(Stage("local search", False, [(k, *[1] * aimed) for k in range(_CLIMBS * self.effort)]))
+        stages.append(Stage("local search", False, self._climbs(size)))
         terms = size**2 * sum(instance_count(law.formula, self.judge.m, size) for law in self.judge.laws)
         listed = (
             []
@@ -121,6 +121,13 @@ class Interfaces:
             share = _STEPS * self.effort // len(listed[:most])
             stages.append(Stage("synthesis", len(listed) <= most, [(share, *frame) for frame in listed[:most]]))
         return stages
+
+    def _climbs(self, n: int) -> list[Shard]:
+        """Plain climbs try far more tables than aimed ones, so they come first if they may meet the hypotheses."""
+        kept, numbers = Kept.of(self.judge, n), range(_CLIMBS * self.effort)
+        is_rare = (kept.depth > 1 and self.judge.m > 2) or bool(kept.laws and self.judge.laws)
+        plain = self._is_small(n) and not (self.given or is_rare)
+        return [*[(k,) for k in numbers] * plain, *[(k, _AIMED) for k in numbers] * (any(kept) or not plain)]
 
     def work(self, job: Job) -> Tally:
         n, (first, *rest) = job.size, job.shard
