@@ -24,6 +24,7 @@ def commands(page):
     return [part for part in parts if not re.search(r"\b(MODEL|DAG|FILE|CONTRACT)\b|\[", part)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

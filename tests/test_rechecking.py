@@ -76,6 +76,7 @@ def test_a_table_counts_its_checked_rows():
     assert "0 of 2 rows; the others" in str(verify.sweep(verify.distance, "twist:m=2..3", recheck="never"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     ["distance twist", "capacity tree:2", "laws record", "cost retry --steps 9 --error 1% --check-cost 1 --failure 1%"],

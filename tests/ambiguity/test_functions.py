@@ -60,6 +60,7 @@ def of_file(bench, text, **options):
     return verify.diff(f"{path}:a", f"{path}:b", **options)
 
 
+@pytest.mark.slow
 def test_each_usual_hint_arrives_as_its_own_type(bench):
     path = bench.write("kinds.py", KINDS)
     result = verify.diff(f"{path}:a", f"{path}:b", schema_cases=300, search=0)
@@ -88,6 +89,7 @@ class Rider(BaseModel):
     age: int = Field(ge=17, le=19)
 
 
+@pytest.mark.slow
 def test_closures_and_lambdas_are_compared_exactly():
     def charging(age):
         async def charge(ticket: Ticket, rider: Rider) -> bool:

@@ -30,6 +30,7 @@ def test_it_imports_only_the_standard_library():
     assert modules <= sys.stdlib_module_names
 
 
+@pytest.mark.slow
 def test_others_import_only_its_entry_point():
     others = [path for top in ("verify", "proofs") for path in (ROOT / top).rglob("*.py") if FOLDER not in path.parents]
     borrowed = {pair for path in others for pair in imports(path) if pair[0].startswith("verify.checker")}
@@ -51,6 +52,7 @@ def copied(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_copy_gives_the_same_verdicts(copied):
     paths = sorted((ROOT / "tests" / "released").glob("*/files/certificates/*.json"))
     small = [path for path in paths if path.stat().st_size < 100_000]

@@ -127,6 +127,7 @@ def claiming(document, chain, checks, lengths):
     return document | figures | segments | {"status": "exact", "policy": policy, "checks": checks}, cost, failure
 
 
+@pytest.mark.slow
 def test_no_proof_makes_a_dearer_policy_the_best():
     refuted = 0
     for seed in range(30):

@@ -44,6 +44,7 @@ def test_each_fault_has_its_line():
         assert (ROOT / "verify" / fault.path).read_text(encoding="utf-8").count(fault.line) == 1, fault
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [pytest.param(fault, marks=[pytest.mark.slow] * bool(k % 6), id=fault.path) for k, fault in enumerate(FAULTS)],

@@ -7,6 +7,7 @@ GUARANTEE = "--epsilon", "0.1", "--delta", "1%"
 TWIST = "tests.interfaces.subjects:twist"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "code", "verdict"),
     [("record", 0, "certified"), (TWIST, 1, "rejected"), ("split-corner --tester laws", 3, "passed")],
@@ -23,6 +24,7 @@ def test_the_printed_python_fails_when_pasted(command):
         exec(script, {})
 
 
+@pytest.mark.slow
 def test_a_live_object_is_a_model_like_any_other(command):
     assert command("complete", TWIST, "-o", "fixed.json", "--certificate", "c.json").returncode == 0
     assert [command(*words).returncode for words in (("laws", TWIST), ("laws", "fixed.json"), ("check", "c.json"))] == [

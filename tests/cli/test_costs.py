@@ -39,6 +39,7 @@ def test_each_command_answers_draws_and_names_its_assumptions(command, arguments
     assert "</svg>" in (command.folder / "p.svg").read_text()
 
 
+@pytest.mark.slow
 def test_tables_and_latex(command):
     question = "cost", "checkpoint", "--steps", 16, "--error", "0.0485", "--check-cost"
     assert command(*question, "1..4:3", "--csv").stdout.splitlines()[1].startswith("1,exact,4 segments of 4,24.40028")
@@ -65,6 +66,7 @@ def test_rates_from_a_file(command):
     assert answer["segments"] == [{"length": 2, "count": 1}, {"length": 1, "count": 1}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -18,6 +18,7 @@ def test_the_answer_comes_first(command):
     assert (done.returncode, done.stdout.splitlines()[0], done.stderr) == (0, "D∞ = 1/3 ≈ 0.3333 (exact)", "")
 
 
+@pytest.mark.slow
 def test_json_and_certificate(command):
     answer = command.json(
         "distance", "twist", "--start", "00z0", "--run-mean", "1", "--added-states", "--certificate", "c.json"
@@ -61,6 +62,7 @@ def test_a_completion_as_a_file(command):
     assert command.json("distance", "out.toml")["upper"] == "0"
 
 
+@pytest.mark.slow
 def test_ranges(command):
     rows = list(csv.DictReader(command("distance", "twist:m=2..3", "--run-mean", "0..1", "--csv").stdout.splitlines()))
     assert [(row["m"], row["run_mean"], row["upper"]) for row in rows] == [
@@ -76,12 +78,14 @@ def test_ranges(command):
     assert [row["parameters"]["run_mean"] for row in rows] == ["0", "1/2", "1"]
 
 
+@pytest.mark.slow
 def test_the_gallery(command):
     assert "twisted-rectangle" in command("models").stdout
     assert {"name": "twist", "parameters": {"m": "2"}}.items() <= command.json("models")["models"][2].items()
     assert command("models", "twist", "--as", "csv").stdout.startswith('state,r1,r2,"T1,0"')
 
 
+@pytest.mark.slow
 def test_names_stay_text(command):
     x, y = "<b>$a_$&", "=[red]\x1b[31m"
     states = {x: {"reads": "0", "writes": [[y, y]]}, y: {"reads": "1", "writes": [[x, x]]}}
@@ -171,6 +175,7 @@ def _solver_at_work(parent):
     return solver
 
 
+@pytest.mark.slow
 def test_a_certificate_does_not_replace_the_model(command, tmp_path):
     (tmp_path / "m.json").write_text(model := command("models", "twist").stdout)
     done = command("distance", "m.json", "--certificate", "./m.json")

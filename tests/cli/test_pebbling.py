@@ -30,6 +30,7 @@ def test_json_holds_the_schedules_and_the_cheapest_point(command):
     assert len(command.json("frontier", "report", "--context", 3, "--no-recompute")["frontier"]) == 1
 
 
+@pytest.mark.slow
 def test_a_schedule_as_a_table_and_a_timeline_keeps_names_as_text(command):
     name = "<b>$x$[red]\x1b"
     dag = json.dumps({"edges": [[name, "out"]]})
@@ -38,6 +39,7 @@ def test_a_schedule_as_a_table_and_a_timeline_keeps_names_as_text(command):
     assert {"<b>$x$[red]\\x1b", "in context", "in memory"} <= texts(command.folder / "t.svg")
 
 
+@pytest.mark.slow
 def test_infeasible_is_an_answer(command):
     done = command("frontier", "pyramid:3", "--context", 2, "--plot", "f.png", "--timeline", "t.png")
     assert done.returncode == 0
@@ -47,12 +49,14 @@ def test_infeasible_is_an_answer(command):
     assert command.json("capacity", "pyramid:3", "--memory", 3)["status"] == "infeasible"
 
 
+@pytest.mark.slow
 def test_capacity(command):
     answer = command.json("capacity", "pyramid:3", "--memory", 0, "--inputs", "free", "--plot", "t.pdf")
     assert (answer["status"], answer["lower"], answer["upper"]) == ("exact", 5, 5)
     assert (command.folder / "t.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_ranges(command):
     done = command("frontier", "report", "--context", "2..3", "--csv", "--plot", "r.svg")
     assert done.stdout == "context,status,calls,transfers\n2,infeasible,,\n3,exact,12,17\n3,exact,13,16\n"
@@ -67,6 +71,7 @@ def test_a_range_of_butterflies_keeps_to_powers_of_two(command):
     assert [row["parameters"]["size"] for row in command.json("capacity", "fft:2..9")["rows"]] == ["2", "4", "8"]
 
 
+@pytest.mark.slow
 def test_the_gallery_prints_files_that_read_back(command):
     for form in ("json", "dot"):
         text = command("models", "fft:4", "--as", form).stdout
@@ -75,6 +80,7 @@ def test_the_gallery_prints_files_that_read_back(command):
         )
 
 
+@pytest.mark.slow
 def test_replay_scores_an_order_and_draws_it_beside_the_frontier(command):
     question = "replay", "incident", "-", "--context", 10_000, "--weighted"
     order = (ROOT / "models" / "runs" / "incident.txt").read_text()
@@ -96,6 +102,7 @@ def test_a_table_says_on_stderr_that_weights_are_ignored(command):
     assert done.stderr == "verify: The nodes' sizes and costs are ignored; --weighted uses them.\n"
 
 
+@pytest.mark.slow
 def test_ctrl_c_gives_bounds(command):
     with command.start("frontier", "fft:64", "--context", "5", "--json") as process:
         time.sleep(3)

@@ -82,6 +82,7 @@ def test_joint(seeds):
         assert_best_cut(result, chain, budget, range(5))
 
 
+@pytest.mark.slow
 @seeds(30, 300)
 def test_retry_and_joint_with_given_segments(seeds):
     for seed in seeds:
@@ -149,6 +150,7 @@ def test_longer_chains_reach_the_queue_and_the_blocks(seeds):
         assert_true(result, None, least[-1], lambda policy, chain=chain: brute.forecast(chain, 0, lengths(policy)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [(constrained, "MAX_LABELS", 0), (placement, "MAX_BLOCKS", 1), (checks, "MAX_RANGES", 1)],

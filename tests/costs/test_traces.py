@@ -197,6 +197,7 @@ def test_spans_are_judged_in_the_order_of_their_start(trace):
     assert {name: rate.estimate for name, rate in rates.items()} == {"error": F(1, 2), "false_reject": 1}
 
 
+@pytest.mark.slow
 def test_a_plan_from_a_trace_stands_on_fresh_runs_and_falls_on_others(trace, tmp_path):
     measured = trace(runs([0.1] * 10, chains=1500))
     for name, truth in (("error", 0.1), ("false_accept", 0.2), ("false_reject", 0.1)):

@@ -51,6 +51,7 @@ def test_the_shared_subjects(shared, name, states, laws, refusals):
             exec(result.witness.script, {})
 
 
+@pytest.mark.slow
 @given(brute.models([(1, 3), (2, 4), (2, 6)]))
 def test_a_table_run_as_an_object_gives_the_tables_answers(model):
     table = verify.read_interface(model)
@@ -257,6 +258,7 @@ def test_laws_do_not_hold_if_time_ran_out_before_the_last_replays():
         verify.laws(switch(slow_later, state=lambda box: box[0]), timeout="0.5")
 
 
+@pytest.mark.slow
 def test_too_many_states_point_to_certify():
     with pytest.raises(verify.InputError, match="more than 7 states; `certify`"):
         verify.laws(twist.with_options(max_states=7))

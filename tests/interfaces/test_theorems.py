@@ -72,6 +72,7 @@ def test_the_plot_carries_no_support_over_to_longer_runs(promise, monkeypatch, t
     assert (result.cheapest.tester, "support" in testers) == ("support", False)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(brute.models([(1, 2), (1, 3), (2, 3), (2, 4)]), brute.runs)
 def test_a_table_at_distance_epsilon_passes_a_certifying_test_with_chance_at_most_delta(model, options):

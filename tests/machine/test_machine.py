@@ -67,6 +67,7 @@ def test_the_meter_counts_each_kind_of_step():
     assert machine.meter == Meter(1, 1, 1, 3, 2 + 2 + 7, 3, 5, 5, 4, 4)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_run():
     def peak(steps):
         machine = Machine(2, 1, constants={0: 0}, model=lambda op, x: x + 1, on_output=id)

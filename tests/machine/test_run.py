@@ -174,6 +174,7 @@ def total(node, inputs):
 """
 
 
+@pytest.mark.slow
 def test_the_command_makes_the_frontiers_calls_and_resumes_by_itself(command):
     (command.folder / "o.py").write_text(ORACLE)
     (command.folder / "v.json").write_text('{"u0": 1}')
@@ -195,6 +196,7 @@ def test_the_command_makes_the_frontiers_calls_and_resumes_by_itself(command):
     assert json.loads(command(*question, "--schedule", "f.json", "--json").stdout)["outputs"] == answer["outputs"]
 
 
+@pytest.mark.slow
 def test_programs_run_by_name_and_draw_their_bounds(command):
     assert command("run", "tiled-grid:n=16,C=3..6", "--plot", "g.svg").stdout.count("yes") == 4
     assert "transfers, at least" in (command.folder / "g.svg").read_text()

@@ -108,6 +108,7 @@ def test_a_search_stays_plain_where_nothing_can_be_compiled(monkeypatch, failure
     assert compiled.call_count == 1
 
 
+@pytest.mark.slow
 def test_sat_finds_the_same_frontier_by_itself():
     for game, points in roomy_games():
         bounds = Bounds(game)

@@ -63,6 +63,7 @@ def test_each_order_fits_its_peak_and_no_less():
             assert finished(tight, with_drops(tight, [making(game, v) for v in search.best])).peak_context == peak
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sliding", [False, True])
 def test_local_search_finds_the_least_peak_of_small_dags(sliding):
     for seed in range(15):

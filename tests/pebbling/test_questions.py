@@ -117,6 +117,7 @@ def test_a_node_with_too_many_ways_to_make_room_ends_in_bounds():
     assert (result.status, len(result.points)) == ("bounded", 1)
 
 
+@pytest.mark.slow
 def test_a_wavefront_shows_a_large_game_infeasible():
     def stop_when_near(lower, upper):
         if lower > 30 and upper <= 42:

@@ -12,6 +12,7 @@ def texts(path):
     return {element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")}
 
 
+@pytest.mark.slow
 def test_a_range_of_contexts_with_no_memory_is_drawn_as_one_curve(tmp_path):
     table = verify.sweep(verify.frontier, "adjoint:50", context="2..7", memory=0, inputs="stream", sliding=True)
     table.plot(path := tmp_path / "curve.svg")

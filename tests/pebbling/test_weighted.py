@@ -76,6 +76,7 @@ def test_the_seeded_games_have_all_rules_and_all_outcomes():
     assert not any(points for game, points in solved() if inner(game).is_trivially_infeasible)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("plain_kernel")
 def test_the_search_finds_the_frontier_and_closes_its_labels():
     for game, points in roomy_games():
@@ -178,6 +179,7 @@ def test_frontiers_and_capacities_are_right_and_certified():
                 assert least.value == 0 or not brute.frontier(game | {slots: least.value - 1}), game
 
 
+@pytest.mark.slow
 def test_weights_of_one_reproduce_the_reference_answers(shared):
     for case in json.loads((shared / "cases" / "pebbling.json").read_text()):
         result = frontier(weighted(case), weighted=True)
