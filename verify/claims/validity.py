@@ -21,6 +21,7 @@ from verify.reading.arguments import refuse
 
 _PATIENCE = 600_000  # milliseconds
 _SHORT = 1_500_000  # of Z3's counted steps, which unlike time give the same countermodel on each machine
+_ATTEMPTS = {1: _SHORT // 20, 4: _SHORT}  # the steps that Z3 gets by itself, before each of these sizes
 _MAX_SIZE = 8
 _MAX_SHRINKING = 200  # smaller sizes that are tried
 _Z3_OWN = ("/0", "div0", "mod0", "rem0", "^0")  # what it has made of a division by 0
@@ -62,10 +63,12 @@ def _decided(conditions: Sequence[Any], smallest: bool) -> tuple[Any, Any]:
 
     if not (sorts := _vocabulary(conditions)[0]):
         return _solved(conditions)
-    verdict, solver = _solved(conditions, _SHORT // (1 if smallest else 20))
-    if verdict == z3.unsat or (verdict == z3.sat and not smallest):
-        return verdict, solver
+    verdict = z3.unknown
     for size in range(1, _MAX_SIZE + 1):
+        if verdict == z3.unknown and size in _ATTEMPTS:
+            verdict, solver = _solved(conditions, _ATTEMPTS[size])
+            if verdict == z3.unsat or (verdict == z3.sat and not smallest):
+                return verdict, solver
         if found := _finite(conditions, sorts, [size] * len(sorts)):
             # A model of a smaller total may still have one sort that is larger.
             smaller = zip(_sizes(len(sorts), size) if smallest else (), range(_MAX_SHRINKING), strict=False)
