@@ -219,7 +219,7 @@ def small_points(box: Box) -> Iterator[Point]:
             return [domain.middle()]
         centre = int(simplest(domain.low, domain.high))
         near = sorted(range(centre - count, centre + count), key=lambda x: abs(x - centre))
-        return [*filter(domain.holds, near)][:count]
+        return [*islice(filter(domain.holds, near), count)]
 
     return (dict(zip(box, point, strict=True)) for point in islice(product(*map(values, box.values())), _SMALL))
 
