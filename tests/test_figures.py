@@ -59,6 +59,8 @@ def test_each_plot_returns_its_figure_and_needs_no_path(tmp_path, monkeypatch):
         frontier,
         frontier.cheapest,
         verify.capacity("tree:2"),
+        verify.search_dags("n < 2", max_nodes=3, context=2, workers=1),
+        verify.search_interfaces("Dinf <= 0", variables=1, max_states=2, workers=1),
         verify.replay("tree:2", frontier.cheapest, 3),
         verify.costs.checkpoint(steps=100, error="1%", check_cost=3),
         verify.costs.checkpoint(mtbf=100, check_cost=3),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from verify.errors import Cause, InputError, counted
 from verify.reading.arguments import require_path
@@ -12,6 +12,9 @@ from verify.rendering.report import FORMAT, Block, Cell, Grid, Result
 from verify.search.intervals import End
 from verify.search.shards import Tally
 from verify.search.witnesses import Witness, shown, value_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Size(NamedTuple):
@@ -62,21 +65,24 @@ class Searched(Result):
         certificate: dict[str, Any] = self._found().answer.certificate()
         return certificate
 
-    def plot(self, path: FileName) -> None:
+    def plot(self, path: FileName | None = None) -> "Figure":
         """Draw the model that was found.
 
         Parameters
         ----------
-        path : path
-            The picture's file, whose suffix gives the format.
+        path : path, optional
+            A file to write: `.svg`, `.png`, `.pdf`, or TikZ as `.tex` or `.tikz`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
 
         Raises
         ------
         InputError
             If no model was found, or the file cannot be written.
         """
-        require_path("path", path)
-        (self._found().draw or self._found().answer.plot)(path)
+        return (self._found().draw or self._found().answer.plot)(path)
 
     def save(self, path: FileName) -> None:
         """Write the model that was found, as the other commands read it.

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify.exact import brief
 from verify.reading.files import FileName
 from verify.rendering.report import Block
 from verify.search.intervals import End, end_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def shown(value: End | bool) -> str:
@@ -31,7 +34,7 @@ class Witness:
     blocks: list[Block] = field(default_factory=list)
     answer: Any = None
     write: Callable[[FileName], None] | None = None
-    draw: Callable[[FileName], None] | None = None
+    draw: Callable[[FileName | None], "Figure"] | None = None
 
     @property
     def summary(self) -> str:

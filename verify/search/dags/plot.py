@@ -1,11 +1,15 @@
 """A small DAG in levels, with its sources at the bottom."""
 
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from verify.errors import printable
 from verify.pebbling.dag import Dag
 from verify.reading.files import FileName
 from verify.rendering import figures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Spot = tuple[float, int]
 
@@ -22,7 +26,7 @@ def _bend(tail: Spot, head: Spot, others: list[Spot]) -> float:
     return max((0, 0.15, -0.15, 0.3, -0.3, 0.45, -0.45), key=clearance)
 
 
-def draw(path: FileName, title: str, dag: Dag) -> None:
+def draw(path: FileName | None, title: str, dag: Dag) -> "Figure":
     """The nodes come level by level."""
     levels: list[int] = []
     for parents in dag.parents:
@@ -51,3 +55,4 @@ def draw(path: FileName, title: str, dag: Dag) -> None:
                 bend = _bend(spots[u], spots[v], [spot for w, spot in enumerate(spots) if w not in (u, v)])
                 arrow = {"arrowstyle": "-|>", "color": figures.GREY, "shrinkA": 11, "shrinkB": 11}
                 axes.annotate("", spots[v], spots[u], arrowprops=arrow | {"connectionstyle": f"arc3,rad={bend}"})
+    return figure
