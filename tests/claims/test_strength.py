@@ -151,10 +151,10 @@ def test_a_countermodel_is_as_small_as_brute_force_finds(given, conclusion):
     assert found.truth or found.detail["|S|"] + found.detail["|V|"] == min(sizes)
 
 
-def test_a_non_implication_falls_to_an_instance():
+def test_a_non_implication_falls_to_a_countermodel():
     def implication(check):
         with check.proved("all sets"):
             check.valid("f is the identity", z3.ForAll(s, F(s) == s), z3.ForAll(s, F(F(F(s))) == s))
 
     found = trial(implication)
-    assert (found.falls_to, found.counterexample.instance["|S|"]) == ("instance", 3)
+    assert (found.falls_to, found.counterexample.instance["|S|"]) == ("countermodel", 3)

@@ -23,6 +23,7 @@ Exact: TypeAlias = int | Fraction
 
 _NUDGE = Fraction(1, 1000)  # the first move of a fraction, as a share of its value
 _CLOSE = Fraction(1, 20)  # bisection ends when the two values differ by this share
+_SMALL = 1000  # whole numbers up to this are bisected to the end
 _DOWN, _UP = (2, 16, 10**3, 10**6), (2, 16, 10**3)  # a constant may be a size, which cannot grow far
 _MAX_BISECTIONS = 16
 
@@ -47,7 +48,7 @@ def margins(name: str, value: Exact, twins: Sequence[Exact], run: Callable[[Exac
                 trial.falls_to,
                 trial.reason,
             )
-            if trial.falls_to != "arithmetic" or not any(part.evidence != "proved" for part in run(value, False).parts):
+            if trial.falls_to in (None, "instance") or all(p.evidence == "proved" for p in run(value, False).parts):
                 break
 
 
@@ -89,7 +90,8 @@ def _between(one: Exact, other: Exact, whole: bool) -> Exact | None:
     (500, Fraction(21, 50), None)
     """
     gap = abs(Fraction(one - other))
-    if gap <= _CLOSE * max(one, other, -one, -other) or (whole and gap == 1):
+    size = max(one, other, -one, -other)
+    if gap <= (1 if whole and size <= _SMALL else _CLOSE * size):
         return None
     middle = round(Fraction(one + other, 2), 1 - floor(log10(gap.numerator) - log10(gap.denominator)))
     return round(middle) if whole else middle

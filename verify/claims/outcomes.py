@@ -63,8 +63,8 @@ class Counterexample(NamedTuple):
 class Trial:
     """One run of a check. `reason` says why it is undecided or not checkable.
 
-    One that is refuted `falls_to` "arithmetic" or an "instance". `trivial` names the bounds that had a trivial side on
-    every instance.
+    One that is refuted `falls_to` an "instance", or in a proved part to "arithmetic" or a "countermodel". `trivial`
+    names the bounds that had a trivial side on every instance.
     """
 
     verdict: str
@@ -148,7 +148,8 @@ class Margin:
 
 
 def fall(falls_to: str | None) -> str:
-    return "falls to an instance" if falls_to == "instance" else "falls to arithmetic"
+    articles = {"instance": "an ", "countermodel": "a "}
+    return f"falls to {articles.get(str(falls_to), '')}{falls_to}"
 
 
 @dataclass(frozen=True, kw_only=True)

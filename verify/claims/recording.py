@@ -111,7 +111,8 @@ class Recorder:
             places = [*[part.instance] * (not is_step), *[point] * bool(point)]
             text = "; ".join(map(as_text, places))[:400] or None
             instance = as_json(places[0] if len(places) == 1 else places or None)
-            self._falls_to = self._falls_to or ("arithmetic" if is_step and not is_finite_model(point) else "instance")
+            cause = "instance" if not is_step else "countermodel" if is_finite_model(point) else "arithmetic"
+            self._falls_to = self._falls_to or cause
             self.end("refuted", None, Counterexample(failure(), text, instance))
 
     def settle(self, what: str, prover: Callable[[], provers.Settled | None]) -> None:
