@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from verify.claims.running import run_claims
     from verify.errors import InputError, Interrupted
     from verify.interfaces.completions import Completion
+    from verify.interfaces.distances import Distance
     from verify.interfaces.law_question import laws
     from verify.interfaces.law_results import Laws
     from verify.interfaces.model import Interface
