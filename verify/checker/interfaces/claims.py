@@ -45,7 +45,8 @@ def check_distance(certificate: dict[str, Any]) -> tuple[bool, str]:
 
     masses = read_measure(table, problem, proof)
     check_rate(certificate, table, masses)
-    if (claimed := certificate.get("exact_depth")) is not None:
+    claimed = certificate.get("exact_depth")  # format 1 may lack it, and it is null where a sample breaks a law
+    if claimed is not None or ("exact_depth" in certificate and certificate["violation_rate"] == "0"):
         depth = exact_depth(table, [x for x, mass in enumerate(masses) if mass])
         require(repr(claimed) == repr("inf" if depth == inf else depth), f"the samples are exact to depth {depth}")
     question = Question(table, [1] * table.n if fewest else masses, added, 0, fewest, kept)
