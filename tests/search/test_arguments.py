@@ -34,6 +34,11 @@ def test_a_sweep_needs_a_question_that_fits(question, options, cause):
 
 def test_results_are_written_to_paths():
     result = verify.search_formula("1 > 0")
-    for write in (result.save, result.plot, result.write_table, verify.sweep(verify.laws, "twist", run_mean="0..1").plot):
+    for write in (
+        result.save,
+        result.plot,
+        result.write_table,
+        verify.sweep(verify.laws, "twist", run_mean="0..1").plot,
+    ):
         with pytest.raises(verify.InputError, match=r"^path: expected a path"):
             write(3)
