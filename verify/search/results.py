@@ -82,6 +82,8 @@ class Searched(Result):
         InputError
             If no model was found, or the file cannot be written.
         """
+        if path is not None:
+            require_path("path", path)
         return (self._found().draw or self._found().answer.plot)(path)
 
     def save(self, path: FileName) -> None:
