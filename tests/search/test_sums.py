@@ -197,3 +197,12 @@ def test_identities_of_sympy(facts):
     for share in (1, 2):
         best = M * (1 + sympy.LambertW(-sympy.exp(-share * c / M - 1)))
         assert provers.identity(slope.subs(t, best), 0).truth is (share == 1)
+
+
+def test_the_simplifier_proves_no_identity_that_fails_at_negative_integers():
+    n, k = sympy.symbols("n k", integer=True)
+    x, choose = sympy.Symbol("x", positive=True), sympy.binomial
+    # Both fail only below n = −20, far from the points that are tried. The root and the logarithm bar the lemmas.
+    assert not provers.identity(sympy.sqrt(x) * choose(n + 20, k), sympy.sqrt(x) * choose(n + 20, n + 20 - k)).truth
+    assert not provers.identity(sympy.log(x) * choose(n + 20, n + 19), sympy.log(x) * (n + 20)).truth
+    assert provers.identity(choose(x, 2) * sympy.factorial(x + 1), x * (x**2 - 1) * sympy.factorial(x) / 2).truth

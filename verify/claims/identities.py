@@ -3,7 +3,7 @@
 sympy's simplifier cancels poles, so it is careless at the edges of sums and binomial coefficients: it takes
 binomial(n, k) and binomial(n, n − k) for the same, though at n = −1, k = 0 they are 1 and 0. Such expressions go first
 to the search's decision procedure, whose lemmas hold at all integers. Lambert's W is removed by exp(W(x)) = x/W(x).
-The simplifier gets what is left, unless a point refutes it.
+The simplifier gets what is left, unless a point refutes it, and is not shown the terms that it is careless with.
 
 >>> n, k = sympy.symbols("n k", integer=True, nonnegative=True)
 >>> settle(sympy.Sum(sympy.binomial(n, k), (k, 0, n)) - 2**n), settle(sympy.Sum(2**k, (k, 1, n)) - 2 * n)
@@ -48,7 +48,15 @@ def settle(difference: Any) -> _Answer:
     for point in _points(difference, _CANDIDATES + ("0", "1", "-1") * discrete):
         if _differs(difference, point):
             return False, _named(point)
-    return (True if discrete and sympy.simplify(difference) == 0 else None), None
+    return (True if discrete and sympy.simplify(_masked(difference)) == 0 else None), None
+
+
+def _masked(expression: Any) -> Any:
+    """With unknown functions in place of the sums, and of the binomial coefficients whose top may be negative."""
+    binomials = (c for c in expression.atoms(sympy.binomial) if not (c.args[0].is_nonnegative or c.args[1].is_Integer))
+    terms = sorted([*expression.atoms(sympy.Sum), *binomials], key=str)
+    masks = {term: sympy.Function(f"#{i}")(*sorted(term.free_symbols, key=str)) for i, term in enumerate(terms)}
+    return expression.xreplace(masks)
 
 
 def _with_integers(expression: Any, symbols: set[Any]) -> Any:
