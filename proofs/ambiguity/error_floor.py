@@ -119,7 +119,7 @@ def all_pairs(check: Check, with_itself: bool = True) -> None:
 @claim("ambiguity/severities", source=SOURCE, twins={"three times": {"factor": 3}})
 def severities(check: Check, factor: int = 2) -> None:
     """The severities obey the triangle inequality exactly when format ≤ 2 value, format ≤ 2 crash and value ≤ 2 crash.
-    If the intended outcome is never a crash, the floor needs only the first."""
+    If the intended outcome is never a crash, the floor for equal weights needs only the first."""
     with check.proved("all severities, over every pattern of three outcomes"):
         costs = dict(zip(DEFAULT, z3.Reals(list(DEFAULT)), strict=True))
         kinds = ("aa", "aA", "Aa", "b", "B", "c", CRASH)
@@ -134,6 +134,7 @@ def severities(check: Check, factor: int = 2) -> None:
         others = [costs[tier] <= factor * costs["crash"] for tier in ("format", "value")]
         check.valid("all triangles", triangles(kinds) == z3.And(first, *others), given)
         check.valid("those through an outcome that is no crash", triangles(kinds[:-1]) == first, given)
+        _floor_from_triangles(check, Fraction(1, 2))
 
 
 @claim(

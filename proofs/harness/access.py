@@ -35,7 +35,8 @@ _WALK = "(n - 1)/2 + (k - 2)*(2*n - k - 1)/6"
 def pointer_walk(check: Check, parts: int = 3) -> None:
     """Follow a uniform permutation of n cells from the first, for k cells or until it comes round. For 2 ≤ k ≤ n, the
     mean distance covered is (n − 1)/2 + (k − 2)(2n − k − 1)/6."""
-    with check.proved("all n and k: the chance of each jump times its mean length, added up"):
+    facts = "a mean is linear, and the path treats all cells but the first alike"
+    with check.proved(f"all n and k: the chance of each jump times its mean length; taken as known: {facts}"):
         # Jump i is made if jump i − 1 was, and the next pointer is not the one that leads back, of n − i + 1 unused.
         check.formula("(n - i + 1)/n*(1 - 1/(n - i + 1)) == (n - i)/n", where="i < n", n="2..", i="1..")
         # The first jump ends at any of the other n − 1 cells, and a later one joins any two of them.

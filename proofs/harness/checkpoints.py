@@ -48,7 +48,7 @@ def fail_stop_optimum(check: Check, factor: int = 1) -> None:
 @claim("harness/checkpoint-optimum", source=source("section 7"), twins={"2c/β under the root": {"factor": 2}})
 def checkpoint_optimum(check: Check, factor: int = 4) -> None:
     """With β = −log(1 − ε), T is least at k* = (√(c_v² + 4c_v/β) − c_v)/2, and the best whole k is within 1 of it."""
-    with check.proved("all c_v and β: T falls before k* and rises after it"):
+    with check.proved("all c_v and β: the slope of T is negative before k*, and positive after it"):
         k, c, beta = sympy.symbols("k c beta", positive=True)
         cost = (k + c) / k * sympy.exp(beta * k)
         slope = sympy.expand(sympy.simplify(sympy.diff(cost, k) * k**2 * sympy.exp(-beta * k)))
@@ -63,6 +63,7 @@ def square_root_rule(check: Check, square: int = 1) -> None:
     with check.proved("asymptotic, checked through its finite inequalities: k*/√(c_v/β) and β/ε, for all values"):
         ratio = f"k/sqrt({square}*c/beta)"
         sizes = dict.fromkeys(("k", "c", "beta"), "(0, inf)")
+        check.formula("beta*k**2 + beta*c*k == c", where="k == (sqrt(c**2 + 4*c/beta) - c)/2", **sizes)
         check.formula(f"1 - sqrt(c*beta)/2 <= {ratio} <= 1", where="beta*k**2 + beta*c*k == c", **sizes)
         check.formula("eps <= -log(1 - eps) <= eps/(1 - eps)", eps="(0, 1)")
 
@@ -124,7 +125,8 @@ def transfer_price(check: Check, stores: int = 1) -> None:
 def hazard_envelope(check: Check, conditional: bool = True) -> None:
     """If each step errs with a chance between ε₋ and ε₊, whatever came before, a segment's expected cost lies between
     its values at these two rates."""
-    with check.proved("by induction on the steps of an attempt, and then on the attempts, for all rates"):
+    facts = "the mean of the attempts is the sum of the chances that each is made"
+    with check.proved(f"all rates, by induction on the steps and then on the attempts; taken as known: {facts}"):
         unit = dict.fromkeys(("low", "high", "rate", "least", "clean", "most"), "[0, 1]")
         # With marginal rates alone, the rate after a clean start is bound by nothing but the union bound.
         hazard = "low <= rate <= high" if conditional else "low <= high and clean*rate <= high"
@@ -133,9 +135,11 @@ def hazard_envelope(check: Check, conditional: bool = True) -> None:
             where=f"{hazard} and least <= clean <= most",
             **unit,
         )
-        chances = dict.fromkeys(("least", "clean", "most"), "(0, 1]")
-        given = "least <= clean <= most and 1/most <= later <= 1/least"
-        check.formula("1/most <= 1 + (1 - clean)*later <= 1/least", where=given, later="[1, inf)", **chances)
+        # So attempt j + 1 is made with a chance between `rare` = (1 − most)^j and `often` = (1 − least)^j.
+        chances = dict.fromkeys(("least", "clean", "most", "rare", "made", "often"), "[0, 1]")
+        given = "least <= clean <= most and rare <= made <= often"
+        check.formula("rare*(1 - most) <= made*(1 - clean) <= often*(1 - least)", where=given, **chances)
+        until_success(check)
 
 
 @claim("harness/hazard-counterexample", source=source("section E"), twins={"independent errors": {"correlated": False}})

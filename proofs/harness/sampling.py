@@ -72,7 +72,8 @@ def sampling_is_needed(check: Check, divisor: int = 8) -> None:
 @claim("harness/perfect-verifier", source=source("section 7"), twins={"retries are not checked": {"rechecked": 0}})
 def perfect_verifier(check: Check, rechecked: int = 1) -> None:
     """Retrying each step until a perfect verifier accepts costs n(1 + c_v)/(1 − ε) on average."""
-    with check.proved("all n, ε and c_v, from the equation of one attempt"):
+    with check.proved("all n, ε and c_v, from the equation of one attempt, as the mean of the attempts is finite"):
+        until_success(check)
         n, eps, c, retry = sympy.symbols("n eps c_v T", positive=True)
         (again,) = sympy.solve(retry - (1 + rechecked * c + eps * retry), retry)
         check.identity("the cost", n * (1 + c + eps * again), n * (1 + c) / (1 - eps))
@@ -105,7 +106,7 @@ def short_circuit(check: Check, share: Fraction = Fraction(1)) -> None:
 
         check.valid("before the first check", agree(z3.BoolVal(True), z3.BoolVal(True), 0, 0))
         after = agree(z3.If(going, verdict, False), z3.And(unanimous, verdict), z3.If(going, run + 1, run), t + 1)
-        check.valid("one more check", after, [agree(going, unanimous, run, t), run >= 0])
+        check.valid("one more check", after, agree(going, unanimous, run, t))
 
 
 @claim("harness/retry-exponent", source=source("section 7"), twins={"half the exponent": {"share": Fraction(1, 2)}})

@@ -270,10 +270,10 @@ def full_depth(check: Check, bridged: bool = True, linear: int = 6) -> None:
     twins={"no tail term for D∞": {"share": Fraction(0)}, "the factor m − 2": {"offset": -2}},
 )
 def capped_depth(check: Check, share: Fraction = Fraction(1), offset: int = 2) -> None:
-    """With a uniform target and depth cap d, a round rejects with a chance p such that D∞ ≤ p + τ₂. With the bridge
-    check, D ≤ p + (m + 2)τ₂. Here τ₂ is the chance that Bin(m, 1/2) exceeds d − 2."""
+    """With a uniform target and depth cap d, a round stays within depth d, and rejects with a chance p such that
+    D∞ ≤ p + τ₂. With the bridge check, D ≤ p + (m + 2)τ₂. Here τ₂ is the chance that Bin(m, 1/2) exceeds d − 2."""
     binomial = "a label of independent fair bits is at distance Bin(m, 1/2) from any other"
-    with check.proved(f"all interfaces, measures and caps, by Lemmas 14, 15 and 17; {_KNOWN}; {binomial}"):
+    with check.proved(f"all interfaces, measures and caps, by Lemmas 14 to 17; {_KNOWN}; {binomial}"):
         size, distance, rejects, tail, far, first, second = z3.Reals("m D p τ₂ τ₁ first second")
         # The bounds on D are the means of the losses below. The first test ends a round with chance at most τ₂, and
         # the second if one of m + 1 uniform labels is far.
@@ -292,3 +292,7 @@ def capped_depth(check: Check, share: Fraction = Fraction(1), offset: int = 2) -
         ]
         check.valid("D", distance <= rejects + (size + offset) * tail, facts)
         _prove_that_rounds_reject(check, True, z3.Bools("first second"))
+        depth, cap = z3.Ints("depth d")
+        goes_on = z3.Not(z3.And(cap <= m, _changes(m) > cap - 2))  # past the first test
+        check.valid("the depth", depth <= cap, [goes_on, depth <= _changes(m) + 2, depth <= m + 1])
+        _prove_lemma_16(check)

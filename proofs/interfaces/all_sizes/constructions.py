@@ -190,7 +190,8 @@ def _toggled(state: Any, condition: Any = True) -> Any:
 
 @claim("interfaces/lemma-23", source=source("Lemma 23"), twins={"weights 2J and 2J + 1": {"below": 0}})
 def laws_of_the_rectangle(check: Check, below: int = 1) -> None:
-    """Only commutation fails in the twisted rectangle, and exactly where both block weights are 2J − 1 or 2J."""
+    """Only commutation fails in the twisted rectangle, and exactly where both block weights of some group are 2J − 1
+    or 2J."""
     z = z3.Const("z", _VIEW)
     weights, laws = (_first(z), _second(z)), _TWISTED.laws(z)
     critical = z3.And([z3.Or(w == 2 * J - below, w == 2 * J - below + 1) for w in weights])
@@ -209,6 +210,9 @@ def laws_of_the_rectangle(check: Check, below: int = 1) -> None:
 def common_sample_distribution(check: Check, fair: bool = True) -> None:
     """The record and the twisted interface have the same sample distribution, with a fair hidden bit. The edits of
     one group are geometric with mean 8Jℓ/m."""
+    check.remark(
+        "The lemma also splits the sample distribution by a group's edits, in equation (10). That is left out."
+    )
     z, twisted, plain = z3.Const("z", _VIEW), Word(_TWISTED), Word(_PLAIN)
 
     def holds(k: Any) -> Any:

@@ -57,7 +57,7 @@ def subinvariance(check: Check, compounds: bool = True) -> None:
 
 
 def _prove_lemma_6(check: Check, spared: int = 0, offset: int = 1) -> None:
-    # With partial sums of equation (1): μ_(n+1) = (1 − q)ν + q μ_n P. `power` is q^n, and `term` is νP^(n+1).
+    # With partial sums of equation (1): μ_(n+1) = (1 − q)ν + q μ_n P. `power` is q^(n+1), and `term` is νP^(n+2).
     start, longer, edited, term = z3.Reals("ν μ μP term")
 
     def solves(total: Any, after: Any) -> Any:
@@ -94,7 +94,7 @@ def sample_distribution(check: Check, spared: int = 0, offset: int = 1) -> None:
 def runs_and_coverage(check: Check, least: Fraction = HALF) -> None:
     """A run has ℓ writes on average. t draws miss a variable with chance at most m(1 − 1/m)^t ≤ m e^(−t/m).
     So t_m = ⌈m log 2m⌉ draws, which are at least m, cover all with chance 1/2 or more."""
-    facts = "the union bound, and that the chances of independent events multiply"
+    facts = "the union bound; the chances of independent events multiply; n q^n tends to 0 if q < 1"
     with check.proved(f"all ℓ, m and t, by induction on t; taken as known: {facts}"):
         # At t ≥ m log 2m, `extra` is t/m − log 2m.
         check.formula(f"1 - m*exp(-log(2*m))*exp(-extra) >= {least}", m="[1, inf)", extra="[0, inf)")

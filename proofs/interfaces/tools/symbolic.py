@@ -173,7 +173,14 @@ def induction(
     """Prove `holds(k)` for k from 0 to `last`, and return that fact for use at any k.
 
     `given` does not speak of the position `s`. `step` does, and must be true at each position before `last`.
+
+    >>> induction(Check(), "all are 0", lambda k: k == 0, 5, [s == -1], [])
+    Traceback (most recent call last):
+    ValueError: all are 0: only the step of an induction may speak of its position
     """
+    fixed = z3.And(*given, last >= 0, holds(z3.FreshInt()))
+    if not z3.substitute(fixed, (s, z3.FreshInt())).eq(fixed):
+        raise ValueError(f"{what}: only the step of an induction may speak of its position")
     check.valid(f"{what}, at the start", holds(z3.IntVal(0)), given)
     check.valid(f"{what}, one step on", holds(s + 1), [*given, s >= 0, s < last, holds(s), *step])
     return lambda k: z3.Implies(z3.And(*given, k >= 0, k <= last), holds(k))
