@@ -45,7 +45,7 @@ def test_files_to_write_are_paths():
     plan = costs.plan(**CHAIN, failure="50%", drift=False)
     for write in (plan.save, plan.plot, costs.traffic(3, 5).plot):
         with pytest.raises(InputError, match=r"^path: "):
-            write(None)
+            write(3)
 
 
 def test_arrays_and_generators_are_rates():

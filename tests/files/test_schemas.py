@@ -27,6 +27,8 @@ LINES = [
     "distance twist:m=3 --timeout 0",
     "complete split-corner",
     "distance log-levels",
+    "distance split-corner --worst-start --support 2",
+    "laws twist --law lens",
     "complete log-levels --fewest --keep readers",
     "complete split-corner --keep 1 --keep 2",
     "complete split-corner --against record",
@@ -53,10 +55,11 @@ LINES = [
     "cost traffic --steps 64 --block-tokens 200",
     "cost trace trace.csv --price big=1,2",
     "diff refund --schema-cases 20 --mutations 0 --search 0 --property-cases 2 --max-ambiguity 1%",
-    "claims interfaces/proposition-43 --workers 1",
+    "claims interfaces/proposition-43 --twins --margins --workers 1",
     "search formula 'x*x < x' --var 'x in (0, 2)'",
     "search dags 'n < 3' --context 3 --max-nodes 3 --workers 1 --no-save",
     "search interfaces gamma --maximize --variables 1 --max-states 2 --workers 1",
+    "search interfaces gamma --minimize --variables 1..2 --max-states 2 --workers 1",
     "check c.json",
     "models",
     "schema",
@@ -119,6 +122,7 @@ def test_a_mistyped_schema_is_suggested():
         schema("certificates")
 
 
+@pytest.mark.slow
 def test_the_gallery_fits():
     for listing in verify.gallery().models:
         if listing.kind == "interface" and listing.name != "twisted-rectangle":

@@ -61,7 +61,7 @@ def test_each_parameter_is_documented_and_refuses_junk(function):
         (lambda: SUBJECT.with_options(state=3), "state: "),
         (lambda: verify.Subject.from_attributes(new), "name at least one"),
         (lambda: verify.Subject.from_attributes(new, on=3), "'on': list its values"),
-        (lambda: verify.budget(2, **GUARANTEE).plot(None), "path: "),
+        (lambda: verify.budget(2, **GUARANTEE).plot(3), "path: "),
     ],
 )
 def test_other_bad_arguments(call, message):

@@ -198,9 +198,9 @@ class Laws(AboutState, Checkable):
 
         Examples
         --------
-        >>> import tempfile, verify
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     verify.laws("loggers").plot(f"{folder}/loggers.svg")
+        >>> import verify
+        >>> len(verify.laws("loggers").plot().axes)
+        1
         """
         headline = "Not all states were seen. " * (not self._is_whole) + self._headline()
         return draw(path, headline, self._wording, self._dependence, self.groups is not None)
