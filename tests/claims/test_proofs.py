@@ -35,3 +35,10 @@ def test_a_smaller_constant_turns_the_run_red(command):
     path.write_text(path.read_text(encoding="utf-8").replace("231504", "231503"), encoding="utf-8")
     (claim,) = command.json("claims", path, "theorem-1a", code=1)["claims"]
     assert claim["counterexample"]["failed"] == "the leading constant: 231504 ≤ 231503 fails"
+
+
+def test_what_is_proved_for_all_sizes_stays_so():
+    manual = (ROOT / "docs" / "ledger.md").read_text(encoding="utf-8")
+    proved = set(re.findall(r"^\| (\S+) \|.*\| holds \| proved \|", manual, re.MULTILINE))
+    assert len(proved) >= 25
+    assert {"interfaces/proposition-9", *(f"interfaces/lemma-{k}" for k in (12, 13, 15, 25))} <= proved
