@@ -52,6 +52,7 @@ def test_true_certificates_pass_in_any_key_order(name):
     assert checker.check(json.loads(json.dumps(true(name), sort_keys=True))).complete
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", QUESTIONS)
 def test_each_altered_claim_is_rejected(name):
     document = true(name)

@@ -185,6 +185,7 @@ def test_claims_share_no_module(tmp_path):
     assert [claim.verdict for claim in verify.run_claims(tmp_path, workers=1).claims] == ["holds", "refuted"]
 
 
+@pytest.mark.slow
 def test_pytest_collects_a_file_of_claims(command):
     (command.folder / "paper.py").write_text(
         PAPER.replace("limit=9", "limit=7").replace("def primes", "def squares"), encoding="utf-8"

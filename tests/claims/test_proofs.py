@@ -4,6 +4,8 @@ import ast
 import re
 import shutil
 
+import pytest
+
 import verify
 from tests.conftest import ROOT
 
@@ -29,6 +31,7 @@ def test_the_proofs_use_the_public_api_alone():
             assert owner == "self" or not node.attr.startswith("_")
 
 
+@pytest.mark.slow
 def test_a_smaller_constant_turns_the_run_red(command):
     shutil.copytree(ROOT / "proofs", command.folder / "proofs", ignore=shutil.ignore_patterns("__pycache__"))
     path = command.folder / "proofs" / "interfaces" / "one_start.py"

@@ -20,6 +20,7 @@ verify.__main__.main()
 CHAIN = {"steps": 1000, "error": "1%", "check_cost": 3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "error", ["KeyError('\\n')", "ConnectionResetError(104, 'x')", "GeneratorExit", "SystemExit(1)"]
 )

@@ -98,6 +98,7 @@ def test_names_stay_text(command):
     assert "\n'=[red]" in command("models", "m.json", "--as", "csv").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -111,6 +111,7 @@ def test_ctrl_c_gives_bounds(command):
     assert (process.returncode, errors, json.loads(output)["status"]) == (3, "", "bounded")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

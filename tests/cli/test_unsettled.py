@@ -29,6 +29,7 @@ def test_each_ending_of_a_solver_is_named(name, ending, monkeypatch):
         assert verify.check(result.certificate()).accepted
 
 
+@pytest.mark.slow
 def test_the_causes_that_are_no_solvers():
     assert [ending.cause for ending in Ending] == ["reach", "timeout", "interrupt", "memory", "failure", "failure"]
     test = {"epsilon": "1/4", "delta": "1%"}

@@ -40,6 +40,7 @@ def test_the_completion_is_lawful_and_differs_where_it_says(model, runs):
     assert certified(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "options", "rate", "same", "added"),
     [

@@ -25,6 +25,7 @@ from verify.interfaces.engines.placing.pieces import compatible, grown, no_piece
 from verify.interfaces.problem import Problem
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(model=brute.models([(1, 8), (2, 4), (2, 8), (3, 8)]), runs=brute.runs, added=st.booleans())
 def test_the_tree_and_sat_agree(model, runs, added):

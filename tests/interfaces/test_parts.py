@@ -44,6 +44,7 @@ def test_the_schema_knows_a_proof_by_parts():
         assert not validator.is_valid(altered(document, ("proof", "lower", *path), REMOVE))
 
 
+@pytest.mark.slow
 def test_parts_alone_agree_with_sat():
     settled = 0
     for seed in range(12):
@@ -55,6 +56,7 @@ def test_parts_alone_agree_with_sat():
     assert settled >= 9
 
 
+@pytest.mark.slow
 def test_parts_see_that_twists_come_in_lumps():
     # Each twist costs 2 in the setters of one variable, so 41 of them cannot be shared evenly.
     bounds, proved = by_parts(problem_of(planted(0, m=2, n=8 * 41, corruptions=0, twists=41), True), [0, 0, 1, 1, 1, 1])

@@ -31,6 +31,7 @@ def test_a_picture_states_the_answer_and_is_the_same_each_time(model, tmp_path):
     assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "magic"), [("a.png", b"\x89PNG"), ("a.pdf", b"%PDF")])
 def test_other_formats(name, magic, tmp_path):
     verify.distance("split-corner").plot(tmp_path / name)

@@ -50,6 +50,7 @@ def test_agrees_with_every_placement(seed):
     assert certified(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(15), *(pytest.param(s, marks=pytest.mark.slow) for s in range(15, 80))])
 def test_the_tree_and_sat_agree(seed):
     model, added, rng = drawn(seed, [((3,), 6), ((4,), 8), ((3, 2), 6), ((2, 3), 7), ((3, 3), 5)])

@@ -204,6 +204,7 @@ def test_programs_run_by_name_and_draw_their_bounds(command):
     assert "takes parameters after a colon" in command("run", "turing", "--context", 3).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inputs", ["memory", "stream", "free"])
 @pytest.mark.parametrize("sliding", [False, True])
 def test_a_weighted_run_is_metered_as_its_schedule_is(inputs, sliding):

@@ -53,6 +53,7 @@ def plain_kernel(monkeypatch):
     monkeypatch.setattr("verify.pebbling.engines.searching.search.MAX_COMPILED_NODES", 0)
 
 
+@pytest.mark.slow
 def test_the_seeded_games_are_of_every_kind():
     kinds = {
         (g.rules.inputs, g.rules.sliding, g.rules.memory is None, g.rules.recompute, bool(points))
@@ -89,6 +90,7 @@ def test_lazy_transfers_are_wrong_where_a_slide_fills_the_board():
     assert regress(rules, True) != brute.frontier(game)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("plain_kernel")
 def test_the_compiled_kernel_takes_the_same_steps():
     wide = inner(of_family("bitrev:32", 3, 1, "stream")), inner(of_family("pyramid:11", 12, recompute=False))

@@ -51,6 +51,7 @@ def assert_only_the_truth_is_proved(game, points):
     assert points or proved_bound(trusted(game), [refutation]) == []
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("plain_kernel")
 def test_symmetric_games_have_the_frontier_of_single_moves():
     games = [symmetric_game(seed, 6) for seed in range(120)]
@@ -72,6 +73,7 @@ def test_the_compiled_kernel_finds_the_same_images():
         assert search_alone(game, compile_after=0, symmetric=True) == search_alone(game, symmetric=True), game
 
 
+@pytest.mark.slow
 def test_no_position_is_cheaper_to_reach_than_dominance_allows():
     """For all that a label may hold, also where no search would lead: a certificate can come from anyone."""
     pairs = 0

@@ -60,6 +60,7 @@ def plain_kernel(monkeypatch):
     monkeypatch.setattr("verify.pebbling.engines.searching.search.MAX_COMPILED_NODES", 0)
 
 
+@pytest.mark.slow
 def test_the_seeded_games_have_all_rules_and_all_outcomes():
     assert (
         len(
@@ -85,6 +86,7 @@ def test_the_search_finds_the_frontier_and_closes_its_labels():
         check_closed(WeightedBackwardSteps(trusted(game)), labels, points)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("plain_kernel")
 def test_the_compiled_kernel_takes_the_same_steps():
     for game, _ in roomy_games():
@@ -126,6 +128,7 @@ def larger_games():
     return [(game, by_single_steps(game)) for game in games if not inner(game).is_trivially_infeasible]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("plain_kernel")
 def test_all_lemmas_together_keep_the_frontier_of_larger_games():
     for dictionary, points in larger_games():

@@ -89,6 +89,7 @@ def depth_by_words(model, x):
     return float("inf")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_the_kernel_agrees_with_the_definitions(seed):
     rng = random.Random(seed)

@@ -13,6 +13,7 @@ from verify.search.digests import digest
 DAGS = {"context": 3, "max_nodes": 6, "maximize": True}
 
 
+@pytest.mark.slow
 def test_a_counterexample_is_saved_with_its_certificate_and_picture(command):
     done = command("search", "dags", "points <= 1", "--context", 3, "--max-nodes", 8, "--workers", 1)
     assert (done.returncode, done.stdout.split(":")[0]) == (1, "Refuted at n = 5, the smallest size")

@@ -37,6 +37,7 @@ def test_synthesis_finds_the_maximum_that_enumeration_does(text, where, m, n, st
         assert (found.find and found.find.value) == (listed and listed.value)
 
 
+@pytest.mark.slow
 def test_the_worst_start_is_uneven_where_that_is_best():
     """One state loses a setter in any record, and the other is lawful."""
     judge = judge_of("min(Dinf, 2*(1 - gamma))", None, 1, Runs())
