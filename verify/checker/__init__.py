@@ -52,6 +52,8 @@ class Verdict:
         The keys that it does not vouch for, as dotted paths.
     notes : tuple of str
         What `verify.check` has to say of reading the file, such as its encoding.
+    verified : bool or None
+        Whether the checker in Lean has accepted the claim too. None if that was not asked.
     """
 
     accepted: bool
@@ -62,13 +64,15 @@ class Verdict:
     claim: str | None = None
     unchecked: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    verified: bool | None = None
 
     def to_json(self) -> dict[str, Any]:
         """What `verify check --json` prints."""
         lower_bound = "checked" if self.complete else "not-checked"
         judged = {"format": 1, "accepted": self.accepted, "lower_bound": lower_bound, "reason": self.reason}
         about = {"question": self.question, "instance": self.instance, "claim": self.claim}
-        return judged | about | {"unchecked": list(self.unchecked)}
+        verified = {} if self.verified is None else {"verified": self.verified}
+        return judged | about | {"unchecked": list(self.unchecked)} | verified
 
     def __str__(self) -> str:
         headline = "Accepted" if self.complete else "Accepted in part" if self.accepted else "Rejected"
