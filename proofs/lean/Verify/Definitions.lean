@@ -47,6 +47,13 @@ def Lawful : Prop := ∀ x < I.n, I.LawsAt x
 /-- A label gives each variable one of its values. -/
 def IsLabel (label : Nat → Nat) : Prop := ∀ i < I.m, label i < I.k i
 
+/-- A label, with `a` in place `i`. -/
+def written (label : Nat → Nat) (i a : Nat) : Nat → Nat := fun j => if j = i then a else label j
+
+/-- Every label, once. -/
+def labels : List (Nat → Nat) := Nat.fold I.m (init := [fun _ => 0]) fun i _ shorter =>
+  shorter.flatMap fun label => (List.range (I.k i)).map (written label i)
+
 /-- The states fall into cubes, each with exactly one state that reads each label.
 A write stays in its cube, and changes that one value. -/
 structure IsRecordWith (cube : Nat → Nat) : Prop where
