@@ -1,1 +1,3 @@
 import Verify.Checker
+import Verify.Interfaces.Laws
+import Verify.Interfaces.Placement
