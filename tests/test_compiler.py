@@ -4,11 +4,14 @@ import random
 import re
 import runpy
 import sys
+from functools import partial
 from types import ModuleType
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
+from verify.runtime import jit
 from verify.runtime.compiler import native
 
 HEAD = """from lender import step, twice
@@ -76,7 +79,7 @@ def test_a_wide_word_holds_numbers_past_64_bits(built):
 
 
 @pytest.mark.parametrize(
-    "body", ["return a & k", "return k // 2", "a = 0", "return [k]", "return a << b", "return k(1)"]
+    "body", ["return a & k", "return a // b", "a = 0", "return [k]", "return a << b", "return k(1)"]
 )
 def test_what_it_does_not_know_is_refused(built, body):
     with pytest.raises(TypeError, match="entry: a kernel cannot have"):
@@ -170,3 +173,65 @@ def test_random_kernels_mean_what_python_does(built, seed):
         ]
         arguments = *masks, kernel.rng.randint(-300, 300)
         assert native_code(*arguments) == plain(*arguments), (lines, arguments)
+
+
+class Pair(NamedTuple):
+    weights: object
+    share: float
+
+
+ON_ARRAYS = """import math
+__all__ = ['entry']
+HALF = 0.5
+def halved(x):
+    return x * HALF, x // 2
+def entry(table, flags, pair, k, x):
+    total, rest = 0.0, 0
+    for weight in pair.weights:
+        total += max(weight * pair.share, -1, x) + abs(weight) ** x
+    for row in range(len(table) - 1, -1, -1):
+        for column in range(1, table.shape[1]):
+            rest += table[row, column] // k * 100 + table[row, column] % k
+            table[row, column] = table[-1, 0] + row
+    for j in range(k, 2 * k, k // 2):
+        half, whole = halved(j)
+        pair.weights[0] += half / 3 + whole
+        flags[j & 1] = j if math.exp(x) < math.inf and x else 0
+    return total + math.sqrt(math.log(2 + x)), rest + flags[0] + flags[1] + int(-total), float(k)
+"""
+
+
+@pytest.fixture
+def on_arrays(tmp_path, monkeypatch):
+    monkeypatch.setattr(native, "_CACHE", tmp_path / "cache")
+    (path := tmp_path / "arrays.py").write_text(ON_ARRAYS)
+    vars(module := ModuleType("arrays")).update(runpy.run_path(str(path), run_name="arrays"))
+    return module
+
+
+def outcome(function, dtype, k):
+    table, flags = np.array([[7, -9, 200], [3, 12, -1]]).astype(dtype), np.zeros(2, bool)
+    pair = Pair(np.array([1.5, -4.0, 0.25]), 0.75)
+    return function(table, flags, pair, k, 0.3), table.tolist(), flags.tolist(), pair.weights.tolist()
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.int8, np.uint8])
+def test_arrays_floats_and_division_mean_what_python_does(on_arrays, dtype):
+    for k in (4, -5, np.int32(7)):
+        plain = outcome(partial(jit._plainly, on_arrays.entry), dtype, k)
+        assert outcome(jit.compiled(on_arrays).entry, dtype, k) == plain
+
+
+def test_a_kernel_on_arrays_runs_plainly_where_machine_code_is_forbidden(on_arrays, monkeypatch):
+    def forbidden():
+        raise OSError
+
+    expected = outcome(jit.compiled(on_arrays).entry, np.int64, 4)
+    monkeypatch.setattr(native.llvm, "check_jit_execution", forbidden)
+    assert outcome(jit.compiled(on_arrays).entry, np.int16, 4) == expected
+
+
+@pytest.mark.parametrize("table", [np.zeros((2, 4), int)[:, ::2], np.zeros((2, 2), np.float32), np.zeros(2, int)])
+def test_an_array_that_would_be_misread_is_refused(on_arrays, table):
+    with pytest.raises(TypeError, match="kernel"):
+        jit.compiled(on_arrays).entry(table, np.zeros(2, bool), Pair(np.ones(1), 1.0), 4, 0.3)

@@ -58,7 +58,12 @@ def test_junk_in_any_parameter_is_an_input_error(function, tmp_path, monkeypatch
 def test_a_question_loads_no_heavy_library_into_the_caller():
     script = "import sys, verify.cli; str(verify.distance('twist')); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    assert not set(loaded.split()) & {"numpy", "numba", "z3", "pysat", "highspy", "matplotlib", "sympy", "networkx"}
+    assert not set(loaded.split()) & {"numpy", "llvmlite", "z3", "pysat", "highspy", "matplotlib", "sympy", "networkx"}
+
+
+def test_no_source_imports_a_compiler_but_llvmlite():
+    sources = [path for folder in ("verify", "proofs", "models") for path in (ROOT / folder).rglob("*.py")]
+    assert [path for path in sources if b"numba" in path.read_bytes()] == []
 
 
 def test_results_escape_names_in_a_notebook():

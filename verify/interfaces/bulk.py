@@ -86,5 +86,6 @@ class Bulk:
         home, offset, pins = np.arange(self.n), np.zeros(self.n, np.int64), np.zeros((self.n, 2), np.int64)
         # A state moves only into a piece that is at least as large, so at most m times.
         slots = np.full(1 << (self.n * (min(self.m, self.n.bit_length()) + 1)).bit_length(), -1, np.int64)
-        compiled(bulk_kernel).grow(self.m, effects, home, offset, pins, slots)
+        size, following = np.ones(self.n, np.int64), np.full(self.n, -1)
+        compiled(bulk_kernel).grow(self.m, effects, home, offset, pins, slots, size, following)
         return home.tolist(), offset.tolist(), pins.tolist()

@@ -1,4 +1,4 @@
-"""Union-find and shortest paths on millions of entries, in the subset of Python that numba compiles.
+"""Union-find and shortest paths on millions of entries, as a kernel for `runtime.jit`.
 
 A piece is named by its state of offset 0. `slots` is a hash set of `piece << m | offset`. Nothing is removed from it:
 the name of a piece that has been merged away is never asked for again.
@@ -20,9 +20,20 @@ def slot_of(slots: Integers, key: int) -> int:
     return slot
 
 
-def grow(m: int, effects: Integers, home: Integers, offset: Integers, pins: Integers, slots: Integers) -> None:
-    """Impose each row (x, y, i, a) that still fits. `pins` holds each piece's pinned bits and base."""
-    size, following = np.ones(len(home), np.int64), np.full(len(home), -1)
+def grow(
+    m: int,
+    effects: Integers,
+    home: Integers,
+    offset: Integers,
+    pins: Integers,
+    slots: Integers,
+    size: Integers,
+    following: Integers,
+) -> None:
+    """Impose each row (x, y, i, a) that still fits.
+
+    `pins` holds each piece's pinned bits and base, and `size` its states, which `following` chains up to a -1.
+    """
     for row in range(len(effects)):
         x, y, bit = effects[row, 0], effects[row, 1], 1 << effects[row, 2]
         piece, other, base = home[y], home[x], (offset[y] ^ bit * effects[row, 3]) & bit

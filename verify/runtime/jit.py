@@ -1,35 +1,48 @@
-"""Kernels: modules of plain Python that run as they are for small jobs, and compiled by numba for large ones."""
+"""Kernels on NumPy arrays, compiled for the kinds of their arguments at the first call.
 
-from functools import cache
-from types import FunctionType, ModuleType
-from typing import TypeVar, cast
+`compiler.lowering` says what such a kernel may hold. Where llvmlite does not load, or the system forbids running new
+machine code, it runs as plain Python, with the same results and far more slowly.
+"""
 
-Kernels = TypeVar("Kernels", bound=ModuleType)
+from collections.abc import Callable
+from functools import cache, partial
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any, TypeVar, cast
+
+Kernel = TypeVar("Kernel", bound=ModuleType)
 
 
-def compiled(kernels: Kernels) -> Kernels:
-    """A copy of the module whose functions are compiled on first call and cached on disk where that is possible.
-
-    If the module has an `__all__`, Python may call only those functions, which saves much of the compiler's time.
-    """
-    return cast(Kernels, _compiled_copy(kernels))
+def compiled(kernel: Kernel) -> Kernel:
+    """The functions of the kernel's `__all__`. They take numbers, floats, arrays and named tuples of those."""
+    return cast(Kernel, _compiled(kernel))
 
 
 @cache
-def _compiled_copy(kernels: ModuleType) -> ModuleType:
-    import numba
+def _compiled(kernel: ModuleType) -> SimpleNamespace:
+    return SimpleNamespace(**{name: _on_demand(kernel, getattr(kernel, name)) for name in kernel.__all__})
 
-    module = ModuleType(kernels.__name__)
-    vars(module).update(vars(kernels))
-    entries = getattr(kernels, "__all__", None)
-    for name, value in vars(kernels).items():
-        if isinstance(value, FunctionType) and value.__module__ == kernels.__name__:
-            # The copy looks its callees up in the new module, so compiled code calls compiled code.
-            function = FunctionType(value.__code__, vars(module), name, value.__defaults__)
-            inner = entries is not None and name not in entries
-            options = {"nogil": True, "no_cpython_wrapper": inner, "no_cfunc_wrapper": True}
-            try:
-                setattr(module, name, numba.njit(function, cache=True, **options))
-            except RuntimeError:  # no folder for the cache can be written
-                setattr(module, name, numba.njit(function, **options))
-    return module
+
+def _on_demand(kernel: ModuleType, function: FunctionType) -> Callable[..., Any]:
+    from verify.runtime.compiler.kinds import Kind, kind_of
+
+    @cache
+    def version(kinds: tuple[Kind, ...]) -> Callable[..., Any]:
+        try:
+            from verify.runtime.compiler import native
+
+            return native.callers(kernel, ((function, kinds),), 64, 64)[0]
+        except (ImportError, OSError):
+            return partial(_plainly, function)
+
+    return lambda *arguments: version(tuple(map(kind_of, arguments)))(*arguments)
+
+
+def _plainly(function: FunctionType, *arguments: Any) -> Any:
+    return function(*map(_plain, arguments))
+
+
+def _plain(value: Any) -> Any:
+    """A view of an array gives Python's own numbers, which do not overflow at the array's width."""
+    if isinstance(value, tuple):
+        return type(value)(*map(_plain, value))
+    return value if not hasattr(value, "ndim") else memoryview(value) if value.ndim else value.item()

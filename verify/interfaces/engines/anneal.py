@@ -102,9 +102,10 @@ class _Annealer:
         position, best = np.array(start, dtype=np.int64), np.array(start, dtype=np.int64)
         occupant = np.full(cubes << bits, -1, dtype=np.int64)
         occupant[position] = np.arange(problem.n)
-        state = position, occupant, best
+        flips, listed, slot = np.zeros((3, len(weights)), np.int64)
+        moved, changed = np.zeros(2 << anneal_kernel.FACE_BITS, np.int64), np.zeros(len(weights), bool)
+        state = position, occupant, best, anneal_kernel.Scratch(moved, flips, changed, listed, slot)
         seed = rng.randrange(1, anneal_kernel.MODULUS)
-        compiled(anneal_kernel).anneal(
-            self._fields, fixed, self._cells, weights, self._first, self._touching, *state, schedule, moves, seed
-        )
+        table = self._fields, fixed, self._cells, weights, self._first, self._touching
+        compiled(anneal_kernel).anneal(*table, *state, anneal_kernel.Schedule(*schedule), moves, seed)
         return list(best.tolist())

@@ -1,10 +1,11 @@
-"""The inner loop of simulated annealing on placements, in the subset of Python that numba compiles.
+"""The inner loop of simulated annealing on placements, as a kernel for `runtime.jit`.
 
 A row of `cells` describes a charged entry: (state, target, keep, value, budget, variable). The entry is kept if
 `position[target] == position[state] & keep | value`, which covers readers too, with target = state.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,31 @@ Floats = NDArray[np.float64]
 
 MODULUS = 2147483647  # of the generator of Park and Miller; its products fit in 64 bits
 FACE_VARIABLES, FACE_BITS = 3, 6  # the most that a swapped face has
+
+
+class Scratch(NamedTuple):
+    """Zeros: `moved` has room for two faces, and the others for each cell."""
+
+    moved: Integers
+    flips: Integers
+    changed: NDArray[np.bool_]
+    listed: Integers
+    slot: Integers
+
+
+class Schedule(NamedTuple):
+    """The penalty on changed weight, and the first and last temperatures."""
+
+    penalty: float
+    hot: float
+    cold: float
+
+
+def heaviest_of(totals: Floats) -> float:
+    heaviest = 0.0
+    for total in totals:
+        heaviest = max(heaviest, total)
+    return heaviest
 
 
 def energy_of(totals: Floats, penalty: float, target: float) -> float:
@@ -45,7 +71,7 @@ def swap_faces(position: Integers, occupant: Integers, origin: int, goal: int, f
 
 def anneal(
     fields: Integers,
-    fixed: Floats,
+    totals: Floats,
     cells: Integers,
     weights: Floats,
     first: Integers,
@@ -53,28 +79,28 @@ def anneal(
     position: Integers,
     occupant: Integers,
     best: Integers,
-    schedule: tuple[float, float, float],
+    scratch: Scratch,
+    schedule: Schedule,
     moves: int,
     seed: int,
 ) -> None:
     """Try `moves` swaps that each restore one changed entry, and leave the best placement met in `best`.
 
-    `fields` has a row for each variable: its lowest bit, its bits, and the number of its values. `fixed` is what each
-    budget pays in any case. `weights` are those of the cells. `touching[first[x]:first[x + 1]]` are the cells that
-    depend on where x is. `schedule` holds the penalty on changed weight, and the first and last temperatures.
+    `fields` has a row for each variable: its lowest bit, its bits, and the number of its values. `totals` starts as
+    what each budget pays in any case. `weights` are those of the cells. `touching[first[x]:first[x + 1]]` are the
+    cells that depend on where x is.
     """
-    penalty, temperature, cold = schedule
+    penalty, temperature = schedule.penalty, schedule.hot
     m, bits = len(fields), fields[-1, 0] + fields[-1, 1]
-    cooling = (cold / temperature) ** (1.0 / moves)
-    flips, moved = np.empty(len(cells), np.int64), np.empty(2 << FACE_BITS, np.int64)
-    changed, totals = np.zeros(len(cells), np.bool_), fixed.copy()
-    listed, slot, listing = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64), 0
+    cooling = (schedule.cold / temperature) ** (1.0 / moves)
+    flips, moved, changed = scratch.flips, scratch.moved, scratch.changed
+    listed, slot, listing = scratch.listed, scratch.slot, 0
     for cell in range(len(cells)):
         if position[cells[cell, 1]] != position[cells[cell, 0]] & cells[cell, 2] | cells[cell, 3]:
             changed[cell], listed[listing], slot[cell] = True, cell, listing
             totals[cells[cell, 4]] += weights[cell]
             listing += 1
-    record = float(max(totals))
+    record = heaviest_of(totals)
     energy = energy_of(totals, penalty, record - 1)
     for _ in range(moves):
         if not listing:
@@ -121,9 +147,7 @@ def anneal(
                     totals[cells[cell, 4]] += weights[cell] if wrong else -weights[cell]
                     flips[count] = cell
                     count += 1
-        heaviest = 0.0
-        for total in totals:
-            heaviest = max(heaviest, total)
+        heaviest = heaviest_of(totals)
         if heaviest < record - 1e-9:
             record, energy = heaviest, math.inf
             for state in range(len(best)):

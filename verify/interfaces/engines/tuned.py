@@ -30,7 +30,7 @@ from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import tidied
 from verify.interfaces.problem import Problem
 
-_SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading numba
+_SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading LLVM
 _SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
 _FEW_CUBES = 2  # of many values each: then the counts of labels decide, and added states are no guide
@@ -56,7 +56,7 @@ class _Helper:
 def solve(bounds: Bounds, seed: int) -> None:
     """Make the bounds meet, unless the tree is stuck on a table too large for a clausal proof."""
     problem = bounds.problem
-    # The head starts keep small questions from loading numba and CaDiCaL at all.
+    # The head starts keep small questions from loading LLVM and CaDiCaL at all.
     annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-_head_start(problem))
     clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
     may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
@@ -129,7 +129,7 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
 
 
 def _head_start(problem: Problem) -> int:
-    """The effort of setting the annealer up: loading numba, or going through a large table."""
+    """The effort of setting the annealer up: loading LLVM, or going through a large table."""
     return max(200_000, 2 * problem.n * problem.width)
 
 

@@ -1,1 +1,1 @@
-"""Turning a kernel into machine code through LLVM. `jit` does the same through numba, for kernels on NumPy arrays."""
+"""Turning a kernel into machine code through LLVM. `lowering` says what a kernel may hold."""

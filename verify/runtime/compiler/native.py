@@ -2,11 +2,13 @@
 
 import ctypes
 import hashlib
+import struct
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import llvmlite
@@ -16,8 +18,9 @@ from numpy.typing import NDArray
 
 from verify.errors import InputError
 from verify.reading.files import write_file
-from verify.runtime.compiler import lowering
-from verify.runtime.compiler.lowering import NUMBER, Entries, Lowering, Record
+from verify.runtime.compiler.kinds import MOST_RESULTS, NUMBER, Entries, Kind, kind_of, words_of
+
+Signature = tuple[FunctionType, tuple[Kind, ...]]  # a function, and the kinds of its arguments
 
 _CACHE = Path(__file__).parent / "__pycache__"
 
@@ -51,19 +54,20 @@ class Column:
 def compiled(kernel: ModuleType, width: int, word: int = 64, **records: Any) -> Any:
     """The functions of the kernel's `__all__`, for masks of `width` bits and numbers of `word` bits.
 
-    A parameter that is named in `records` takes a named tuple of the same kind as the one given. Others take numbers
-    of 64 bits.
+    A parameter that is named in `records` takes a value of the same kind as the one given. Others take numbers.
     """
-    return _compiled(kernel, width, word, tuple((name, _kind(record)) for name, record in records.items()))
-
-
-def _kind(record: Any) -> Record:
-    return tuple((name, getattr(field, "kind", NUMBER)) for name, field in record._asdict().items())
+    kinds, functions = {name: kind_of(record) for name, record in records.items()}, vars(kernel)
+    signatures = tuple(
+        (functions[name], tuple(kinds.get(each, NUMBER) for each in _parameters(functions[name])))
+        for name in kernel.__all__
+    )
+    return SimpleNamespace(**dict(zip(kernel.__all__, callers(kernel, signatures, width, word), strict=True)))
 
 
 @cache
-def _compiled(kernel: ModuleType, width: int, word: int, records: tuple[tuple[str, Record], ...]) -> Any:
-    llvm.check_jit_execution()  # where running new code is forbidden, this raises and the first call would crash
+def callers(kernel: ModuleType, signatures: tuple[Signature, ...], width: int, word: int) -> list[Callable[..., Any]]:
+    """Some functions of a kernel as machine code. It is an OSError if the system forbids that."""
+    llvm.check_jit_execution()  # the first call would crash
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     processor, features = llvm.get_host_cpu_name(), ""
@@ -71,16 +75,17 @@ def _compiled(kernel: ModuleType, width: int, word: int, records: tuple[tuple[st
         features = llvm.get_host_cpu_features().flatten()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(processor, features, opt=1, codemodel="jitdefault", jit=True)
-    kinds = dict(records)
-    entries = {name: _parameters(getattr(kernel, name)) for name in kernel.__all__}
 
-    sources = lowering.origins(vars(kernel)), [Path(path).read_bytes() for path in (lowering.__file__, __file__)]
-    key = repr((sources, word, kinds, llvmlite.__version__, machine.triple, processor, features)).encode()
+    sources = _origins(vars(kernel)), [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    named = [(function.__name__, kinds) for function, kinds in signatures]
+    key = repr((sources, word, named, llvmlite.__version__, machine.triple, processor, features)).encode()
     path = _CACHE / f"{kernel.__name__.rpartition('.')[2]}-{width}-{hashlib.sha256(key).hexdigest()[:24]}.bin"
     if (code := _cached(path)) is None:
+        from verify.runtime.compiler.lowering import Lowering
+
         translation = Lowering(width, word)
-        for name, parameters in entries.items():
-            translation.function(getattr(kernel, name), [kinds.get(each, NUMBER) for each in parameters], public=True)
+        for function, kinds in signatures:
+            translation.export(function, kinds)
         code = _machine_code(str(translation.module), machine)
         with suppress(OSError, InputError):  # then it is compiled each time
             _CACHE.mkdir(exist_ok=True)
@@ -89,8 +94,21 @@ def _compiled(kernel: ModuleType, width: int, word: int, records: tuple[tuple[st
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    callers = {name: _caller(engine.get_function_address(name), len(entries[name]), width, word) for name in entries}
-    return SimpleNamespace(**callers, engine=engine)  # the code lives as long as the engine
+    return [_Caller(engine, name, len(kinds), width, word) for name, kinds in named]
+
+
+def _origins(names: dict[str, Any]) -> list[tuple[bytes, dict[str, float]]]:
+    """All that a module's machine code may depend on: its source and constants, and those behind its functions."""
+    modules = [names]
+    for module in modules:
+        for value in module.values():
+            ours = isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in sys.stdlib_module_names
+            if ours and not any(value.__globals__ is known for known in modules):
+                modules.append(value.__globals__)
+    return [
+        (Path(module["__file__"]).read_bytes(), {name: n for name, n in module.items() if isinstance(n, int | float)})
+        for module in modules
+    ]
 
 
 def _parameters(function: Any) -> tuple[str, ...]:
@@ -117,20 +135,30 @@ def _machine_code(assembly: str, machine: Any) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _caller(address: int, arity: int, width: int, word: int) -> Callable[..., int]:
-    """A call lets other threads run. Its arguments are records and numbers, and its result is a number."""
-    function = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * (arity + 1))(address)
+class _Caller:
+    """A call lets other threads run. Its results are numbers and floats."""
 
-    def call(*arguments: Any) -> int:
-        result = (ctypes.c_int64 * (lowering.MOST_RESULTS * width // 64))()
-        packed = [argument if isinstance(argument, int) else _packed(argument, word) for argument in arguments]
-        function(*(value if isinstance(value, int) else ctypes.addressof(value) for value in (*packed, result)))
-        return int.from_bytes(bytes(result)[: word // 8], "little", signed=True)
+    def __init__(self, engine: Any, name: str, arity: int, width: int, word: int) -> None:
+        prototype = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
+        self._engine = engine  # the code lives as long as it does
+        self._function = prototype(engine.get_function_address(f"kernel_{name}"))
+        self._arity, self._stride, self._bytes = arity, width // 8, word // 8
+        self._room = ctypes.c_int64 * (MOST_RESULTS * width // 64)
 
-    return call
-
-
-def _packed(record: Any, word: int) -> Any:
-    fields = [field.address if isinstance(field, Column) else field for field in record]
-    halves = [field >> shift for field in fields for shift in range(0, word, 64)]  # ctypes keeps the low 64 bits
-    return (ctypes.c_int64 * len(halves))(*halves)
+    def __call__(self, *arguments: Any) -> Any:
+        if len(arguments) != self._arity:
+            raise TypeError(f"this function of a kernel takes {self._arity} arguments")
+        words, room = words_of(arguments), self._room()
+        if self._bytes > 8:
+            words = [word >> shift for word in words for shift in (0, 64)]  # ctypes keeps the low 64 bits
+        floats = self._function((ctypes.c_int64 * len(words))(*words), room)
+        if floats == 1:
+            return None
+        data = bytes(room)
+        results = tuple(
+            struct.unpack_from("d", data, k * self._stride)[0]
+            if floats >> k & 1
+            else int.from_bytes(data[k * self._stride :][: self._bytes], "little", signed=True)
+            for k in range(floats.bit_length() - 1)
+        )
+        return results[0] if len(results) == 1 else results

@@ -64,7 +64,7 @@ def column(values: Any, fast: bool, size: int = 0) -> Any:
         return values.tolist() if hasattr(values, "tolist") else list(values) or [0] * size
     import numpy as np
 
-    return np.asarray(values, np.int64) if len(values) else np.zeros(size, np.int64)
+    return np.ascontiguousarray(values, np.int64) if len(values) else np.zeros(size, np.int64)
 
 
 def _weights(m: int, row: Sequence[int], runs: Runs) -> Sequence[int]:
