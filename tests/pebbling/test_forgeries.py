@@ -54,22 +54,18 @@ def most_labels(game, floor):
         BackwardSteps(game),
         [list(symmetry) for symmetry in automorphisms(Game(game.parents, Rules(game.context, inputs=game.inputs)))],
     )
-    turns, labels = [[1 << v for v in symmetry] for symmetry in group], []
+    labels = []
     most_calls, most_transfers = (max((point[k] for point in floor), default=0) for k in (0, 1))
     for red, blue in product(range(1 << len(game.parents)), repeat=2):
         with suppress(Rejected):
             reduced.read_reduced_label(rules, *lines([(red, blue, 0, 0)]))
             labels += [(red, blue, c, 0) for c in range(max(0, most_calls - rules.heuristic(red, blue)[0]) + 1)]
-    steps = {label[:2]: list(rules.steps(*label[:2])) for label in labels}
     while True:
-        known, kept = reduced._Labels(BackwardSteps(game), turns, floor), []
-        for label in labels:
-            known.add(*label)
+        known, kept = reduced.ReducedLabels(rules, labels, floor, group), []
         for red, blue, c, least in labels:
             for t in range(least, most_transfers + 1):
                 with suppress(Rejected):
-                    for _, *position, calls, transfers in steps[red, blue]:
-                        known.cover(*position, c + calls, t + transfers)
+                    known.cover_steps(red, blue, c, t)
                     kept.append((red, blue, c, t))
                     break
         if kept == labels:

@@ -26,12 +26,21 @@ Not every move is a step. Each of three lemmas turns a game into one that costs 
    predecessors are all red, undoing it now only frees pebbles. If one is not and v is only red, that one
    can stand in for v wherever the earlier game held v. Either way no other step need be tried. The same goes for
    the load of a source that is blue anyway and is an ancestor of nothing.
+
+Most steps reach the bound by the heuristic, and that can be told before they are made. Call a position's cost plus the
+compulsory moves on the way to it its *total*. A step never lowers the total, and raises it by each of these moves that
+was not counted as compulsory:
+
+- the compute, if its node is an ancestor of the position, and so is computed earlier too;
+- each load, but for that of a source that nothing earlier reads;
+- a store for each loaded value that is neither blue already nor a source in memory.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import combinations
+from math import inf
 from typing import Any
 
 from ..reading import Rejected, require, typed
@@ -40,6 +49,7 @@ from .game import Cost, Game
 Position = tuple[int, int]
 Label = tuple[int, int, int, int]  # red, blue, and the cost to the end
 StepBack = tuple[int, int, int, int, int]  # the nodes made (0 if none), red and blue before, and the cost
+Spare = Callable[[int], float]  # for further calls, the further transfers that take a total to the bound
 
 MAX_NODES = 20_000  # the masks of ancestors grow with its square
 _CACHED_BITS = 1 << 26  # of the masks in one cache
@@ -54,7 +64,15 @@ def bits(mask: int) -> list[int]:
     return found
 
 
-@lru_cache(1 << 12)
+def members(mask: int) -> list[int]:
+    found = []
+    while mask:
+        found.append(v := mask.bit_length() - 1)
+        mask ^= 1 << v
+    return found
+
+
+@lru_cache(1 << 15)
 def _subsets(mask: int, size: int) -> list[int]:
     return list(map(sum, combinations(bits(mask), size))) if size > 0 else [0]
 
@@ -76,23 +94,30 @@ class BackwardSteps:
         self.lazy = not game.sliding or self.memory in (0, n)
         self.end = 0, sinks | (self.stored if self.memory == n else 0)  # with room for all, sources stay in memory
         self.cached = lru_cache(_CACHED_BITS // max(256, n))  # the same masks come up again and again
-        self.bits, self.above = self.cached(bits), self.cached(self._above)
+        self.bits, self.members, self.above = self.cached(bits), self.cached(members), self.cached(self._above)
+        self.size: Callable[[int], int] = int.bit_count
+        self._undoable = self.cached(self._last_made)
 
     def fits(self, red: int) -> bool:
-        return red.bit_count() <= self.game.context
+        return self.size(red) <= self.game.context
 
     def _above(self, nodes: int) -> int:
         """The ancestors of these nodes."""
-        mask = 0
-        for v in bits(nodes & ~self.stored):
-            mask |= self.ancestors[v.bit_length() - 1]
+        mask, nodes = 0, nodes & ~self.stored
+        while nodes:
+            mask |= self.ancestors[v := nodes.bit_length() - 1]
+            nodes &= ~(mask | 1 << v)
         return mask
 
-    def heuristic(self, red: int, blue: int) -> Cost:
+    def compulsory(self, red: int, blue: int) -> Cost:
         """What any game pays to reach the position: the computes, the stores, and a load of each source used."""
-        used = red | self.above(red | blue)
-        calls = ((used | blue) & ~self.stored & ~self.streamed).bit_count()
-        return calls, (blue & ~self.stored & ~self.emitted).bit_count() + (used & self.stored).bit_count()
+        used, stored = red | self.above(red | blue), self.stored
+        calls = ((used | blue) & ~(stored | self.streamed)).bit_count()
+        return calls, (blue & ~(stored | self.emitted) | used & stored).bit_count()
+
+    def heuristic(self, red: int, blue: int) -> Cost:
+        """The same, or more where more is known."""
+        return self.compulsory(red, blue)
 
     def is_start(self, red: int, blue: int) -> bool:
         """Whether loads alone reach the position."""
@@ -104,48 +129,66 @@ class BackwardSteps:
 
     def forced(self, red: int, blue: int) -> StepBack | None:
         above = self.above(red | blue)
-        for v in bits((red | blue) & ~above & (~self.stored | red & blue)):
+        for v in self.bits((red | blue) & ~above & (~self.stored | red & blue)):
             if v & self.stored:
                 return 0, red ^ v, blue, 0, 1
             parents = self.parents[v.bit_length() - 1]
-            if v & self.streamed and (above | red | blue) & self.streamed >= 2 * v:
-                continue  # a later source is still to be undone
-            if (parents & ~red).bit_count() <= (0 if v & blue else 1) and self._excess(red, v, parents) <= 0:
+            small = (parents & ~red).bit_count() <= (0 if v & blue else 1)
+            if small and self._excess(red, v, parents) <= 0 and self._in_turn(v, above | red | blue):
                 stores = int(bool(v & blue & ~self.emitted))
                 return v, (red | parents) & ~v, blue & ~v, int(not v & self.streamed), stores
         return None
 
+    def _in_turn(self, v: int, unfinished: int) -> bool:
+        """No later source of the stream is still to be undone."""
+        return not v & self.streamed or unfinished & self.streamed < 2 * v
+
     def _excess(self, red: int, v: int, parents: int) -> int:
         """The slots that making v lacks. It may slide over a predecessor that is not needed afterwards."""
-        return (red | v | parents).bit_count() - self.game.context - bool(self.game.sliding and parents & ~red)
+        return (red | v | parents).bit_count() - self.game.context - (self.game.sliding and parents & ~red > 0)
 
-    def choices(self, red: int, blue: int) -> Iterator[StepBack]:
-        above, counted = self.above(red | blue), ~self.emitted
-        if not self.lazy:
-            for v in bits(red & counted):
-                if ((blue | v) & counted).bit_count() <= self.memory:
-                    yield 0, red ^ v, blue | v, 0, 1
-            for v in bits(blue):
-                if (red | v).bit_count() <= self.game.context:
-                    yield 0, red | v, blue ^ v, 0, int(bool(v & counted))
-        for v in bits((red | blue if self.lazy else red) & ~self.stored):
-            repeatable = self.game.recompute and not v & self.streamed
-            if (v & above and not repeatable) or (v & self.streamed and (above | red | blue) & self.streamed >= 2 * v):
+    def _last_made(self, values: int) -> list[tuple[int, int]]:
+        """Those of these values that can be the last to be made, each with its predecessors."""
+        above = self.above(values)
+        nodes = bits(values & ~self.stored & ~(above & self.streamed if self.game.recompute else above))
+        return [(v, self.parents[v.bit_length() - 1]) for v in nodes if self._in_turn(v, above | values)]
+
+    def _transfers(self, red: int, blue: int) -> Iterator[StepBack]:
+        counted = ~self.emitted
+        for v in self.bits(red & counted):
+            if ((blue | v) & counted).bit_count() <= self.memory:
+                yield 0, red ^ v, blue | v, 0, 1
+        for v in self.bits(blue):
+            if (red | v).bit_count() <= self.game.context:
+                yield 0, red | v, blue ^ v, 0, int(bool(v & counted))
+
+    def choices(self, red: int, blue: int, spare: Spare = lambda calls: inf) -> Iterator[StepBack]:
+        """The steps where none is forced. Computes that raise the total by all that it has to spare are left out."""
+        above, counted, lazy = self.above(red | blue), ~self.emitted, self.lazy
+        if not lazy:
+            yield from self._transfers(red, blue)
+        unstored, unread = red & ~(blue | self.stored) & counted, (red & self.stored & ~above).bit_count()
+        once, again = spare(0) + unread, spare(1) + unread if self.game.recompute else 0  # those loads may add nothing
+        for v, parents in self._undoable(red | blue):
+            if (most := again if v & above else once) <= 0:
                 continue
-            parents = self.parents[v.bit_length() - 1]
             excess = self._excess(red, v, parents)
-            if not self.lazy and excess > 0:
+            if excess >= most or (not lazy and (excess > 0 or not v & red)):
                 continue
             # If all predecessors are needed afterwards, one may be slid over and loaded again.
-            loadable = red & ~v & (-1 if self.game.sliding and not parents & ~red else ~parents)
+            loadable = red & ~(v if self.game.sliding and not parents & ~red else v | parents)
+            calls, olders = 0 if v & self.streamed else 1, (0, v) if v & red & blue & above else (0,)
             for loads in _subsets(loadable, excess):
-                before = (red & ~loads | parents) & ~v
-                for older in (
-                    (0, v) if v & red & blue & above else (0,)
-                ):  # v's blue copy may stem from an earlier compute
-                    held, paid = blue & ~v | older | loads, loads.bit_count() + bool(v & blue & counted & ~older)
-                    for stores in _subsets(held & before & ~loads, (held & counted).bit_count() - self.memory):
-                        yield v, before, held & ~stores, int(not v & self.streamed), paid + stores.bit_count()
+                if (loads & unstored).bit_count() + excess >= most:
+                    continue
+                before = (red ^ loads | parents) & ~v
+                for older in olders:  # v's blue copy may stem from an earlier compute
+                    held, paid = blue & ~v | older | loads, (loads | v & blue & counted & ~older).bit_count()
+                    if (overflow := (held & counted).bit_count() - self.memory) <= 0:
+                        yield v, before, held, calls, paid
+                        continue
+                    for stores in _subsets(held & before & ~loads, overflow):
+                        yield v, before, held ^ stores, calls, paid + overflow
 
     def forced_step(self, red: int, blue: int) -> list[StepBack]:
         """All that is forced as one step, if anything is."""
@@ -169,24 +212,51 @@ def read_label(rules: BackwardSteps, label: Any) -> Label:
     return red, blue, int(match[3]), int(match[4])
 
 
-def check_labels(game: Game, labels: list[Any], bound: list[Cost]) -> None:
+class Labels:
+    """A proof's labels, with the bound that they are to show. Here only a label of the very same position matches."""
+
+    def __init__(self, rules: BackwardSteps, labels: Iterable[Label], bound: list[Cost]) -> None:
+        self.rules, self.bound = rules, bound
+        self._enough = rules.cached(lambda calls: min((t for c, t in bound if c <= calls), default=None))
+        self._by_position: dict[Position, list[Cost]] = {}
+        for red, blue, calls, transfers in labels:
+            self._by_position.setdefault((red, blue), []).append((calls, transfers))
+
+    def matches(self, made: int, red: int, blue: int, calls: int, transfers: int) -> bool:
+        """Whether a label stands for a position with that cost to the end, after a step that undid those nodes."""
+        for c, t in self._by_position.get((red, blue), ()):  # noqa: SIM110, as `any` takes twice as long
+            if c <= calls and t <= transfers:
+                return True
+        return False
+
+    def _spare(self, calls: int, transfers: int, more_calls: int) -> float:
+        return inf if (enough := self._enough(calls + more_calls)) is None else enough - transfers
+
+    def cover(self, made: int, red: int, blue: int, calls: int, transfers: int) -> None:
+        """Require that such a position is matched by a label, or must reach the bound."""
+        if not self.matches(made, red, blue, calls, transfers):
+            more_calls, more_transfers = self.rules.heuristic(red, blue)
+            if more_transfers < self._spare(calls, transfers, more_calls):
+                raise Rejected("the labels are not closed: a cheaper game may exist")
+
+    def cover_steps(self, red: int, blue: int, c: int, t: int) -> None:
+        rules = self.rules
+        steps: Iterable[StepBack] = rules.forced_step(red, blue)
+        if not steps:
+            calls, transfers = rules.compulsory(red, blue)
+            steps = rules.choices(red, blue, partial(self._spare, c + calls, t + transfers))
+        for made, r, b, calls, transfers in steps:
+            self.cover(made, r, b, c + calls, t + transfers)
+
+    def require_closed(self, labels: Iterable[Label]) -> None:
+        """Require the end to be covered, and each step from these labels. They must be all that can match."""
+        self.cover(True, *self.rules.end, 0, 0)
+        for label in labels:
+            self.cover_steps(*label)
+
+
+def check_labels(game: Game, texts: list[Any], bound: list[Cost]) -> None:
     """Require a proof that each finished game costs at least some point of the bound."""
     rules = BackwardSteps(game)
-    known: dict[Position, list[Cost]] = {}
-    for label in labels:
-        red, blue, calls, transfers = read_label(rules, label)
-        known.setdefault((red, blue), []).append((calls, transfers))
-
-    def cover(red: int, blue: int, calls: int, transfers: int) -> None:
-        for c, t in known.get((red, blue), ()):
-            if c <= calls and t <= transfers:
-                return
-        more_calls, more_transfers = rules.heuristic(red, blue)
-        if not any(c <= calls + more_calls and t <= transfers + more_transfers for c, t in bound):
-            raise Rejected("the labels are not closed: a cheaper game may exist")
-
-    cover(*rules.end, 0, 0)
-    for position, costs in known.items():
-        for _, red, blue, calls, transfers in rules.steps(*position):
-            for c, t in costs:
-                cover(red, blue, c + calls, t + transfers)
+    labels = [read_label(rules, text) for text in texts]
+    Labels(rules, labels, bound).require_closed(labels)

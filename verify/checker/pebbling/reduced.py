@@ -40,11 +40,14 @@ that needs it: if computes do not slide (overwrite a predecessor), or memory hol
 If the bound is the empty list, the claim is that no game arrives at all, and costs play no part.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from itertools import accumulate
+from struct import Struct
 from typing import Any
 
-from ..reading import Rejected, field, integers, require, typed
-from .backward import BackwardSteps, bits, read_label
+from ..reading import field, integers, require, typed
+from .backward import BackwardSteps, Label, Labels, Position, members, read_label
+from .buckets import Bucket
 from .game import Cost, Game
 
 MAX_SYMMETRIES = 1000
@@ -63,12 +66,7 @@ def interchangeable(game: Game) -> list[list[int]]:
     return [nodes for nodes in classes.values() if len(nodes) > 1]
 
 
-def by_pebbles(nodes: list[int], red: int, blue: int) -> list[int]:
-    """Those with both colours, then the red, the blue and the bare ones."""
-    return sorted(nodes, key=lambda v: (~red >> v & 1, ~blue >> v & 1))
-
-
-def _read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
+def read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
     parents, nodes = rules.game.parents, list(range(len(rules.parents)))
     require(
         sorted(integers(typed(images, list, "a symmetry"), 0, None, "a symmetry")) == nodes,
@@ -77,71 +75,103 @@ def _read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
     for v, image in enumerate(images):
         require({images[u] for u in parents[v]} == set(parents[image]), "a symmetry does not keep the edges")
         require(v == image or not rules.streamed >> v & 1, "a symmetry reorders the stream")
-    return [1 << image for image in images]
+    return list(images)
 
 
-class _Labels:
-    """The labels, by the values that they hold. A position is looked up by the image whose mask is smallest."""
+class Symmetries:
+    """The images of a position under which it is looked up. Any would be sound, and these are the solver's choice.
 
-    def __init__(self, rules: BackwardSteps, symmetries: list[list[int]], bound: list[Cost]) -> None:
-        self._rules, self._bound, self._shift = rules, bound, len(rules.parents)
-        self._known: dict[int, list[tuple[int, int, int]]] = {}
-        nodes = [1 << v for v in range(self._shift)]
-        self._maps = [dict(zip(nodes, images, strict=True)) for images in (nodes, *symmetries)]
-        self._orbits = {v: [images[v] for images in self._maps] for v in nodes}
-        cached = rules.cached
-        self._least, self._image = cached(self._least_maps), cached(self._mapped)
-        self._classes = interchangeable(rules.game)
-        self._in_classes, self._sorted = (
-            sum(1 << v for nodes in self._classes for v in nodes),
-            cached(self._sorted_classes),
-        )
+    First the interchangeable nodes are sorted by their pebbles. Then come the *least* maps: those under which the mask
+    of the position's values, stored sources aside, is smallest. Maps are numbered, and 0 is the identity.
+    """
 
-    def _sorted_classes(self, red: int, blue: int) -> tuple[int, int]:
-        moves = [pair for nodes in self._classes for pair in zip(by_pebbles(nodes, red, blue), nodes, strict=True)]
-        return sum((red >> v & 1) << to for v, to in moves), sum((blue >> v & 1) << to for v, to in moves)
+    def __init__(self, rules: BackwardSteps, listed: list[list[int]]) -> None:
+        n, self._rules = len(rules.parents), rules
+        self.maps = [[*images, *(n + v for v in images)] for images in (range(n), *listed)]  # of a bucket's marks
+        # A node's masks under all maps are the fields of one integer, so that one sum maps a set by all of them.
+        length = (n + 7) // 8
+        self._fields = Struct(f"{length}s" * len(self.maps))
+        self._orbits = [
+            int.from_bytes(b"".join((1 << images[v]).to_bytes(length) for images in self.maps)) for v in range(n)
+        ]
+        self._firsts = [list(accumulate((1 << v for v in nodes), initial=0)) for nodes in interchangeable(rules.game)]
+        self.in_classes = sum(firsts[-1] for firsts in self._firsts)
+        self.least, self.image, self._sorted = map(rules.cached, (self._least, self._image, self._sorted_classes))
 
-    def _least_maps(self, values: int) -> list[int]:
-        made = map(self._orbits.__getitem__, bits(values & ~self._rules.stored))
-        images = list(map(sum, zip(*made, strict=True))) or [0]
-        least = min(images)
+    def sorted(self, red: int, blue: int) -> Position:
+        among = self.in_classes
+        r, b = self._sorted(red & among, blue & among)
+        return red & ~among | r, blue & ~among | b
+
+    def _sorted_classes(self, red: int, blue: int) -> Position:
+        """In each class, those with both colours come first, and then the red, the blue and the bare ones."""
+        r, b = 0, 0
+        for firsts in self._firsts:  # the masks of the first 0, 1, 2, ... nodes of a class
+            reds, blues = red & firsts[-1], blue & firsts[-1]
+            r |= (front := firsts[reds.bit_count()])
+            b |= firsts[(reds & blues).bit_count()] | firsts[(reds | blues).bit_count()] ^ front
+        return r, b
+
+    def _least(self, values: int) -> list[int]:
+        if len(self.maps) == 1:
+            return [0]
+        packed = sum(map(self._orbits.__getitem__, members(values & ~self._rules.stored)))
+        least = min(images := self._fields.unpack(packed.to_bytes(self._fields.size)))
         return [number for number, image in enumerate(images) if image == least]
 
-    def _mapped(self, number: int, mask: int) -> int:
-        return sum(map(self._maps[number].__getitem__, bits(mask)))
+    def _image(self, number: int, mask: int) -> int:
+        images, image = self.maps[number], 0
+        for v in self._rules.members(mask):
+            image |= 1 << images[v]
+        return image
 
-    def _images(self, red: int, blue: int) -> Iterator[tuple[int, int]]:
-        """Each as its key, and its pebbles. Only with lazy transfers do other colours share a key."""
-        if among := self._in_classes:
-            r, b = self._sorted(red & among, blue & among)
-            red, blue = red & ~among | r, blue & ~among | b
-        for number in self._least(red | blue) if len(self._maps) > 1 else [0]:
-            r, b = (self._image(number, red), self._image(number, blue)) if number else (red, blue)
-            pebbles = r << self._shift | b
-            yield r | b if self._rules.lazy else pebbles, pebbles
+    def of_values(self, number: int, values: int) -> int:
+        """Their image. The stored sources among them are mostly the same, so those are mapped apart."""
+        stored = self._rules.stored
+        return self.image(number, values & stored) | self.image(number, values & ~stored) if number else values
 
-    def add(self, red: int, blue: int, calls: int, transfers: int) -> None:
-        for key, pebbles in set(self._images(red, blue)):
-            self._known.setdefault(key, []).append((pebbles, calls, transfers))
 
-    def cover(self, red: int, blue: int, calls: int, transfers: int) -> None:
-        """Require that a position, with that cost to the end, must reach the bound or is matched by a label."""
-        rules = self._rules
-        more_calls, more_transfers = rules.heuristic(red, blue)
-        for c, t in self._bound:
-            if c <= calls + more_calls and t <= transfers + more_transfers:
-                return
-        if loads := rules.forced_loads(red, blue):
+class ReducedLabels(Labels):
+    """Each label is kept under all its least maps, and a position is looked up under the first of its own."""
+
+    def __init__(self, rules: BackwardSteps, labels: list[Label], bound: list[Cost], maps: list[list[int]]) -> None:
+        self._symmetries = symmetries = Symmetries(rules, maps)
+        by_values, images = defaultdict[int, list[Label]](list), defaultdict[int, set[Label]](set)
+        for label in labels:
+            red, blue, c, t = label
+            if symmetries.in_classes and (position := symmetries.sorted(red, blue)) != (red, blue):
+                label = *position, c, t
+            by_values[label[0] | label[1]].append(label)
+        image = symmetries.image
+        for values, alike in by_values.items():
+            for number in symmetries.least(values):
+                key = symmetries.of_values(number, values)
+                images[key].update(
+                    [(image(number, r), key ^ image(number, r & ~b), c, t) for r, b, c, t in alike] if number else alike
+                )
+        super().__init__(rules, [] if rules.lazy else (label for alike in images.values() for label in alike), bound)
+        self._buckets = {key: Bucket(rules, alike) for key, alike in images.items() if rules.lazy}
+        self._found = rules.cached(self._find)
+
+    def _find(self, values: int) -> tuple[Bucket | None, list[int]]:
+        number = self._symmetries.least(values)[0]
+        return self._buckets.get(self._symmetries.of_values(number, values)), self._symmetries.maps[number]
+
+    def matches(self, made: int, red: int, blue: int, calls: int, transfers: int) -> bool:
+        rules, symmetries = self.rules, self._symmetries
+        if red & blue & rules.stored and (loads := rules.forced_loads(red, blue)):
             red, transfers = red ^ loads, transfers + loads.bit_count()
-        key, pebbles = next(self._images(red, blue))
-        lacking = ~pebbles
-        for theirs, c, t in self._known.get(key, ()):
-            if (t + (theirs & lacking).bit_count() <= transfers and c <= calls) or not self._bound:
-                return
-        raise Rejected("the labels are not closed: a cheaper game may exist")
+        if symmetries.in_classes:
+            red, blue = symmetries.sorted(red, blue)
+        if rules.lazy:
+            bucket, images = self._found(red | blue)
+            return bucket is not None and (not self.bound or bucket.dominates(red, blue, calls, transfers, images))
+        if number := symmetries.least(red | blue)[0]:
+            red, blue = symmetries.image(number, red), symmetries.image(number, blue)
+        return super().matches(made, red, blue, calls, transfers) if self.bound else (red, blue) in self._by_position
 
 
-def read_reduced_label(rules: BackwardSteps, text: Any) -> tuple[int, int, int, int]:
+def read_reduced_label(rules: BackwardSteps, text: Any) -> Label:
     """Only for such positions do the lemmas hold."""
     red, blue, _, _ = label = read_label(rules, text)
     spare = rules.lazy and not rules.game.sliding
@@ -156,12 +186,6 @@ def check_reduced_labels(game: Game, part: dict[str, Any], bound: list[Cost]) ->
     """Require a proof that each finished game costs at least some point of the bound."""
     rules = BackwardSteps(game)
     require(len(field(part, "symmetries", list)) <= MAX_SYMMETRIES, "there are too many symmetries")
-    known = _Labels(rules, [_read_symmetry(rules, images) for images in part["symmetries"]], bound)
+    symmetries = [read_symmetry(rules, images) for images in part["symmetries"]]
     labels = [read_reduced_label(rules, label) for label in field(part, "labels", list)]
-    for label in labels:
-        known.add(*label)
-
-    known.cover(*rules.end, 0, 0)
-    for *position, c, t in labels:
-        for _, red, blue, calls, transfers in rules.steps(*position):
-            known.cover(red, blue, c + calls, t + transfers)
+    ReducedLabels(rules, labels, bound, symmetries).require_closed(labels)

@@ -42,12 +42,12 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from math import inf
 
-from .backward import BackwardSteps, StepBack, bits
+from .backward import BackwardSteps, Spare, StepBack, bits, members
 from .game import Cost, Game
 
 
 def total(weights: Sequence[int], mask: int) -> int:
-    return sum(weights[v.bit_length() - 1] for v in bits(mask))
+    return sum(map(weights.__getitem__, members(mask)))
 
 
 def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]:
@@ -85,18 +85,18 @@ class WeightedBackwardSteps(BackwardSteps):
         self._node_bounds[v] = transfers - self.size(self.ancestors[v] & self.stored)
         self._beyond.cache_clear()
 
-    def fits(self, red: int) -> bool:
-        return self.size(red) <= self.game.context
-
     def is_lazy(self, values: int) -> bool:
         return self.memory == self.game.total_size or self.size(values & ~self.emitted) <= self.memory
 
-    def heuristic(self, red: int, blue: int, node_bounds: bool = True) -> Cost:
+    def compulsory(self, red: int, blue: int) -> Cost:
         above, stores = self.above(red | blue), blue & ~self.stored & ~self.emitted
-        transfers = self.size(stores) + self.size((red | above) & self.stored)
-        if node_bounds and self._node_bounds:
-            transfers += self._beyond(above | red | blue, stores)
-        return self.cost(above | red | blue), transfers
+        return self.cost(above | red | blue), self.size(stores) + self.size((red | above) & self.stored)
+
+    def heuristic(self, red: int, blue: int) -> Cost:
+        calls, transfers = self.compulsory(red, blue)
+        if self._node_bounds:
+            transfers += self._beyond(self.above(red | blue) | red | blue, blue & ~self.stored & ~self.emitted)
+        return calls, transfers
 
     def _beyond_stores(self, made: int, stores: int) -> int:
         """What the bounds of the nodes that are made add to those stores."""
@@ -120,10 +120,6 @@ class WeightedBackwardSteps(BackwardSteps):
                 return v, (red | parents) & ~v, blue & ~v, self.cost(v), self.size(v & blue & ~self.emitted)
         return None
 
-    def _in_turn(self, v: int, unfinished: int) -> bool:
-        """No later source of the stream is still to be undone."""
-        return not v & self.streamed or unfinished & self.streamed < 2 * v
-
     def _excess(self, red: int, v: int, parents: int) -> int:
         """The room that making v lacks. It may slide over the largest predecessor that is not needed afterwards."""
         spent = max(map(self.size, bits(parents & ~red)), default=0) if self.game.sliding else 0
@@ -141,24 +137,21 @@ class WeightedBackwardSteps(BackwardSteps):
                 found += [loads | over for loads in covers(self.size, pool, less)]
         return found
 
-    def choices(self, red: int, blue: int, spare: Callable[[int], float] = lambda calls: inf) -> Iterator[StepBack]:
-        """Steps are left out if they raise cost plus heuristic by some calls, and by `spare(calls)` transfers or more.
-
-        That is the heuristic with no node bounds. It has counted a compute unless that is a repeat, and a load only if
-        that is the first of a source. And a value that is loaded takes a store, unless it is blue anyway or a source.
-        """
+    def choices(self, red: int, blue: int, spare: Spare = lambda calls: inf) -> Iterator[StepBack]:
+        """Computes are left out as in `backward`. The loads that make room are together as large as the lack of it."""
         above, counted, size = self.above(red | blue), ~self.emitted, self.size
         lazy, loaded_before, unstored = self.is_lazy(red | blue), above | ~self.stored, ~blue & ~self.stored
         for v in () if lazy else self.bits(red & self.sized):
             for stores in covers(size, blue & counted & ~v, size((blue | v) & counted) - self.memory):
                 if self.fits(red | stores):
                     yield 0, (red | stores) ^ v, blue & ~stores | v, 0, size(stores | v)
-        once = above & (self.streamed | ~self.sized) if self.game.recompute else above
-        for v in self.bits((red | blue) & ~self.stored & ~once):
-            if not self._in_turn(v, above | red | blue) or not (ways := self._loads(red, v, lazy)):
-                continue
-            parents, cost = self.parents[v.bit_length() - 1], self.cost(v)
+        unread = size(red & ~loaded_before)
+        for v, parents in self._undoable(red | blue):
+            cost = self.cost(v)
             most = spare(cost if v & above else 0)
+            if most <= 0 or v & above & ~self.sized or self._excess(red, v, parents) - unread >= most:
+                continue
+            ways = self._loads(red, v, lazy)
             for loads in [x for x in ways if size(x & loaded_before) + size(x & unstored) < most]:
                 # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
                 for older in (0, v) if v & red & blue & above else (0,):

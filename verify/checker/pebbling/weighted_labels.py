@@ -19,63 +19,39 @@ game refutes nothing. If a label matches it, the rest refutes that label's claim
 If the bound is the empty list, the claim is that no game arrives at all, and costs play no part.
 """
 
-from functools import partial
-from math import inf
+from collections import defaultdict
 from typing import Any
 
-from ..reading import Rejected, field, integers, require
-from .backward import Label, Position, read_label
+from ..reading import field, integers, require
+from .backward import Label, Labels, read_label
+from .buckets import Bucket
 from .game import Cost, Game
 from .weighted import WeightedBackwardSteps
 
 
-class WeightedLabels:
+class WeightedLabels(Labels):
     def __init__(self, rules: WeightedBackwardSteps, labels: list[Label], bound: list[Cost]) -> None:
-        self._rules, self._bound = rules, bound
-        self._by_position: dict[Position, list[Cost]] = {}
-        self._by_values: dict[int, list[Label]] = {}
-        for label in sorted(labels, key=lambda label: label[3]):  # the cheapest are the likeliest to match
-            red, blue, calls, transfers = label
-            self._by_position.setdefault((red, blue), []).append((calls, transfers))
-            if rules.is_lazy(red | blue) and not red & rules.emitted:
-                self._by_values.setdefault(red | blue, []).append(label)
-        self._enough = rules.cached(lambda calls: min((t for c, t in bound if c <= calls), default=None))
+        super().__init__(rules, labels, bound)
+        by_values = defaultdict[int, list[Label]](list)
+        for label in labels:
+            if not label[0] & rules.emitted:
+                by_values[label[0] | label[1]].append(label)
+        self._buckets = {values: Bucket(rules, alike) for values, alike in by_values.items() if rules.is_lazy(values)}
+        self._identity = list(range(2 * len(rules.parents)))
 
-    def _spare(self, calls: int, transfers: int, more_calls: int = 0) -> float:
-        """The further transfers that take this cost to the bound."""
-        return inf if (enough := self._enough(calls + more_calls)) is None else enough - transfers
-
-    def cover(self, productive: int, red: int, blue: int, calls: int, transfers: int) -> None:
-        """Require that a position, with that cost to the end, is matched by a label or must reach the bound."""
-        for c, t in self._by_position.get((red, blue), ()):
-            if c <= calls and t <= transfers:
-                return
-        rules, size = self._rules, self._rules.size
-        more_calls, more_transfers = rules.heuristic(red, blue)
-        if more_transfers >= self._spare(calls, transfers, more_calls):
-            return
-        loads = rules.forced_loads(red, blue)
-        red, blue, transfers = red ^ loads, blue | loads, transfers + size(loads)
-        for r, b, c, t in self._by_values.get(red | blue, ()) if productive else ():
-            if (c <= calls and t + size(r & ~red | b & ~blue) <= transfers) or not self._bound:
-                return
-        raise Rejected("the labels are not closed: a cheaper game may exist")
-
-    def cover_steps(self, red: int, blue: int, c: int, t: int) -> None:
-        rules = self._rules
-        calls, transfers = rules.heuristic(red, blue, node_bounds=False)
-        steps = rules.forced_step(red, blue) or rules.choices(red, blue, partial(self._spare, c + calls, t + transfers))
-        for v, r, b, calls, transfers in steps:
-            self.cover(v, r, b, c + calls, t + transfers)
+    def matches(self, made: int, red: int, blue: int, calls: int, transfers: int) -> bool:
+        if made and (bucket := self._buckets.get(red | blue)):
+            loads = self.rules.forced_loads(red, blue)
+            position = red ^ loads, blue | loads
+            if not self.bound or bucket.dominates(*position, calls, transfers + self.rules.size(loads), self._identity):
+                return True
+        return super().matches(made, red, blue, calls, transfers)
 
 
 def check_closed(rules: WeightedBackwardSteps, texts: list[Any], bound: list[Cost]) -> None:
     """Require a proof that each game that reaches the end of these rules costs at least some point of the bound."""
     labels = [read_label(rules, text) for text in texts]
-    known = WeightedLabels(rules, labels, bound)
-    known.cover(True, *rules.end, 0, 0)
-    for label in labels:
-        known.cover_steps(*label)
+    WeightedLabels(rules, labels, bound).require_closed(labels)
 
 
 def check_weighted_labels(game: Game, part: dict[str, Any], bound: list[Cost]) -> None:
