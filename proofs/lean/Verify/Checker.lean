@@ -1,4 +1,5 @@
 import Verify.Claims
+import Verify.Pebbling.Answers
 import Verify.Reading.Json
 
 /-!
@@ -20,6 +21,19 @@ structure Claim where
 
 def readClaim (certificate : Json) : Outcome Claim := do
   match ← field certificate "problem" (field · "question" text) with
+  | "frontier" =>
+    let named ← field certificate "problem" gameInContext
+    let claim ← frontierClaim named certificate
+    return ⟨claim.Holds, frontierInWords named.scale claim, Pebbling.checkFrontier named.names claim certificate⟩
+  | "capacity" =>
+    let named ← field certificate "problem" (game 0)
+    let claim ← capacityClaim named.game .red certificate
+    return ⟨claim.Holds, capacityInWords claim,
+      (Pebbling.checkCapacity named.names claim certificate <| optional · "lower")⟩
+  | "replay" =>
+    let named ← field certificate "problem" gameInContext
+    let claim ← replayClaim named certificate
+    return ⟨claim.Holds, replayInWords named.scale claim, Pebbling.checkReplay named.names claim certificate⟩
   | question => uncovered s!"the question '{question}'"
 
 /-- The claim of a certificate, in words, if the evidence proves it. -/
