@@ -42,6 +42,7 @@ _DISTANCE_PROOFS = (
     _checked("kind", **_TREE),
     _checked("kind prices", parts=[_checked("states limit loads", **_TREE)]),
     _checked("kind weights columns", facts=[_checked("core")], symmetries=[_checked("variables states")]),
+    _checked("kind pieces", steps=[tuple(map(_checked, ["split", "overfull", "budgets prices"]))]),
     _checked("kind shift anchors anchor_label lemmas", facts=_CUTS),
 )
 _DISTANCE = _ANSWER | _checked(

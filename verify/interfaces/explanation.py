@@ -39,7 +39,7 @@ def leading_cores(problem: Problem, proof: Proof | None) -> list[Core]:
 
 def _cuts(proof: Proof) -> list[dict[str, Any]]:
     """A proof lists its cuts under "facts". Among them, "jam", "crowd" and "pins" use that the cubes are full."""
-    return [cut for part in reversed(proof.get("parts", [proof])) for cut in part["facts"]]
+    return [cut for part in reversed(proof.get("parts", [proof])) for cut in part.get("facts", ())]
 
 
 def _as_walk(problem: Problem, core: Sequence[int]) -> Core:
@@ -123,6 +123,12 @@ def explained(interface: Interface, problem: Problem, cores: Sequence[Core], pro
             )
     elif proof["kind"] == "parts":
         method = f"lists what each of {counted(len(proof['parts']), 'part')} of the table can cost, and tries all sums"
+    elif proof["kind"] == "pieces":
+        cases = 1 + sum("split" in step for step in proof["steps"])
+        method = (
+            f"prices the states, and goes through all {counted(proof['pieces'], 'piece')} of cubes that could be kept"
+        )
+        method += f", in {cases:,} cases" * (cases > 1)
     elif proof["kind"] == "orbits":
         method = f"weighs {counted(kinds['core'], 'such set')} and all their images under the table's symmetries"
     else:

@@ -17,6 +17,7 @@ from .encoding import formula_of_proof
 from .exactness import exact_depth
 from .laws import check_rate
 from .orbits import refute_by_orbits
+from .partitions import refute_by_pieces
 from .parts import refute_by_parts
 from .pieces import is_core
 from .records import changed_states, check_record, read_placement
@@ -152,7 +153,7 @@ def _is_proved(question: Question, least: int, proof: dict[str, Any]) -> bool:
 
 def check_lower_bound(question: Question, proof: dict[str, Any]) -> None:
     """Require a proof that every candidate has a budget heavier than the cap."""
-    kinds = {"tree": refute_tree, "parts": refute_by_parts, "orbits": refute_by_orbits}
+    kinds = {"tree": refute_tree, "parts": refute_by_parts, "orbits": refute_by_orbits, "pieces": refute_by_pieces}
     if (kind := field(proof, "kind", str)) == "clauses":
         refute_clauses(formula_of_proof(question, proof), field(proof, "lemmas", list))
     else:

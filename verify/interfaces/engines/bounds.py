@@ -34,6 +34,8 @@ class Lower:
 
 def check_effort(proof: Proof | None) -> int:
     """About the microseconds that the checker takes for a proof, by the numbers that it has to go through."""
+    if proof and proof["kind"] == "pieces":
+        return sum(2 * proof["pieces"] + 30 * len(step["prices"]) for step in proof["steps"] if "prices" in step)
     effort = 0
     for part in proof.get("parts", [proof]) if proof else ():
         sizes = [max(len(value) for value in cut.values() if isinstance(value, list)) for cut in part["facts"]]

@@ -4,6 +4,7 @@ Branch and cut works on both bounds, and can finish alone. Between its steps, th
 
 - Simulated annealing finds better placements.
 - On small tables, SAT finds placements and proofs.
+- Where a table of a few bits is far from every record, `pricing` takes over most of the work.
 - Where the faults lie in independent parts, `bounding.parts` solves each alone and adds up.
 
 A symmetric table first gets both bounds from `bounding.quotient`. The distance on the same states starts from that with
@@ -35,6 +36,7 @@ _SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
 _FEW_CUBES = 2  # of many values each: then the counts of labels decide, and added states are no guide
 _SAT_SIZE = 1 << 15  # states squared times setters, past which SAT only takes time from the tree
+_PRICING_VARIABLES, _PRICING_STATES = 3, 512  # the most for which the pieces may be few enough to go through
 
 
 @dataclass
@@ -59,6 +61,7 @@ def solve(bounds: Bounds, seed: int) -> None:
     # The head starts keep small questions from loading LLVM and CaDiCaL at all.
     annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-_head_start(problem))
     clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
+    pricing = _Helper(_pricing(bounds, annealing), share=8.0, credit=-4_000_000)
     may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
     if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE and quotient.bound(bounds):
         # The tree's root would only find the same bound again, while a nearer record has to break the symmetry.
@@ -71,6 +74,7 @@ def solve(bounds: Bounds, seed: int) -> None:
         ):  # so far from any record, the relaxation has given what it can
             effort *= 3
         annealing.earn(effort, bounds)
+        pricing.earn(effort, bounds)
         if small:
             clauses.earn(effort, bounds)
 
@@ -137,6 +141,17 @@ def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
     from verify.interfaces.engines import anneal
 
     yield from anneal.runs(bounds, seed)
+
+
+def _pricing(bounds: Bounds, annealing: _Helper) -> Iterator[int]:
+    problem = bounds.problem
+    has_few_pieces = problem.domains.are_bits and problem.m <= _PRICING_VARIABLES and problem.n <= _PRICING_STATES
+    if has_few_pieces and problem.is_plain and 3 * bounds.upper > problem.scale:
+        from verify.interfaces.engines.pricing import branch_and_price
+
+        for effort in branch_and_price.slices(bounds):
+            annealing.earn(effort, bounds)
+            yield effort
 
 
 def _clauses(bounds: Bounds, seed: int) -> Iterator[int]:
