@@ -14,8 +14,9 @@ changes one variable at `x` and walks again: the two walks must meet when that v
 namespace Verify.Interface
 variable (I : Interface)
 
-/-- The order of a walk: the variables with the most values come first. -/
-def order : List Nat := (List.range I.m).mergeSort fun i j => I.k j ≤ I.k i
+/-- The order of a walk: the variables, sorted by insertion so that those with the most values come first. -/
+def order : List Nat := (List.range I.m).foldr (init := []) fun i sorted =>
+  sorted.filter (I.k i < I.k ·) ++ i :: sorted.filter (¬ I.k i < I.k ·)
 
 /-- The state after writing the values of `label` to some variables, one after another. -/
 def walk (label : Nat → Nat) (places : List Nat) (x : Nat) : Nat := places.foldl (fun x i => I.set i (label i) x) x
