@@ -1,3 +1,2 @@
 import Verify.Checker
-import Verify.Interfaces.Laws
-import Verify.Interfaces.Placement
+import Verify.Interfaces.Examples
