@@ -45,3 +45,4 @@ def test_what_is_proved_for_all_sizes_stays_so():
     proved = set(re.findall(r"^\| (\S+) \|.*\| holds \| proved \|", manual, re.MULTILINE))
     assert len(proved) >= 25
     assert {"interfaces/proposition-9", *(f"interfaces/lemma-{k}" for k in (12, 13, 15, 25))} <= proved
+    assert len(re.findall(r"^\| interfaces/\S+-in-lean \|.*\| holds \| formal \|", manual, re.MULTILINE)) == 2

@@ -18,11 +18,12 @@ from verify.reading.arguments import refuse, require_flags
 class Check:
     """The first argument of a claim, through which it asserts.
 
-    A check has *parts*, each with one kind of evidence: `proved`, `exhaustive`, `instances` or `simulated`. Every
-    assertion stands inside a part. An instance meets the hypotheses if something is asserted of it, so `continue` skips
-    one that does not. The first assertion that fails ends the run, and the instance at hand is the counterexample: put
-    small ones first. An instance is *informative* unless all that is asserted of it are bounds with a trivial side: a
-    value of 0, or a limit that holds anyway. A claim that has instances, but no informative one, is undecided.
+    A check has *parts*, each with one kind of evidence: `formal`, `proved`, `exhaustive`, `instances` or `simulated`.
+    Every assertion stands inside a part. An instance meets the hypotheses if something is asserted of it, so `continue`
+    skips one that does not. The first assertion that fails ends the run, and the instance at hand is the
+    counterexample: put small ones first. An instance is *informative* unless all that is asserted of it are bounds with
+    a trivial side: a value of 0, or a limit that holds anyway. A claim that has instances, but no informative one, is
+    undecided.
 
     Parameters
     ----------
@@ -55,6 +56,32 @@ class Check:
             refuse("seed", "a whole number", seed)
         self.thorough, self.seed, self.random = thorough, seed, random.Random(seed)
         self._books = Recorder()
+
+    def formal(self, scope: str, theorem: str, statement: str) -> None:
+        """Make a whole part of one of the package's theorems in Lean, which are built on first use.
+
+        The part holds if the theorem has this statement and rests on Lean's three axioms alone. It is refuted if the
+        theorem is the statement's negation. Without Lean the claim ends here as not checkable, which fails no run.
+
+        Parameters
+        ----------
+        scope : str
+            What the part covers, in words for the ledger.
+        theorem : str
+            Its full name, whose namespace is the name of its module.
+        statement : str
+            In Lean, with the namespace `Verify` open.
+
+        Examples
+        --------
+        >>> from verify.claims import claim
+        >>> @claim("laws/records")
+        ... def records(check):
+        ...     "The laws hold exactly in records."
+        ...     statement = "∀ I : Interface, I.WellFormed → (I.Lawful ↔ I.IsRecord)"
+        ...     check.formal("all interfaces", "Verify.Theorems.lawful_iff_record", statement)
+        """
+        self._books.formal(str(scope), theorem, str(statement))
 
     @contextmanager
     def proved(self, scope: str) -> Iterator[None]:

@@ -9,7 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from verify.claims.baselines import Change
-from verify.claims.outcomes import EVIDENCE, VERDICTS, Outcome, Tightness, as_json, as_text, fall
+from verify.claims.outcomes import EVIDENCE, PROOFS, VERDICTS, Outcome, Tightness, as_json, as_text, fall
 from verify.errors import Cause, counted, printable
 from verify.exact import brief
 from verify.reading.arguments import require_path
@@ -177,6 +177,8 @@ class Ledger(Result):
         blocks += [Grid(["claim", "verdict", "evidence", *map(str.lower, columns)], rows)]
         blocks += [f"{c.id}: {warning}" for c in self.claims for warning in _warnings(c)]
         blocks += [f"{c.id} is refuted, as expected: {c.counterexample}." for c in self.claims if _is_known_false(c)]
+        if unchecked := [claim for claim in self.claims if claim._lacks_lean]:
+            blocks += [f"{', '.join(claim.id for claim in unchecked)}: {unchecked[0].reason}."]
         hint = "Name a claim, or give --all, for statements and scopes."
         moved = any(claim.margins is not None for claim in self.claims)
         return [*blocks, *self._footing(), hint + " --margins shows how far each constant can move." * (not moved)]
@@ -208,7 +210,7 @@ def _ratios(claim: Outcome) -> str:
 
 
 def _informative(claim: Outcome) -> str:
-    met = sum(part.met for part in claim.parts if part.evidence != "proved")
+    met = sum(part.met for part in claim.parts if part.evidence not in PROOFS)
     return f"{claim.informative:,} of {met:,}" if met else ""
 
 
@@ -235,7 +237,7 @@ def _details(claim: Outcome) -> list[Block]:
     for part in claim.parts:
         met = f"{part.met:,} of {counted(part.tried, 'instance')} met the hypotheses"
         met += f", {part.informative:,} informative"
-        rows.append([part.evidence, f"{part.scope}; {counted(part.met, 'step') if part.evidence == 'proved' else met}"])
+        rows.append([part.evidence, f"{part.scope}; {counted(part.met, 'step') if part.evidence in PROOFS else met}"])
     rows += [
         ["value", f"{name}: {_short(as_text(value) if not isinstance(value, str) else value)}"]
         for name, value in claim.values.items()

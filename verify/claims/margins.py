@@ -16,7 +16,7 @@ from fractions import Fraction
 from math import floor, log10
 from typing import Any, TypeAlias, TypeGuard
 
-from verify.claims.outcomes import Margin, Trial
+from verify.claims.outcomes import PROOFS, Margin, Trial
 from verify.exact import spelled
 
 Exact: TypeAlias = int | Fraction
@@ -48,7 +48,7 @@ def margins(name: str, value: Exact, twins: Sequence[Exact], run: Callable[[Exac
                 trial.falls_to,
                 trial.reason,
             )
-            if trial.falls_to in (None, "instance") or all(p.evidence == "proved" for p in run(value, False).parts):
+            if trial.falls_to in (None, "instance") or all(p.evidence in PROOFS for p in run(value, False).parts):
                 break
 
 

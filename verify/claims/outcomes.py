@@ -9,7 +9,8 @@ from verify.errors import Cause
 from verify.exact import brief, spelled
 
 VERDICTS = ("holds", "refuted", "undecided", "not-checkable")
-EVIDENCE = ("proved", "exhaustive", "instances", "simulated", "none")  # from the strongest down
+PROOFS = ("formal", "proved")  # such a part has steps, and no instances
+EVIDENCE = (*PROOFS, "exhaustive", "instances", "simulated", "none")  # from the strongest down
 
 
 Extended = TypeVar("Extended", "Part", "Twin")
@@ -63,8 +64,8 @@ class Counterexample(NamedTuple):
 class Trial:
     """One run of a check. `reason` says why it is undecided or not checkable.
 
-    One that is refuted `falls_to` an "instance", or in a proved part to "arithmetic" or a "countermodel". `trivial`
-    names the bounds that had a trivial side on every instance.
+    One that is refuted `falls_to` an "instance", in a proved part to "arithmetic" or a "countermodel", and in a
+    formal one to a "theorem". `trivial` names the bounds that had a trivial side on every instance.
     """
 
     verdict: str
@@ -76,6 +77,7 @@ class Trial:
     counterexample: Counterexample | None = None
     falls_to: str | None = None
     trivial: tuple[str, ...] = ()
+    _lacks_lean: bool = False
 
     @property
     def evidence(self) -> str:
@@ -96,7 +98,7 @@ class Trial:
     @property
     def informative(self) -> int:
         """The steps of a proof are no instances, and do not count."""
-        return sum(part.informative for part in self.parts if part.evidence != "proved")
+        return sum(part.informative for part in self.parts if part.evidence not in PROOFS)
 
 
 class Heading(NamedTuple):
@@ -148,7 +150,7 @@ class Margin:
 
 
 def fall(falls_to: str | None) -> str:
-    articles = {"instance": "an ", "countermodel": "a "}
+    articles = {"instance": "an ", "countermodel": "a ", "theorem": "a "}
     return f"falls to {articles.get(str(falls_to), '')}{falls_to}"
 
 
@@ -169,6 +171,8 @@ class Outcome(Trial):
     @classmethod
     def of(cls, heading: Heading, trial: Trial, twins: tuple[Twin, ...] | None, seconds: float = 0) -> "Outcome":
         stated = {key: value for key, value in heading._asdict().items() if key not in ("twins", "timeout")}
+        if trial._lacks_lean:  # Lean is optional, so nothing else can be expected without it
+            stated["expected"] = trial.verdict
         return cls(**vars(trial), **stated, twins=twins, seconds=seconds)
 
     @property

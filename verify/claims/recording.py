@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from verify.claims import provers
-from verify.claims.outcomes import EVIDENCE, Counterexample, Part, Tightness, Trial, as_json, as_text, extended
+from verify.claims.formal import consult_lean
+from verify.claims.outcomes import EVIDENCE, PROOFS, Counterexample, Part, Tightness, Trial, as_json, as_text, extended
 from verify.claims.validity import is_finite_model
 from verify.errors import InputError, quoted
 from verify.exact import approximately
@@ -56,6 +57,7 @@ class Recorder:
         self._bounds: dict[str, bool] = {}  # whether each has been informative
         self._ending: tuple[str, str | None, Counterexample | None] | None = None
         self._falls_to: str | None = None
+        self._lacks_lean = False
 
     def begin(self, evidence: str, scope: str) -> _Tally:
         if self._open and self._open.evidence == "proved":
@@ -128,6 +130,21 @@ class Recorder:
         self._part.finite |= settled.enumerated
         self.assertion(settled.truth, lambda: f"{what} fails", settled.detail)
 
+    def formal(self, scope: str, theorem: str, statement: str) -> None:
+        """A part that Lean has not settled is not listed, as it is no evidence."""
+        if self._open:
+            raise InputError("a formal part cannot stand inside another")
+        if self._instances_only:
+            return
+        verdict, reason = consult_lean(theorem, statement)
+        if verdict not in ("holds", "refuted"):
+            self._lacks_lean = verdict == "not-checkable" and self._ending is None
+            self.end(verdict, reason)
+        self._parts.append(_Tally("formal", f"{scope}, by {theorem}", tried=1, met=1, finished=True))
+        if reason:
+            self._falls_to = self._falls_to or "theorem"
+            self.end(verdict, None, Counterexample(reason, None, None))
+
     def bound(self, what: str, value: Any, limit: Any, upper: bool, within: Any) -> None:
         if self._is_ignored:
             return
@@ -157,10 +174,10 @@ class Recorder:
                 self._tightest[what] = ratio, Tightness(what, first, second, float(f"{float(ratio):.4g}"), at)
 
     def trial(self) -> Trial:
-        tallies = [part for part in self._parts if not (self._instances_only and part.evidence == "proved")]
+        tallies = [part for part in self._parts if not (self._instances_only and part.evidence in PROOFS)]
         parts = tuple(part.summary(self._ending is not None) for part in tallies)
         idle = tuple(what for what, informative in self._bounds.items() if not informative)
-        loops = [part for part in tallies if part.evidence != "proved"]
+        loops = [part for part in tallies if part.evidence not in PROOFS]
         reasons = [f"no instance met the hypotheses in: {part.scope}" for part in parts if not part.met]
         reasons += ["it asserts nothing"] * (not parts)
         if loops and not any(part.informative for part in loops):
@@ -179,6 +196,7 @@ class Recorder:
             counterexample,
             self._falls_to if verdict == "refuted" else None,
             idle if self._ending is None else (),
+            self._lacks_lean,
         )
 
 

@@ -19,17 +19,22 @@ from verify.reading.specs import shipped_folder
 
 SOURCES = shipped_folder("proofs") / "lean"
 VERSION = (SOURCES / "lean-toolchain").read_text(encoding="utf-8").strip().rpartition(":v")[2]
-_INSTALL = f"run `micromamba create -p DIR -c conda-forge lean4={VERSION}`, and put DIR/bin on the PATH"
+INSTALL = f"run `micromamba create -p DIR -c conda-forge lean4={VERSION}`, and put DIR/bin on the PATH"
 
 
 def is_installed() -> bool:
     return shutil.which("lake") is not None
 
 
+def has_right_version() -> bool:
+    done = subprocess.run([find_lake(), "--version"], cwd=SOURCES, capture_output=True, check=False)
+    return f"Lean version {VERSION})".encode() in done.stdout
+
+
 def find_lake() -> Path:
     """Lean's build tool."""
     if (lake := shutil.which("lake")) is None:
-        raise InputError(f"the verified checker needs Lean {VERSION}, and `lake` is not on the PATH: {_INSTALL}")
+        raise InputError(f"the verified checker needs Lean {VERSION}, and `lake` is not on the PATH: {INSTALL}")
     return Path(lake).absolute()
 
 
@@ -73,4 +78,4 @@ def _run_lake(folder: Path, target: str) -> None:
         words = [find_lake(), "build", target]
         done = subprocess.run(words, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=False)
     if done.returncode:
-        raise InputError(f"{printable(str(log))}: the proofs did not build. They need Lean {VERSION}: {_INSTALL}")
+        raise InputError(f"{printable(str(log))}: the proofs did not build. They need Lean {VERSION}: {INSTALL}")

@@ -262,6 +262,7 @@ def full_depth(check: Check, bridged: bool = True, linear: int = 6) -> None:
         _prove_lemma_16(check)
         _prove_that_records_pass(check)
         check.formula("log(1 - eps)/eps <= -1", eps="(0, 1)")  # the number of rounds
+    check.remark("For a formal proof of all but the calls and the depth, see interfaces/theorem-4a-in-lean.")
 
 
 @claim(

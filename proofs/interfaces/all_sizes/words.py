@@ -152,6 +152,7 @@ def characterisation(check: Check, dropped: str | None = None) -> None:
         kept = z3.Implies(i != j, ANY.label(after)[j] == ANY.label(x)[j])
         check.valid("preservation follows", kept, [ANY.lawful(x, [i, j], others), ANY.lawful(after, [j], others)])
     check.remark("Where the other four laws hold everywhere, preservation follows from them.")
+    check.remark("For a formal proof, see interfaces/proposition-9-in-lean.")
 
 
 @claim(
