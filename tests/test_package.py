@@ -23,7 +23,7 @@ CALLS = {
     verify.capacity: {"dag": "tree:1"},
     verify.replay: TREE | {"schedule": ["t1_0"]},
     verify.run: TREE | {"oracle": lambda node, inputs: 0, "values": {"t0_0": 1, "t0_1": 2}},
-    verify.check: {},
+    verify.check: {"certificate": {}},
     verify.schema: {},
     verify.machine.Machine: {"context": 3},
     verify.machine.to_pebbling: {"dag": "chain:0", "machine": verify.machine.Machine(1, stored={"x0": 0}, trace=True)},

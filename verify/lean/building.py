@@ -75,7 +75,7 @@ def _run_lake(folder: Path, target: str) -> None:
         sys.stderr.write("Building the proofs in Lean. This is done once, and takes a few minutes.\n")
     log = folder / "build.log"
     with log.open("wb") as output:
-        words = [find_lake(), "build", target]
+        words = [str(find_lake()), "build", target]
         done = subprocess.run(words, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=False)
     if done.returncode:
         raise InputError(f"{printable(str(log))}: the proofs did not build. They need Lean {VERSION}: {INSTALL}")
