@@ -13,7 +13,7 @@ from typing import Any
 
 from verify import checker
 from verify.errors import printable
-from verify.lean import building
+from verify.lean import building, distances
 from verify.reading.files import json_text
 
 Document = dict[str, Any]
@@ -21,7 +21,7 @@ ACCEPTED, REJECTED, UNCOVERED = 0, 1, 3
 
 # For each question, what makes plainer evidence of a certificate that the checker in Python has accepted. It gives None
 # if the certificate's own proof will do.
-_EXPANSIONS: dict[str, Callable[[Document], Any]] = {}
+_EXPANSIONS: dict[str, Callable[[Document], Any]] = {"distance": distances.expand}
 
 
 def run_checker(certificate: Document | str, evidence: Any = None) -> tuple[int, str]:

@@ -1,4 +1,5 @@
 import Verify.Claims
+import Verify.Distance.Answers
 import Verify.Pebbling.Answers
 import Verify.Reading.Json
 
@@ -21,6 +22,16 @@ structure Claim where
 
 def readClaim (certificate : Json) : Outcome Claim := do
   match ← field certificate "problem" (field · "question" text) with
+  | "distance" =>
+    let model ← model certificate ["added_states", "fewest", "keep"]
+    let claim ← completionClaim model certificate
+    match plain : asDistance claim with
+    | some distance =>
+      return ⟨distance.Holds, boundsInWords claim, Distance.checkDistance model claim certificate plain⟩
+    | none => return ⟨claim.Holds, boundsInWords claim, Distance.checkCompletion model claim certificate⟩
+  | "laws" =>
+    let claim ← lawsClaim (← model certificate []) certificate
+    return ⟨claim.Holds, lawsInWords claim, Distance.checkLaws claim⟩
   | "frontier" =>
     let named ← field certificate "problem" gameInContext
     let claim ← frontierClaim named certificate

@@ -37,11 +37,6 @@ def inputs (json : Json) : Outcome Inputs := do
   | "free" => pure .free
   | _ => reject "the input mode is unknown"
 
-/-- Refuse an object with any other key, as that might change the question. -/
-def knownKeys (json : Json) (known : List String) : Outcome Unit := do
-  for key in (← json.getObj?.mapError .rejected).keys do
-    unless known.contains key do uncovered s!"the key '{key}'"
-
 /-- The game with this context. A `price` and `prices` only put a value on costs, and are no part of any claim. -/
 def game (context : Nat) (problem : Json) : Outcome NamedGame := do
   knownKeys problem

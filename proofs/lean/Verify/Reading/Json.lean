@@ -34,6 +34,13 @@ def nullable {α : Type} (read : Json → Outcome α) : Json → Outcome (Option
   | .null => pure none
   | json => some <$> read json
 
+def keys (json : Json) : Outcome (List String) := (·.keys) <$> json.getObj?.mapError .rejected
+
+/-- Refuse an object with any other key, as that might change the question. -/
+def knownKeys (json : Json) (known : List String) : Outcome Unit := do
+  for key in ← keys json do
+    unless known.contains key do uncovered s!"the key '{key}'"
+
 /-- Text such as "3" or "7/4". -/
 def fraction (json : Json) : Outcome Rat := do
   match (← text json).splitOn "/" |>.map String.toNat? with
