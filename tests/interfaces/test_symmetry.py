@@ -2,6 +2,7 @@ import copy
 import random
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 import pytest
 
@@ -10,8 +11,10 @@ from tests.interfaces.solving import bounds_of, question
 from verify.checker.interfaces.claims import check_lower_bound
 from verify.checker.reading import Rejected
 from verify.exact import over_common_denominator
+from verify.interfaces.engines import colouring
 from verify.interfaces.engines.bounding import quotient
 from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.bounding.symmetry import blocks_of, random_subgroup
 from verify.interfaces.problem import Problem
 
 
@@ -32,7 +35,7 @@ def twisted(seed):
 def test_bounds_over_orbits_enclose_the_distance(seed):
     problem = twisted(seed)
     symmetric, exact = (bounds_of(problem) for _ in range(2))
-    quotient.bound(symmetric)
+    quotient.bound(symmetric, blocks_of(problem.bulk))
     BranchAndCut(exact, lambda effort: None).solve()
     assert symmetric.lower <= exact.upper <= symmetric.upper
     assert bool(symmetric.lower) == bool(exact.upper)
@@ -41,7 +44,7 @@ def test_bounds_over_orbits_enclose_the_distance(seed):
 def test_an_orbit_proof_shows_no_more_than_it_says():
     table, events = verify.read_interface("twisted-rectangle"), []
     problem = Problem.of(table, over_common_denominator(table.start)[0], True)
-    quotient.bound(bounds_of(problem, events))
+    quotient.bound(bounds_of(problem, events), blocks_of(problem.bulk))
     (lower,) = events
     assert Fraction(lower.weight, problem.scale) == Fraction(3, 64)
     with pytest.raises(Rejected, match="do not outweigh"):
@@ -59,3 +62,22 @@ def test_an_orbit_proof_shows_no_more_than_it_says():
     heavier = replace(problem, weights=[weight + (x == 3) for x, weight in enumerate(problem.weights)])
     with pytest.raises(Rejected, match="changes the measure"):
         check_lower_bound(question(heavier, lower.weight - 1), lower.proof)
+
+
+def test_a_subgroup_is_made_of_symmetries():
+    table = verify.read_interface("twisted-rectangle")
+    bulk, rng = Problem.of(table, over_common_denominator(table.start)[0], True).bulk, random.Random(0)
+    blocks = blocks_of(bulk)
+    assert [block.size for block in blocks] == [4, 4]
+    assert sorted(blocks[1].cycle([1, 2, 3]).variables[5:] - [5, 6, 7]) in ([-2, 1, 1], [-1, -1, 2])
+    for g in (g for _ in range(20) for g in random_subgroup(blocks, rng)):
+        assert (bulk.setters[g.states][:, g.writes] == g.states[bulk.setters]).all()
+
+
+@pytest.mark.parametrize("added_states", [False, True])
+def test_colouring_finds_the_nearest_record_of_the_small_rectangle(added_states):
+    table = verify.read_interface("twisted-rectangle")
+    bounds = bounds_of(problem := Problem.of(table, over_common_denominator(table.start)[0], added_states))
+    nearest = Fraction(3, 64) * problem.scale
+    assert bounds.upper > nearest
+    assert any(bounds.upper == nearest for _ in islice(colouring.slices(bounds, blocks_of(problem.bulk), 0), 200))

@@ -105,6 +105,8 @@ def check(certificate: Any) -> Verdict:
         asked = field(field(certificate, "problem", dict), "question", str)
         require(asked in _QUESTIONS, f"unknown question {asked[:40]!r}")
         module, function = _QUESTIONS[question := asked]
+        if asked == "distance":
+            certificate = import_module(".interfaces.packed", __name__).unpacked(certificate)
         complete, reason = getattr(import_module(module, __name__), function)(certificate)
         unchecked = tuple(keys.unchecked_keys(certificate, complete))
         about = statements.instance(certificate["problem"]), statements.claim(certificate, complete)

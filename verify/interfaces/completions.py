@@ -105,7 +105,7 @@ class Completion(Distance):
         )
 
     def certificate(self) -> dict[str, Any]:
-        certificate = super().certificate()
+        certificate = self._plain_certificate()
         certificate["problem"] |= {key: value for key, value in self._objective.to_json().items() if value}
         if self.best:
             certificate["problem"]["against"] = certificate["model"]

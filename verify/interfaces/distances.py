@@ -1,6 +1,7 @@
 """The result of `distance`."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -13,6 +14,7 @@ from verify.interfaces import explanation
 from verify.interfaces.coverage import AboutState, Coverage
 from verify.interfaces.engines.bounds import Proof, check_effort
 from verify.interfaces.exactness import exact_depth
+from verify.interfaces.formats import packed
 from verify.interfaces.measure import Sampling
 from verify.interfaces.model import Value
 from verify.interfaces.notation import Entry, column_name, column_names, entry_at
@@ -127,6 +129,10 @@ class Distance(AboutState, Checkable):
         return self._ending.cause if self.status == "bounded" else None
 
     def to_json(self) -> dict[str, Any]:
+        disagreements = [disagreement.to_json() for disagreement in self.disagreements]
+        return self._json(placement=self._placement_json(self._positions), disagreements=disagreements)
+
+    def _json(self, **record: Any) -> dict[str, Any]:
         interface, listed = self._sampling.interface, self._sampling.interface.values
         return {
             "format": FORMAT,
@@ -139,15 +145,29 @@ class Distance(AboutState, Checkable):
             "violation_rate": None if self.violation_rate is None else spelled(self.violation_rate),
             "exact_depth": "inf" if self.exact_depth == inf else self.exact_depth,
             **({"values": dict(zip(interface.variables, map(list, listed), strict=True))} if listed else {}),
-            "placement": self._placement_json(self._positions),
-            "disagreements": [disagreement.to_json() for disagreement in self.disagreements],
+            **record,
             "cores": [[entry.to_json() for entry in core] for core in self.cores],
             "notes": list(self.notes),
             **self._state_json(),
         }
 
     def certificate(self) -> dict[str, Any]:
-        """What `verify.check` needs to confirm this result."""
+        """What `verify.check` needs to confirm this result. That of a table of 2^20 entries or more is packed."""
+        if self._problem.n * self._problem.width >= packed.LEAST_ENTRIES:
+            with suppress(packed.TooLong):
+                return self._packed_certificate()
+        return self._plain_certificate()
+
+    def _packed_certificate(self) -> dict[str, Any]:
+        sampling = self._sampling
+        cubes, labels = zip(*self.placement.values(), strict=True)
+        proof = {"cubes": cubes, "labels": labels, "lower": self._proof, **sampling.measure_evidence()}
+        problem = {"question": "distance", "interface": packed.packed_table(sampling.interface)}
+        settings = {**sampling.runs.to_json(), "added_states": self.added_states}
+        answer = self._json() if self._changed else self._json(disagreements=[])
+        return answer | {"problem": problem | settings, "proof": packed.packed(proof)}
+
+    def _plain_certificate(self) -> dict[str, Any]:
         evidence = self._sampling.evidence("distance")
         evidence["problem"]["added_states"] = self.added_states
         evidence["proof"]["lower"] = self._proof

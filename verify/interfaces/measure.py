@@ -84,12 +84,14 @@ class Sampling:
             found |= newest
         return found
 
+    def measure_evidence(self) -> dict[str, Any]:
+        """The checker works out any measure but that of geometric runs."""
+        return {"measure": list(map(spelled, self.measure.weights))} if self.measure and self.runs.mean else {}
+
     def evidence(self, question: str) -> dict[str, Any]:
         """The parts of a certificate that state the instance and let the checker confirm its measure."""
         # JSON objects have no order, and proofs number the states and the variables.
-        proof: dict[str, Any] = {"states": list(self.interface.states)}
-        if self.measure and self.runs.mean:
-            proof["measure"] = [spelled(weight) for weight in self.measure.weights]
+        proof = {"states": list(self.interface.states), **self.measure_evidence()}
         order = {"order": list(self.interface.variables)} if self.interface.values else {}
         problem = {"question": question, "interface": to_document(self.interface) | order, **self.runs.to_json()}
         return {"problem": problem, "proof": proof}

@@ -24,6 +24,8 @@ from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task
 from verify.reading.arguments import require_choice, require_flags, require_function
 from verify.runtime import anytime, ram
 
+_WRITING = 4e-7  # seconds for each entry of a table, to make its report and its certificate
+
 Progress = Callable[[Fraction, Fraction], None]
 Answer = TypeVar("Answer", bound=Distance)
 
@@ -117,7 +119,7 @@ class Solver:
         ending = anytime.run(
             distance_task,
             arguments,
-            self._deadline,
+            self._deadline.earlier(_WRITING * n * (len(interface.variables) + len(interface.setters))),
             found.receive,
             lambda: found.upper is not None,
             max_memory=self._max_memory,

@@ -43,7 +43,7 @@ class WorstStart(Distance):
         return super().to_json() | {"start": {state: spelled(mass) for state, mass in self.start.items()}}
 
     def certificate(self) -> dict[str, Any]:
-        certificate, interface, cover = super().certificate(), self._sampling.interface, self._cover
+        certificate, interface, cover = self._plain_certificate(), self._sampling.interface, self._cover
         del certificate["problem"]["interface"]["start"]
         candidates = [interface.states[x] for x in cover.candidates]
         certificate["problem"] |= {"question": "worst-start", "candidates": candidates, "support": cover.support}

@@ -48,6 +48,8 @@ def check_verified(certificate: Document, text: str | None) -> checker.Verdict:
     verdict = replace(checker.check(certificate), verified=False)
     if not verdict.complete:
         return verdict
+    if "packed" in certificate["proof"]:
+        return replace(verdict, reason=f"{verdict.reason}; but the checker in Lean does not cover packed certificates")
     code, words = run_checker(text or certificate, expand(certificate))
     if code == ACCEPTED:
         return replace(verdict, verified=True, reason=f"{verdict.reason}; Lean has verified that {words}")

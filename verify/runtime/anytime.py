@@ -76,6 +76,10 @@ class Deadline:
     def remaining(self) -> float:
         return self.moment - time.monotonic()
 
+    def earlier(self, wanted: float) -> "Deadline":
+        """One that leaves so many seconds for what follows, or a fifth of the time if that is less."""
+        return Deadline(self.moment - min(wanted, max(0, self.remaining()) / 5))
+
 
 class SideJobs(NamedTuple):
     """Further work on a task's question. It goes to a second child, and to the first when the task has ended.

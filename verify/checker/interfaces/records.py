@@ -6,6 +6,7 @@ from typing import Any
 
 from ..reading import field, require, same_items
 from .laws import is_unlawful
+from .packed import UNLISTED
 from .table import Table, read_table
 
 Position = tuple[int, tuple[int, ...]]  # cube and label
@@ -36,9 +37,11 @@ def changed_states(table: Table, weights: list[int], where: list[Position], clai
         for x, (old, new) in enumerate(cells):
             if old != new:
                 columns[-1].append(x)
-                entry = {"state": table.states[x], "variable": table.variables[i], "write": write}
-                wanted.append(entry | {"old": old, "new": new, "mass": str(Fraction(weights[x], scale))})
-    same_items(claimed, wanted, "the disagreements")
+                if claimed is not UNLISTED:
+                    entry = {"state": table.states[x], "variable": table.variables[i], "write": write}
+                    wanted.append(entry | {"old": old, "new": new, "mass": str(Fraction(weights[x], scale))})
+    if claimed is not UNLISTED:
+        same_items(claimed, wanted, "the disagreements")
     return columns
 
 

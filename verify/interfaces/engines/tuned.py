@@ -7,8 +7,8 @@ Branch and cut works on both bounds, and can finish alone. Between its steps, th
 - Where a table of a few bits is far from every record, `pricing` takes over most of the work.
 - Where the faults lie in independent parts, `bounding.parts` solves each alone and adds up.
 
-A symmetric table first gets both bounds from `bounding.quotient`. The distance on the same states starts from that with
-added states, which is never larger and is easier to prove.
+A symmetric table first gets both bounds from `bounding.quotient`, and then nearer records from `colouring`. The
+distance on the same states starts from that with added states, which is never larger and is easier to prove.
 
 Turns are measured in counted effort. No clock is read, so the same question always takes the same path.
 
@@ -24,8 +24,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from verify.interfaces.engines import colouring
 from verify.interfaces.engines.bounding import parts, quotient
 from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
+from verify.interfaces.engines.bounding.symmetry import blocks_of
 from verify.interfaces.engines.bounding.tree import Stuck
 from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import tidied
@@ -63,9 +65,12 @@ def solve(bounds: Bounds, seed: int) -> None:
     clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
     pricing = _Helper(_pricing(bounds, annealing), share=8.0, credit=-4_000_000)
     may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
-    if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE and quotient.bound(bounds):
+    if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE and (blocks := blocks_of(problem.bulk)):
+        quotient.bound(bounds, blocks)
+        breaking = _SYMMETRY_BREAKING * len(problem.bulk.charged)
         # The tree's root would only find the same bound again, while a nearer record has to break the symmetry.
-        annealing.earn(_SYMMETRY_BREAKING * len(problem.bulk.charged), bounds)
+        _Helper(colouring.slices(bounds, blocks, seed), share=0.25, credit=0).earn(breaking, bounds)
+        annealing.earn(breaking, bounds)
     small = problem.n**2 * len(problem.setters) <= _SAT_SIZE
 
     def pause(effort: int) -> None:

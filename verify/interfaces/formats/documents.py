@@ -195,6 +195,13 @@ def _start(masses: object, indices: Index) -> tuple[Fraction, ...]:
     return tuple(start.get(x, zero) for x in range(len(indices)))
 
 
+def written_variables(interface: Interface) -> object:
+    if interface.values:
+        return dict(zip(interface.variables, map(list, interface.values), strict=True))
+    m = len(interface.variables)
+    return m if interface.variables == numbered(m) else list(interface.variables)
+
+
 def to_document(interface: Interface) -> dict[str, Any]:
     """The model in its plainest file form, with the start written out."""
     names, spans = interface.states, list(pairwise(interface._domains.firsts))
@@ -203,13 +210,8 @@ def to_document(interface: Interface) -> dict[str, Any]:
         name: {"reads": reads, "writes": [list(row[low:high]) for low, high in spans]}
         for name, reads, row in zip(names, written_readings(interface), rows, strict=True)
     }
-    variables: object = list(interface.variables)
-    if interface.values:
-        variables = dict(zip(interface.variables, map(list, interface.values), strict=True))
-    elif interface.variables == numbered(len(spans)):
-        variables = len(spans)
     return {
-        "variables": variables,
+        "variables": written_variables(interface),
         "states": states,
         "start": {name: spelled(mass) for name, mass in zip(names, interface.start, strict=True) if mass},
     }

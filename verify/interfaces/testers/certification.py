@@ -120,7 +120,7 @@ class Certification(AboutState, Checkable):
         answer, evidence = self.to_json(), Sampling(self._table, self._goal.runs, None).evidence("certify")
         evidence["problem"] |= {key: answer[key] for key in ("epsilon", "delta", "added_states")}
         if self.distance is not None:
-            inner = self.distance.certificate()
+            inner = self.distance._plain_certificate()
             evidence["proof"]["distance"] = {key: value for key, value in inner.items() if key != "problem"}
         return answer | evidence
 

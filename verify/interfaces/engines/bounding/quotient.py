@@ -17,7 +17,7 @@ import highspy
 import numpy as np
 
 from verify.interfaces import bulk_kernel
-from verify.interfaces.engines.bounding.symmetry import Symmetry, orbits, symmetries
+from verify.interfaces.engines.bounding.symmetry import Block, Symmetry, orbits
 from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.packing import in_order
 from verify.runtime.highs import solver
@@ -29,25 +29,15 @@ _MAX_NODES = 500  # of one search for a whole solution
 _SLACK, _STEP = 1e-4, 1e-7
 
 
-def bound(bounds: Bounds) -> bool:
-    """Improve both bounds, if the table is of that kind. Whether it is."""
+def bound(bounds: Bounds, blocks: list[Block]) -> None:
+    """Improve both bounds, unless the orbits are too many."""
     bulk = bounds.problem.bulk
-    writes = bulk.charged[bulk.charged % bulk.width >= bulk.m]
-    x, y, i, a = bulk.effects(writes).astype(np.int64).T
-    expected = bulk.reads[x] & ~(1 << i) | a << i
-    if (
-        (bulk.reads[y] != expected).any()
-        or ((expected == bulk.reads[x]) & (x != y)).any()
-        or not (generators := symmetries(bulk))
-    ):
-        return False
-    moves = writes[x != y].astype(np.int64)
-    if (orbit := orbits(bulk, moves, generators)).max() >= _MAX_ORBITS:
-        return False
-    quotient = _Quotient(bounds, generators, moves, orbit)
-    quotient.prove()
-    quotient.place()
-    return True
+    generators = [generator for block in blocks for generator in block.shuffles(range(block.size))]
+    moves = bulk.charged[bulk.target[bulk.charged] != bulk.charged // bulk.width].astype(np.int64)
+    if len(moves) and (orbit := orbits(bulk, moves, generators)).max() < _MAX_ORBITS:
+        quotient = _Quotient(bounds, generators, moves, orbit)
+        quotient.prove()
+        quotient.place()
 
 
 class _Quotient:
