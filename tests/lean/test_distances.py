@@ -2,7 +2,6 @@
 
 import json
 import random
-from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from math import prod
@@ -13,9 +12,6 @@ import verify
 from tests.checker.tampering import REMOVE, alterations, altered, places
 from tests.interfaces import brute, test_parts
 from tests.interfaces.solving import met_sets
-from verify.interfaces.engines.bounding import quotient
-from verify.interfaces.engines.bounds import Bounds
-from verify.interfaces.engines.placing.packing import greedy
 from verify.lean import distances
 from verify.lean.checking import ACCEPTED, REJECTED, UNCOVERED, expand, run_checker
 
@@ -117,10 +113,9 @@ def test_a_proof_by_parts_is_verified():
 
 
 def test_a_proof_by_orbits_is_verified():
-    result, reports = verify.distance("twisted-rectangle", added_states=True), []
-    quotient.bound(Bounds(result._solved, greedy(result._solved), reports.append))
-    (proof,) = (report.proof for report in reports if hasattr(report, "proof"))
-    certificate = replace(result, _proof=proof).certificate()
+    certificate = verify.distance("twisted-rectangle", added_states=True).certificate()
+    proof = certificate["proof"]["lower"]
+    assert proof["kind"] == "orbits"
     assert_tight(certificate)
     for path, new, cause in [
         (("symmetries",), proof["symmetries"][:-1], "ask more"),
@@ -200,3 +195,11 @@ def test_long_fractions_are_shown_short():
     code, words = verdict(result.certificate())
     assert code == ACCEPTED
     assert f"exactly {str(result.value.numerator)[:12]}.../{str(result.value.denominator)[:12]}...," in words
+
+
+def test_names_and_values_of_any_kind_are_read():
+    values = ["é\n", "😀", 1e-7, 2, 2.0, -0.5, False]
+    names = [f"🙂{x}" for x in range(len(values))]
+    states = {name: {"reads": [value], "writes": [names]} for name, value in zip(names, values, strict=True)}
+    states[names[3]]["reads"] = [2.0]
+    assert_tight(verify.distance({"variables": {"größe": values}, "states": states}).certificate())
