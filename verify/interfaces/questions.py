@@ -33,6 +33,7 @@ def distance(
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
+    workers: Number | None = None,
     seed: int = 0,
     progress: Progress | None = None,
     encoding: str | None = None,
@@ -68,6 +69,9 @@ def distance(
         Seconds after which the answer is the bounds so far.
     max_memory : int or str, optional
         The solver's RAM, in bytes or as "4G". By default, half of the machine's.
+    workers : int, optional
+        The most processes to use. By default, one for each core. A quick question takes only one. With more, a long
+        one may end with another of its nearest records each time.
     seed : int
         Of the search. An exact value does not depend on it.
     progress : callable, optional
@@ -102,7 +106,7 @@ def distance(
     if not flag("worst_start", worst_start) and most:
         raise InputError("support: it limits the worst start, so ask for that too")
     require_function("progress", progress, optional=True)
-    solver = Solver(engine, timeout, max_memory, seed, None if worst_start else progress)
+    solver = Solver(engine, timeout, max_memory, workers, seed, None if worst_start else progress)
     instance = solver.instance(model, start, run_mean, run_length, refusals, observed)
     if worst_start:
         return worst_distance(solver, instance, added_states, start is not None, most, progress)
@@ -126,6 +130,7 @@ def complete(
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
+    workers: Number | None = None,
     seed: int = 0,
     progress: Progress | None = None,
     encoding: str | None = None,
@@ -145,7 +150,7 @@ def complete(
         What may not change: "readers", or the name of a variable for its reader and its setters.
     against : Interface, Subject, dict, str or path, optional
         A repair of your own, which must be a record. The result is then about that, and its `best` is the usual one.
-    added_states, engine, timeout, max_memory, seed, progress, encoding, recheck
+    added_states, engine, timeout, max_memory, workers, seed, progress, encoding, recheck
         As for `distance`.
 
     Returns
@@ -168,7 +173,7 @@ def complete(
     >>> complete("split-corner", fewest=True, keep="readers").changes
     3
     """
-    solver = Solver(engine, timeout, max_memory, seed, progress)
+    solver = Solver(engine, timeout, max_memory, workers, seed, progress)
     instance = solver.instance(model, start, run_mean, run_length, refusals, observed)
     objective = Objective.of(instance.interface, fewest, keep)
     if against is None:

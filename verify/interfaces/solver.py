@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,6 +24,8 @@ from verify.interfaces.reading import Model, open_model, runs_for, started, tabu
 from verify.interfaces.tasks import ENGINES, Finished, Measured, distance_task
 from verify.reading.arguments import require_choice, require_flags, require_function
 from verify.runtime import anytime, ram
+from verify.runtime.pool import worker_count
+from verify.runtime.team import TeamCrew
 
 _WRITING = 4e-7  # seconds for each entry of a table, to make its report and its certificate
 
@@ -37,7 +40,7 @@ class Instance(NamedTuple):
 
 
 class _Findings:
-    """The latest of each thing that the solver has reported."""
+    """The best of each thing that the solver has reported."""
 
     def __init__(self, objective: Objective, progress: Progress | None) -> None:
         self._objective, self._progress = objective, progress
@@ -52,9 +55,13 @@ class _Findings:
         if isinstance(report, Measured):
             self.measured = report
         elif isinstance(report, Upper):
+            if self.upper and (report.weight, len(report.changed)) >= (self.upper.weight, len(self.upper.changed)):
+                return
             self.upper = report
-        else:
+        elif report.weight > self.lower.weight:
             self.lower = report
+        else:
+            return
         if self._progress and self.upper:
             self._progress(*self.bounds())
 
@@ -69,8 +76,15 @@ class Solver:
     """The options of one question. Its time runs from when this is made."""
 
     def __init__(
-        self, engine: str, timeout: Number | None, max_memory: Number | None, seed: int, progress: Progress | None
+        self,
+        engine: str,
+        timeout: Number | None,
+        max_memory: Number | None,
+        workers: Number | None,
+        seed: int,
+        progress: Progress | None,
     ) -> None:
+        self._workers = worker_count(workers)
         self._deadline, self._max_memory = anytime.Deadline.after(timeout), ram.limit(max_memory)
         require_function("progress", progress, optional=True)
         require_choice("engine", engine, ENGINES)
@@ -115,7 +129,7 @@ class Solver:
             raise InputError(f"engine: {counted(n, 'state')} are too many for {self._engine}; leave the choice to auto")
 
         found = _Findings(objective, self._progress)
-        arguments = interface, runs, added, objective, known, self._engine, self._seed
+        arguments = interface, runs, added, objective, known, self._engine, self._seed, self._workers
         ending = anytime.run(
             distance_task,
             arguments,
@@ -123,6 +137,7 @@ class Solver:
             found.receive,
             lambda: found.upper is not None,
             max_memory=self._max_memory,
+            make_crew=partial(TeamCrew, self._workers),
         )
         measure, rate = (found.measured.measure, found.measured.violation_rate) if found.measured else (None, None)
         problem = objective.problem(interface, measure.weights if measure else [0] * n, added)

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
+from typing import Any
 
-from verify.interfaces.engines.bounds import Bounds, Lower, Upper
+from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.packing import greedy
+from verify.interfaces.engines.teamwork import Mate, Team
 from verify.interfaces.law_checks import unlawful_states
 from verify.interfaces.measure import Measure, Runs, measure_of, sample_measure
 from verify.interfaces.model import Interface
 from verify.interfaces.objective import Objective
-from verify.interfaces.problem import Placement
+from verify.interfaces.problem import Placement, Problem
+from verify.runtime.post import Post
 
 ENGINES = ("auto", "tuned", "sat", "z3")
 
@@ -50,7 +54,8 @@ def distance_task(
     known: Placement | None,
     engine: str,
     seed: int,
-    report: Callable[[Measured | Upper | Lower | Finished], None],
+    workers: int,
+    report: Callable[[Any], None],
 ) -> None:
     """`known` is a placement to beat."""
     problem = objective.problem(interface, measure_task(interface, runs, report).weights, added_states)
@@ -58,12 +63,22 @@ def distance_task(
     if known:
         bounds.offer(known)
     if not bounds.settled:
-        solve(bounds, engine, seed)
+        solve(bounds, engine, seed, Team(Post(report), partial(mate_task, seed)) if workers > 1 else None)
     bounds.tidy()
     report(Finished(bounds.effort))
 
 
-def solve(bounds: Bounds, engine: str, seed: int) -> None:
+def mate_task(seed: int, problem: Problem, placement: Placement, number: int, post: Post) -> None:
+    """What each further process does. It returns only if it is the one that makes the bounds meet."""
+    from verify.interfaces.engines import tuned
+
+    mate = Mate(post, number, problem, placement)
+    mate.work(tuned.witnesses(mate.bounds, seed + number))
+    mate.bounds.tidy()
+    post.report(Finished(mate.bounds.effort))
+
+
+def solve(bounds: Bounds, engine: str, seed: int, team: Team | None = None) -> None:
     """Run an engine. Each is imported only when it is chosen, as their libraries are slow to load."""
     if engine == "sat":
         from verify.interfaces.engines import sat
@@ -78,6 +93,6 @@ def solve(bounds: Bounds, engine: str, seed: int) -> None:
     # Z3 leaves no proof that the checker can read, so its optimum is proved here like any other.
     from verify.interfaces.engines import tuned
 
-    tuned.solve(bounds, seed)
+    tuned.solve(bounds, seed, team)
     if optimum not in (None, bounds.upper):
         raise RuntimeError("Z3's optimum has been beaten: the engines disagree")

@@ -101,6 +101,7 @@ def run(
     idle: list[Worker] | None = None,
     max_memory: int | None = None,
     side: SideJobs | None = None,
+    make_crew: "Callable[[list[Worker], int | None, Callable[[Any], None]], Crew] | None" = None,
 ) -> Ending:
     """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
 
@@ -108,8 +109,9 @@ def run(
     `idle` holds the children to reuse, if they are not to be the shared ones.
     The children are stopped when they near `max_memory` bytes, or with None all that the machine has.
     A task that stops by itself for lack of memory says so with a MemoryError.
+    `make_crew` gives another kind of `Crew`, as `team` has.
     """
-    crew = _Crew(_idle if idle is None else idle, max_memory, receive)
+    crew = (make_crew or Crew)(_idle if idle is None else idle, max_memory, receive)
     most = 2 if cores() > 1 and crew.allowed >= _SHARED_MEMORY else 1
     shared_from, has_side_jobs = time.monotonic() + _ALONE, False
     grace = _GRACE + max(0, -deadline.remaining())  # reading the question may have taken all of the time
@@ -139,8 +141,10 @@ def run(
             child.kill()
 
 
-class _Crew:
+class Crew:
     """The children that work on one question, under one limit on their memory."""
+
+    patience = _POLL  # the longest wait for one child
 
     def __init__(self, idle: list[Worker], max_memory: int | None, receive: Callable[[Any], None]) -> None:
         self._idle, self._max_memory, self._receive = idle, max_memory, receive
@@ -157,7 +161,7 @@ class _Crew:
             self._require_room()
             self._look = time.monotonic() + _POLL
         if not sum(self._hear(child, 0) for child in list(self.busy)):
-            self._hear(self.busy[0], min(seconds, _POLL))
+            self._hear(self.busy[0], min(seconds, self.patience))
 
     def _hear(self, child: Worker, seconds: float) -> bool:
         match child.receive(seconds):

@@ -55,6 +55,16 @@ class Channel:
             self._busy = True
             yield message
 
+    def message(self, seconds: float) -> Any:
+        """The next one in the middle of some work, or None if none comes in that time."""
+        try:
+            message = self._messages.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        if message is None:
+            leave()
+        return message
+
     def write(self, data: bytes) -> None:
         if self._forked:  # user code has forked, and both halves came back
             os._exit(0)

@@ -27,6 +27,7 @@ class Process(Generic[Reply]):
     def __init__(self, spawned: Spawned, read: Callable[[IO[bytes]], Iterable[Reply]]) -> None:
         self._spawned, self._popen, self.pid = spawned, spawned.popen, spawned.popen.pid
         self._input, self._hung_up, self._printed = cast(IO[bytes], self._popen.stdin), False, b""
+        self._is_posted_to = False
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._inbox: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
         in_background(self._write)
@@ -64,11 +65,16 @@ class Process(Generic[Reply]):
     def send(self, message: object) -> None:
         """Send a message to a child that has answered the last one. If it is dead, `receive` will say so."""
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        if len(data) > _ATOMIC or self._hung_up:
+        if len(data) > _ATOMIC or self._hung_up or self._is_posted_to:
             self._outbox.put(data)  # writing may block, and no deadline could end that
             return
         with suppress(OSError, ValueError):
             os.write(self._input.fileno(), data)
+
+    def post(self, message: object) -> None:
+        """Send a message to a child that may be at work."""
+        self._is_posted_to = True  # from now on the pipe may not be empty
+        self.send(message)
 
     def receive(self, seconds: float) -> Reply | None:
         """The next reply, or None if none comes in that time. Raises Died if none ever will."""

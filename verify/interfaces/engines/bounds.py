@@ -49,11 +49,13 @@ class Bounds:
     """Takes placements and proofs from the engines, and reports each one that improves a bound.
 
     `effort` is what they have spent: a count of operations that are roughly a microsecond each.
+    `catch_up` takes in what other processes have found, if there are any.
     """
 
     def __init__(self, problem: Problem, first: Placement, report: Callable[[Upper | Lower], None]) -> None:
         self.problem, self._report = problem, report
         self.lower = self.effort = 0
+        self.catch_up: Callable[[], None] = lambda: None
         self._take(Upper.of(problem, first))
 
     @property

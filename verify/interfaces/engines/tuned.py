@@ -10,7 +10,8 @@ Branch and cut works on both bounds, and can finish alone. Between its steps, th
 A symmetric table first gets both bounds from `bounding.quotient`, and then nearer records from `colouring`. The
 distance on the same states starts from that with added states, which is never larger and is easier to prove.
 
-Turns are measured in counted effort. No clock is read, so the same question always takes the same path.
+Turns are measured in counted effort. No clock is read, so in one process the same question always takes the same path.
+With more, `teamwork` hands the helper with the greatest share, or else cases of the tree, to the others.
 
 >>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
 >>> bounds = Bounds(switch, [1, 0], report=lambda bound: None)  # a switch that cannot be turned on, badly placed
@@ -24,13 +25,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from verify.interfaces.engines import colouring
 from verify.interfaces.engines.bounding import parts, quotient
-from verify.interfaces.engines.bounding.branch_and_cut import BranchAndCut
-from verify.interfaces.engines.bounding.symmetry import blocks_of
+from verify.interfaces.engines.bounding.shared_tree import SharedTree
+from verify.interfaces.engines.bounding.symmetry import Block, blocks_of
 from verify.interfaces.engines.bounding.tree import Stuck
 from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import tidied
+from verify.interfaces.engines.teamwork import Errand, Team
 from verify.interfaces.problem import Problem
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading LLVM
@@ -43,33 +44,46 @@ _PRICING_VARIABLES, _PRICING_STATES = 3, 512  # the most for which the pieces ma
 
 @dataclass
 class _Helper:
-    """An engine that runs in slices while it has `credit`. It earns a `share` of the tree's effort."""
+    """An engine that runs in slices while it has `credit`. It earns a `share` of the tree's effort.
+
+    If it has an `errand` that does the same, it moves to another process as soon as one will take it.
+    """
 
     slices: Iterator[int]
     share: float
     credit: float
+    errand: Errand | None = None
+
+    @property
+    def is_away(self) -> bool:
+        return self.errand is not None and self.errand.is_out
 
     def earn(self, effort: int, bounds: Bounds) -> None:
+        if self.errand and (self.errand.is_out or self.errand.is_done):
+            return
         self.credit += self.share * effort
         while self.credit > 0 and not bounds.settled:
             spent = next(self.slices, None)
             self.credit -= math.inf if spent is None else spent
             bounds.effort += spent or 0
+            bounds.catch_up()
+            if spent is not None and self.errand and self.errand.send(self.share):
+                self.credit = 0
 
 
-def solve(bounds: Bounds, seed: int) -> None:
+def solve(bounds: Bounds, seed: int, team: Team | None = None) -> None:
     """Make the bounds meet, unless the tree is stuck on a table too large for a clausal proof."""
-    problem = bounds.problem
+    problem, team = bounds.problem, team or Team()
+    team.join(bounds)
     # The head starts keep small questions from loading LLVM and CaDiCaL at all.
     annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-_head_start(problem))
-    clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000)
-    pricing = _Helper(_pricing(bounds, annealing), share=8.0, credit=-4_000_000)
-    may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
-    if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE and (blocks := blocks_of(problem.bulk)):
+    clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000, errand=team.errand(bounds, _clauses, seed))
+    pricing = _Helper(_pricing(bounds, annealing), share=8.0, credit=-4_000_000, errand=team.errand(bounds, _pricing))
+    if blocks := _blocks(problem):
         quotient.bound(bounds, blocks)
         breaking = _SYMMETRY_BREAKING * len(problem.bulk.charged)
         # The tree's root would only find the same bound again, while a nearer record has to break the symmetry.
-        _Helper(colouring.slices(bounds, blocks, seed), share=0.25, credit=0).earn(breaking, bounds)
+        _Helper(_colouring(bounds, blocks, seed), share=1.0, credit=0).earn(breaking, bounds)
         annealing.earn(breaking, bounds)
     small = problem.n**2 * len(problem.setters) <= _SAT_SIZE
 
@@ -78,7 +92,7 @@ def solve(bounds: Bounds, seed: int) -> None:
             3 * bounds.lower > 2 * problem.scale and problem.is_plain
         ):  # so far from any record, the relaxation has given what it can
             effort *= 3
-        annealing.earn(effort, bounds)
+        annealing.earn(effort * (1 + int(pricing.share) * pricing.is_away), bounds)
         pricing.earn(effort, bounds)
         if small:
             clauses.earn(effort, bounds)
@@ -87,32 +101,43 @@ def solve(bounds: Bounds, seed: int) -> None:
         if bounds.settled:
             return
         if problem.cubes is None:
-            _with_added_states(bounds, pause)
+            _with_added_states(bounds, pause, team)
         else:
             if problem.domains.are_bits or problem.cubes > _FEW_CUBES:
-                _relax(bounds, pause, seed, _RELAXED_EFFORT // (10 if small else 1))
-            BranchAndCut(bounds, pause).solve()
+                _relax(bounds, pause, seed, _RELAXED_EFFORT // (10 if small else 1), team)
+            SharedTree(bounds, pause, team).solve()
     except Stuck:
         for effort in clauses.slices:
             bounds.effort += effort
             annealing.earn(effort, bounds)
 
 
-def _with_added_states(bounds: Bounds, pause: Callable[[int], None]) -> None:
-    def by_parts() -> Iterator[int]:
-        if bounds.problem.fits_arrays and bounds.problem.is_plain:
-            yield from parts.slices(bounds, tree.duals)
+def witnesses(bounds: Bounds, seed: int) -> Iterator[int]:
+    """What a further process does while it has no errand."""
+    if blocks := _blocks(bounds.problem):
+        yield from _colouring(bounds, blocks, seed)
+    yield from _annealing(bounds, seed)
 
+
+def _blocks(problem: Problem) -> list[Block]:
+    may_be_symmetric = problem.is_plain and problem.domains.are_bits and problem.fits_arrays
+    return blocks_of(problem.bulk) if may_be_symmetric and problem.n * problem.width >= _SYMMETRY_SIZE else []
+
+
+def _with_added_states(bounds: Bounds, pause: Callable[[int], None], team: Team) -> None:
     def take_turns(effort: int) -> None:
         if tree.duals:
+            duals[:] = tree.duals
             helper.earn(effort, bounds)
         pause(effort)
 
-    helper, tree = _Helper(by_parts(), share=3.0, credit=-300_000), BranchAndCut(bounds, take_turns)
+    duals: list[float] = []
+    helper = _Helper(_parts(bounds, duals), share=3.0, credit=-300_000, errand=team.errand(bounds, _parts, duals))
+    tree = SharedTree(bounds, take_turns, team)
     tree.solve()
 
 
-def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int) -> None:
+def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int, team: Team) -> None:
     """Work on the distance with added states, which is easier to prove, and mostly the same."""
 
     def carry(bound: Upper | Lower) -> None:
@@ -127,13 +152,15 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
         if bounds.upper < relaxed.upper:
             relaxed.offer(bounds.placement)
         annealing.earn(effort, relaxed)
-        if bounds.settled or (allowed := allowed - effort) < 0:
+        if bounds.settled or (allowed := allowed - effort // (1 + team.has_helper_away(relaxed))) < 0:
             raise Stuck
 
     relaxed = Bounds(bounds.problem.with_added_states(), bounds.placement, carry)
     annealing = _Helper(_annealing(relaxed, seed), share=0.2, credit=-_head_start(bounds.problem))
+    team.join(relaxed)
     with suppress(Stuck):
-        _with_added_states(relaxed, take_turns)
+        _with_added_states(relaxed, take_turns, team)
+    team.leave(relaxed)
     bounds.effort += relaxed.effort
 
 
@@ -148,14 +175,32 @@ def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
     yield from anneal.runs(bounds, seed)
 
 
-def _pricing(bounds: Bounds, annealing: _Helper) -> Iterator[int]:
+def _colouring(bounds: Bounds, blocks: list[Block], seed: int) -> Iterator[int]:
+    """It gets a quarter of the effort that annealing does."""
+
+    from verify.interfaces.engines import colouring
+
+    spent = 0
+    for effort in colouring.slices(bounds, blocks, seed):
+        yield effort
+        if 4 * (spent := spent + effort) > _SYMMETRY_BREAKING * len(bounds.problem.bulk.charged):
+            return
+
+
+def _parts(bounds: Bounds, duals: list[float]) -> Iterator[int]:
+    if bounds.problem.fits_arrays and bounds.problem.is_plain:
+        yield from parts.slices(bounds, duals)
+
+
+def _pricing(bounds: Bounds, annealing: _Helper | None = None) -> Iterator[int]:
     problem = bounds.problem
     has_few_pieces = problem.domains.are_bits and problem.m <= _PRICING_VARIABLES and problem.n <= _PRICING_STATES
     if has_few_pieces and problem.is_plain and 3 * bounds.upper > problem.scale:
         from verify.interfaces.engines.pricing import branch_and_price
 
         for effort in branch_and_price.slices(bounds):
-            annealing.earn(effort, bounds)
+            if annealing:
+                annealing.earn(effort, bounds)
             yield effort
 
 

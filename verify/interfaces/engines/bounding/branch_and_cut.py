@@ -43,7 +43,7 @@ _ENOUGH_CUTS = 10  # for one round
 _ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
 
 
-class _Restart(Exception):
+class Restart(Exception):
     """The bounds have moved so far that the splits made until now are better forgotten."""
 
 
@@ -74,13 +74,16 @@ class BranchAndCut(Tree):
         while not bounds.settled:
             try:
                 proof = self._refute(root=True).to_proof()
-            except _Restart:
+            except Restart:
                 self._release(0)
-                if self._out_of_scale():
-                    known, self._relaxation = self._relaxation.cuts, Relaxation(self._budgets, bounds.upper)
-                    self._relaxation.add(known)
+                self._rescale()
             else:
                 bounds.prove(bounds.upper, {"kind": "tree", **proof})
+
+    def _rescale(self) -> None:
+        if self._out_of_scale():
+            known, self._relaxation = self._relaxation.cuts, Relaxation(self._budgets, self._bounds.upper)
+            self._relaxation.add(known)
 
     def _out_of_scale(self) -> bool:
         return 4 * self._bounds.upper < self._relaxation.unit
@@ -149,7 +152,7 @@ class BranchAndCut(Tree):
         self._rounding_credit += effort // _ROUNDING_SHARE
         self._pause(effort)
         if self._bounds.upper < upper or self._bounds.settled or self._out_of_scale():
-            raise _Restart
+            raise Restart
 
     def _publish(self, steps: list[Step]) -> None:
         """Record the lower bound that the root's duals prove, if it is a good step beyond the last one."""

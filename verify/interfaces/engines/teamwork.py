@@ -1,0 +1,239 @@
+"""One distance in several processes.
+
+The first process, the *lead*, runs `tuned` as it would alone. Once that has taken a while, it asks for *mates*, and
+hands them *errands*: a whole engine that would otherwise take turns with the tree, or a case of the tree. A mate with
+no errand looks for better placements. Each bound that a mate finds goes to the lead, which passes it on to the others.
+
+Errands are about the question itself or, while D is approached through D∞, about that. The two are told apart by
+whether states may be added.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+from verify.interfaces.engines.bounds import Bounds, Lower, Upper
+from verify.interfaces.problem import Placement, Problem
+from verify.runtime.post import Disbanded, Post
+
+_ALONE = 400_000  # effort before the lead asks for mates, which is about what starting one takes
+_PATIENCE = 0.03  # seconds for which a mate waits for an errand, before it takes a slice of other work
+
+Work = Callable[..., Iterator[int]]  # takes bounds, yields effort, and may return a result
+
+
+class _Ready(NamedTuple):
+    mate: int
+
+
+class _News(NamedTuple):
+    """The placement is None if it is no better than the last."""
+
+    added_states: bool
+    placement: Placement | None
+    lower: Lower
+
+
+class _Order(NamedTuple):
+    number: int
+    added_states: bool
+    work: Work
+    arguments: tuple[Any, ...]
+
+
+class _Recall(NamedTuple):
+    number: int
+
+
+class _Result(NamedTuple):
+    number: int
+    value: Any
+
+
+@dataclass(eq=False)
+class Errand:
+    """`work(bounds, *arguments)`, which a mate may do. One that is recalled is neither out nor done."""
+
+    team: "Team"
+    bounds: Bounds
+    work: Work
+    arguments: tuple[Any, ...]
+    share: float = 0.0
+    mate: int | None = None
+    is_done: bool = False
+    result: Any = None
+
+    @property
+    def is_out(self) -> bool:
+        return self.mate is not None
+
+    def send(self, share: float) -> bool:
+        """Hand it to a mate that has nothing of as great a share to do. Whether there is one."""
+        shares = {mate: [errand.share for errand in self.team.errands_of(mate)] for mate in self.team.mates}
+        mate = min(shares, key=lambda mate: max(shares[mate], default=0), default=None)
+        if mate is None or max(shares[mate], default=0) >= share:
+            return False
+        for errand in self.team.errands_of(mate):
+            self.team.recall(errand)
+        self.team.assign(self, mate, share)
+        return True
+
+
+class Team:
+    """The lead's side. With no post it has no mates, and does nothing.
+
+    Each mate calls `task` with the problem, a placement, its number and its post.
+    """
+
+    def __init__(self, post: Post | None = None, task: Callable[..., None] | None = None) -> None:
+        self._post, self._task = post, task
+        self.mates: list[int] = []
+        self._bounds: dict[bool, Bounds] = {}
+        self._told: dict[bool, tuple[int, int]] = {}  # the lower and upper bound that all mates know
+        self._out: dict[int, Errand] = {}
+        self._numbers = count()
+
+    def join(self, bounds: Bounds) -> None:
+        """Share these bounds. The first are those of the question itself."""
+        self._bounds[bounds.problem.cubes is None], bounds.catch_up = bounds, self.catch_up
+
+    def leave(self, bounds: Bounds) -> None:
+        for errand in [errand for errand in self._out.values() if errand.bounds is bounds]:
+            self.recall(errand)
+        del self._bounds[bounds.problem.cubes is None]
+
+    def errand(self, bounds: Bounds, work: Work, *arguments: Any) -> Errand:
+        return Errand(self, bounds, work, arguments)
+
+    def errands_of(self, mate: int) -> list[Errand]:
+        return [errand for errand in self._out.values() if errand.mate == mate]
+
+    def has_helper_away(self, bounds: Bounds) -> bool:
+        """Whether a mate has an errand for them that would get more effort than the tree."""
+        return any(errand.bounds is bounds and errand.share > 1 for errand in self._out.values())
+
+    def assign(self, errand: Errand, mate: int, share: float) -> None:
+        """A mate does its errands in order."""
+        self._tell()
+        errand.mate, errand.share = mate, share
+        self._out[number := next(self._numbers)] = errand
+        self._send(mate, _Order(number, errand.bounds.problem.cubes is None, errand.work, errand.arguments))
+
+    def recall(self, errand: Errand) -> None:
+        if errand.mate is not None:
+            del self._out[number := next(number for number, each in self._out.items() if each is errand)]
+            self._send(errand.mate, _Recall(number))
+            errand.mate = None
+
+    def catch_up(self, seconds: float = 0) -> None:
+        """Take in all letters, after waiting so long for the first."""
+        if not self._post:
+            return
+        if self._task:
+            if sum(bounds.effort for bounds in self._bounds.values()) >= _ALONE:
+                first = next(iter(self._bounds.values()))
+                self._post.recruit(partial(self._task, replace(first.problem), first.placement))  # with no caches
+                self._task = None
+            return
+        while (letter := self._post.receive(seconds)) is not None:
+            self._read(letter)
+            seconds = 0
+        self._tell()
+
+    def _read(self, letter: _Ready | _News | _Result | Disbanded) -> None:
+        if isinstance(letter, _Ready):
+            self.mates.append(letter.mate)
+            self._told.clear()
+        elif isinstance(letter, _News):
+            if bounds := self._bounds.get(letter.added_states):
+                if letter.placement:
+                    bounds.offer(letter.placement)
+                bounds.prove(letter.lower.weight, letter.lower.proof)
+        elif isinstance(letter, _Result):
+            if errand := self._out.pop(letter.number, None):
+                errand.mate, errand.is_done, errand.result = None, True, letter.value
+        else:
+            self.mates.clear()
+            while self._out:
+                self._out.popitem()[1].mate = None
+
+    def _tell(self) -> None:
+        """Mates need no proofs. Bounds that have met are kept back, as the lead is about to finish."""
+        for added_states, bounds in self._bounds.items():
+            if (told := self._told.get(added_states)) != (now := (bounds.lower, bounds.upper)):
+                self._told[added_states], is_known = now, told and told[1] == bounds.upper
+                lower = Lower(0 if bounds.settled else bounds.lower, None)
+                for mate in self.mates:
+                    self._send(mate, _News(added_states, None if is_known else bounds.placement, lower))
+
+    def _send(self, mate: int, letter: object) -> None:
+        if self._post:
+            self._post.send(mate, letter)
+
+
+class Mate:
+    """A further process's side. `bounds` are those of the question itself."""
+
+    def __init__(self, post: Post, number: int, problem: Problem, placement: Placement) -> None:
+        self._post, self._is_reading = post, True
+        self.bounds = Bounds(problem, placement, partial(self._found, problem.cubes is None))
+        self._bounds, self._is_reading = {problem.cubes is None: self.bounds}, False
+        self._errands = deque[tuple[int, Iterator[int]]]()
+        post.send(0, _Ready(number))
+
+    def work(self, otherwise: Iterator[int]) -> None:
+        """Do errands, and slices of other work in between, until the bounds meet."""
+        while True:
+            seconds = 0 if self._errands else _PATIENCE
+            while (letter := self._post.receive(seconds)) is not None:
+                self._read(letter)
+                seconds = 0
+            if self.bounds.settled:
+                return
+            self.bounds.effort += self._step() if self._errands else next(otherwise, 0)
+
+    def _step(self) -> int:
+        number, slices = self._errands[0]
+        try:
+            return next(slices)
+        except StopIteration as stop:
+            self._errands.popleft()
+            self._post.send(0, _Result(number, stop.value))
+            return 0
+
+    def _read(self, letter: _News | _Order | _Recall) -> None:
+        if isinstance(letter, _News):
+            self._is_reading = True
+            if letter.placement and letter.added_states not in self._bounds:
+                relaxed = self.bounds.problem.with_added_states()
+                self._bounds[True] = Bounds(relaxed, letter.placement, partial(self._found, True))
+            elif letter.placement:
+                self._bounds[letter.added_states].offer(letter.placement)
+            self._bounds[letter.added_states].prove(letter.lower.weight, None)
+            self._is_reading = False
+        elif isinstance(letter, _Order):
+            self._errands.append((letter.number, _until_settled(self._bounds[letter.added_states], letter)))
+        else:
+            self._errands = deque(errand for errand in self._errands if errand[0] != letter.number)
+
+    def _found(self, added_states: bool, bound: Upper | Lower) -> None:
+        if self._is_reading:
+            return
+        if self._bounds[added_states] is self.bounds:  # the lead may be too busy to report it in time
+            self._post.report(bound)
+        news = (bound.placement, Lower(0, None)) if isinstance(bound, Upper) else (None, bound)
+        self._post.send(0, _News(added_states, *news))
+
+
+def _until_settled(bounds: Bounds, order: _Order) -> Generator[int, None, Any]:
+    """The order's slices, and then its result. Engines count on being left alone once the bounds have met."""
+    slices = order.work(bounds, *order.arguments)
+    try:
+        while not bounds.settled:
+            yield next(slices)
+    except StopIteration as stop:
+        return stop.value
+    return None
