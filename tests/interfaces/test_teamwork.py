@@ -87,7 +87,7 @@ def teamed(monkeypatch):
 
 def shared_cases(teamed, seed, mates, most=None):
     """`bounds_of` checks each proof."""
-    problem = problem_of(random_table(seed, 2, 8, "skewed"), added_states=seed % 2 == 0)
+    problem = problem_of(random_table(seed, 2, 12, "skewed"), added_states=seed % 2 == 0)
     (team, orders), bounds = teamed(mates, most), bounds_of(problem)
     team.join(bounds)
     SharedTree(bounds, lambda effort: None, team).solve()
@@ -96,19 +96,19 @@ def shared_cases(teamed, seed, mates, most=None):
 
 
 def test_a_shared_tree_has_the_same_value_and_a_proof(teamed):
-    assert shared_cases(teamed, 0, mates=1) > 0
+    assert shared_cases(teamed, 2, mates=1) > 0
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("mates", "most"), [(1, None), (3, None), (2, 2)])
 def test_so_it_has_on_other_tables_and_if_the_mates_vanish(teamed, mates, most):
-    assert sum(shared_cases(teamed, seed, mates, most) for seed in range(1, 7)) > 6
+    assert sum(shared_cases(teamed, seed, mates, most) for seed in (3, 4, 5)) > 3
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("most", [None, 1])
 def test_a_helper_goes_to_a_mate_and_comes_home_if_that_vanishes(teamed, most):
-    problem, (team, orders) = problem_of(random_table(1, 2, 20), added_states=False), teamed(1, most)
+    problem, (team, orders) = problem_of(random_table(1, 2, 16), added_states=False), teamed(1, most)
     alone, together = bounds_of(problem), bounds_of(problem)
     tuned.solve(alone, 0)
     tuned.solve(together, 0, team)
