@@ -85,4 +85,7 @@ theorem trivialBound_sound (D : Dag G) : G.IsLowerBound (trivialBound D) :=
 /-- A lower bound, with its proof. -/
 abbrev Proved (G : Game) := { bound : Bound // G.IsLowerBound bound }
 
+def proveOnTop (D : Dag G) (extra : Bound) (h : ∀ P : Play G, IsAbove extra (P.extraCalls, P.extraTransfers)) :
+    Proved G := ⟨onTop D extra, onTop_sound D h⟩
+
 end Verify.Pebbling

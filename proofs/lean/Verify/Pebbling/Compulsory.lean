@@ -26,6 +26,14 @@ def isTooTight (D : Dag G) : Bool :=
   (List.range G.n).any (fun v => !G.start.blue v && G.context < total (G.parents v) G.size + growth G v) ||
     G.memory.any fun memory => G.inputs == .memory && memory < max (G.room G.given) (G.room D.isSink)
 
+/-- What is due for some nodes is paid, if each has an event. -/
+theorem total_le_events {events : List (Nat × Nat)} {due price : Nat → Nat}
+    (pays : ∀ v, 0 < due v → due v ≤ price v ∧ ∃ t, (v, t) ∈ events) :
+    total (List.range G.n) due ≤ total events (price ·.1) :=
+  total_le_of_partners Prod.fst List.nodup_range fun v _ positive =>
+    have ⟨le, t, member⟩ := pays v positive
+    ⟨(v, t), member, rfl, le⟩
+
 namespace Play
 variable (P : Play G)
 
@@ -141,7 +149,50 @@ theorem not_tooTight (D : Dag G) (P : Play G) : isTooTight D = false := by
 /-- Nothing that takes room is computed twice. A value of size 0 could as well have stayed in context. -/
 def Once : Prop := ∀ t v, P.Makes t v → P.first v < t → G.size v = 0
 
+/-- A value that is stored and loaded again, which takes two extra transfers. -/
+def IsSpilled (v : Nat) : Prop := (∃ t, (v, t) ∈ P.reloads) ∧ ∃ t, (v, t) ∈ P.spills
+
+open Classical in
+theorem room_spilled :
+    G.room (P.IsSpilled ·) ≤ total P.reloads (G.size ·.1) ∧ G.room (P.IsSpilled ·) ≤ total P.spills (G.size ·.1) := by
+  constructor <;> refine total_le_events fun v positive => ?_ <;>
+    have spilled : P.IsSpilled v := Decidable.by_contra fun h => by simp [h] at positive
+  · exact ⟨by simp [spilled], spilled.1⟩
+  · exact ⟨by simp [spilled], spilled.2⟩
+
+/-- If nothing is computed twice, a value that leaves the context before it is read goes through memory. -/
+theorem Once.isSpilled {P : Play G} {w : Nat} (once : P.Once) (edge : Edge G v w) (positive : 0 < G.size v)
+    (made : G.start.blue v = false) (done : P.first v < t) (needed : t ≤ P.first w) (out : ¬ P.red t v) :
+    P.IsSpilled v := by
+  obtain ⟨s, later, _, enters⟩ := (red_since needed ((P.computes_child edge).parent_red edge)).resolve_left out
+  have loads := enters.resolve_left fun makes => by have := once s v makes (by omega); omega
+  obtain ⟨r, stores⟩ := loads.stored made
+  exact ⟨⟨s, P.mem_events.2 ⟨loads, by omega⟩⟩, r, P.mem_events.2 ⟨stores, edge.not_sink⟩⟩
+
 end Play
+
+/-- The given nodes below this are there once the nodes in `done` have been made. -/
+def arrivals (G : Game) (done : Nat → Bool) : Nat :=
+  if G.inputs = .memory then G.n else greatest (List.range G.n) fun v => if G.given v ∧ done v then v + 1 else 0
+
+theorem Play.not_makes_arrived (P : Play G) {done : Nat → Bool} {t v : Nat} (early : ∀ u, done u → P.first u < t)
+    (given : G.given v) (arrived : v < arrivals G done) : ¬ P.Makes t v := fun makes => by
+  have arrives := makes.resolve_left fun computes => by simp [computes.not_given] at given
+  obtain ⟨stream, _, fresh, _⟩ := (P.rules t v).input arrives
+  rw [arrivals, if_neg (by simp [stream])] at arrived
+  refine Nat.not_le_of_lt arrived (greatest_le fun u member => ?_)
+  split
+  next h =>
+    refine Nat.lt_of_not_le fun le => fresh ?_
+    have makes' := P.makes_first u (List.mem_range.1 member) (by simp [Game.start, stream])
+    rcases Nat.eq_or_lt_of_le le with rfl | lt
+    · exact makes'.made (early v h.2)
+    have arrives' := makes'.resolve_left fun computes => by simp [computes.not_given] at h
+    rcases since (Holds := fun t => (P.position t).made v) (fun t => (P.rules t v).made.1) (Nat.zero_le _)
+      (((P.rules _ u).input arrives').2.2.2 v lt given) with made | ⟨_, _, before, earlier⟩
+    · cases made
+    · exact earlier.made (Nat.lt_trans before (early u h.2))
+  next => exact Nat.zero_le v
 
 /-- The least cost of computing again a value that takes room. -/
 def leastCost (G : Game) : Nat := least ((List.range G.n).filter fun v => !G.given v && 0 < G.size v) G.cost

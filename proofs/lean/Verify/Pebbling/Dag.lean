@@ -66,16 +66,23 @@ def sortNodes (G : Game) : List Nat := Id.run do
       if children.getD u 0 == 0 then ready := u :: ready
   return order
 
-def rises : List Nat → Bool
-  | a :: b :: rest => a < b && rises (b :: rest)
+/-- Each item is related to the next. -/
+@[specialize] def linked (related : Nat → Nat → Bool) : List Nat → Bool
+  | a :: b :: rest => related a b && linked related (b :: rest)
   | _ => true
 
-theorem pairwise_of_rises : ∀ {l : List Nat}, rises l → l.Pairwise (· < ·)
+theorem pairwise_of_linked {related : Nat → Nat → Bool} {R : Nat → Nat → Prop} (link : ∀ a b, related a b → R a b)
+    (trans : ∀ a b c, R a b → R b c → R a c) : ∀ {l : List Nat}, linked related l → l.Pairwise R
   | [], _ | [_], _ => by simp
   | a :: b :: rest, h => by
-    simp only [rises, Bool.and_eq_true, decide_eq_true_eq] at h
-    have others := pairwise_of_rises h.2
-    exact .cons (List.forall_mem_cons.2 ⟨h.1, fun c hc => Nat.lt_trans h.1 (List.rel_of_pairwise_cons others hc)⟩) others
+    obtain ⟨head, tail⟩ := Bool.and_eq_true_iff.1 h
+    have tail := pairwise_of_linked link trans tail
+    have head := link a b head
+    exact .cons (List.forall_mem_cons.2 ⟨head, fun c hc => trans a b c head (List.rel_of_pairwise_cons tail hc)⟩) tail
+
+theorem pairwise_reaches {l : List Nat} (path : linked (Edge G · ·) l) : l.Pairwise (Reaches G) :=
+  pairwise_of_linked (related := (Edge G · ·)) (R := Reaches G) (fun _ _ h => Edge.reaches (of_decide_eq_true h))
+    (fun _ _ _ => Reaches.trans) path
 
 def checkDag (G : Game) : Outcome (Dag G) := do
   let order := sortNodes G
@@ -83,13 +90,13 @@ def checkDag (G : Game) : Outcome (Dag G) := do
   let rank (v : Nat) := ranks.getD v 0
   let ⟨ranked⟩ ← checkBelow G.n fun v =>
     require (∀ u ∈ G.parents v, u < G.n ∧ rank u < rank v ∧ rank v < G.n) "the graph has a cycle"
-  let ⟨rising⟩ ← checkBelow G.n fun v => require (rises (G.parents v)) "the parents of a node are out of order"
+  let ⟨rising⟩ ← checkBelow G.n fun v => require (linked (· < ·) (G.parents v)) "some parents are out of order"
   return {
     rank
     edges := (order.filter (· < G.n)).flatMap fun v => (G.parents v).map (·, v)
     read := .ofList ((List.range G.n).flatMap G.parents)
     ranked := fun edge => ranked _ edge.1 _ edge.2
-    distinct := fun v hv => (pairwise_of_rises (rising v hv)).imp Nat.ne_of_lt
+    distinct := fun v hv => (pairwise_of_linked (R := (· < ·)) (by simp) (by omega) (rising v hv)).imp Nat.ne_of_lt
     edge_of_mem := by
       simp only [List.mem_flatMap, List.mem_map, List.mem_filter, decide_eq_true_eq]
       rintro _ ⟨v, ⟨_, hv⟩, u, hu, rfl⟩
@@ -113,6 +120,14 @@ include D in
 theorem induction {Q : Nat → Prop} (step : ∀ v, (∀ w, Edge G v w → Q w) → Q v) (v : Nat) : Q v := by
   induction h : G.n - D.rank v using Nat.strongRecOn generalizing v with
   | ind k ih => exact step v fun w edge => ih _ (by have := D.ranked edge; omega) w rfl
+
+/-- The nodes from which an edge of some kind starts. -/
+def tails (kind : Nat → Nat → Bool) : Std.HashSet Nat := .ofList ((D.edges.filter fun e => kind e.1 e.2).map (·.1))
+
+theorem of_tails {kind : Nat → Nat → Bool} (h : (D.tails kind).contains u) : ∃ v, Edge G u v ∧ kind u v := by
+  simp only [tails, Std.HashSet.contains_ofList, List.contains_iff_mem, List.mem_map, List.mem_filter] at h
+  obtain ⟨e, ⟨member, chosen⟩, rfl⟩ := h
+  exact ⟨e.2, D.edge_of_mem e member, chosen⟩
 
 /-- The edges turned round, from the sinks up. -/
 def backwards : List (Nat × Nat) := D.edges.reverse.map Prod.swap

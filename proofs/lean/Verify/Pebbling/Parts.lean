@@ -1,5 +1,9 @@
-import Verify.Pebbling.Bounds
-import Verify.Reading.Json
+import Verify.Pebbling.Binomial
+import Verify.Pebbling.Flow
+import Verify.Pebbling.LatticeCheck
+import Verify.Pebbling.SnapshotCheck
+import Verify.Pebbling.Subgraph
+import Verify.Pebbling.Wavefronts
 
 /-!
 # The parts of a proof of a lower bound
@@ -13,20 +17,15 @@ open Lean (Json)
 open Reading
 variable {G : Game}
 
-/-- The bound that a part says it proves. Its calls are whole, as are the game's costs. -/
-def readFloor (part : Json) : Outcome Bound :=
-  field part "floor" <| list fun point => return (← field point "calls" nat, ← field point "transfers" nat)
-
-/-- Check a part against its own `floor`. -/
-def withFloor (part : Json) (check : ∀ floor, Checked (G.IsLowerBound floor)) : Outcome (Proved G) := do
-  let floor ← readFloor part
-  return ⟨floor, (← check floor).down⟩
+/-- Each subgraph of a `regular` part counts as a part of its own. -/
+def split (part : Json) : Outcome (List Json) := do
+  if (← field part "kind" text) = "regular" then field part "subgraphs" (list pure) else pure [part]
 
 def checkParts (D : Dag G) (checkPart : Json → Outcome (Proved G)) (parts : Option Json) (floor : Bound) :
     Checked (G.IsLowerBound floor) := do
   let mut proved : Proved G := ⟨_, trivialBound_sound D⟩
   let mut missing := if parts.isNone then some "a lower bound that has no proof" else none
-  for part in ← list pure (parts.getD (.arr #[])) do
+  for part in (← list split (parts.getD (.arr #[]))).flatten do
     match checkPart part with
     | .ok bound => proved := ⟨_, join_sound proved.2 bound.2⟩
     | .error (.uncovered kind) => missing := missing <|> kind
@@ -36,11 +35,19 @@ def checkParts (D : Dag G) (checkPart : Json → Outcome (Proved G)) (parts : Op
   | some kind => uncovered kind
   | none => reject "the proof does not reach the lower bound"
 
-def checkPart (_D : Dag G) (part : Json) : Outcome (Proved G) := do
+def checkPart (D : Dag G) (part : Json) : Outcome (Proved G) := do
   match ← field part "kind" text with
+  | "snapshots" => checkSnapshots D part
+  | "wavefronts" => checkWavefronts D part
+  | "flow" => checkFlow D part
+  | "binomial" => checkBinomial D part
+  | "lattice" => checkLattice D part
   | kind => uncovered s!"the kind of proof '{kind}'"
 
 def checkLowerBound (D : Dag G) (parts : Option Json) (floor : Bound) : Checked (G.IsLowerBound floor) :=
-  checkParts D (checkPart D) parts floor
+  checkParts D (parts := parts) (floor := floor) fun part => do
+    if (← field part "kind" text) = "infeasible-subgraph" then
+      checkSubgraph D part fun _ D parts => checkParts D (checkPart D) parts []
+    else checkPart D part
 
 end Verify.Pebbling

@@ -229,13 +229,39 @@ theorem Makes.again (h : P.Makes t v) (later : P.first v < t) : P.Does .compute 
 theorem Does.stored (h : P.Does .load t v) (made : G.start.blue v = false) : ∃ s, P.Does .store s v :=
   ((stored_of_blue ((P.rules t v).load h)).resolve_left (by simp [made])).imp fun _ => And.right
 
+theorem Enters.lt (h : P.Enters t v) : v < G.n := by
+  have given {v : Nat} (h : G.given v) : v < G.n := by grind [Game.given]
+  cases stored : G.start.blue v
+  · rcases h.first.1.makes stored with h | h
+    · exact ((P.rules _ v).compute h).1
+    · exact given h.given
+  · exact given (Bool.and_eq_true_iff.1 stored).2
+
+theorem lt_of_red (h : P.red t v) : v < G.n := (first_of_red h).1.lt
+
+/-- Making a value leaves the memory alone, and takes no red pebble but the one that slides. -/
+theorem Makes.keeps (h : P.Makes t v) : P.blue (t + 1) = P.blue t ∧ ∀ u, P.red t u → P.red (t + 1) u = false →
+    G.sliding ∧ u ∈ G.parents v ∧ ∀ w, P.red t w → w ≠ u → P.red (t + 1) w := by
+  simp only [Makes, Does, red, blue] at h ⊢
+  rcases P.step t with ⟨op, _⟩ | ⟨move, op, node, allowed, next⟩
+  · simp [op] at h
+  rw [op, node] at h
+  cases move <;> simp [opOf, nodeOf] at h <;> subst h <;> rw [next] <;> refine ⟨rfl, ?_⟩ <;> clear op node next <;>
+    simp only [Position.after, add, remove, Game.Allows] at allowed ⊢ <;> grind
+
+theorem Enters.unique (h : P.Enters t u) (h' : P.Enters t v) : u = v := by grind [Enters, Makes, Does]
+
 /-- A value is *held* while it is in context or in memory. -/
 def held (P : Play G) (t v : Nat) : Bool := P.red t v || P.blue t v
 
-theorem held_since (le : s ≤ t) (h : P.red t v) : P.held s v ∨ ∃ r, s ≤ r ∧ r < t ∧ P.Makes r v := by
-  refine since (Holds := (P.held · v)) (fun t => ?_) le (by simp [held, h])
+theorem held_succ (h : P.held (t + 1) v) : P.held t v ∨ P.Makes t v := by
   have ⟨red, _, blue, _, _, _, _, load, store⟩ := P.rules t v
   grind [held, Enters]
+
+theorem held_of_red (h : P.red t v) : P.held t v := by simp [held, h]
+
+theorem held_since (le : s ≤ t) (h : P.red t v) : P.held s v ∨ ∃ r, s ≤ r ∧ r < t ∧ P.Makes r v :=
+  since (Holds := (P.held · v)) (fun _ => held_succ) le (held_of_red h)
 
 variable (P) in
 theorem room_held {memory : Nat} (limit : G.memory = some memory) : G.room (P.held t) ≤ G.room (P.red t) + memory :=

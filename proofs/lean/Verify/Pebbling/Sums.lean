@@ -49,10 +49,21 @@ theorem le_total {a : α} (h : a ∈ l) : f a ≤ total l f := by
   obtain ⟨s, t, rfl⟩ := List.append_of_mem h
   simp; omega
 
+theorem total_perm {l' : List α} (h : l.Perm l') : total l f = total l' f := (h.map f).sum_nat
+
 theorem dvd_total {c : Nat} (h : ∀ a ∈ l, c ∣ f a) : c ∣ total l f := by
   induction l with
   | nil => simp
   | cons a l ih => exact Nat.dvd_add (h a (by simp)) (ih fun b hb => h b (by simp [hb]))
+
+/-- A sum, taken key by key. -/
+theorem total_fibres {key : α → Nat} {n : Nat} :
+    (total (List.range n) fun v => total (l.filter (key · == v)) f) = total l fun a => if key a < n then f a else 0 := by
+  induction n with
+  | zero => simp
+  | succ n ih =>
+    rw [List.range_succ, total_append, ih, total_cons, total_nil, Nat.add_zero, total_filter, ← total_add]
+    exact total_congr fun a _ => by clear ih; grind
 
 /-- Each item that counts has a partner of its own in another list, which counts as much. -/
 theorem total_le_of_partners {l' : List β} {f' : β → Nat} (owner : β → α) (distinct : l.Nodup)
@@ -88,6 +99,14 @@ theorem greatest_le {c : Nat} (h : ∀ a ∈ l, f a ≤ c) : greatest l f ≤ c 
 def least (l : List α) (f : α → Nat) : Nat := (l.map f).min?.getD 1
 
 theorem least_le {a : α} (h : a ∈ l) : least l f ≤ f a := List.min?_getD_le_of_mem (List.mem_map_of_mem h)
+
+/-- A quotient, rounded up. -/
+def divideUp (a b : Nat) : Nat := (a + b - 1) / b
+
+theorem divideUp_le {a b c : Nat} (h : a ≤ b * c) : divideUp a b ≤ c := by
+  rcases Nat.eq_zero_or_pos b with rfl | positive
+  · simp [divideUp]
+  · exact Nat.le_of_lt_succ (Nat.div_lt_of_lt_mul (by rw [Nat.mul_succ]; omega))
 
 theorem sumTo_eq_total {n : Nat} {f : Nat → Nat} : sumTo n f = total (List.range n) f := rfl
 
