@@ -1,2 +1,3 @@
 import Verify.Checker
 import Verify.Interfaces.Examples
+import Verify.Pebbling.Examples

@@ -14,21 +14,6 @@ open Lean (Json)
 open Reading
 variable {G : Game}
 
-/-- Points that are attained and are a lower bound, and of which none beats another, are the frontier. -/
-theorem onFrontier_iff {points : Bound} (attained : ∀ point ∈ points, G.Attains point) (bound : G.IsLowerBound points)
-    (apart : ∀ p ∈ points, ∀ q ∈ points, q.1 ≤ p.1 → q.2 ≤ p.2 → q = p) (point : Nat × Nat) :
-    G.OnFrontier point ↔ point ∈ points := by
-  have above {cost : Nat × Nat} : G.Attains cost → IsAbove points cost := fun ⟨moves, legal, same⟩ =>
-    same ▸ bound moves legal
-  constructor
-  · rintro ⟨attains, best⟩
-    obtain ⟨q, member, calls, transfers⟩ := above attains
-    exact best q (attained q member) calls transfers ▸ member
-  · refine fun member => ⟨attained point member, fun other attains calls transfers => ?_⟩
-    obtain ⟨q, hq, _⟩ := above attains
-    obtain rfl := apart point member q hq (by omega) (by omega)
-    ext <;> omega
-
 /-- A schedule stays one with more room, and with room for all values. -/
 theorem isSchedule_resized {colour : Colour} {a b : Nat} {moves : List Move} (enough : min a (G.room fun _ => true) ≤ b)
     (h : (G.resized colour a).IsSchedule moves) : (G.resized colour b).IsSchedule moves := by

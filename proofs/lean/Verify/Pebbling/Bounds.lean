@@ -27,6 +27,21 @@ theorem Implies.sound (implies : Implies one other) (h : G.IsLowerBound one) : G
   have ⟨lower, member, le⟩ := implies point member
   ⟨lower, member, Nat.le_trans le.1 calls, Nat.le_trans le.2 transfers⟩
 
+/-- Points that are attained and are a lower bound, and of which none beats another, are the frontier. -/
+theorem onFrontier_iff {points : Bound} (attained : ∀ point ∈ points, G.Attains point) (bound : G.IsLowerBound points)
+    (apart : ∀ p ∈ points, ∀ q ∈ points, q.1 ≤ p.1 → q.2 ≤ p.2 → q = p) (point : Nat × Nat) :
+    G.OnFrontier point ↔ point ∈ points := by
+  have above {cost : Nat × Nat} : G.Attains cost → IsAbove points cost := fun ⟨moves, legal, same⟩ =>
+    same ▸ bound moves legal
+  constructor
+  · rintro ⟨attains, best⟩
+    obtain ⟨q, member, calls, transfers⟩ := above attains
+    exact best q (attained q member) calls transfers ▸ member
+  · refine fun member => ⟨attained point member, fun other attains calls transfers => ?_⟩
+    obtain ⟨q, hq, _⟩ := above attains
+    obtain rfl := apart point member q hq (by omega) (by omega)
+    ext <;> omega
+
 /-- Go through the points, and leave out each that costs as much as the last one that was kept. -/
 def thin (kept : Bound) : Bound → Bound
   | [] => kept.reverse

@@ -21,28 +21,6 @@ A grid of 10 by 10 crossings has 20 starts. With R = 4 it takes 50 entries, and 
 namespace Verify.Pebbling
 variable {G : Game} {s t x x' y z : Nat}
 
-/-- A move only adds red pebbles or only takes them, unless it slides. -/
-theorem Play.red_change (P : Play G) (t : Nat) : (∀ z, P.red (t + 1) z → P.red t z) ∨
-    (∀ z, P.red t z → P.red (t + 1) z) ∨ (G.sliding ∧ ∃ v, ∀ z, P.red (t + 1) z → P.red t z ∨ z = v) := by
-  rcases P.step t with ⟨_, next⟩ | ⟨move, _, _, allowed, next⟩ <;> simp only [red, next]
-  · exact .inl fun _ => id
-  cases move
-  case slide v over => exact .inr (.inr ⟨allowed.2.1, v, by grind [Position.after, add, remove]⟩)
-  all_goals simp +contextual [Position.after, add, remove]
-
-/-- A red value has been red since it last entered. -/
-theorem Play.last_entry {P : Play G} (red : P.red s y) :
-    ∃ t < s, P.Enters t y ∧ ¬ P.red t y ∧ ∀ r, t < r → r ≤ s → P.red r y := by
-  induction s with
-  | zero => cases red
-  | succ s ih =>
-    by_cases before : P.red s y
-    · obtain ⟨t, lt, enters, out, stays⟩ := ih before
-      exact ⟨t, by omega, enters, out, fun r after le => (Nat.eq_or_lt_of_le le).elim (· ▸ red) fun _ =>
-        stays r after (by omega)⟩
-    · exact ⟨s, by omega, ((P.rules s y).red red).resolve_left before, before, fun r _ _ =>
-        (by omega : s + 1 = r) ▸ red⟩
-
 structure Lattice where
   /-- `line true` gives the row of a node, and `line false` its column. -/
   line : Bool → Nat → Option Nat

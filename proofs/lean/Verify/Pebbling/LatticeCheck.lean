@@ -80,7 +80,11 @@ def readLattice (D : Dag G) (part : Json) : Outcome { L : Lattice // L.Valid G }
     after := fun d v (on : (line d v).isSome) inner => by
       have inner : stops d v = false := by cases d <;> simp [Bool.or_eq_false_iff.1 inner]
       simp only [stops, on, Bool.true_and, Bool.not_eq_false'] at inner
-      cases d <;> exact (D.of_tails inner).imp fun _ => And.imp_right eq_of_beq
+      have tails : (if d then inRows else inColumns) = D.tails fun v w => line d w == line d v := by
+        cases d <;> simp only [inRows, inColumns, Bool.false_eq_true, ↓reduceIte]
+      rw [tails] at inner
+      obtain ⟨w, edge, same⟩ := D.of_tails inner
+      exact ⟨w, edge, eq_of_beq same⟩
     ordered := fun a b i i' (on : (line false a).isSome) (same : line false b = line false a)
         (ha : line true a = _) (hb : line true b = _) le => by
       obtain ⟨j, column⟩ := Option.isSome_iff_exists.1 on
@@ -89,7 +93,7 @@ def readLattice (D : Dag G) (part : Json) : Outcome { L : Lattice // L.Valid G }
       have reaches := (pairwise_reaches (paths j inside).1).filter (line true · |>.isSome)
       have rises := pairwise_of_linked (R := (row · < row ·)) (by simp) (by omega) (paths j inside).2
       exact List.Pairwise.forall_of_forall_of_flip (R := fun a b => row a ≤ row b → Reaches G a b) (fun _ _ _ => .refl)
-        (reaches.imp fun h _ => h) (rises.imp fun lt le => absurd le (Nat.not_le_of_lt lt))
+        (reaches.imp (S := fun a b => row a ≤ row b → Reaches G a b) fun h _ => h) (rises.imp fun lt le => absurd le (Nat.not_le_of_lt lt))
         (List.mem_filter.2 ⟨member, by simp [ha]⟩) (List.mem_filter.2 ⟨member', by simp [hb]⟩)
         (by simpa [row, ha, hb] using le) }⟩
 

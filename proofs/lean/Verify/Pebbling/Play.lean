@@ -251,6 +251,28 @@ theorem Makes.keeps (h : P.Makes t v) : P.blue (t + 1) = P.blue t ∧ ∀ u, P.r
 
 theorem Enters.unique (h : P.Enters t u) (h' : P.Enters t v) : u = v := by grind [Enters, Makes, Does]
 
+/-- A move only adds red pebbles or only takes them, unless it slides. -/
+theorem red_change (P : Play G) (t : Nat) : (∀ z, P.red (t + 1) z → P.red t z) ∨
+    (∀ z, P.red t z → P.red (t + 1) z) ∨ (G.sliding ∧ ∃ v, ∀ z, P.red (t + 1) z → P.red t z ∨ z = v) := by
+  rcases P.step t with ⟨_, next⟩ | ⟨move, _, _, allowed, next⟩ <;> simp only [red, next]
+  · exact .inl fun _ => id
+  cases move with
+  | slide v over => exact .inr (.inr ⟨allowed.2.1, v, by simp only [Position.after, add, remove]; grind⟩)
+  | _ => simp +contextual [Position.after, add, remove]
+
+/-- A red value has been red since it last entered. -/
+theorem last_entry {y : Nat} (red : P.red s y) :
+    ∃ t < s, P.Enters t y ∧ ¬ P.red t y ∧ ∀ r, t < r → r ≤ s → P.red r y := by
+  induction s with
+  | zero => cases red
+  | succ s ih =>
+    by_cases before : P.red s y
+    · obtain ⟨t, lt, enters, out, stays⟩ := ih before
+      exact ⟨t, by omega, enters, out, fun r after le => (Nat.eq_or_lt_of_le le).elim (· ▸ red) fun _ =>
+        stays r after (by omega)⟩
+    · exact ⟨s, by omega, ((P.rules s y).red red).resolve_left before, before, fun r _ _ =>
+        (by omega : s + 1 = r) ▸ red⟩
+
 /-- A value is *held* while it is in context or in memory. -/
 def held (P : Play G) (t v : Nat) : Bool := P.red t v || P.blue t v
 
