@@ -5,6 +5,7 @@ this folder can be audited by itself, and runs as `python -m checker FILE`. It t
 certificate's top-level keys and recomputes all else from its "problem". It calls no solver.
 """
 
+import gc
 import sys
 from dataclasses import dataclass
 from importlib import import_module
@@ -98,8 +99,9 @@ def check(certificate: Any) -> Verdict:
     >>> check({"format": 1, "problem": {"question": "halting"}}).reason
     "unknown question 'halting'"
     """
-    digits, question = sys.get_int_max_str_digits(), None
+    digits, collecting, question = sys.get_int_max_str_digits(), gc.isenabled(), None
     sys.set_int_max_str_digits(0)
+    gc.disable()  # a large proof is millions of tuples, and looking for cycles among them takes a tenth of the time
     try:
         require(field(certificate, "format", int) == 1, "the format is not 1")
         asked = field(field(certificate, "problem", dict), "question", str)
@@ -117,3 +119,5 @@ def check(certificate: Any) -> Verdict:
         return Verdict(False, False, "the certificate is nested too deeply", question)
     finally:
         sys.set_int_max_str_digits(digits)
+        if collecting:
+            gc.enable()

@@ -37,11 +37,12 @@ was not counted as compulsory:
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import combinations
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..reading import Rejected, require, typed
 from .game import Cost, Game
@@ -49,11 +50,22 @@ from .game import Cost, Game
 Position = tuple[int, int]
 Label = tuple[int, int, int, int]  # red, blue, and the cost to the end
 StepBack = tuple[int, int, int, int, int]  # the nodes made (0 if none), red and blue before, and the cost
+Way = tuple[int, int, int]  # what is red before a compute, the part of it that is not blue, and the transfers
 Spare = Callable[[int], float]  # for further calls, the further transfers that take a total to the bound
 
 MAX_NODES = 20_000  # the masks of ancestors grow with its square
 _CACHED_BITS = 1 << 26  # of the masks in one cache
+CACHED_WAYS = 1 << 17
 _LABEL = re.compile(r"([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,40}) ([0-9]{1,40})")
+
+
+class Compute(NamedTuple):
+    """A last compute, with all that the ways to undo it depend on besides the red values and their colours."""
+
+    node: int
+    older: int  # the node again, if its blue copy stems from an earlier compute; or 0
+    absent: int  # its predecessors that are not among the position's values
+    overflow: int  # by how many the values before it exceed the memory
 
 
 def bits(mask: int) -> list[int]:
@@ -72,7 +84,7 @@ def members(mask: int) -> list[int]:
     return found
 
 
-@lru_cache(1 << 15)
+@lru_cache(1 << 12)
 def _subsets(mask: int, size: int) -> list[int]:
     return list(map(sum, combinations(bits(mask), size))) if size > 0 else [0]
 
@@ -96,7 +108,7 @@ class BackwardSteps:
         self.cached = lru_cache(_CACHED_BITS // max(256, n))  # the same masks come up again and again
         self.bits, self.members, self.above = self.cached(bits), self.cached(members), self.cached(self._above)
         self.size: Callable[[int], int] = int.bit_count
-        self._undoable = self.cached(self._last_made)
+        self._computes, self._ways = self.cached(self.computes), lru_cache(CACHED_WAYS)(self.ways)
 
     def fits(self, red: int) -> bool:
         return self.size(red) <= self.game.context
@@ -162,33 +174,51 @@ class BackwardSteps:
             if (red | v).bit_count() <= self.game.context:
                 yield 0, red | v, blue ^ v, 0, int(bool(v & counted))
 
+    def computes(self, values: int) -> list[tuple[Compute, int, int, bool]]:
+        """Each that can be the last, with the values before it, its calls, and whether it repeats an earlier one."""
+        found, above = [], self.above(values)
+        for v, parents in self._last_made(values):
+            for older in (0, v) if v & above else (0,):
+                before = (values | parents) & ~v | older
+                overflow = max(0, (before & ~self.emitted).bit_count() - self.memory)
+                compute = Compute(v, older, parents & ~values, overflow)
+                found.append((compute, before, int(not v & self.streamed), v & above > 0))
+        return found
+
+    def ways(self, compute: Compute, red: int, unstored: int, most: float) -> list[Way]:
+        """The ways to undo a compute, with as few loads and stores as make room. `unstored` is red and not blue.
+
+        Left out are those whose loads come to `most` or more, if each counts twice that has to be stored as well.
+        """
+        v, older, absent, overflow = compute
+        parents, counted = self.parents[v.bit_length() - 1], ~self.emitted
+        excess = max(0, self._excess(red, v, parents))
+        if excess >= most or older & (unstored | ~red) or (not self.lazy and (excess or not v & red)):
+            return []
+        # If all predecessors are needed afterwards, one may be slid over and loaded again.
+        loadable = red & ~(v if self.game.sliding and not parents & ~red else v | parents)
+        paid, unstored = excess + bool(v & counted & ~(unstored | older)), unstored & ~v | absent
+        found, twice = [], unstored & counted & ~self.stored
+        for loads in _subsets(loadable, excess):
+            if excess + (loads & twice).bit_count() < most:
+                before, left = loadable ^ loads | parents, unstored & ~loads
+                for stores in _subsets(before & ~(unstored | loads), overflow - (left & counted).bit_count()):
+                    found.append((before, left | stores, paid + stores.bit_count()))
+        return found
+
+    def limits(self, red: int, blue: int, spare: Spare) -> tuple[float, float]:
+        """The `most` for a first compute and for a repeat. Loads of unread sources count there, but not in a total."""
+        unread = (sources := red & self.stored) and (sources & ~self.above(red | blue)).bit_count()
+        return spare(0) + unread, spare(1) + unread if self.game.recompute else 0
+
     def choices(self, red: int, blue: int, spare: Spare = lambda calls: inf) -> Iterator[StepBack]:
         """The steps where none is forced. Computes that raise the total by all that it has to spare are left out."""
-        above, counted, lazy = self.above(red | blue), ~self.emitted, self.lazy
-        if not lazy:
+        if not self.lazy:
             yield from self._transfers(red, blue)
-        unstored, unread = red & ~(blue | self.stored) & counted, (red & self.stored & ~above).bit_count()
-        once, again = spare(0) + unread, spare(1) + unread if self.game.recompute else 0  # those loads may add nothing
-        for v, parents in self._undoable(red | blue):
-            if (most := again if v & above else once) <= 0:
-                continue
-            excess = self._excess(red, v, parents)
-            if excess >= most or (not lazy and (excess > 0 or not v & red)):
-                continue
-            # If all predecessors are needed afterwards, one may be slid over and loaded again.
-            loadable = red & ~(v if self.game.sliding and not parents & ~red else v | parents)
-            calls, olders = 0 if v & self.streamed else 1, (0, v) if v & red & blue & above else (0,)
-            for loads in _subsets(loadable, excess):
-                if (loads & unstored).bit_count() + excess >= most:
-                    continue
-                before = (red ^ loads | parents) & ~v
-                for older in olders:  # v's blue copy may stem from an earlier compute
-                    held, paid = blue & ~v | older | loads, (loads | v & blue & counted & ~older).bit_count()
-                    if (overflow := (held & counted).bit_count() - self.memory) <= 0:
-                        yield v, before, held, calls, paid
-                        continue
-                    for stores in _subsets(held & before & ~loads, overflow):
-                        yield v, before, held ^ stores, calls, paid + overflow
+        limits = self.limits(red, blue, spare)
+        for compute, values, calls, is_repeat in self._computes(red | blue):
+            for before, unstored, transfers in self._ways(compute, red, red & ~blue, limits[is_repeat]):
+                yield compute.node, before, values ^ unstored, calls, transfers
 
     def forced_step(self, red: int, blue: int) -> list[StepBack]:
         """All that is forced as one step, if anything is."""
@@ -212,6 +242,13 @@ def read_label(rules: BackwardSteps, label: Any) -> Label:
     return red, blue, int(match[3]), int(match[4])
 
 
+def by_values(labels: Iterable[Label]) -> dict[int, list[Label]]:
+    found = defaultdict(list)
+    for label in labels:
+        found[label[0] | label[1]].append(label)
+    return found
+
+
 class Labels:
     """A proof's labels, with the bound that they are to show. Here only a label of the very same position matches."""
 
@@ -232,27 +269,35 @@ class Labels:
     def _spare(self, calls: int, transfers: int, more_calls: int) -> float:
         return inf if (enough := self._enough(calls + more_calls)) is None else enough - transfers
 
-    def cover(self, made: int, red: int, blue: int, calls: int, transfers: int) -> None:
-        """Require that such a position is matched by a label, or must reach the bound."""
-        if not self.matches(made, red, blue, calls, transfers):
-            more_calls, more_transfers = self.rules.heuristic(red, blue)
-            if more_transfers < self._spare(calls, transfers, more_calls):
-                raise Rejected("the labels are not closed: a cheaper game may exist")
+    def _require_bound(self, red: int, blue: int, calls: int, transfers: int) -> None:
+        more_calls, more_transfers = self.rules.heuristic(red, blue)
+        if more_transfers < self._spare(calls, transfers, more_calls):
+            raise Rejected("the labels are not closed: a cheaper game may exist")
+
+    def cover(self, steps: Iterable[StepBack], c: int, t: int) -> None:
+        """Require that each of the steps, after that cost, is matched by a label or must reach the bound."""
+        for made, red, blue, calls, transfers in steps:
+            if not self.matches(made, red, blue, c + calls, t + transfers):
+                self._require_bound(red, blue, c + calls, t + transfers)
+
+    def spare(self, red: int, blue: int, c: int, t: int) -> Spare:
+        calls, transfers = self.rules.compulsory(red, blue)
+        return partial(self._spare, c + calls, t + transfers)
 
     def cover_steps(self, red: int, blue: int, c: int, t: int) -> None:
         rules = self.rules
-        steps: Iterable[StepBack] = rules.forced_step(red, blue)
-        if not steps:
-            calls, transfers = rules.compulsory(red, blue)
-            steps = rules.choices(red, blue, partial(self._spare, c + calls, t + transfers))
-        for made, r, b, calls, transfers in steps:
-            self.cover(made, r, b, c + calls, t + transfers)
+        self.cover(rules.forced_step(red, blue) or rules.choices(red, blue, self.spare(red, blue, c, t)), c, t)
 
-    def require_closed(self, labels: Iterable[Label]) -> None:
-        """Require the end to be covered, and each step from these labels. They must be all that can match."""
-        self.cover(True, *self.rules.end, 0, 0)
+    def cover_alike(self, values: int, labels: list[Label]) -> None:
+        """The same for some labels that all hold these values."""
         for label in labels:
             self.cover_steps(*label)
+
+    def require_closed(self, labels: Iterable[Label]) -> None:
+        """Require the end to be covered, and each step from these labels. That shows what they claim."""
+        self.cover([(True, *self.rules.end, 0, 0)], 0, 0)
+        for values, alike in by_values(labels).items():
+            self.cover_alike(values, alike)
 
 
 def check_labels(game: Game, texts: list[Any], bound: list[Cost]) -> None:

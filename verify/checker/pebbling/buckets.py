@@ -27,31 +27,37 @@ from operator import itemgetter
 from .backward import BackwardSteps, Label
 
 
-class Bucket:
-    """There must be a label. Node v has the *mark* v where it is red, and also n + v where it is unstored."""
+def marks(rules: BackwardSteps, red: int, unstored: int) -> list[int]:
+    """Of n nodes, v has the *mark* v if it is red, and also n + v if it is unstored."""
+    return rules.members(unstored << len(rules.parents) | red)
 
-    __slots__ = "_calls", "_dearest", "_guards", "_margins", "_ones", "_rules", "_shared", "_shift", "_width"
+
+class Bucket:
+    """Some labels, at least one, that hold the same values."""
+
+    __slots__ = "_calls", "_dearest", "_guards", "_margins", "_ones", "_shared", "_width"
 
     def __init__(self, rules: BackwardSteps, labels: Iterable[Label]) -> None:
         ordered = sorted(labels, key=itemgetter(2), reverse=True)  # the highest field has the fewest calls
-        self._rules, self._shift, self._calls = rules, len(rules.parents), [inf, *map(itemgetter(2), ordered)]
-        red, blue, _, _ = ordered[0]
-        whole = rules.size(red | blue)
-        self._dearest = max(map(itemgetter(3), ordered)) + whole
+        self._calls = [inf, *map(itemgetter(2), ordered)]  # by field, from 1
+        whole = rules.size(ordered[0][0] | ordered[0][1])
+        self._dearest = max(map(itemgetter(3), ordered)) + whole  # with more, no margin is negative either
         self._width = (self._dearest + 2 * whole).bit_length() + 1
-        shared, sizes, ones, owed, one = defaultdict[int, int](int), rules.game.sizes, 0, 0, 1
+        shared, sizes, n = defaultdict[int, int](int), rules.game.sizes, len(rules.parents)
+        ones, owed, one = 0, 0, 1
         for red, blue, _, transfers in ordered:
-            for mark in rules.members((red & ~blue) << self._shift | red):
-                shared[mark] += sizes[mark % self._shift] * one
+            for mark in marks(rules, red, red & ~blue):
+                shared[mark] += sizes[mark % n] * one
             ones, owed, one = ones + one, owed + (transfers + rules.size(red)) * one, one << self._width
         self._shared, self._ones, self._guards = shared, ones, ones << self._width - 1
         self._margins = self._guards - owed
 
-    def dominates(self, red: int, blue: int, calls: int, transfers: int, images: Sequence[int]) -> bool:
-        """Whether some label dominates a position. `images` renames its marks to those of the bucket's values."""
-        unstored, shared, rules = red & ~blue, self._shared, self._rules
-        transfers -= rules.size(unstored)
-        margins = self._margins + (transfers if transfers < self._dearest else self._dearest) * self._ones
-        for mark in rules.members(unstored << self._shift | red):
+    def dominates(self, marked: list[int], images: Sequence[int], calls: int, net: int) -> bool:
+        """Whether some label dominates a position whose transfers, less its unstored values, are `net`.
+
+        The position has the `marked` marks, which `images` renames to those of the bucket's values.
+        """
+        shared, margins = self._shared, self._margins + (net if net < self._dearest else self._dearest) * self._ones
+        for mark in marked:
             margins += shared[images[mark]]
         return self._calls[(margins & self._guards).bit_length() // self._width] <= calls

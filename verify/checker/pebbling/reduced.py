@@ -41,16 +41,20 @@ If the bound is the empty list, the claim is that no game arrives at all, and co
 """
 
 from collections import defaultdict
+from functools import lru_cache, reduce
 from itertools import accumulate
+from math import inf
+from operator import itemgetter, or_
 from struct import Struct
 from typing import Any
 
 from ..reading import field, integers, require, typed
-from .backward import BackwardSteps, Label, Labels, Position, members, read_label
-from .buckets import Bucket
+from .backward import CACHED_WAYS, BackwardSteps, Compute, Label, Labels, Position, Way, by_values, members, read_label
+from .buckets import Bucket, marks
 from .game import Cost, Game
 
 MAX_SYMMETRIES = 1000
+_CACHED_BYTES = 1 << 25  # of the images of masks
 
 
 def interchangeable(game: Game) -> list[list[int]]:
@@ -90,16 +94,19 @@ class Symmetries:
         self.maps = [[*images, *(n + v for v in images)] for images in (range(n), *listed)]  # of a bucket's marks
         # A node's masks under all maps are the fields of one integer, so that one sum maps a set by all of them.
         length = (n + 7) // 8
-        self._fields = Struct(f"{length}s" * len(self.maps))
-        self._orbits = [
+        self._fields, self._nodes = Struct(f"{length}s" * len(self.maps)), (1 << n) - 1
+        self._shifts = list(range(0, 8 * self._fields.size, 8 * length))[::-1]
+        self._of_node = [
             int.from_bytes(b"".join((1 << images[v]).to_bytes(length) for images in self.maps)) for v in range(n)
         ]
+        self._packed = lru_cache(_CACHED_BYTES // (128 + self._fields.size))(self._pack)
         self._firsts = [list(accumulate((1 << v for v in nodes), initial=0)) for nodes in interchangeable(rules.game)]
-        self.in_classes = sum(firsts[-1] for firsts in self._firsts)
-        self.least, self.image, self._sorted = map(rules.cached, (self._least, self._image, self._sorted_classes))
+        self._in_classes = sum(firsts[-1] for firsts in self._firsts)
+        self.least, self._sorted = rules.cached(self._least), rules.cached(self._sorted_classes)
 
     def sorted(self, red: int, blue: int) -> Position:
-        among = self.in_classes
+        if not (among := self._in_classes):
+            return red, blue
         r, b = self._sorted(red & among, blue & among)
         return red & ~among | r, blue & ~among | b
 
@@ -112,63 +119,118 @@ class Symmetries:
             b |= firsts[(reds & blues).bit_count()] | firsts[(reds | blues).bit_count()] ^ front
         return r, b
 
-    def _least(self, values: int) -> list[int]:
+    def _pack(self, mask: int) -> int:
+        return sum(map(self._of_node.__getitem__, members(mask)))
+
+    def _least(self, values: int) -> tuple[int, list[int]]:
+        """That smallest mask, and the numbers of the least maps."""
         if len(self.maps) == 1:
-            return [0]
-        packed = sum(map(self._orbits.__getitem__, members(values & ~self._rules.stored)))
-        least = min(images := self._fields.unpack(packed.to_bytes(self._fields.size)))
-        return [number for number, image in enumerate(images) if image == least]
+            return values & ~self._rules.stored, [0]
+        images = self._fields.unpack(self._pack(values & ~self._rules.stored).to_bytes(self._fields.size))
+        least = min(images)
+        return int.from_bytes(least), [number for number, image in enumerate(images) if image == least]
 
-    def _image(self, number: int, mask: int) -> int:
-        images, image = self.maps[number], 0
-        for v in self._rules.members(mask):
-            image |= 1 << images[v]
-        return image
+    def image(self, number: int, mask: int) -> int:
+        return self._packed(mask) >> self._shifts[number] & self._nodes if number else mask
 
-    def of_values(self, number: int, values: int) -> int:
-        """Their image. The stored sources among them are mostly the same, so those are mapped apart."""
-        stored = self._rules.stored
-        return self.image(number, values & stored) | self.image(number, values & ~stored) if number else values
+    def first(self, values: int) -> tuple[int, int]:
+        """The number of the first least map, and the image of the values under it once they are sorted."""
+        made, numbers = self.least(values := self.sorted(values, 0)[0])
+        return numbers[0], made | self.image(numbers[0], values & self._rules.stored)
+
+    def images(self, labels: list[Label]) -> dict[int, list[Label]]:
+        """Those of the labels under all their least maps, by their values."""
+        if self._in_classes:
+            labels = [label if (to := self.sorted(*label[:2])) == label[:2] else (*to, *label[2:]) for label in labels]
+        found, image = defaultdict[int, list[Label]](list), self.image
+        for values, alike in by_values(labels).items():
+            made, numbers = self.least(values)
+            if len(numbers) > 1:  # one will do of those that differ only on other nodes
+                on_reds = itemgetter(0, *members(reduce(or_, map(itemgetter(0), alike))))
+                stored = values & self._rules.stored
+                numbers = list({(on_reds(self.maps[k]), image(k, stored)): k for k in reversed(numbers)}.values())
+            for k in numbers:
+                key = made | image(k, values & self._rules.stored)
+                found[key] += [(image(k, r), key ^ image(k, r & ~b), c, t) for r, b, c, t in alike] if k else alike
+        return found
 
 
 class ReducedLabels(Labels):
-    """Each label is kept under all its least maps, and a position is looked up under the first of its own."""
+    """Each label is kept under all its least maps, and a position is looked up under the first of its own.
+
+    Where transfers are lazy, that has two halves. The values decide the bucket and the map. The red ones decide the
+    marks, as they come first in their classes whatever else is held. The same halves come up again and again.
+    """
 
     def __init__(self, rules: BackwardSteps, labels: list[Label], bound: list[Cost], maps: list[list[int]]) -> None:
-        self._symmetries = symmetries = Symmetries(rules, maps)
-        by_values, images = defaultdict[int, list[Label]](list), defaultdict[int, set[Label]](set)
-        for label in labels:
-            red, blue, c, t = label
-            if symmetries.in_classes and (position := symmetries.sorted(red, blue)) != (red, blue):
-                label = *position, c, t
-            by_values[label[0] | label[1]].append(label)
-        image = symmetries.image
-        for values, alike in by_values.items():
-            for number in symmetries.least(values):
-                key = symmetries.of_values(number, values)
-                images[key].update(
-                    [(image(number, r), key ^ image(number, r & ~b), c, t) for r, b, c, t in alike] if number else alike
-                )
+        self._symmetries = Symmetries(rules, maps)
+        images = self._symmetries.images(labels)
         super().__init__(rules, [] if rules.lazy else (label for alike in images.values() for label in alike), bound)
-        self._buckets = {key: Bucket(rules, alike) for key, alike in images.items() if rules.lazy}
-        self._found = rules.cached(self._find)
+        self._buckets = {values: Bucket(rules, set(alike)) for values, alike in images.items() if rules.lazy}
+        self._bucket, self._marks = rules.cached(self._bucket_of), rules.cached(self._marks_of)
+        self._ways = lru_cache(CACHED_WAYS)(self._marked_ways)
 
-    def _find(self, values: int) -> tuple[Bucket | None, list[int]]:
-        number = self._symmetries.least(values)[0]
-        return self._buckets.get(self._symmetries.of_values(number, values)), self._symmetries.maps[number]
+    def _bucket_of(self, values: int) -> tuple[Bucket | None, list[int]]:
+        """With the map that leads to it."""
+        number, image = self._symmetries.first(values)
+        return self._buckets.get(image), self._symmetries.maps[number]
+
+    def _marks_of(self, red: int, unstored: int, unread: int) -> tuple[list[int], int]:
+        """Once the forced loads of the unread sources are undone; and their number, less that of unstored values."""
+        loads = red & unread & ~unstored
+        red, both = self._symmetries.sorted(red ^ loads, red ^ loads ^ unstored)
+        return marks(self.rules, red, red ^ both), loads.bit_count() - unstored.bit_count()
 
     def matches(self, made: int, red: int, blue: int, calls: int, transfers: int) -> bool:
-        rules, symmetries = self.rules, self._symmetries
-        if red & blue & rules.stored and (loads := rules.forced_loads(red, blue)):
-            red, transfers = red ^ loads, transfers + loads.bit_count()
-        if symmetries.in_classes:
-            red, blue = symmetries.sorted(red, blue)
-        if rules.lazy:
-            bucket, images = self._found(red | blue)
-            return bucket is not None and (not self.bound or bucket.dominates(red, blue, calls, transfers, images))
-        if number := symmetries.least(red | blue)[0]:
-            red, blue = symmetries.image(number, red), symmetries.image(number, blue)
-        return super().matches(made, red, blue, calls, transfers) if self.bound else (red, blue) in self._by_position
+        symmetries, loads = self._symmetries, self.rules.forced_loads(red, blue)
+        if self.rules.lazy:
+            bucket, images = self._bucket(red | blue)
+            if bucket is None or not self.bound:
+                return bucket is not None
+            marked, more = self._marks(red, red & ~blue, loads)
+            return bucket.dominates(marked, images, calls, transfers + more)
+        red, blue = symmetries.sorted(red ^ loads, blue)
+        number = symmetries.least(red | blue)[1][0]
+        red, blue = symmetries.image(number, red), symmetries.image(number, blue)
+        if not self.bound:
+            return (red, blue) in self._by_position
+        return super().matches(made, red, blue, calls, transfers + loads.bit_count())
+
+    def _marked_ways(
+        self, compute: Compute, unread: int, red: int, unstored: int, most: float
+    ) -> list[tuple[list[int], int, Way]]:
+        found = []
+        for way in self.rules.ways(compute, red, unstored, most):
+            marked, more = self._marks(way[0], way[1], unread)
+            found.append((marked, way[2] + more, way))
+        return found
+
+    def cover_alike(self, values: int, labels: list[Label]) -> None:
+        """The steps of `choices`, compute by compute, as each leads from all these labels to one bucket."""
+        rules, context, sliding, unforced = self.rules, self.rules.game.context, self.rules.game.sliding, []
+        if not rules.lazy:
+            super().cover_alike(values, labels)
+            return
+        for red, blue, c, t in labels:
+            if forced := rules.forced_step(red, blue):
+                self.cover(forced, c, t)
+            else:
+                unforced.append((red, red & ~blue, rules.limits(red, blue, self.spare(red, blue, c, t)), c, t))
+        for compute, before, calls, is_repeat in rules.computes(values) if unforced else ():
+            needed = compute.node | rules.parents[compute.node.bit_length() - 1]
+            unread = needed & rules.stored and needed & rules.stored & ~rules.above(before)
+            bucket, images = None, list[int]()  # looked up once a step needs them
+            for red, unstored, limits, c, t in unforced:
+                most, lacking = limits[is_repeat], (red | needed).bit_count() - context
+                if lacking - sliding >= most or most <= 0:  # then there is no way, and the cache is spared
+                    continue
+                for marked, net, way in self._ways(
+                    compute, unread, red, unstored, most if most <= 2 * lacking else inf
+                ):
+                    if not images:
+                        bucket, images = self._bucket(before)
+                    if bucket is None or (self.bound and not bucket.dominates(marked, images, c + calls, t + net)):
+                        self.cover([(compute.node, way[0], before ^ way[1], calls, way[2])], c, t)
 
 
 def read_reduced_label(rules: BackwardSteps, text: Any) -> Label:

@@ -68,6 +68,7 @@ class WeightedBackwardSteps(BackwardSteps):
         super().__init__(game)
         self.size = self.cached(lambda mask: total(game.sizes, mask))
         self.cost = self.cached(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
+        self._undoable = self.cached(self._last_made)
         self._loads, self._beyond = self.cached(self._waiting_loads), self.cached(self._beyond_stores)
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)

@@ -19,12 +19,11 @@ game refutes nothing. If a label matches it, the rest refutes that label's claim
 If the bound is the empty list, the claim is that no game arrives at all, and costs play no part.
 """
 
-from collections import defaultdict
 from typing import Any
 
 from ..reading import field, integers, require
-from .backward import Label, Labels, read_label
-from .buckets import Bucket
+from .backward import Label, Labels, by_values, read_label
+from .buckets import Bucket, marks
 from .game import Cost, Game
 from .weighted import WeightedBackwardSteps
 
@@ -32,20 +31,19 @@ from .weighted import WeightedBackwardSteps
 class WeightedLabels(Labels):
     def __init__(self, rules: WeightedBackwardSteps, labels: list[Label], bound: list[Cost]) -> None:
         super().__init__(rules, labels, bound)
-        by_values = defaultdict[int, list[Label]](list)
-        for label in labels:
-            if not label[0] & rules.emitted:
-                by_values[label[0] | label[1]].append(label)
-        self._buckets = {values: Bucket(rules, alike) for values, alike in by_values.items() if rules.is_lazy(values)}
+        alike = by_values(label for label in labels if not label[0] & rules.emitted)
+        self._buckets = {values: Bucket(rules, alike[values]) for values in alike if rules.is_lazy(values)}
         self._identity = list(range(2 * len(rules.parents)))
 
     def matches(self, made: int, red: int, blue: int, calls: int, transfers: int) -> bool:
-        if made and (bucket := self._buckets.get(red | blue)):
-            loads = self.rules.forced_loads(red, blue)
-            position = red ^ loads, blue | loads
-            if not self.bound or bucket.dominates(*position, calls, transfers + self.rules.size(loads), self._identity):
-                return True
-        return super().matches(made, red, blue, calls, transfers)
+        if super().matches(made, red, blue, calls, transfers):
+            return True
+        if not made or (bucket := self._buckets.get(red | blue)) is None:
+            return False
+        rules, loads = self.rules, self.rules.forced_loads(red, blue)
+        unstored = red & ~(blue | loads)
+        net = transfers + rules.size(loads) - rules.size(unstored)
+        return not self.bound or bucket.dominates(marks(rules, red ^ loads, unstored), self._identity, calls, net)
 
 
 def check_closed(rules: WeightedBackwardSteps, texts: list[Any], bound: list[Cost]) -> None:
