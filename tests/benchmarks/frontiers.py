@@ -25,7 +25,7 @@ from tests.pebbling.weighted_shapes import games as weighted_games
 from verify import checker
 from verify.pebbling.engines import tuned
 from verify.pebbling.engines.bounds import Bounds
-from verify.pebbling.engines.searching import astar
+from verify.pebbling.engines.searching import astar, proving
 
 NAMED = (
     "frontier grid:5 --context 4",
@@ -94,7 +94,7 @@ def expanded_labels(case):
         searches.append(search_of(*arguments, **options))
         return searches[-1]
 
-    with mock.patch.object(tuned, "Search", recorded):
+    with mock.patch.object(tuned, "Search", recorded), mock.patch.object(proving, "Search", recorded):
         tuned.solve(Bounds(inner(case)))
     return sum(search._storage.labels.counters[astar.EXPANDED] for search in searches)
 

@@ -94,7 +94,7 @@ FAULTS = [
     ),
     Fault(
         "pebbling/engines/searching/astar.py",
-        "if labels.quotas[level] >= problem.beam:",
+        "if labels.quotas[level] * labels.shards >= problem.beam:",
         "if labels.quotas[level] >= min(problem.beam, 2):",
         'frontier("bitrev:8", 3, 1, inputs="stream")',
     ),

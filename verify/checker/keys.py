@@ -74,6 +74,7 @@ _SUBGRAPHS = ["kind rows columns", "kind butterflies", "kind left right sums pro
 _GAME_PROOFS: list[tuple[Any, ...]] = [
     (
         _checked("kind labels symmetries", floor=[_COST]),
+        _checked("kind labels symmetries subsumed subsumers", floor=[_COST]),
         _checked("kind labels", floor=[_COST], tolls=[_checked("node transfers labels")]),
         _checked("kind call transfer spine", floor=[_COST], moments=[_checked("node multiplier paths")]),
         _checked("kind", wavefronts=[_checked("above below paths")]),

@@ -5,7 +5,16 @@ from typing import Any
 import click
 
 import verify
-from verify.cli.options import Output, ask, encoding_flag, gallery_names, output_flags, prepare_file, status_line
+from verify.cli.options import (
+    Output,
+    ask,
+    encoding_flag,
+    gallery_names,
+    output_flags,
+    prepare_file,
+    status_line,
+    workers_flag,
+)
 from verify.cli.pebbling_options import (
     DAG_HELP,
     ScheduleOutput,
@@ -45,6 +54,7 @@ _HELP = f"""Find all the best trade-offs between calls and transfers for a DAG, 
 @order_flag
 @click.option("--point", metavar="K", help="Show the Kth point's schedule. [default: the cheapest, or the first]")
 @solver_flags
+@workers_flag
 @click.option("--export", metavar="FILE", help="Write 'can that point lose a transfer?' as .cnf.")
 @click.option("--export-budget", nargs=2, metavar="CALLS TRANSFERS", help="Export 'is this enough?' instead.")
 @encoding_flag

@@ -75,7 +75,7 @@ recheck_flag = click.option(
 # Scripts may pass these two to a command that has no use for them.
 unused_timeout = click.option("--timeout", expose_value=False, hidden=True)
 unused_seed = click.option("--seed", expose_value=False, hidden=True)
-workers_flag = click.option("--workers", metavar="N", help="Processes to use. [default: one for each core]")
+workers_flag = click.option("--workers", metavar="N", help="Cores to use. [default: all]")
 seed_flag = click.option(
     "--seed", default="0", metavar="N", help="Seed of the search; exact values do not depend on it. [default: 0]"
 )

@@ -12,7 +12,7 @@ from verify.pebbling.engines.capacity.bounds import CapacityBounds
 from verify.pebbling.engines.improving import side_jobs
 from verify.pebbling.engines.proofs import LowerBound
 from verify.pebbling.engines.sat import can_encode
-from verify.pebbling.engines.tuned import FAR_NODES
+from verify.pebbling.engines.tuned import FAR_NODES, is_within_reach
 from verify.pebbling.game import Game, Paid, Prices
 from verify.pebbling.money import Price, TokenPrices
 from verify.pebbling.reading import Graph, read_dag
@@ -28,6 +28,7 @@ from verify.reading.arguments import require_choice, require_function
 from verify.reading.notes import reads_files
 from verify.rechecking import rechecks
 from verify.runtime import anytime, ram
+from verify.runtime.pool import worker_count
 
 _REACH_NODES = 80
 
@@ -55,6 +56,7 @@ def frontier(
     engine: str = "auto",
     timeout: Number | None = None,
     max_memory: Number | None = None,
+    workers: Number | None = None,
     progress: Callable[[Sequence[Paid], Sequence[Paid]], None] | None = None,
     encoding: str | None = None,
     recheck: str = "auto",
@@ -95,6 +97,8 @@ def frontier(
         60, and one of more than 200 gets 10.
     max_memory : int or str, optional
         The solver's RAM, in bytes or as "4G". By default, half of the machine's.
+    workers : int, optional
+        The cores to use, by default all. An exact frontier does not depend on their number, but its schedules may.
     progress : callable, optional
         Called with the lower bound and the points, each a list of (calls, transfers), whenever either improves.
     encoding : str, optional
@@ -127,7 +131,7 @@ def frontier(
     setting = Setting.of(graph, Rules.read(context, memory, inputs, recompute, sliding), weighing)
     if default := default_timeout(setting.game, timeout):
         deadline = anytime.Deadline.after(default)
-    result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory)
+    result = frontier_of(setting, deadline, prices, engine, progress, max_memory=max_memory, workers=workers)
     result = replace(result, _default_timeout=default)
     if result._ending is anytime.Ending.INTERRUPTED:
         raise Interrupted(result)
@@ -142,6 +146,7 @@ def frontier_of(
     progress: Callable[[Sequence[Paid], Sequence[Paid]], None] | None = None,
     known: Sequence[Solution] = (),
     max_memory: Number | None = None,
+    workers: Number | None = None,
 ) -> Frontier:
     """`known` are games that have been played already. Ctrl-C ends the search, and is left to the caller to raise."""
     _require_engine(engine, setting.game)
@@ -159,14 +164,17 @@ def frontier_of(
 
     ratio = _whole_prices(prices, setting.scale)
     has_time_to_fill = deadline.is_finite and engine != "sat"
+    cores = worker_count(workers)
+    beside = int(cores > 1 and has_time_to_fill and not is_within_reach(setting.game))  # the core for side jobs
     ending = anytime.run(
         frontier_task,
-        (setting.game, engine, ratio),
+        (setting.game, engine, ratio, cores - beside),
         deadline,
         receive,
         lambda: bool(bounds.schedules or remedies),
         max_memory=ram.limit(max_memory),
         side=anytime.SideJobs(side_jobs(bounds, ratio), lambda: bounds.is_final) if has_time_to_fill else None,
+        workers=1 + beside,
     )
     points = tuple(Schedule(*setting.cost(cost), setting, moves) for cost, moves in bounds.schedules.items())
     least_context, least_memory = (

@@ -14,13 +14,17 @@ _REMEDY_EFFORT = 10_000_000  # a second or so: what would do instead is only a s
 
 
 def frontier_task(
-    game: Game, engine: str, prices: Prices | None, report: Callable[[Solution | LowerBound | CapacityBounds], None]
+    game: Game,
+    engine: str,
+    prices: Prices | None,
+    workers: int,
+    report: Callable[[Solution | LowerBound | CapacityBounds], None],
 ) -> None:
     bounds = Bounds(game, report)
     if not bounds.settled and engine == "sat":
         sat.solve(bounds)
     elif not bounds.settled:
-        tuned.solve(bounds, prices)
+        tuned.solve(bounds, prices, workers)
     if not bounds.lower:
         for known in filter(None, first_remedies(bounds)):
             solving.estimate(CapacitySearch(game, known, report), _REMEDY_EFFORT)

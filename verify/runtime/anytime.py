@@ -102,6 +102,7 @@ def run(
     max_memory: int | None = None,
     side: SideJobs | None = None,
     make_crew: "Callable[[list[Worker], int | None, Callable[[Any], None]], Crew] | None" = None,
+    workers: int | None = None,
 ) -> Ending:
     """Call `task(*arguments, report)` in a child, and hand `receive` whatever it reports. Its errors are raised here.
 
@@ -109,10 +110,10 @@ def run(
     `idle` holds the children to reuse, if they are not to be the shared ones.
     The children are stopped when they near `max_memory` bytes, or with None all that the machine has.
     A task that stops by itself for lack of memory says so with a MemoryError.
-    `make_crew` gives another kind of `Crew`, as `team` has.
+    `make_crew` gives another kind of `Crew`, as `team` has. With `workers` at 1, side jobs wait for the task to end.
     """
     crew = (make_crew or Crew)(_idle if idle is None else idle, max_memory, receive)
-    most = 2 if cores() > 1 and crew.allowed >= _SHARED_MEMORY else 1
+    most = 2 if (workers or cores()) > 1 and crew.allowed >= _SHARED_MEMORY else 1
     shared_from, has_side_jobs = time.monotonic() + _ALONE, False
     grace = _GRACE + max(0, -deadline.remaining())  # reading the question may have taken all of the time
     try:

@@ -16,6 +16,7 @@ from .recomputation import binomial_bound, flow_bound, subgame
 from .reduced import check_reduced_labels
 from .regular import regular_bound
 from .snapshots import check_snapshots
+from .subsumption import check_subsuming_labels
 from .weighted_labels import check_weighted_labels
 
 _WEIGHTED_KINDS = "weighted-labels", "reduced-weighted-labels"
@@ -57,6 +58,9 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
         elif part["kind"] == "reduced-labels" and not game.trivially_infeasible and not game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_reduced_labels(game, part, claimed)
+        elif part["kind"] == "subsuming-labels" and not game.trivially_infeasible and not game.weights:
+            claimed = [read_cost(point) for point in field(part, "floor", list)]
+            check_subsuming_labels(game, part, claimed)
         elif part["kind"] in _WEIGHTED_KINDS and not game.trivially_infeasible and game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_weighted_labels(game, part, claimed)

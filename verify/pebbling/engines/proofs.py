@@ -40,6 +40,7 @@ class LabelSet:
     kind: str
     automorphisms: Sequence[Sequence[int]]
     effort: int
+    subsumers: bytes = b""  # the last labels are subsumed, each by the one whose number stands here in 4 bytes
 
     def lines(self) -> list[str]:
         masks, costs = _unpacked(self.positions, self.size), _unpacked(self.costs, self.cost_size)
@@ -81,8 +82,13 @@ class LowerBound:
             return self.proof | {"floor": list(map(cost_json, self.points))}
         if not isinstance(self.proof, LabelSet):
             return {"kind": "wavefronts", "wavefronts": self.proof}
-        part = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points)), "labels": self.proof.lines()}
-        if self.proof.kind == "reduced-labels":
+        part: dict[str, Any] = {"kind": self.proof.kind, "floor": list(map(cost_json, self.points))}
+        part["labels"] = self.proof.lines()
+        if self.proof.kind == "subsuming-labels":
+            subsumers, lines = _unpacked(self.proof.subsumers, 4), part["labels"]
+            expanded = len(lines) - len(subsumers)
+            part |= {"labels": lines[:expanded], "subsumed": lines[expanded:], "subsumers": subsumers}
+        if self.proof.kind in ("reduced-labels", "subsuming-labels"):
             return part | {"symmetries": list(map(list, self.proof.automorphisms))}
         return part | {"tolls": [bound.to_json() for bound in self.node_bounds]}
 

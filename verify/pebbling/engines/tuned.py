@@ -23,19 +23,21 @@ from verify.pebbling.engines.lower_bounds import node_io, wavefronts
 from verify.pebbling.engines.lower_bounds.recomputation import prove_repeats
 from verify.pebbling.engines.lower_bounds.regular import regular_bound
 from verify.pebbling.engines.moves import actions_of, sequence_of
-from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, proof_limit
+from verify.pebbling.engines.proofs import LowerBound, proof_limit
 from verify.pebbling.engines.scheduling import annealing
 from verify.pebbling.engines.scheduling.heuristics import offer_schedules, scheduled
 from verify.pebbling.engines.scheduling.orders import Orders
 from verify.pebbling.engines.scheduling.rematerialisation import offer_plans
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL, PAUSED
 from verify.pebbling.engines.searching.backward import Backward
+from verify.pebbling.engines.searching.proving import Proving
 from verify.pebbling.engines.searching.search import MAX_COMPILED_NODES, Effort, Search
 from verify.pebbling.game import Game, Prices
 from verify.runtime import ram
 
 SEARCH_SHARE, _BEAM_SHARE = 70, 15  # percent of the memory
 _MANY_NODES = 48  # from here on the search may not finish
+_NEAR_NODES = 128  # up to here it often does, if there are no weights
 FAR_NODES = 200  # and from here on it seldom does
 _HEAD_START = 1_000_000  # of one engine over the others, about in microseconds
 _SNAPSHOT_EFFORT, _PATIENCE = 5_000_000, 500_000
@@ -49,10 +51,16 @@ def effort_limit(game: Game) -> float:
     return float("inf") if nodes <= MAX_COMPILED_NODES else 0 if nodes > _MOST_NODES or game.weights else 2e8 / nodes
 
 
-def solve(bounds: Bounds, prices: Prices | None = None) -> None:
+def is_within_reach(game: Game) -> bool:
+    """Whether a further core does more in the search than in side jobs."""
+    return len(game.parents) <= (_MANY_NODES if game.weights else _NEAR_NODES)
+
+
+def solve(bounds: Bounds, prices: Prices | None = None, workers: int = 1) -> None:
     """Make the bounds meet, unless the DAG is too large. Raises MemoryError if the labels run out.
 
-    Until they meet, the work goes mainly to the point that is cheapest at these prices.
+    Until they meet, the work goes mainly to the point that is cheapest at these prices. A long search uses so many
+    threads as there are `workers`.
     """
     game, n = bounds.game, len(bounds.game.parents)
     orders = Orders(game)
@@ -68,7 +76,7 @@ def solve(bounds: Bounds, prices: Prices | None = None) -> None:
         bounds.take(wavefronts.packed(game))
     if bounds.settled:
         return
-    engines = _engines(bounds, search := _search_turns(bounds), prices)
+    engines = _engines(bounds, search := _search_turns(bounds, workers), prices)
     first_charge = engines[0].charged
     while engines and not bounds.settled:
         engine = min(engines, key=lambda engine: engine.charged)
@@ -101,9 +109,9 @@ def _engines(bounds: Bounds, search: Iterator[int], prices: Prices | None) -> li
     return engines + [_Engine(_snapshot_turns(bounds, aim), 3 * _HEAD_START, rate) for aim in wanted[2:]]
 
 
-def _search_turns(bounds: Bounds) -> Iterator[int]:
+def _search_turns(bounds: Bounds, workers: int) -> Iterator[int]:
     limit, before = effort_limit(bounds.game), 0
-    for spent in searching(bounds) if limit else ():
+    for spent in searching(bounds, workers) if limit else ():
         if spent > limit:
             return
         yield 1 + (spent - before) * (64 + len(bounds.game.parents)) // 1280  # wide masks slow a step
@@ -131,35 +139,32 @@ def _annealing_turns(bounds: Bounds, aim: Prices | None) -> Iterator[int]:
             return
 
 
-def searching(bounds: Bounds) -> Iterator[int]:
+def searching(bounds: Bounds, workers: int = 1) -> Iterator[int]:
     """Search in slices. Yields the effort so far."""
     effort, n = Effort(), len(bounds.game.parents)
     backward, node_bounds = node_io.node_bounds(Backward.of(bounds.game), effort)
     if refutation := node_io.infeasibility(node_bounds):
         bounds.take(refutation)
-    exact, beams = Search(backward, effort, ram.share(SEARCH_SHARE)), _beams(bounds, backward, effort)
-    outcome, beaming, proved, before = PAUSED, True, bounds.lower, effort.spent
-    while not bounds.settled and (beaming or outcome != FULL):
-        share = 1 if not bounds.schedules else 0.15 if n <= _MANY_NODES else n / 200
-        if beaming and (outcome == FULL or effort.spent - before - exact.spent < share * exact.spent):
+    exact = Proving(bounds, backward, node_bounds, effort, ram.share(SEARCH_SHARE), workers)
+    beams, beaming, before = _beams(bounds, backward, effort, workers), True, effort.spent
+    while not bounds.settled and (beaming or not exact.has_ended):
+        is_near = n <= _MANY_NODES or (exact.subsumes and is_within_reach(bounds.game))
+        share = 1 if not bounds.schedules else 0.15 if is_near else n / 200
+        if beaming and (exact.has_ended or effort.spent - before - exact.spent < share * exact.spent):
             beaming = next(beams, False)
-        elif (outcome := exact.advance(effort.slice, bounds.points)) == FOUND:
-            bounds.offer(exact.found())
-        elif (lower := exact.lower_bound(bounds.points)) != proved or outcome == EXHAUSTED:
-            proved = lower
-            bounds.take(LowerBound("search", lower, exact.proof(INTERIM_LABELS), node_bounds))
+        else:
+            exact.advance()
         yield effort.spent
     beams.close()  # their memory goes to the proof
-    if any(part.method == "search" for part in bounds.parts()):
-        bounds.take(LowerBound("search", exact.lower_bound(bounds.points), exact.proof(proof_limit(n)), node_bounds))
+    exact.finish()
     if exact.is_full and not bounds.settled:
         raise MemoryError
 
 
-def _beams(bounds: Bounds, backward: Backward, effort: Effort) -> Generator[bool, None, None]:
+def _beams(bounds: Bounds, backward: Backward, effort: Effort, workers: int) -> Generator[bool, None, None]:
     """Look for any schedule at all, and then for cheap ones with ever wider beams."""
     n, outcome, room = len(backward.parents), PAUSED, ram.share(_BEAM_SHARE)
-    search = Search(backward, effort, room, priced=False)
+    search = Search(backward, effort, room, priced=False, workers=workers)
     while not bounds.schedules and outcome == PAUSED:
         if (outcome := search.advance(effort.slice, [])) == FOUND:
             bounds.offer(search.found())
@@ -167,7 +172,7 @@ def _beams(bounds: Bounds, backward: Backward, effort: Effort) -> Generator[bool
             bounds.take(LowerBound("exhaustion", [], search.proof(proof_limit(n))))
         yield True
     for width in (3**k for k in count(1)):
-        search, outcome = Search(backward, effort, room, beam=width), PAUSED
+        search, outcome = Search(backward, effort, room, beam=width, workers=workers), PAUSED
         # Each further number of calls has a beam of its own, so with recomputation a pass needs a limit.
         while outcome in (PAUSED, FOUND) and search.spent < 2000 * width * n:
             if (outcome := search.advance(effort.slice, bounds.points)) == FOUND:

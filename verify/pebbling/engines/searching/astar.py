@@ -9,6 +9,7 @@ Say the queue holds labels whose cost plus heuristic is (12, 17), (12, 19) and (
 (12, 19) is dropped, as 19 transfers are no better than 17, and (13, 15) is expanded.
 
 With a `beam`, only so many labels are expanded at each depth. That finds good schedules fast, and proves nothing.
+With several *shards*, each has its own queue and its own buckets, and mails the others what is theirs (`rounds`).
 
 A kernel brings its steps and its heuristic. This module is compiled with it, so it keeps to the part of Python that
 `runtime.compiler.lowering` knows. The queue's keys are one number each or, if `paired`, two. That is a constant, which
@@ -16,16 +17,19 @@ the compiler folds away.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from verify.runtime.compiler.bits import lowest, scrambled
 
 STORED, STREAMED, EMITTED = range(3)  # in Problem.sets
-SIZE, WAITING, EFFORT, LAYER, GOAL, INCUMBENTS, HALT, EXPANDED, COUNTERS = range(9)  # in Labels.counters
-OPEN, CLOSED, REPLACED = range(3)  # in Labels.status
+SIZE, WAITING, EFFORT, LAYER, GOAL, INCUMBENTS, HALT, EXPANDED, FRESH, COUNTERS = range(10)  # in Labels.counters
+REPLACED, OPEN, CLOSED, SUBSUMED = range(4)  # in Labels.status; a number that is not in use counts as replaced
 PAUSED, FOUND, FULL, EXHAUSTED = range(4)  # why `explore` returns
 UNLIMITED = 1 << 62
 BEAM_BUCKET = 16  # a beam proves nothing, so it may forget the older labels of a bucket
+BLOCK = 1024  # shards take the numbers of labels by turns, so many at a time
+POSTAGE = 6  # the numbers of a letter: whether it is lazy, its origin, its cost and its keys
+TALLY = 32  # from one mailbox's count to the next, so that two threads do not write to one line of the cache
 
 
 class AnyProblem(Protocol):
@@ -61,6 +65,24 @@ class Labels(NamedTuple):
     counters: list[int]
     room: int  # for labels
     slots: int  # of the table
+    shard: int
+    shards: int
+    letters: list[int]  # red and blue of each label in a mailbox; there is one from each shard to each
+    postage: list[int]
+    tallies: list[int]  # the letters in each mailbox
+    box: int  # and the most that it holds
+    # The rest is for `subsuming_kernel`.
+    subsumers: list[int]  # of each subsumed label
+    summaries: list[int]  # the masks of its tree
+    forks: list[int]  # and the numbers
+    stack: list[int]
+    fresh: list[int]  # the labels that are expanded and not yet in the tree
+
+
+def bare_labels(position: tuple[int, int]) -> Labels:
+    """One label of no cost, in one shard, and nothing else."""
+    fields: dict[str, Any] = {name: 0 if kind is int else [] for name, kind in Labels.__annotations__.items()}
+    return Labels(**fields)._replace(positions=[*position], costs=[0, 0], origins=[-1], shards=1)
 
 
 # Takes one step back: the problem, the labels, the label that is left, the node that is undone or 0, red and blue
@@ -129,9 +151,24 @@ def slot_of(labels: Labels, lazy: bool, red: int, blue: int) -> int:
     return slot
 
 
+def shard_of(labels: Labels, values: int) -> int:
+    """The one that has the buckets of these values. A slot is chosen by other bits of the hash."""
+    return (scrambled(values, values) >> 40 & 0xFFFF) * labels.shards >> 16 if labels.shards > 1 else 0
+
+
+def is_own(labels: Labels, label: int) -> bool:
+    """Whether a label is of this shard, and has not been replaced."""
+    if (
+        labels.shards > 1
+        and shard_of(labels, labels.positions[2 * label] | labels.positions[2 * label + 1]) != labels.shard
+    ):
+        return False
+    return labels.status[label] != REPLACED
+
+
 def enter(labels: Labels, lazy: bool, label: int) -> None:
     """Refill the table, oldest label first. The newest of a bucket is never replaced, and leads to the others."""
-    if labels.status[label] != REPLACED:
+    if is_own(labels, label):
         labels.table[slot_of(labels, lazy, labels.positions[2 * label], labels.positions[2 * label + 1])] = label + 1
 
 
@@ -178,8 +215,8 @@ def admit(
     labels.table[slot] = label + 1
     labels.positions[2 * label], labels.positions[2 * label + 1] = red, blue
     labels.costs[2 * label], labels.costs[2 * label + 1] = c, t
-    labels.origins[label] = origin
-    labels.counters[SIZE] = label + 1
+    labels.origins[label], labels.status[label] = origin, OPEN
+    labels.counters[SIZE] = label + 1 if (label + 1) & (BLOCK - 1) else label + 1 + (labels.shards - 1) * BLOCK
     return True
 
 
@@ -225,6 +262,52 @@ def pop(labels: Labels, paired: bool) -> None:
     put(labels, paired, place, first, second, labels.queue[last])
 
 
+def deliver(
+    problem: Problem,
+    labels: Labels,
+    paired: bool,
+    lazy: bool,
+    origin: int,
+    red: int,
+    blue: int,
+    c: int,
+    t: int,
+    first: int,
+    second: int,
+    size_of: Callable[[Problem, int], int],
+) -> bool:
+    """Admit a label and queue it under those keys, or mail it to its shard. False if there is no room for it."""
+    label, shard = labels.counters[SIZE], shard_of(labels, red | blue)
+    if shard == labels.shard:
+        if label >= labels.room:
+            return False
+        if admit(problem, labels, lazy, origin, red, blue, c, t, size_of):
+            push(labels, paired, first, second, label)
+        return True
+    box = labels.shard * labels.shards + shard
+    if labels.tallies[TALLY * box] == labels.box:
+        return False
+    letter = box * labels.box + labels.tallies[TALLY * box]
+    labels.tallies[TALLY * box] += 1
+    labels.letters[2 * letter], labels.letters[2 * letter + 1], at = red, blue, POSTAGE * letter
+    labels.postage[at], labels.postage[at + 1], labels.postage[at + 2], labels.postage[at + 3] = lazy, origin, c, t
+    labels.postage[at + 4], labels.postage[at + 5] = first, second
+    return True
+
+
+def take_mail(problem: Problem, labels: Labels, paired: bool, size_of: Callable[[Problem, int], int]) -> None:
+    """Admit and queue what the other shards have sent. Room past `labels.room` is kept for that."""
+    for sender in range(labels.shards):
+        box = sender * labels.shards + labels.shard
+        for k in range(labels.tallies[TALLY * box]):
+            letter, label = box * labels.box + k, labels.counters[SIZE]
+            red, blue, at = labels.letters[2 * letter], labels.letters[2 * letter + 1], POSTAGE * letter
+            lazy, origin = labels.postage[at] > 0, labels.postage[at + 1]
+            c, t = labels.postage[at + 2], labels.postage[at + 3]
+            if admit(problem, labels, lazy, origin, red, blue, c, t, size_of):
+                push(labels, paired, labels.postage[at + 4], labels.postage[at + 5], label)
+
+
 def explore(
     problem: Problem,
     labels: Labels,
@@ -244,7 +327,7 @@ def explore(
         first, second = key_at(labels, paired, 0)
         label = labels.queue[0]
         pop(labels, paired)
-        if labels.status[label] == REPLACED:
+        if not is_own(labels, label):
             continue
         labels.counters[EFFORT] += 2
         red, blue = labels.positions[2 * label], labels.positions[2 * label + 1]
@@ -260,12 +343,13 @@ def explore(
             labels.counters[LAYER] = calls
             for k in range(problem.nodes + 1 if problem.beam < UNLIMITED else 0):
                 labels.quotas[k] = 0
-        if labels.quotas[level] >= problem.beam:
+        if labels.quotas[level] * labels.shards >= problem.beam:
             continue
         if not expand(problem, labels, label, ancestors, calls):
             push(labels, paired, first, second, label)  # to be expanded again; what it has offered is then refused
             return FULL
         labels.quotas[level] += 1
         labels.counters[EXPANDED] += 1
-        labels.status[label] = CLOSED
+        if labels.status[label] == OPEN:
+            labels.status[label] = CLOSED
     return EXHAUSTED

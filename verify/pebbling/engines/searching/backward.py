@@ -61,10 +61,14 @@ class Backward:
     def size(self, mask: int) -> int:
         return self.game.size(nodes_of(mask))
 
+    def without_calls(self) -> "Backward":
+        """The game in which calls are free."""
+        return replace(self, costs=[0] * len(self.costs))
+
     def until(self, v: int) -> "Backward":
         """The game that ends when v is computed, and in which calls are free."""
         goal = (0, 1 << v) if self.emitted >> v & 1 else (1 << v, 0)
-        return replace(self, goal=goal, costs=[0] * len(self.costs))
+        return replace(self.without_calls(), goal=goal)
 
     def beyond_loads(self, v: int, transfers: int) -> int:
         """What is left of some transfers after one load of each source that v needs."""

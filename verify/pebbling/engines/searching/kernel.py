@@ -23,6 +23,7 @@ The checker accepts the labels only if they are closed under its own steps, so t
 
 from typing import NamedTuple
 
+from verify.pebbling.engines.bitsets import mask_of
 from verify.pebbling.engines.searching.astar import (
     EFFORT,
     EMITTED,
@@ -34,21 +35,21 @@ from verify.pebbling.engines.searching.astar import (
     WAITING,
     Labels,
     Take,
-    admit,
     ancestors_of,
+    deliver,
     enter,
     explore,
     forced_run,
     incumbents_within,
     out_of_turn,
-    push,
+    take_mail,
 )
 from verify.pebbling.engines.searching.backward import Backward
 from verify.runtime.compiler.bits import count, highest, lowest
 
-__all__ = ["advance", "fewest_transfers", "rehash"]
+__all__ = ["advance", "fewest_transfers", "receive", "rehash"]
 
-MOVED = 3  # in Problem.sets: the nodes that some automorphism moves
+FREE, MOVED = 3, 4  # in Problem.sets: the nodes that take no call, and those that some automorphism moves
 PROOF_KIND = "reduced-labels"
 PAIRED = False
 MOST_INCUMBENTS = 256
@@ -76,7 +77,8 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, backward: Backward, priced: bool, beam: int) -> "Problem":
         game, n = backward.game, len(backward.parents)
-        sets, rules = [backward.stored, backward.streamed, backward.emitted, 0], game.rules
+        free = mask_of(v for v, cost in enumerate(backward.costs) if not cost)
+        sets, rules = [backward.stored, backward.streamed, backward.emitted, free, 0], game.rules
         limits = min(rules.context, n), game.usable_memory, rules.recompute, rules.sliding, backward.lazy, priced, beam
         return cls(backward.parents, backward.ancestors, sets, n, *limits, [], 0, [], 0)
 
@@ -91,8 +93,9 @@ Taker = Take[Problem]
 
 def heuristic(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[int, int, int]:
     stored, used = problem.sets[STORED], red | ancestors
-    calls = count((used | blue) & ~stored & ~problem.sets[STREAMED])
-    return calls, count(blue & ~stored & ~problem.sets[EMITTED]) + count(used & stored), calls
+    transfers = count(blue & ~stored & ~problem.sets[EMITTED]) + count(used & stored)
+    used |= blue
+    return count(used & ~problem.sets[FREE]), transfers, count(used & ~stored & ~problem.sets[STREAMED])
 
 
 def upper_bound(labels: Labels, calls: int) -> int:
@@ -126,8 +129,8 @@ def image_of(problem: Problem, automorphism: int, nodes: int, limit: int) -> int
     return mask
 
 
-def canonical(problem: Problem, red: int, blue: int) -> tuple[int, int]:
-    """One position for all its images. The values that it holds decide first, so that buckets stay together."""
+def in_order(problem: Problem, red: int, blue: int) -> tuple[int, int]:
+    """Of interchangeable nodes, those with both colours come first, and then the red, the blue and the bare ones."""
     for k in range(problem.classes):
         alike = problem.interchangeable[k]
         if red & alike or (blue & alike and alike & ~blue):
@@ -135,6 +138,12 @@ def canonical(problem: Problem, red: int, blue: int) -> tuple[int, int]:
             both = filled(red ^ red, alike, count(red & blue & alike))
             blue = blue & ~alike | both | filled(red ^ red, alike & ~first, count(blue & ~red & alike))
             red = red & ~alike | first
+    return red, blue
+
+
+def canonical(problem: Problem, red: int, blue: int) -> tuple[int, int]:
+    """One position for all its images. The values that it holds decide first, so that buckets stay together."""
+    red, blue = in_order(problem, red, blue)
     stored = problem.sets[STORED]
     made, fixed = (red | blue) & ~stored, stored ^ stored if stored & ~blue else stored
     least, least_red, least_blue, every = made, red, blue, problem.sets[MOVED] | red | blue
@@ -175,25 +184,20 @@ def offer(
     labels.counters[EFFORT] += 1
     if labels.counters[EFFORT] > labels.counters[HALT]:  # one label has more steps back than can be tried
         return False
-    more_calls, more_transfers, _ = heuristic(problem, red, blue, ancestors)
-    key = min(more_calls, 4095) << 8 | min(count(red | blue), 255)
+    more_calls, more_transfers, level = heuristic(problem, red, blue, ancestors)
+    key = min(level, 4095) << 8 | min(count(red | blue), 255)
     if not problem.priced:
         c, t = 0, 0
     elif t + more_transfers >= limit:
         return True
     else:
         key |= ((c + more_calls) << TRANSFER_BITS | min(t + more_transfers, MOST_TRANSFERS)) << TIE_BITS
-    label = labels.counters[SIZE]
-    if label >= labels.room:
-        return False
     loads = forced_loads(problem, red, blue, ancestors)
     red, t = red ^ loads, t + count(loads) * problem.priced
     if problem.automorphisms + problem.classes:
         labels.counters[EFFORT] += (problem.automorphisms + problem.classes) >> 3
         red, blue = canonical(problem, red, blue)
-    if admit(problem, labels, problem.lazy, origin, red, blue, c, t, size_of):
-        push(labels, PAIRED, key, 0, label)
-    return True
+    return deliver(problem, labels, PAIRED, problem.lazy, origin, red, blue, c, t, key, 0, size_of)
 
 
 def excess(problem: Problem, red: int, v: int, parents: int) -> int:
@@ -216,7 +220,7 @@ def forced_step(problem: Problem, red: int, blue: int, ancestors: int) -> tuple[
             and excess(problem, red, v, parents) <= 0
             and not out_of_turn(problem, v, ancestors | red | blue)
         ):
-            calls, stores = 1 - count(v & problem.sets[STREAMED]), count(v & blue & ~problem.sets[EMITTED])
+            calls, stores = 1 - count(v & problem.sets[FREE]), count(v & blue & ~problem.sets[EMITTED])
             return v, (red | parents) & ~v, blue & ~v, calls, stores
     return candidates, red, blue, 0, 0
 
@@ -243,7 +247,7 @@ def undo_compute(problem: Problem, labels: Labels, label: int, v: int, ancestors
     loadable = red & ~v if problem.sliding and not parents & ~red else red & ~v & ~parents
     if lacking > (count(loadable) if problem.lazy else 0):
         return True
-    c = labels.costs[2 * label] + 1 - count(v & problem.sets[STREAMED])
+    c = labels.costs[2 * label] + 1 - count(v & problem.sets[FREE])
     loads, repeated = filled(v ^ v, loadable, lacking), v & ancestors
     if parents & problem.sets[STORED] and not repeated:
         ancestors = ancestors_of(problem, (red | blue | parents) & ~v)
@@ -297,6 +301,10 @@ def expand(problem: Problem, labels: Labels, label: int, ancestors: int, calls: 
 
 def advance(problem: Problem, labels: Labels, effort: int) -> int:
     return explore(problem, labels, effort, PAIRED, heuristic, expand)
+
+
+def receive(problem: Problem, labels: Labels) -> None:
+    take_mail(problem, labels, PAIRED, size_of)
 
 
 def rehash(problem: Problem, labels: Labels) -> None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from verify.pebbling.engines.bitsets import nodes_of, permuting
 from verify.pebbling.engines.moves import Action, making, transfers
-from verify.pebbling.engines.searching.astar import COUNTERS, GOAL, HALT, UNLIMITED, Labels, ancestors_of
+from verify.pebbling.engines.searching.astar import COUNTERS, GOAL, HALT, UNLIMITED, Labels, ancestors_of, bare_labels
 from verify.pebbling.engines.searching.automorphisms import Permutation
 from verify.pebbling.engines.searching.backward import Backward
 
@@ -103,7 +103,7 @@ class Tracer:
             return True
 
         counters = [UNLIMITED * (counter == HALT) for counter in range(COUNTERS)]
-        alone = Labels([red, blue], [0, 0], [], [], [], [], [], [], [], [], counters, 0, 0)
+        alone = bare_labels((red, blue))._replace(counters=counters)
         self._kernel.choices(self._problem, alone, 0, ancestors_of(self._problem, red | blue), 0, take)
         return steps
 

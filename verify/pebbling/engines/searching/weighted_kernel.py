@@ -23,19 +23,19 @@ from verify.pebbling.engines.searching.astar import (
     WAITING,
     Labels,
     Take,
-    admit,
     ancestors_of,
+    deliver,
     enter,
     explore,
     forced_run,
     is_beaten,
     out_of_turn,
-    push,
+    take_mail,
 )
 from verify.pebbling.engines.searching.backward import Backward
 from verify.runtime.compiler.bits import count, lowest
 
-__all__ = ["advance", "fewest_transfers", "rehash"]
+__all__ = ["advance", "fewest_transfers", "receive", "rehash"]
 
 BOUNDED, SIZED = 3, 4  # in Problem.sets: the nodes that have a bound of their own, and those whose size is not 0
 PROOF_KIND = "reduced-weighted-labels"
@@ -172,14 +172,10 @@ def offer(
         first, second = calls, transfers << TIE_BITS | unmade
     else:
         c, t, first, second = 0, 0, unmade, size_of(problem, red | blue)
-    label = labels.counters[SIZE]
-    if label >= labels.room:
-        return False
     loads = forced_loads(problem, red, blue, ancestors)
     t += size_of(problem, loads) * problem.priced
-    if admit(problem, labels, is_lazy(problem, red | blue), origin, red ^ loads, blue | loads, c, t, size_of):
-        push(labels, PAIRED, first, second, label)
-    return True
+    lazy = is_lazy(problem, red | blue)
+    return deliver(problem, labels, PAIRED, lazy, origin, red ^ loads, blue | loads, c, t, first, second, size_of)
 
 
 def excess(problem: Problem, red: int, v: int, parents: int) -> int:
@@ -299,6 +295,10 @@ def expand(problem: Problem, labels: Labels, label: int, ancestors: int, calls: 
 
 def advance(problem: Problem, labels: Labels, effort: int) -> int:
     return explore(problem, labels, effort, PAIRED, heuristic, expand)
+
+
+def receive(problem: Problem, labels: Labels) -> None:
+    take_mail(problem, labels, PAIRED, size_of)
 
 
 def rehash(problem: Problem, labels: Labels) -> None:
