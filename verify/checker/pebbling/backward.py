@@ -42,7 +42,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import combinations
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..reading import Rejected, require, typed
 from .game import Cost, Game
@@ -50,6 +50,10 @@ from .game import Cost, Game
 Position = tuple[int, int]
 Label = tuple[int, int, int, int]  # red, blue, and the cost to the end
 StepBack = tuple[int, int, int, int, int]  # the nodes made (0 if none), red and blue before, and the cost
+# A last compute, with all that the ways to undo it depend on besides the red values and their colours: its node; the
+# node again if its blue copy stems from an earlier compute, or else 0; its predecessors that are not among the
+# position's values; and by how many the values before it exceed the memory.
+Compute = tuple[int, int, int, int]
 Way = tuple[int, int, int]  # what is red before a compute, the part of it that is not blue, and the transfers
 Spare = Callable[[int], float]  # for further calls, the further transfers that take a total to the bound
 
@@ -57,15 +61,6 @@ MAX_NODES = 20_000  # the masks of ancestors grow with its square
 _CACHED_BITS = 1 << 26  # of the masks in one cache
 CACHED_WAYS = 1 << 17
 _LABEL = re.compile(r"([0-9a-f]+) ([0-9a-f]+) ([0-9]{1,40}) ([0-9]{1,40})")
-
-
-class Compute(NamedTuple):
-    """A last compute, with all that the ways to undo it depend on besides the red values and their colours."""
-
-    node: int
-    older: int  # the node again, if its blue copy stems from an earlier compute; or 0
-    absent: int  # its predecessors that are not among the position's values
-    overflow: int  # by how many the values before it exceed the memory
 
 
 def bits(mask: int) -> list[int]:
@@ -159,10 +154,10 @@ class BackwardSteps:
         """The slots that making v lacks. It may slide over a predecessor that is not needed afterwards."""
         return (red | v | parents).bit_count() - self.game.context - (self.game.sliding and parents & ~red > 0)
 
-    def _last_made(self, values: int) -> list[tuple[int, int]]:
+    def _last_made(self, values: int, repeats: bool = True) -> list[tuple[int, int]]:
         """Those of these values that can be the last to be made, each with its predecessors."""
         above = self.above(values)
-        nodes = bits(values & ~self.stored & ~(above & self.streamed if self.game.recompute else above))
+        nodes = bits(values & ~self.stored & ~(above & self.streamed if repeats and self.game.recompute else above))
         return [(v, self.parents[v.bit_length() - 1]) for v in nodes if self._in_turn(v, above | values)]
 
     def _transfers(self, red: int, blue: int) -> Iterator[StepBack]:
@@ -174,15 +169,15 @@ class BackwardSteps:
             if (red | v).bit_count() <= self.game.context:
                 yield 0, red | v, blue ^ v, 0, int(bool(v & counted))
 
-    def computes(self, values: int) -> list[tuple[Compute, int, int, bool]]:
+    def computes(self, values: int, repeats: bool = True) -> list[tuple[Compute, int, int, bool]]:
         """Each that can be the last, with the values before it, its calls, and whether it repeats an earlier one."""
         found, above = [], self.above(values)
-        for v, parents in self._last_made(values):
+        for v, parents in self._last_made(values, repeats):
             for older in (0, v) if v & above else (0,):
                 before = (values | parents) & ~v | older
-                overflow = max(0, (before & ~self.emitted).bit_count() - self.memory)
-                compute = Compute(v, older, parents & ~values, overflow)
-                found.append((compute, before, int(not v & self.streamed), v & above > 0))
+                overflow = (before & ~self.emitted).bit_count() - self.memory
+                compute = v, older, parents & ~values, overflow if overflow > 0 else 0
+                found.append((compute, before, 0 if v & self.streamed else 1, v & above > 0))
         return found
 
     def ways(self, compute: Compute, red: int, unstored: int, most: float) -> list[Way]:
@@ -218,7 +213,7 @@ class BackwardSteps:
         limits = self.limits(red, blue, spare)
         for compute, values, calls, is_repeat in self._computes(red | blue):
             for before, unstored, transfers in self._ways(compute, red, red & ~blue, limits[is_repeat]):
-                yield compute.node, before, values ^ unstored, calls, transfers
+                yield compute[0], before, values ^ unstored, calls, transfers
 
     def forced_step(self, red: int, blue: int) -> list[StepBack]:
         """All that is forced as one step, if anything is."""

@@ -216,21 +216,21 @@ class ReducedLabels(Labels):
                 self.cover(forced, c, t)
             else:
                 unforced.append((red, red & ~blue, rules.limits(red, blue, self.spare(red, blue, c, t)), c, t))
-        for compute, before, calls, is_repeat in rules.computes(values) if unforced else ():
-            needed = compute.node | rules.parents[compute.node.bit_length() - 1]
+        repeats = any(limits[1] > 0 for _, _, limits, _, _ in unforced)
+        for compute, before, calls, is_repeat in rules.computes(values, repeats) if unforced else ():
+            needed = (v := compute[0]) | rules.parents[v.bit_length() - 1]
             unread = needed & rules.stored and needed & rules.stored & ~rules.above(before)
-            bucket, images = None, list[int]()  # looked up once a step needs them
+            bucket, images = None, None  # looked up once a step needs them
             for red, unstored, limits, c, t in unforced:
                 most, lacking = limits[is_repeat], (red | needed).bit_count() - context
-                if lacking - sliding >= most or most <= 0:  # then there is no way, and the cache is spared
+                if most <= 0 or most <= lacking - sliding:  # there is no way, and the cache is spared
                     continue
-                for marked, net, way in self._ways(
-                    compute, unread, red, unstored, most if most <= 2 * lacking else inf
-                ):
-                    if not images:
+                most = most if most <= 2 * lacking else inf  # which leaves out as little
+                for marked, net, way in self._ways(compute, unread, red, unstored, most):
+                    if images is None:
                         bucket, images = self._bucket(before)
                     if bucket is None or (self.bound and not bucket.dominates(marked, images, c + calls, t + net)):
-                        self.cover([(compute.node, way[0], before ^ way[1], calls, way[2])], c, t)
+                        self.cover([(v, way[0], before ^ way[1], calls, way[2])], c, t)
 
 
 def read_reduced_label(rules: BackwardSteps, text: Any) -> Label:

@@ -40,14 +40,19 @@ those two sizes, and it may pay to slide over a large predecessor and load it ag
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from math import inf
 
-from .backward import BackwardSteps, Spare, StepBack, bits, members
+from .backward import BackwardSteps, Spare, StepBack, bits
 from .game import Cost, Game
 
 
 def total(weights: Sequence[int], mask: int) -> int:
-    return sum(map(weights.__getitem__, members(mask)))
+    amount = 0
+    while mask:
+        amount += weights[v := mask.bit_length() - 1]
+        mask ^= 1 << v
+    return amount
 
 
 def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]:
@@ -66,9 +71,10 @@ def covers(size: Callable[[int], int], pool: int, lacking: int) -> Iterator[int]
 class WeightedBackwardSteps(BackwardSteps):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        self.size = self.cached(lambda mask: total(game.sizes, mask))
+        self.size = self.cached(partial(total, game.sizes))
         self.cost = self.cached(lambda mask: total(game.costs, mask & ~self.stored & ~self.streamed))
-        self._undoable = self.cached(self._last_made)
+        self._undoable, self._lack = self.cached(self._last_made), self.cached(self._excess)
+        self._covers = self.cached(lambda pool, lacking: list(covers(self.size, pool, lacking)))
         self._loads, self._beyond = self.cached(self._waiting_loads), self.cached(self._beyond_stores)
         self.memory = game.total_size if game.memory is None else min(game.total_size, game.memory)
         self.end = 0, sum(1 << v for v in game.sinks) | (self.stored if self.memory == game.total_size else 0)
@@ -117,44 +123,45 @@ class WeightedBackwardSteps(BackwardSteps):
                 continue
             parents = self.parents[v.bit_length() - 1]
             small = self.size(parents & ~red) <= (0 if v & blue else self.size(v))
-            if small and self._excess(red, v, parents) <= 0 and self._in_turn(v, above | red | blue):
+            if small and self._lack(red, v, parents) <= 0 and self._in_turn(v, above | red | blue):
                 return v, (red | parents) & ~v, blue & ~v, self.cost(v), self.size(v & blue & ~self.emitted)
         return None
 
     def _excess(self, red: int, v: int, parents: int) -> int:
         """The room that making v lacks. It may slide over the largest predecessor that is not needed afterwards."""
-        spent = max(map(self.size, bits(parents & ~red)), default=0) if self.game.sliding else 0
+        spent = max(map(self.size, self.bits(parents & ~red)), default=0) if self.game.sliding else 0
         return self.size(red | v | parents) - min(spent, self.size(v)) - self.game.context
 
     def _waiting_loads(self, red: int, v: int, lazy: bool) -> list[int]:
         """The sets of loads that may have to wait for the compute of v. One may be of the value that v slides over."""
         parents = self.parents[v.bit_length() - 1]
-        pool, lacking = red & ~v & ~parents, self._excess(red, v, parents)
+        pool, lacking = red & ~v & ~parents, self._lack(red, v, parents)
         if lacking <= 0 or not lazy:
             return [0] * (lacking <= 0)
-        found = list(covers(self.size, pool, lacking))
+        found = list(self._covers(pool, lacking))
         for over in bits(parents & red) if self.game.sliding else ():
-            if (less := self._excess(red ^ over, v, parents)) < lacking:
-                found += [loads | over for loads in covers(self.size, pool, less)]
+            if (less := self._lack(red ^ over, v, parents)) < lacking:
+                found += [loads | over for loads in self._covers(pool, less)]
         return found
 
     def choices(self, red: int, blue: int, spare: Spare = lambda calls: inf) -> Iterator[StepBack]:
-        """Computes are left out as in `backward`. The loads that make room are together as large as the lack of it."""
+        """Steps are left out as in `backward`. The loads that make room are together as large as the lack of it."""
         above, counted, size = self.above(red | blue), ~self.emitted, self.size
         lazy, loaded_before, unstored = self.is_lazy(red | blue), above | ~self.stored, ~blue & ~self.stored
+        once, unread = spare(0), size(red & ~loaded_before)
         for v in () if lazy else self.bits(red & self.sized):
-            for stores in covers(size, blue & counted & ~v, size((blue | v) & counted) - self.memory):
-                if self.fits(red | stores):
-                    yield 0, (red | stores) ^ v, blue & ~stores | v, 0, size(stores | v)
-        unread = size(red & ~loaded_before)
+            if size(v & loaded_before) + size(v & unstored & counted) < once:
+                for stores in self._covers(blue & counted & ~v, size((blue | v) & counted) - self.memory):
+                    if self.fits(red | stores):
+                        yield 0, (red | stores) ^ v, blue & ~stores | v, 0, size(stores | v)
         for v, parents in self._undoable(red | blue):
             cost = self.cost(v)
-            most = spare(cost if v & above else 0)
-            if most <= 0 or v & above & ~self.sized or self._excess(red, v, parents) - unread >= most:
+            most = once if not v & above else spare(cost) if v & self.sized else 0  # lemma 0 has no repeat of the rest
+            if most <= 0 or self._lack(red, v, parents) - unread >= most:
                 continue
-            ways = self._loads(red, v, lazy)
-            for loads in [x for x in ways if size(x & loaded_before) + size(x & unstored) < most]:
-                # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
-                for older in (0, v) if v & red & blue & above else (0,):
-                    paid = size(loads | v & blue & counted & ~older)
-                    yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, cost, paid
+            for loads in self._loads(red, v, lazy):
+                if not loads or size(loads & loaded_before) + size(loads & unstored) < most:
+                    # v's blue copy may stem from an earlier compute, which is of use only if v is an ancestor.
+                    for older in (0, v) if v & red & blue & above else (0,):
+                        paid = size(loads | v & blue & counted & ~older)
+                        yield v, (red & ~loads | parents) & ~v, blue & ~v | older | loads, cost, paid

@@ -19,6 +19,7 @@ game refutes nothing. If a label matches it, the rest refutes that label's claim
 If the bound is the empty list, the claim is that no game arrives at all, and costs play no part.
 """
 
+from functools import cache
 from typing import Any
 
 from ..reading import field, integers, require
@@ -31,14 +32,14 @@ from .weighted import WeightedBackwardSteps
 class WeightedLabels(Labels):
     def __init__(self, rules: WeightedBackwardSteps, labels: list[Label], bound: list[Cost]) -> None:
         super().__init__(rules, labels, bound)
-        alike = by_values(label for label in labels if not label[0] & rules.emitted)
-        self._buckets = {values: Bucket(rules, alike[values]) for values in alike if rules.is_lazy(values)}
+        self._alike = by_values(label for label in labels if not label[0] & rules.emitted)
+        self._bucket = cache(lambda values: Bucket(rules, self._alike[values]) if rules.is_lazy(values) else None)
         self._identity = list(range(2 * len(rules.parents)))
 
     def matches(self, made: int, red: int, blue: int, calls: int, transfers: int) -> bool:
         if super().matches(made, red, blue, calls, transfers):
             return True
-        if not made or (bucket := self._buckets.get(red | blue)) is None:
+        if not made or red | blue not in self._alike or (bucket := self._bucket(red | blue)) is None:
             return False
         rules, loads = self.rules, self.rules.forced_loads(red, blue)
         unstored = red & ~(blue | loads)
