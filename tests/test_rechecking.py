@@ -8,6 +8,7 @@ import verify
 from tests.benchmarks.instances import planted
 from tests.checker.test_keys import ANSWERS
 from verify import checker, rechecking
+from verify.pebbling.engines import proofs
 from verify.runtime.anytime import Deadline
 
 CHECKED, NOT_CHECKED = "Checked: the independent checker accepts", "Not checked: "
@@ -83,3 +84,11 @@ def test_a_table_counts_its_checked_rows():
 )
 def test_the_flag(command, line):
     assert [command.json(*line.split(), "--recheck", mode)["checked"] for mode in ("never", "always")] == [False, True]
+
+
+def test_labels_are_the_same_in_slices_of_any_size(monkeypatch):
+    result = verify.frontier("pyramid:4", 3, recheck="never")
+    whole = result.certificate()
+    monkeypatch.setattr(proofs, "_SLICE", 7)
+    assert len(whole["proof"]["lower"][0]["labels"]) > 14
+    assert result.certificate() == whole

@@ -1,9 +1,9 @@
 """Running the checker on an answer before it is handed over.
 
 Solvers are not trusted. An answer is `checked` only if the checker has accepted its certificate in full. Checking a
-large proof can take far longer than finding it, so by default it is done only where it is cheap. That is judged from
-counts, such as the steps of a proof, and never from a clock. So a question that is answered in time always gets the
-same treatment.
+large proof can take several times as long as finding it, so by default it is done only where it is cheap. That is
+judged from counts, such as the steps of a proof, and never from a clock. So a question that is answered in time always
+gets the same treatment.
 """
 
 from abc import abstractmethod

@@ -2,7 +2,7 @@
 
 usage: python -m tests.benchmarks [NAME...] [--seed N]
 
-Distances, frontiers and schedules are measured on instances that are made afresh from the seed.
+Distances, frontiers, schedules and checks are measured on instances that are made afresh from the seed.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import sys
 
 from tests.benchmarks.timing import ROOT
 
-SEEDED = ["distances", "frontiers", "schedules"]
+SEEDED = ["distances", "frontiers", "schedules", "checking"]
 NAMES = [*SEEDED, "search", "contracts", "testers", "machine", "traces", "reading"]
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -1,5 +1,6 @@
 """What makes the check of labels fast, each against the plain definition that it stands for."""
 
+import gc
 import random
 from functools import partial
 from itertools import product
@@ -9,6 +10,7 @@ import pytest
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import inner, trusted
 from tests.pebbling.test_reductions import symmetric_game
+from verify import checker
 from verify.checker.pebbling.backward import BackwardSteps
 from verify.checker.pebbling.buckets import Bucket, marks
 from verify.checker.pebbling.game import Game, Weights
@@ -87,3 +89,13 @@ def test_a_label_stands_for_its_images_and_for_nothing_cheaper():
             assert [known.matches(1, *position, *cost) for cost in ((2, 5), (1, 5), (2, 4))] == [True, False, False]
             moved += position != [red, blue]
     assert moved > 30
+
+
+def test_a_check_leaves_the_garbage_collector_as_it_was():
+    try:
+        for switch, is_on in ((gc.disable, False), (gc.enable, True)):
+            switch()
+            assert not checker.check({}).accepted
+            assert gc.isenabled() == is_on
+    finally:
+        gc.enable()

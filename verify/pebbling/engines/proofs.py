@@ -10,7 +10,8 @@ from verify.reading.amounts import amount_json
 Wavefront: TypeAlias = dict[str, Any]  # as a certificate has it: "above", "below" and "paths"
 
 INTERIM_LABELS = 20_000  # a larger proof is not worth sending until the search has ended
-_PROOF_BYTES = 100 << 20
+_PROOF_BYTES = 250 << 20  # such a proof takes the checker some minutes and gigabytes
+_SLICE = 1 << 16  # labels that are unpacked at once
 
 
 def proof_limit(nodes: int) -> int:
@@ -30,7 +31,7 @@ def _unpacked(data: bytes, size: int) -> list[int]:
 class LabelSet:
     """The labels that a search has expanded, packed: each is two masks of `size` bytes and two costs of `cost_size`.
 
-    `effort` counts the steps that the search tried, and that the checker will try again.
+    `effort` counts the steps that the search tried. The checker tries again those that may stay under the bound.
     """
 
     size: int
@@ -42,9 +43,19 @@ class LabelSet:
     effort: int
     subsumers: bytes = b""  # the last labels are subsumed, each by the one whose number stands here in 4 bytes
 
+    @property
+    def count(self) -> int:
+        return len(self.positions) // (2 * self.size)
+
     def lines(self) -> list[str]:
-        masks, costs = _unpacked(self.positions, self.size), _unpacked(self.costs, self.cost_size)
-        return [f"{masks[k]:x} {masks[k + 1]:x} {costs[k]} {costs[k + 1]}" for k in range(0, len(costs), 2)]
+        lines = []
+        for first in range(0, 2 * self.count, 2 * _SLICE):
+            masks, costs = (
+                _unpacked(data[first * size : (first + 2 * _SLICE) * size], size)
+                for data, size in ((self.positions, self.size), (self.costs, self.cost_size))
+            )
+            lines += [f"{masks[k]:x} {masks[k + 1]:x} {costs[k]} {costs[k + 1]}" for k in range(0, len(costs), 2)]
+        return lines
 
 
 @dataclass(frozen=True)
@@ -106,7 +117,8 @@ def check_effort(lower_bounds: Sequence[LowerBound]) -> int:
     effort = 0
     for proof in proofs:
         if isinstance(proof, LabelSet):
-            effort += 30 * len(proof.positions) // (2 * proof.size) + 3 * proof.effort
+            is_weighted = "weighted" in proof.kind  # then most of the search's effort went into sets that do not fit
+            effort += 50 * proof.count + proof.effort // 8 if is_weighted else 40 * proof.count + proof.effort // 2
         elif isinstance(proof, Subgraphs):
             lists = [value for part in proof.parts for value in part.values() if isinstance(value, list)]
             effort += 2 * sum(len(nodes) for value in lists for nodes in value)
