@@ -132,6 +132,7 @@ def test_the_searches_together_settle_the_frontier_with_a_whole_proof(monkeypatc
     games += [inner(of_family("grid:5", 4, recompute=False)), *map(middling, range(25))]
     frontiers, methods = [search_alone(game, compile_after=0)[0] for game in games], set()
     monkeypatch.setattr(proving, "ALONE", 0)
+    monkeypatch.setattr(tuned, "_UNSHARED_EFFORT", 0)
     monkeypatch.setattr(search, "_SPLIT_EFFORT", 500)
     for game, points in zip(games, frontiers, strict=True):
         tuned.solve(bounds := Bounds(game), workers=workers)

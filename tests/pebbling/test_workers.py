@@ -1,5 +1,7 @@
 """A search that is split into shards, and the option `workers`."""
 
+import threading
+
 import pytest
 
 import verify
@@ -93,6 +95,17 @@ def test_threads_and_side_jobs_together_take_as_many_cores_as_there_are_workers(
     monkeypatch.setattr(anytime, "run", run)
     verify.frontier(dag, 4, timeout=5, workers=workers, recheck="never")
     assert calls == [(threads, children)]
+
+
+def test_calls_that_find_no_free_worker_are_made_by_the_caller():
+    done = threading.Event()
+
+    def nested():
+        threads = rounds.side_by_side([threading.get_ident] * 2)
+        done.set()
+        return threads
+
+    assert rounds.side_by_side([nested, lambda: done.wait(30)]) == [[threading.get_ident()] * 2, True]
 
 
 @pytest.mark.parametrize("workers", [0, -1, "many", 1.5])

@@ -13,9 +13,10 @@
 (True, [(3, 6)])
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from itertools import count, islice, zip_longest
+from operator import attrgetter
 
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.improving import aims
@@ -41,6 +42,7 @@ _NEAR_NODES = 128  # up to here it often does, if there are no weights
 FAR_NODES = 200  # and from here on it seldom does
 _HEAD_START = 1_000_000  # of one engine over the others, about in microseconds
 _SNAPSHOT_EFFORT, _PATIENCE = 5_000_000, 500_000
+_UNSHARED_EFFORT = 100_000  # a shorter search takes the same path with any number of workers
 _PLANS = 40  # tries at recomputation
 _MOST_NODES = 20_000  # of a proof by labels
 
@@ -76,16 +78,29 @@ def solve(bounds: Bounds, prices: Prices | None = None, workers: int = 1) -> Non
         bounds.take(wavefronts.packed(game))
     if bounds.settled:
         return
-    engines = _engines(bounds, search := _search_turns(bounds, workers), prices)
-    first_charge = engines[0].charged
-    while engines and not bounds.settled:
-        engine = min(engines, key=lambda engine: engine.charged)
+    _take_turns(bounds, prices, workers)
+
+
+def _take_turns(bounds: Bounds, prices: Prices | None, workers: int) -> None:
+    """Once the search has begun, it gives the other engines the turns that they are owed, beside its own if it can."""
+
+    def turn_of(engine: _Engine) -> None:
         if (effort := next(engine.turns, None)) is None:
             engines.remove(engine)
         else:
             engine.charged += engine.rate * effort
-    if engines and engines[0].turns is search and engines[0].charged > first_charge:
-        next(search, None)  # it hands over its whole proof as it ends
+
+    def catch_up() -> None:
+        while not bounds.settled and (engine := min(engines, key=attrgetter("charged"))) is not search:
+            turn_of(engine)
+
+    engines = _engines(bounds, _search_turns(bounds, workers, catch_up), prices)
+    search, first_charge = engines[0], engines[0].charged
+    while engines and not bounds.settled:
+        has_begun = search in engines and search.charged > first_charge
+        turn_of(search if has_begun else min(engines, key=attrgetter("charged")))
+    if search in engines and search.charged > first_charge:
+        next(search.turns, None)  # it hands over its whole proof as it ends
 
 
 @dataclass(eq=False)
@@ -109,9 +124,9 @@ def _engines(bounds: Bounds, search: Iterator[int], prices: Prices | None) -> li
     return engines + [_Engine(_snapshot_turns(bounds, aim), 3 * _HEAD_START, rate) for aim in wanted[2:]]
 
 
-def _search_turns(bounds: Bounds, workers: int) -> Iterator[int]:
+def _search_turns(bounds: Bounds, workers: int, others: Callable[[], None]) -> Iterator[int]:
     limit, before = effort_limit(bounds.game), 0
-    for spent in searching(bounds, workers) if limit else ():
+    for spent in searching(bounds, workers, others) if limit else ():
         if spent > limit:
             return
         yield 1 + (spent - before) * (64 + len(bounds.game.parents)) // 1280  # wide masks slow a step
@@ -139,32 +154,45 @@ def _annealing_turns(bounds: Bounds, aim: Prices | None) -> Iterator[int]:
             return
 
 
-def searching(bounds: Bounds, workers: int = 1) -> Iterator[int]:
-    """Search in slices. Yields the effort so far."""
+def searching(bounds: Bounds, workers: int = 1, others: Callable[[], None] = lambda: None) -> Iterator[int]:
+    """Search in slices. Yields the effort so far. The `others` run between slices, or beside them."""
     effort, n = Effort(), len(bounds.game.parents)
     backward, node_bounds = node_io.node_bounds(Backward.of(bounds.game), effort)
     if refutation := node_io.infeasibility(node_bounds):
         bounds.take(refutation)
     exact = Proving(bounds, backward, node_bounds, effort, ram.share(SEARCH_SHARE), workers)
-    beams, beaming, before = _beams(bounds, backward, effort, workers), True, effort.spent
-    while not bounds.settled and (beaming or not exact.has_ended):
+    beams, beaming, before = _beams(bounds, backward, effort), True, effort.spent
+
+    def beam_if_due() -> bool:
+        nonlocal beaming
         is_near = n <= _MANY_NODES or (exact.subsumes and is_within_reach(bounds.game))
         share = 1 if not bounds.schedules else 0.15 if is_near else n / 200
-        if beaming and (exact.has_ended or effort.spent - before - exact.spent < share * exact.spent):
+        if is_due := beaming and (exact.has_ended or effort.spent - before - exact.spent < share * exact.spent):
             beaming = next(beams, False)
-        else:
-            exact.advance()
+        return is_due
+
+    def meanwhile() -> None:
+        others()
+        while not bounds.settled and beam_if_due():
+            pass
+
+    while not bounds.settled and (beaming or not exact.has_ended):
+        is_shared = workers > 1 and exact.spent > _UNSHARED_EFFORT and not exact.has_ended
+        if is_shared or not beam_if_due():
+            exact.advance(meanwhile if is_shared else None)
         yield effort.spent
+        if not is_shared:
+            others()
     beams.close()  # their memory goes to the proof
     exact.finish()
     if exact.is_full and not bounds.settled:
         raise MemoryError
 
 
-def _beams(bounds: Bounds, backward: Backward, effort: Effort, workers: int) -> Generator[bool, None, None]:
+def _beams(bounds: Bounds, backward: Backward, effort: Effort) -> Generator[bool, None, None]:
     """Look for any schedule at all, and then for cheap ones with ever wider beams."""
     n, outcome, room = len(backward.parents), PAUSED, ram.share(_BEAM_SHARE)
-    search = Search(backward, effort, room, priced=False, workers=workers)
+    search = Search(backward, effort, room, priced=False)
     while not bounds.schedules and outcome == PAUSED:
         if (outcome := search.advance(effort.slice, [])) == FOUND:
             bounds.offer(search.found())
@@ -172,7 +200,7 @@ def _beams(bounds: Bounds, backward: Backward, effort: Effort, workers: int) -> 
             bounds.take(LowerBound("exhaustion", [], search.proof(proof_limit(n))))
         yield True
     for width in (3**k for k in count(1)):
-        search, outcome = Search(backward, effort, room, beam=width, workers=workers), PAUSED
+        search, outcome = Search(backward, effort, room, beam=width), PAUSED
         # Each further number of calls has a beam of its own, so with recomputation a pass needs a limit.
         while outcome in (PAUSED, FOUND) and search.spent < 2000 * width * n:
             if (outcome := search.advance(effort.slice, bounds.points)) == FOUND:

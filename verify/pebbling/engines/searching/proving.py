@@ -9,13 +9,14 @@ leaves calls out of account, and finds the fewest transfers at all. If the best 
 proves the 34, and the second has only to show that 40 calls take 36 transfers.
 """
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 from verify.pebbling.engines.bounds import Bounds
 from verify.pebbling.engines.proofs import INTERIM_LABELS, LowerBound, NodeBound, proof_limit
 from verify.pebbling.engines.searching.astar import EXHAUSTED, FOUND, FULL
 from verify.pebbling.engines.searching.backward import Backward
+from verify.pebbling.engines.searching.rounds import MOST_WORKERS, side_by_side
 from verify.pebbling.engines.searching.search import Effort, Search
 from verify.pebbling.game import Cost
 from verify.pebbling.pareto import all_dominated, combined
@@ -37,8 +38,9 @@ class Proving:
         workers: int,
     ) -> None:
         self._bounds, self._backward, self._node_bounds = bounds, backward, node_bounds
-        self._effort, self._room, self._workers = effort, room, workers
-        self._searches = {_FIRST: Search(backward, effort, room, workers=workers)}
+        self._effort, self._room, self._workers = effort, room, min(workers, MOST_WORKERS)
+        self._own = Effort()  # a copy, which nothing that runs meanwhile can change
+        self._searches = {_FIRST: Search(backward, self._own, room, workers=self._workers)}
         self._proved, self._ended = {_FIRST: bounds.lower}, set[str]()
         self.spent, self.subsumes = 0, False
 
@@ -50,19 +52,24 @@ class Proving:
     def is_full(self) -> bool:
         return any(search.is_full for search in self._searches.values())
 
-    def advance(self) -> None:
-        """Give a slice to the search that has had least, of those that have something left to prove."""
+    def advance(self, meanwhile: Callable[[], None] | None = None) -> None:
+        """Give a slice to the search that has had least, of those that have something left to prove.
+
+        `meanwhile` takes one of several workers for as long as it runs, and has the bounds to itself.
+        """
         running = [method for method in self._searches if method not in self._ended]
         method = min(running, key=lambda method: (self._has_done_its_part(method), self._searches[method].spent))
-        search, known, before = self._searches[method], self._incumbents(method), self._effort.spent
-        outcome = search.advance(self._effort.slice, known)
+        search, before = self._searches[method], self._effort.spent
+        self._own.spent, turn = before, partial(search.advance, self._effort.slice, self._incumbents(method))
+        outcome = side_by_side([turn, meanwhile], self._workers)[0] if meanwhile else turn()
         while outcome == FOUND:  # several shards may have found one, and no bound holds until all are taken
             self._bounds.offer(search.found())
-            outcome = search.advance(0, known := self._incumbents(method))
-        if search.lower_bound(known) != self._proved[method] or outcome == EXHAUSTED:
+            outcome = search.advance(0, self._incumbents(method))
+        if search.lower_bound(self._incumbents(method)) != self._proved[method] or outcome == EXHAUSTED:
             self._hand_over(method, INTERIM_LABELS)
         self._ended |= {method} if outcome in (FULL, EXHAUSTED) else set()
-        self.spent += self._effort.spent - before
+        self.spent += self._own.spent - before
+        self._effort.spent += self._own.spent - before
         if _FIRST in self._searches and not self._bounds.settled:
             self._review_first()
 
@@ -99,7 +106,7 @@ class Proving:
                 games[_TRANSFERS] = self._backward.without_calls()
             for method, backward in games.items():
                 room = self._room // len(games)
-                self._searches[method] = Search(backward, self._effort, room, subsumes=True, workers=self._workers)
+                self._searches[method] = Search(backward, self._own, room, subsumes=True, workers=self._workers)
                 self._proved[method], self.subsumes = [(0, 0)], True
         others = reduce(combined, (self._proved[method] for method in self._searches if method != _FIRST))
         if all_dominated(others, self._proved[_FIRST]):

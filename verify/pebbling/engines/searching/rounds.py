@@ -13,6 +13,7 @@ least total of all shards is a lower bound. A schedule that is found need not be
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from typing import Any
 
 from verify.pebbling.engines.searching.astar import (
     EFFORT,
@@ -27,6 +28,7 @@ from verify.pebbling.engines.searching.astar import (
 )
 from verify.pebbling.engines.searching.storage import Storage
 
+MOST_WORKERS = 8  # the mailboxes grow with their square
 ROUND = 1 << 16  # the most effort of a shard in one round: some milliseconds
 _FEWEST_ROUNDS = 32  # that the effort so far would fill, so that few labels are expanded out of turn
 
@@ -70,10 +72,18 @@ class Rounds:
             storage.kernel.index_fresh(storage.problem, other)
 
 
-def side_by_side(calls: Sequence[Callable[[], object]]) -> list[object]:
-    """Their results. The first runs in this thread."""
-    futures = [_threads(len(calls) - 1).submit(call) for call in calls[1:]]
-    return [calls[0](), *(future.result() for future in futures)]
+def side_by_side(calls: Sequence[Callable[[], Any]], workers: int | None = None) -> list[Any]:
+    """Their results, from so many threads: by default one for each. This one makes the calls that no other is free for.
+
+    So a call may itself make calls side by side, and all share the workers.
+    """
+    futures = [_threads((workers or len(calls)) - 1).submit(call) for call in calls[1:]]
+    first = calls[0]()
+    own = [call() if future.cancel() else None for call, future in zip(calls[1:], futures, strict=True)]
+    return [
+        first,
+        *(result if future.cancelled() else future.result() for result, future in zip(own, futures, strict=True)),
+    ]
 
 
 @cache

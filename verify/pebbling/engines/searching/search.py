@@ -31,8 +31,7 @@ MAX_COMPILED_NODES = 1024
 _PLAIN_EFFORT = 15_000  # about as long as it takes to load the compiled kernel
 _WIDEST_PLAIN, _WIDEST = 50_000, 200_000_000  # the steps back from one label, past which a search gives up
 _SYMMETRY_EFFORT = 10_000  # a shorter search is over before its automorphisms would be found
-_SPLIT_EFFORT = 300_000  # for each worker
-_MOST_SHARDS = 8  # the mailboxes grow with their square
+_SPLIT_EFFORT = 200_000  # for each worker
 _loaded: dict[tuple[str, int, int], bool] = {}  # by variant, whether a kernel that was tried could be compiled
 
 
@@ -64,7 +63,7 @@ class Search:
         subsumes: bool = False,
         workers: int = 1,
     ) -> None:
-        self._backward, self._effort, self._workers = backward, effort, min(workers, _MOST_SHARDS)
+        self._backward, self._effort, self._workers = backward, effort, workers
         self._kernel: Any = weighted_kernel if backward.game.weights else kernel
         self._problem = self._kernel.Problem.of(backward, priced, beam)
         self._storage = Storage(self._kernel, self._problem, backward.end, max_bytes, subsumes)

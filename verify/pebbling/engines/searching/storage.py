@@ -6,6 +6,8 @@ turns. Each has its own queue, table and counters.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
+from operator import setitem
 from types import ModuleType
 from typing import Any
 
@@ -97,7 +99,7 @@ class Storage:
         if not self.lacks_room or self._room >= self._most:
             return False
         # Growing copies the labels, so the last step comes while they fill half of their memory at most.
-        self._resize(self._room * 2 if self._room * 4 <= self._most else self._most)
+        self._resize(self._room * 2 if self._room * 4 <= self._most else self._most, run)
         self._rehash(run)
         return True
 
@@ -184,6 +186,16 @@ class Storage:
 
         return Column(width or self.width, not width, values, size)
 
+    def _widened(self, width: int, old: Any, size: int, run: Runner) -> Any:
+        """Each shard copies a part."""
+        if (shards := len(self.shards)) == 1:
+            return self._column(width, old, size)
+        new, ends = self._column(width, [], size), [len(old.array) * k // shards for k in range(shards + 1)]
+        source, target = old.array.view("u1"), new.array.view("u1")  # only so does NumPy let other threads run
+        parts = [slice(start * old.array.itemsize, end * old.array.itemsize) for start, end in pairwise(ends)]
+        run([partial(setitem, target, part, source[part]) for part in parts])
+        return new
+
     def _copy(self, numbers: Any) -> Any:
         return self._column(self.word, numbers, len(getattr(numbers, "array", numbers)))
 
@@ -200,12 +212,12 @@ class Storage:
             room=self._room - _reserve(len(self.shards), box),
         )
 
-    def _resize(self, room: int) -> None:
+    def _resize(self, room: int, run: Runner = _in_turn) -> None:
         """This leaves the hash tables empty."""
         shards, self._room = len(self.shards), room
         self._update(table=[], room=room - _reserve(shards, self.labels.box))
         for name, (width, entries) in self._shared.items():  # one at a time, so that only one is held twice
-            self._update(**{name: self._column(width, getattr(self.labels, name), entries * room)})
+            self._update(**{name: self._widened(width, getattr(self.labels, name), entries * room, run)})
         own = min(room, room // shards + self._unsplit_room + BLOCK)
         slots = 1 << (own * 3 // 2).bit_length()
         for k in range(shards):
