@@ -6,6 +6,7 @@ from itertools import count, product
 
 import pytest
 
+import verify
 from tests.pebbling import brute
 from tests.pebbling.games import inner, of_family, regress, trusted
 from tests.pebbling.test_engines import search_alone
@@ -20,6 +21,7 @@ from verify.pebbling.engines.proofs import cost_json, proof_json
 from verify.pebbling.engines.searching import proving, search
 from verify.pebbling.game import Game
 from verify.pebbling.rules import Rules
+from verify.runtime import anytime
 
 
 def tight(game):
@@ -138,4 +140,24 @@ def test_the_searches_together_settle_the_frontier_with_a_whole_proof(monkeypatc
         tuned.solve(bounds := Bounds(game), workers=workers)
         assert bounds.points == points == proved_bound(trusted(game), proof_json(bounds.parts())), game
         methods.update(part.method for part in bounds.parts())
-    assert methods >= {"subsuming search", "subsuming search for transfers"}
+    assert methods >= {"search with subsumption", "search for transfers"}
+
+
+@pytest.mark.slow
+def test_a_subsuming_search_that_is_stopped_leaves_a_bound_that_is_reported_and_checked(monkeypatch):
+    def run(task, arguments, deadline, receive, *rest, **options):
+        def report(event):
+            receive(event)
+            if getattr(event, "method", None) == "search for transfers" and event.points[0][1] > 24:
+                raise TimeoutError
+
+        with pytest.raises(TimeoutError):
+            task(*arguments, report)
+        return anytime.Ending.TIMEOUT
+
+    monkeypatch.setattr(proving, "ALONE", 0)
+    monkeypatch.setattr(anytime, "run", run)
+    result = verify.frontier("grid:6", 4, workers=1)
+    assert "rests on a search of all cheaper games" in " ".join(str(result).split())
+    assert "subsuming-labels" in {part["kind"] for part in result.certificate()["proof"]["lower"]}
+    assert verify.check(result.certificate()).complete

@@ -22,7 +22,7 @@ from verify.pebbling.game import Cost
 from verify.pebbling.pareto import all_dominated, combined
 
 ALONE = 16_000_000  # the effort of the first search before the others start
-_FIRST, _SUBSUMING, _TRANSFERS = "search", "subsuming search", "subsuming search for transfers"
+_FIRST, _SUBSUMING, _TRANSFERS = "search", "search with subsumption", "search for transfers"
 
 
 class Proving:
