@@ -1,16 +1,20 @@
-"""What makes the check of labels fast, each against the plain definition that it stands for."""
+"""What makes the checker fast, each against the plain definition that it stands for."""
 
 import gc
 import random
+from copy import deepcopy
 from functools import partial
 from itertools import product
 
 import pytest
 
+from tests.benchmarks.instances import planted_values
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import inner, trusted
 from tests.pebbling.test_reductions import symmetric_game
 from verify import checker
+from verify.checker.interfaces.laws import failures, unlawful_among
+from verify.checker.interfaces.table import read_table
 from verify.checker.pebbling.backward import BackwardSteps
 from verify.checker.pebbling.buckets import Bucket, marks
 from verify.checker.pebbling.game import Game, Weights
@@ -99,3 +103,19 @@ def test_a_check_leaves_the_garbage_collector_as_it_was():
             assert gc.isenabled() == is_on
     finally:
         gc.enable()
+
+
+def test_whole_columns_show_the_states_at_which_a_law_fails():
+    alone = set()
+    for seed in range(150):
+        rng = random.Random(seed)
+        model = planted_values(seed, rng.choice([(2, 2), (3, 2), (2,), (3,)]), 12, rng.randrange(3))
+        model["order"] = list(model["variables"])
+        model["states"]["copy"] = deepcopy(model["states"]["s1"])  # writing back what it reads leads to s1
+        if seed % 10 == 0:
+            model["states"]["s0"]["reads"][0] = {"unlisted": "?"}
+        table, states = read_table(model, list(model["states"])), rng.sample(range(13), rng.choice([0, 1, 13, 13]))
+        laws = {x: {failure[0] for failure in failures(table, x)} for x in states}
+        assert unlawful_among(table, states) == {x for x in states if laws[x] or min(table.readings[x]) < 0}
+        alone.update(*(broken for broken in laws.values() if len(broken) == 1))
+    assert alone == {"success", "preservation", "write-back", "overwrite", "commutation"}

@@ -259,7 +259,7 @@ class Distance(AboutState, Checkable):
 
     @property
     def _check_effort(self) -> int:
-        placement = 2 * len(self._positions) * self._problem.width + 30 * len(self._changed)
+        placement = len(self._positions) * (6 + self._problem.width // 2) + 30 * len(self._changed)
         return self._sampling.check_effort + placement + check_effort(self._proof)
 
     @property

@@ -219,7 +219,8 @@ class Laws(AboutState, Checkable):
         asked = sum(
             steps(trial.law.formula, self._wording.columns, n) for trial in self._trials if trial.failing is not None
         )
-        return self._sampling.check_effort + 30 * self._dependence.failures + asked
+        # To list the failures, the checker tries the laws state by state, which takes twice as long.
+        return 2 * self._sampling.check_effort + 30 * self._dependence.failures + asked
 
     @property
     def _exit_code(self) -> int:

@@ -68,9 +68,7 @@ class Sampling:
         m, n = len(self.interface.variables), len(self.interface.states)
         words = 1 + (self.measure.scale.bit_length() >> 9 if self.measure else 0)  # long numbers take longer
         pairs = len(self.interface.setters) // 2
-        return n * (
-            20 + 2 * m + 2 * pairs + pairs * pairs // 2 + words * words + (self.runs.length or 2) * pairs * words // 6
-        )
+        return n * (12 + m + pairs + pairs * pairs // 5 + words * words + (self.runs.length or 2) * pairs * words // 6)
 
     def samples(self) -> set[int]:
         """The states of positive mass. Unless runs have a fixed length, the measure is not needed."""

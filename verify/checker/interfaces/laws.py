@@ -1,9 +1,11 @@
 """The five laws, straight from their definitions, and the claims of `laws`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import compress
 from math import inf
+from operator import itemgetter, ne
 from typing import Any
 
 from ..reading import field, fraction, require, same_items, short
@@ -33,13 +35,32 @@ def failures(table: Table, x: int) -> Iterator[tuple[str, Word, Word | None, int
                 yield "commutation", [(i, a), writes[c]], [writes[c], (i, a)], None, found, swapped
 
 
-def is_unlawful(table: Table, x: int) -> bool:
-    """An unlisted reading cannot be written back, so it counts too."""
-    return min(table.readings[x]) < 0 or any(failures(table, x))
+def unlawful_among(table: Table, states: Sequence[int]) -> set[int]:
+    """Those with a failure, or with an unlisted reading, which cannot be written back.
+
+    These are the laws of `failures`, tried on whole columns, which is several times as fast.
+    """
+    readings, setters, found = table.readings, table.setters, set[int]()
+
+    def compare(one: Iterable[object], other: Iterable[object]) -> None:
+        found.update(compress(states, map(ne, one, other)))
+
+    at = itemgetter(*states, 0, 0)  # the spare items make sure of a tuple
+    here, after = at(readings), list(map(at, setters))
+    at_ends, labels = [itemgetter(*ends) for ends in after], set(here)
+    for first, ends, at_end, (i, a) in zip(setters, after, at_ends, table.writes, strict=True):
+        wanted = {label: (*label[:i], a, *label[i + 1 :]) for label in labels}
+        compare(at_end(readings), map(wanted.get, here))  # success and preservation
+        found.update(x for x in compress(states, map(ne, ends, states)) if readings[x][i] == a)  # write-back
+        for c in range(table.firsts[i], table.firsts[i + 1]):
+            compare(at_end(setters[c]), after[c])  # overwrite
+        for c in range(table.firsts[i + 1], len(setters)):
+            compare(at_end(setters[c]), at_ends[c](first))  # commutation
+    return found | {x for x in states if min(readings[x]) < 0}
 
 
 def check_rate(certificate: dict[str, Any], table: Table, weights: list[int]) -> Fraction:
-    rate = mass(weights, {x for x in range(table.n) if weights[x] and is_unlawful(table, x)})
+    rate = mass(weights, unlawful_among(table, [x for x in range(table.n) if weights[x]]))
     _require_rate(certificate, rate)
     return rate
 

@@ -69,7 +69,17 @@ class Table:
     def _places(self) -> list[dict[str, int]]:
         return [{repr(value): a for a, value in enumerate(listed)} for listed in self.values or ()]
 
+    @cached_property
+    def _labels(self) -> dict[str, tuple[int, ...]]:
+        """Those that have been read. Many states have the same."""
+        return {}
+
     def read_label(self, label: Any) -> tuple[int, ...]:
+        if (text := repr(label)) not in self._labels:
+            self._labels[text] = self._read_label(label)
+        return self._labels[text]
+
+    def _read_label(self, label: Any) -> tuple[int, ...]:
         if self.values is None:
             require(
                 len(typed(label, str, "a label")) == self.m and not label.strip("01"), f"a label is not {self.m} bits"
@@ -143,11 +153,13 @@ def read_measure(table: Table, problem: dict[str, Any], proof: dict[str, Any]) -
     """
     listed = field(problem["interface"], "start", dict)
     require(set(listed) <= set(table.states), "the start names an unknown state")
-    masses = [fraction(listed.get(state, "0"), "a start mass") for state in table.states]
+    texts = [typed(listed.get(state, "0"), str, "a start mass") for state in table.states]
+    masses = {text: fraction(text, "a start mass") for text in set(texts)}
     scale = 1
-    for denominator in {mass.denominator for mass in masses}:
+    for denominator in {mass.denominator for mass in masses.values()}:
         require((scale := lcm(scale, denominator)).bit_length() <= 1 << 18, "the start masses have too many digits")
-    weights = [mass.numerator * (scale // mass.denominator) for mass in masses]
+    whole = {text: mass.numerator * (scale // mass.denominator) for text, mass in masses.items()}
+    weights = [whole[text] for text in texts]
     require(sum(weights) == scale, "the start masses do not sum to 1")
     require(("run_mean" in problem) != ("run_length" in problem), "the problem needs a run mean or a run length")
     if "run_length" in problem:
