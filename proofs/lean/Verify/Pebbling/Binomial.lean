@@ -11,7 +11,7 @@ one value to the next, with the latter. When a reader is first computed, the roo
 many blocks have a node that is computed again at most `r` times. All other blocks are paid for more than `r` times,
 and the bound adds that up for `r = 0, 1, …`.
 
-With one slot, a chain of 4 values takes 0, 1, 2 and 3 more computes of them.
+With one slot, 4 values take 0 + 1 + 2 + 3 more computes.
 -/
 
 namespace Verify.Pebbling
@@ -34,8 +34,10 @@ structure Chain where
 namespace Chain
 variable (G) (C : Chain)
 
+/-- A computed node of a block. -/
 def forward (x : Nat) : Bool := x < G.n && C.block x < C.length && !G.given x
 
+/-- Each block leads from the value before to its own, and the readers follow the turn in reverse order. -/
 structure Valid : Prop where
   links : ∀ k < C.length, C.block (C.value k) = k ∧ Edge G (C.value k) (C.reader k)
   readers : ∀ k < C.length, Reaches G (C.reader (k + 1)) (C.reader k) ∧ C.reader (k + 1) ≠ C.reader k
@@ -55,6 +57,7 @@ inductive Via (u : Nat) : Nat → Prop where
 def overhead (k : Nat) : Nat :=
   growth G (C.reader k) + total ((G.parents (C.reader k)).filter fun u => !C.forward G u && !C.kept u) G.size
 
+/-- What is left for forward values at each read. -/
 def roomLeft (memory : Nat) : Nat :=
   G.context + memory - G.room C.kept - least (List.range C.length) (C.overhead G)
 
@@ -99,7 +102,8 @@ theorem from_value {k : Nat} (below : x < G.n) (inside : C.block x < C.length) (
   subst time
   obtain ⟨y, parent, h⟩ := valid.up x below (by omega) inside
   have edge : Edge G y x := ⟨below, parent⟩
-  suffices via : C.Via G (C.value k) y from ⟨via.step edge inside, Nat.lt_of_le_of_lt (via.first_le P) (P.first_lt edge)⟩
+  suffices via : C.Via G (C.value k) y from
+    ⟨via.step edge inside, Nat.lt_of_le_of_lt (via.first_le P) (P.first_lt edge)⟩
   have earlier := fun inside later => (ih _ (P.first_lt edge) (P.dag.parent_lt edge) inside later rfl).1
   rcases h with same | rfl
   · exact earlier (by omega) (by omega)
@@ -118,6 +122,7 @@ theorem read_order {k l : Nat} (le : k ≤ l) (inside : l ≤ C.length) :
     simp only [Nat.succ_eq_add_one]
     omega
 
+/-- At each read, only so many forward values are held. -/
 theorem held_le_slots {memory unit k : Nat} (limit : G.memory = some memory) (positive : 0 < unit) (hk : k < C.length) :
     count (List.range G.n) (fun x => C.forward G x ∧ P.held (P.first (C.reader k)) x) ≤ C.slots G memory unit := by
   have edge := (valid.links k hk).2
@@ -163,7 +168,8 @@ theorem marks_lt {memory unit levels r : Nat} (limit : G.memory = some memory) (
     Nat.lt_of_le_of_lt ((own i (by omega)).first_le P) (next i j lt hj).2
   let Level (j x : Nat) := C.Via G (mark j) x ∧ ∀ i, j < i → i < levels → P.first x < P.first (mark i)
   let R : Reversal := {
-    levels, horizon := P.moves.length, Held j t := ∃ x, Level j x ∧ P.held t x, Computed j t := P.Does .compute t (mark j)
+    levels, horizon := P.moves.length, Held j t := ∃ x, Level j x ∧ P.held t x
+    Computed j t := P.Does .compute t (mark j)
     read j := P.first (C.reader (C.block (mark j)))
     enters := fun j hj t ⟨x, level, held⟩ => by
       rcases Play.held_succ held with held | makes
@@ -222,6 +228,7 @@ namespace Valid
 variable (valid : C.Valid G) (P : Play G) {memory unit : Nat} (limit : G.memory = some memory) (positive : 0 < unit)
 include valid limit positive
 
+/-- What it costs to compute once more all nodes that are repeated more than `r` times. -/
 theorem round_le (r cap : Nat) :
     allBut ((List.range C.length).map (C.blockCost G)) (binomial (C.slots G memory unit) (r + 1) - 1) cap ≤
       total (C.nodes G) fun x => if r < P.repeats x then G.cost x else 0 := by

@@ -22,10 +22,11 @@ instance {bound weaker : Bound} : Decidable (Implies bound weaker) := List.decid
 
 variable {G : Game} {one other : Bound}
 
-theorem Implies.sound (implies : Implies one other) (h : G.IsLowerBound one) : G.IsLowerBound other := fun moves legal =>
-  have ⟨point, member, calls, transfers⟩ := h moves legal
-  have ⟨lower, member, le⟩ := implies point member
-  ⟨lower, member, Nat.le_trans le.1 calls, Nat.le_trans le.2 transfers⟩
+theorem Implies.sound (implies : Implies one other) (h : G.IsLowerBound one) : G.IsLowerBound other :=
+  fun moves legal =>
+    have ⟨point, member, calls, transfers⟩ := h moves legal
+    have ⟨lower, member, le⟩ := implies point member
+    ⟨lower, member, Nat.le_trans le.1 calls, Nat.le_trans le.2 transfers⟩
 
 /-- Points that are attained and are a lower bound, and of which none beats another, are the frontier. -/
 theorem onFrontier_iff {points : Bound} (attained : ∀ point ∈ points, G.Attains point) (bound : G.IsLowerBound points)

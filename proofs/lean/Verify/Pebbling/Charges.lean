@@ -8,8 +8,8 @@ An *event* is something that happens to a node in a period, such as a load. A `C
 one node in a range of periods, and is *due* if one of them happens. If no possible event is charged more than its
 price, then what is due is at most the price of the events that happen. That is weak duality.
 
-Charges of 2 on periods 0 to 1 and of 3 on periods 1 to 2 are within a price of 5, and with period 1 left out of either,
-within a price of 3.
+Charges of 2 on periods 0 to 1 and of 3 on periods 1 to 2 are within a price of 5. With period 1 left out of either,
+they are within a price of 3.
 -/
 
 namespace Verify.Pebbling
@@ -78,7 +78,8 @@ theorem mem_eachOf {G : Game} {set : Nat → Bool} {v : Nat} (below : v < G.n) (
 structure Change where
   (time up down : Nat)
 
-def Charge.changes (c : Charge) : List Change := [⟨2 * c.first + 1, c.amount, 0⟩, ⟨2 * max c.first (c.last + 1), 0, c.amount⟩]
+def Charge.changes (c : Charge) : List Change :=
+  [⟨2 * c.first + 1, c.amount, 0⟩, ⟨2 * max c.first (c.last + 1), 0, c.amount⟩]
 
 /-- The highest sum that changes reach on the way. -/
 def peak (changes : List Change) : Nat := changes.foldr (fun c rest => c.up + rest - c.down) 0
@@ -125,6 +126,7 @@ def checkWithin (charges : List Charge) (price : Nat → Nat) (reason : String) 
     cases found : (group (·.node) charges)[event.1]? with
     | none => exact Nat.zero_le _
     | some own =>
-      exact due_le_of_affordable (List.all_eq_true.1 h (_, own) (Std.HashMap.mem_toList_iff_getElem?_eq_some.2 found)) _⟩
+      exact due_le_of_affordable
+        (List.all_eq_true.1 h (_, own) (Std.HashMap.mem_toList_iff_getElem?_eq_some.2 found)) _⟩
 
 end Verify.Pebbling

@@ -44,7 +44,8 @@ theorem isSink_eq (D : Dag G) : D.isSink = fun v => decide (G.IsSink v) := by fu
 end
 
 /-- A game without weights, from the parents of each node. -/
-def game (parents : List (List Nat)) (context : Nat) (memory : Option Nat) (inputs : Inputs) (sliding := false) : Game :=
+def game (parents : List (List Nat)) (context : Nat) (memory : Option Nat) (inputs : Inputs) (sliding := false) :
+    Game :=
   { n := parents.length, parents := (parents.getD · []), size _ := 1, cost _ := 1, recompute := true
     context, memory, inputs, sliding }
 
@@ -56,7 +57,8 @@ def chain (context : Nat) : Game := game [[], [0], [1]] context none .memory
 
 theorem chain_frontier (point : Nat × Nat) : (chain 2).OnFrontier point ↔ point = (2, 2) := by
   have attained : (chain 2).Attains (2, 2) := ⟨[load 0, compute 1, evict 0, compute 2, store 2], by decide +kernel⟩
-  have bound : (chain 2).IsLowerBound [(2, 2)] := Implies.sound (h := trivialBound_sound (dagOfSorted (by decide))) <| by
+  have bound : (chain 2).IsLowerBound [(2, 2)] :=
+      Implies.sound (h := trivialBound_sound (dagOfSorted (by decide))) <| by
     simp only [trivialBound, onTop, isTooTight, compulsoryTransfers, isSink_eq]
     decide +kernel
   simpa using onFrontier_iff (by simpa using attained) bound (by decide) point
@@ -98,7 +100,8 @@ theorem pyramid_needs {pebbles : Nat} {sliding : Bool} (feasible : (pyramid pebb
   let G := pyramid pebbles sliding
   let P : Play G := ⟨dagOfSorted (by simp only [G, pyramid, game]; decide), moves, legal⟩
   have edge (u v : Nat) (h : Edge (pyramid 0 false) u v := by decide) : Edge G u v := h
-  have room (t : Nat) (nodes : List Nat) (distinct : nodes.Nodup) (red : ∀ v ∈ nodes, P.red t v) : nodes.length ≤ pebbles :=
+  have room (t : Nat) (nodes : List Nat) (distinct : nodes.Nodup) (red : ∀ v ∈ nodes, P.red t v) :
+      nodes.length ≤ pebbles :=
     Nat.le_trans (Nat.le_of_eq (by simp [G, pyramid, game]))
       (Nat.le_trans (total_le_room distinct fun v h => ⟨Play.lt_of_red (red v h), red v h⟩) (P.fits t).1)
   have crowded {t a b v other : Nat} (enters : P.Enters t v) (red : P.red t other) (left : Edge G a v)

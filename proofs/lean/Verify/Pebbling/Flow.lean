@@ -48,6 +48,7 @@ variable (G) (F : Flow)
 def IsKept (arrived v : Nat) : Prop :=
   (G.given v ∧ v < arrived) ∨ v ∈ G.parents F.node ∨ (G.recompute = false ∧ F.done v)
 
+/-- Not too much passes through a value, or starts at it. -/
 def IsBalanced (arrived v leaving entering : Nat) : Prop :=
   leaving ≤ F.perSize * G.size v ∧
     (leaving ≤ entering + (if F.done v then F.perCost * G.cost v else 0) ∨ F.IsKept G arrived v)
@@ -69,6 +70,7 @@ def excess (memory : Nat) : Nat :=
 
 variable {G F}
 
+/-- **The flow bound.** -/
 theorem Valid.excess_le (valid : F.Valid G) {memory : Nat} (limit : G.memory = some memory) (P : Play G) :
     F.excess G memory ≤ F.perCost * P.extraCalls := by
   classical
@@ -84,7 +86,8 @@ theorem Valid.excess_le (valid : F.Valid G) {memory : Nat} (limit : G.memory = s
     obtain ⟨edge, before⟩ := valid.arcs arc member
     have supplied (t : Nat) (after : moment ≤ t) (h : P.Makes t arc.head) : P.held moment arc.tail ∨ Remade arc.tail :=
       Classical.or_iff_not_imp_left.2 fun out =>
-        have ⟨s, after, _, makes⟩ := (Play.held_since after ((h.computes edge.not_given).parent_red edge)).resolve_left out
+        have ⟨s, after, _, makes⟩ :=
+          (Play.held_since after ((h.computes edge.not_given).parent_red edge)).resolve_left out
         (remade _).2 ⟨before, out, s, after, makes⟩
     have one := fun h => supplied _ (P.first_le (valid.later _ h)) (.inl (P.computes_child edge))
     have other := fun h => ((remade arc.head).1 h).2.2.elim fun t ht => supplied t ht.1 ht.2

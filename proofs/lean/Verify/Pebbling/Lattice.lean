@@ -10,7 +10,7 @@ a column that starts neither. Let a move have `room` for R values of the lattice
 Two values lie on the lines of two crossings at most, and of those one is behind them and one ahead.
 
 **Loads.** Take the first compute on the lattice before which both lines of a crossing have a red value. The later of
-the two has entered by a load or as a start, and it has R - 2 partners at most. So there are crossings / (R - 2) entries.
+the two has entered by a load or as a start, and has R - 2 partners at most. So there are crossings / (R - 2) entries.
 
 **Stores,** if nothing is computed twice. From a crossing, follow the last computed value of each of its lines, until
 one ends its line or leaves the context. That value has R partners at most. So crossings / R values end or are stored.
@@ -100,10 +100,12 @@ theorem eq_of_lines (P : Play G) (h : L.crossing x) (same : ∀ d, L.line d y = 
 /-- Of two crossings on the lines of the same two values, one is behind them and one ahead. -/
 theorem meets_twice (h : L.Meets x y z) (h' : L.Meets x' y z) :
     x = x' ∨ ∃ a b, (a = y ∧ b = z ∨ a = z ∧ b = y) ∧
-      (P.first x < P.first b ∧ P.first a < P.first x' ∨ P.first b < P.first x ∧ P.first x' < P.first a ∨ x = b ∧ x' = a) := by
+      (P.first x < P.first b ∧ P.first a < P.first x' ∨ P.first b < P.first x ∧ P.first x' < P.first a ∨
+        x = b ∧ x' = a) := by
   have opposite {a b : Nat} (row : L.line true a = L.line true x) (column : L.line false b = L.line false x)
       (row' : L.line true b = L.line true x') (column' : L.line false a = L.line false x') :
-      P.first x < P.first b ∧ P.first a < P.first x' ∨ P.first b < P.first x ∧ P.first x' < P.first a ∨ x = b ∧ x' = a := by
+      P.first x < P.first b ∧ P.first a < P.first x' ∨ P.first b < P.first x ∧ P.first x' < P.first a ∨
+        x = b ∧ x' = a := by
     obtain ⟨i, hi⟩ := Option.isSome_iff_exists.1 (isSome_of_crossing h.1 true)
     obtain ⟨i', hi'⟩ := Option.isSome_iff_exists.1 (isSome_of_crossing h'.1 true)
     have := valid.compare P (isSome_of_crossing h.1 false) column hi (row'.trans hi')
@@ -117,7 +119,8 @@ theorem meets_twice (h : L.Meets x y z) (h' : L.Meets x' y z) :
   · exact .inr ⟨y, z, by simp, opposite hy hz hz' hy'⟩
   · exact .inl (valid.eq_of_lines P h.1 (Bool.forall_bool.2 ⟨hz'.symm.trans hz, hy'.symm.trans hy⟩))
 
-theorem count_le_room (t : Nat) : count (List.range G.n) (fun z => L.on z ∧ (P.red t z ∨ P.red (t + 1) z)) ≤ L.room G := by
+theorem count_le_room (t : Nat) :
+    count (List.range G.n) (fun z => L.on z ∧ (P.red t z ∨ P.red (t + 1) z)) ≤ L.room G := by
   have red (t : Nat) : count (List.range G.n) (fun z => L.on z ∧ P.red t z) ≤ G.context / L.size := by
     rw [Nat.le_div_iff_mul_le valid.positive, Nat.mul_comm]
     exact Nat.le_trans (mul_count_le fun z _ h => by simpa [h.2] using (valid.sized z h.1).2) (P.fits t).1
@@ -161,13 +164,15 @@ theorem count_ahead (work : L.IsWork P s) (y : Nat) :
 
 /-- A crossing is met, at the next work, by a value that is loaded or starts a line, and a partner. -/
 theorem exists_entry (crossing : L.crossing x) : ∃ y t s z, P.Enters t y ∧ (P.Makes t y → L.start y) ∧
-    (t < s ∧ L.IsWork P s ∧ ∀ r, t < r → L.IsWork P r → s ≤ r) ∧ P.red s y ∧ s ≤ P.first x ∧ P.red s z ∧ L.Meets x y z := by
+    (t < s ∧ L.IsWork P s ∧ ∀ r, t < r → L.IsWork P r → s ≤ r) ∧
+      P.red s y ∧ s ≤ P.first x ∧ P.red s z ∧ L.Meets x y z := by
   let Active (s : Nat) := L.IsWork P s ∧ ∃ y z, P.red s y ∧ P.red s z ∧ L.Meets x y z
   have computes := valid.computes P crossing
   have atLast : Active (P.first x) :=
     have ⟨y, edge, row⟩ := valid.before true x (isSome_of_crossing crossing _) (not_start crossing)
     have ⟨z, edge', column⟩ := valid.before false x (isSome_of_crossing crossing _) (not_start crossing)
-    ⟨⟨x, on_of_isSome (isSome_of_crossing crossing true), .inl computes, fun red => Nat.lt_irrefl _ (Play.first_of_red red).2⟩,
+    ⟨⟨x, on_of_isSome (isSome_of_crossing crossing true), .inl computes,
+        fun red => Nat.lt_irrefl _ (Play.first_of_red red).2⟩,
       y, z, computes.parent_red edge, computes.parent_red edge', crossing, true, row, column⟩
   obtain ⟨s, ⟨work, y, z, red, red', meets⟩, least⟩ := exists_least atLast
   have pending := least _ atLast
@@ -186,7 +191,8 @@ theorem exists_entry (crossing : L.crossing x) : ∃ y t s z, P.Enters t y ∧ (
     obtain ⟨u, edge, same⟩ := valid.before d y (one ▸ isSome_of_crossing crossing d) (by simpa using inner)
     exact ⟨u, z, (makes.computes edge.not_given).parent_red edge, stays' t (Nat.le_refl t) (by omega), crossing, d,
       same.trans one, other⟩
-  · exact Nat.not_le_of_lt before (least r ⟨work, y, z, stays r after (by omega), stays' r (by omega) (by omega), meets⟩)
+  · exact Nat.not_le_of_lt before
+      (least r ⟨work, y, z, stays r after (by omega), stays' r (by omega) (by omega), meets⟩)
 
 /-- **Loads**, if no start is made twice. -/
 theorem crossings_le_loads (fresh : ∀ t v, L.on v → L.start v → P.Makes t v → t ≤ P.first v) :
@@ -216,7 +222,8 @@ theorem arrive {d : Bool} (crossing : L.crossing x) (same : L.line d y = L.line 
   refine ⟨⟨same, later, .inr red⟩, ?_⟩
   cases stop : L.stop y
   · obtain ⟨w, edge, next⟩ := valid.after d y (same ▸ isSome_of_crossing crossing d) stop
-    exact .inr ⟨y, w, same, later, computes.not_given, ⟨Nat.lt_succ_self _, fun r _ _ => (by omega : P.first y + 1 = r) ▸ red⟩,
+    exact .inr ⟨y, w, same, later, computes.not_given,
+      ⟨Nat.lt_succ_self _, fun r _ _ => (by omega : P.first y + 1 = r) ▸ red⟩,
       edge, next.trans same, P.first_lt edge⟩
   · exact .inl ⟨true, stop, rfl⟩
 
@@ -230,8 +237,10 @@ theorem advance {d : Bool} (once : P.Once) (crossing : L.crossing x) (isOpen : L
   by_cases red : P.red (t + 1) y
   · exact .inr ⟨y, w, same, later, computed, ⟨by omega, fun r after le =>
       (Nat.eq_or_lt_of_le le).elim (· ▸ red) fun _ => stays.2 r after (by omega)⟩, edge, next, pending⟩
-  have sized := Nat.lt_of_lt_of_le valid.positive (valid.sized y (on_of_isSome (same ▸ isSome_of_crossing crossing d))).2
-  exact .inl ⟨false, once.isSpilled edge sized (Play.not_stored_of_not_given computed) (by omega) pending red, stays, red⟩
+  have sized := Nat.lt_of_lt_of_le valid.positive
+    (valid.sized y (on_of_isSome (same ▸ isSome_of_crossing crossing d))).2
+  exact .inl ⟨false,
+    once.isSpilled edge sized (Play.not_stored_of_not_given computed) (by omega) pending red, stays, red⟩
 
 theorem exists_closing (once : P.Once) (crossing : L.crossing x) :
     ∃ y kind t z d, L.Closes P y kind t ∧ L.Beyond P d x y t ∧ L.Beyond P (!d) x z t := by
@@ -255,9 +264,11 @@ theorem crossings_le_stores (once : P.Once) : count (List.range G.n) (L.crossing
   classical
   let closers := ((List.range G.n).filter L.stop).map (·, true) ++
     ((List.range G.n).filter fun v => L.on v ∧ P.IsSpilled v).map (·, false)
-  let Partner (y t x z : Nat) := L.Meets x y z ∧ P.first x ≤ P.first y ∧ P.first x ≤ P.first z ∧ (P.red t z ∨ P.red (t + 1) z)
+  let Partner (y t x z : Nat) :=
+    L.Meets x y z ∧ P.first x ≤ P.first y ∧ P.first x ≤ P.first z ∧ (P.red t z ∨ P.red (t + 1) z)
   refine Nat.le_trans (count_le_mul (most := L.room G) closers (fun e => L.Closes P e.1 e.2)
-    (fun e t x => ∃ z, Partner e.1 t x z) ?_ (fun e t _ => ?_) fun x crossing => ?_) (by simp [closers, count_eq_length])
+    (fun e t x => ∃ z, Partner e.1 t x z) ?_ (fun e t _ => ?_) fun x crossing => ?_)
+    (by simp [closers, count_eq_length])
   · rintro ⟨y, _ | _⟩ t t' h h'
     · exact Nat.le_antisymm (Nat.le_of_not_lt fun lt => h'.2.2 (h.2.1.2 _ (Nat.lt_succ_of_lt h'.2.1.1) lt))
         (Nat.le_of_not_lt fun lt => h.2.2 (h'.2.1.2 _ (Nat.lt_succ_of_lt h.2.1.1) lt))

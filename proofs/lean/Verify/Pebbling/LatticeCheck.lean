@@ -16,6 +16,8 @@ variable {G : Game}
 namespace Lattice
 variable (G) (L : Lattice)
 
+/-! The crossings, and the extra loads and stores that they force. -/
+
 def crossings : Nat := ((List.range G.n).filter L.crossing).length
 def loads : Nat := divideUp (L.crossings G) (L.room G - 2) - ((List.range G.n).filter L.start).length
 def stores : Nat := divideUp (L.crossings G) (L.room G) - ((List.range G.n).filter L.stop).length
@@ -29,7 +31,8 @@ theorem Valid.loads_le (fresh : ∀ t v, L.on v → L.start v → P.Makes t v �
   refine Nat.sub_le_iff_le_add'.2 (divideUp_le (Nat.le_trans ?_ (valid.crossings_le_loads P fresh)))
   simp [crossings, count_eq_length]
 
-theorem Valid.transfers_le (once : P.Once) : L.size * (max (L.loads G) (L.stores G) + L.stores G) ≤ P.extraTransfers := by
+theorem Valid.transfers_le (once : P.Once) :
+    L.size * (max (L.loads G) (L.stores G) + L.stores G) ≤ P.extraTransfers := by
   classical
   have loads := valid.loads_le P fun t v on _ makes => Nat.le_of_not_lt fun again => by
     have := once t v makes again; have := valid.sized v on; have := valid.positive; omega
@@ -39,7 +42,8 @@ theorem Valid.transfers_le (once : P.Once) : L.size * (max (L.loads G) (L.stores
   have spilled : L.size * L.stores G ≤ G.room (P.IsSpilled ·) :=
     Nat.le_trans (Nat.mul_le_mul_left _ stores) (mul_count_le fun v _ h => by simpa [h.2] using (valid.sized v h.1).2)
   rw [Nat.mul_add, ← Nat.mul_max_mul_left]
-  exact Nat.add_le_add (Nat.max_le.2 ⟨loads, Nat.le_trans spilled P.room_spilled.1⟩) (Nat.le_trans spilled P.room_spilled.2)
+  exact Nat.add_le_add (Nat.max_le.2 ⟨loads, Nat.le_trans spilled P.room_spilled.1⟩)
+    (Nat.le_trans spilled P.room_spilled.2)
 
 end Lattice
 
@@ -59,15 +63,18 @@ def readLattice (D : Dag G) (part : Json) : Outcome { L : Lattice // L.Valid G }
   let stops (d : Bool) (v : Nat) := (line d v).isSome && !(if d then inRows else inColumns).contains v
   let nodes := (List.range G.n).filter fun v => (line true v).isSome || (line false v).isSome
   let L : Lattice := {
-    line, start v := starts true v || starts false v, stop v := stops true v || stops false v, size := least nodes G.size }
+    line, start v := starts true v || starts false v, stop v := stops true v || stops false v
+    size := least nodes G.size }
   let ⟨positive⟩ ← require (0 < L.size) "a regular subgraph has a value of no size"
   let row (v : Nat) := (line true v).getD 0
   let ⟨paths⟩ ← checkBelow columns.size fun j =>
     require (linked (Edge G · ·) (columns.getD j []) ∧
-      linked (row · < row ·) ((columns.getD j []).filter (line true · |>.isSome))) "a column leaves the DAG, or is out of order"
+      linked (row · < row ·) ((columns.getD j []).filter (line true · |>.isSome)))
+      "a column leaves the DAG, or is out of order"
   let ⟨listed⟩ ← checkBelow G.n fun v =>
     require (∀ j ∈ line false v, j < columns.size ∧ v ∈ columns.getD j []) "a node is on two columns"
-  have below {d : Bool} {v : Nat} (h : (line d v).isSome) : v < G.n := Decidable.by_contra fun no => by simp [line, no] at h
+  have below {d : Bool} {v : Nat} (h : (line d v).isSome) : v < G.n :=
+    Decidable.by_contra fun no => by simp [line, no] at h
   return ⟨L, {
     positive
     sized := fun v on =>
@@ -93,7 +100,8 @@ def readLattice (D : Dag G) (part : Json) : Outcome { L : Lattice // L.Valid G }
       have reaches := (pairwise_reaches (paths j inside).1).filter (line true · |>.isSome)
       have rises := pairwise_of_linked (R := (row · < row ·)) (by simp) (by omega) (paths j inside).2
       exact List.Pairwise.forall_of_forall_of_flip (R := fun a b => row a ≤ row b → Reaches G a b) (fun _ _ _ => .refl)
-        (reaches.imp (S := fun a b => row a ≤ row b → Reaches G a b) fun h _ => h) (rises.imp fun lt le => absurd le (Nat.not_le_of_lt lt))
+        (reaches.imp (S := fun a b => row a ≤ row b → Reaches G a b) fun h _ => h)
+        (rises.imp fun lt le => absurd le (Nat.not_le_of_lt lt))
         (List.mem_filter.2 ⟨member, by simp [ha]⟩) (List.mem_filter.2 ⟨member', by simp [hb]⟩)
         (by simpa [row, ha, hb] using le) }⟩
 
@@ -101,11 +109,8 @@ def checkLattice (D : Dag G) (part : Json) : Outcome (Proved G) := do
   let ⟨L, valid⟩ ← readLattice D part
   let once := proveOnTop D (orAgain G [(0, L.size * (max (L.loads G) (L.stores G) + L.stores G))]) fun P =>
     isAbove_orAgain P fun once => ⟨_, List.mem_singleton_self _, Nat.zero_le _, valid.transfers_le P once⟩
-  if given : ∀ v ∈ List.range G.n, L.start v → G.given v then
-    let always := proveOnTop D [(0, L.size * L.loads G)] fun P => ⟨_, List.mem_singleton_self _, Nat.zero_le _,
-      Nat.le_add_right_of_le <| valid.loads_le P fun t v on start makes => Nat.le_of_not_lt fun again => by
-        simpa [(makes.again again).1.not_given] using given v (List.mem_range.2 (valid.sized v on).1) start⟩
-    return ⟨_, join_sound once.2 always.2⟩
-  return once
+  let always ← proveUnlessRemade D L.start (L.size * L.loads G) fun P fresh =>
+    Nat.le_add_right_of_le (valid.loads_le P fun t v _ => fresh t v)
+  return ⟨_, join_sound once.2 always.2⟩
 
 end Verify.Pebbling

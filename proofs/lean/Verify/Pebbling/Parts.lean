@@ -1,6 +1,7 @@
 import Verify.Pebbling.Binomial
 import Verify.Pebbling.Flow
 import Verify.Pebbling.LatticeCheck
+import Verify.Pebbling.ProductsCheck
 import Verify.Pebbling.SnapshotCheck
 import Verify.Pebbling.Subgraph
 import Verify.Pebbling.Wavefronts
@@ -21,11 +22,13 @@ variable {G : Game}
 def split (part : Json) : Outcome (List Json) := do
   if (← field part "kind" text) = "regular" then field part "subgraphs" (list pure) else pure [part]
 
+/-- `parts` is `none` if the bound comes with no proof. -/
 def checkParts (D : Dag G) (checkPart : Json → Outcome (Proved G)) (parts : Option Json) (floor : Bound) :
     Checked (G.IsLowerBound floor) := do
   let mut proved : Proved G := ⟨_, trivialBound_sound D⟩
   let mut missing := if parts.isNone then some "a lower bound that has no proof" else none
   for part in (← list split (parts.getD (.arr #[]))).flatten do
+    if proved.1 = [] then break
     match checkPart part with
     | .ok bound => proved := ⟨_, join_sound proved.2 bound.2⟩
     | .error (.uncovered kind) => missing := missing <|> kind
@@ -42,8 +45,10 @@ def checkPart (D : Dag G) (part : Json) : Outcome (Proved G) := do
   | "flow" => checkFlow D part
   | "binomial" => checkBinomial D part
   | "lattice" => checkLattice D part
+  | "products" => checkProducts D part
   | kind => uncovered s!"the kind of proof '{kind}'"
 
+/-- The proof of a subgraph may have parts of all other kinds. -/
 def checkLowerBound (D : Dag G) (parts : Option Json) (floor : Bound) : Checked (G.IsLowerBound floor) :=
   checkParts D (parts := parts) (floor := floor) fun part => do
     if (← field part "kind" text) = "infeasible-subgraph" then

@@ -26,6 +26,7 @@ def Path.through (amount : Nat) (marks : List Int) : Path :=
   { amount, start := node (marks.headD 0), stop := node (marks.getLastD 0)
     links := marks.zipWith (fun a b => ⟨node a, node b, a < 0⟩) marks.tail }
 
+/-- The links are edges, and lead from `start` to `stop`. -/
 def leads (G : Game) (stop start : Nat) : List Link → Bool
   | [] => start == stop
   | link :: rest => link.tail == start && Edge G link.tail link.head && leads G stop link.head rest

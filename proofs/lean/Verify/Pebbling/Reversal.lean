@@ -11,7 +11,7 @@ Call a level *fresh* if, at some time before its read, neither it nor any below 
 fresh one are computed before that one is read, so they have one compute less for their own reads. Above it, the next
 level or a lower one is held until it is read, so the rest have one slot less. That is Pascal's rule.
 
-With 2 slots and one compute each, 5 levels can be read, and 6 cannot.
+With 2 slots and at most one compute each, 5 levels can be read, and 6 cannot.
 -/
 
 namespace Verify.Pebbling

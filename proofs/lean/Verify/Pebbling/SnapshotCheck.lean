@@ -48,6 +48,7 @@ def readSnapshots (D : Dag G) (part : Json) : Outcome { S : Snapshots // S.Valid
   let ⟨computes⟩ ← checkWithin (S.all (S.computes G)) (call.getD 0 * G.cost ·) "a compute is overcharged"
   return ⟨S, D.periods_fit (pairwise_reaches path), valid, loads, stores, computes⟩
 
+/-- The greatest common divisor of the sizes. -/
 def commonSize (G : Game) : Nat := (List.range G.n).foldr (fun v => Nat.gcd (G.size v)) 0
 
 theorem commonSize_dvd {v : Nat} (below : v < G.n) : commonSize G ∣ G.size v := by
@@ -119,7 +120,8 @@ def checkSnapshots (D : Dag G) (part : Json) : Outcome (Proved G) := do
     let calls := compulsoryCalls G
     let transfers := compulsoryTransfers D
     let points := (← readFloor part).map fun point => (point.1 - calls, point.2 - transfers)
-    let ⟨reached⟩ ← require (isStaircase call S.transfer (S.extra G) none points) "the snapshots do not reach their bound"
+    let ⟨reached⟩ ← require (isStaircase call S.transfer (S.extra G) none points)
+      "the snapshots do not reach their bound"
     return proveOnTop D points fun P =>
       isAbove_of_isStaircase (by simpa [priced] using valid.extra_le P (by simp [priced])) (by simp) reached
 

@@ -73,6 +73,7 @@ structure Snapshots where
 /-- The values that are red at the moment of `m` anyway. -/
 def pinned (G : Game) (m : Nat) : List Nat := m :: if G.sliding then [] else G.parents m
 
+/-- The most that being red may be charged. -/
 def Moment.price (G : Game) (m : Moment) (u : Nat) : Nat :=
   m.multiplier * if u ∈ pinned G m.node then 0 else G.size u
 
@@ -128,7 +129,8 @@ def stores (_ : Moment) (path : Path) : List Charge :=
 
 def computes (m : Moment) (path : Path) : List Charge :=
   if S.call.isNone ∨ G.given path.start then []
-  else [{ node := path.start, amount := path.amount, first := S.periods.after m.node, last := S.periods.upTo path.stop }]
+  else
+    [{ node := path.start, amount := path.amount, first := S.periods.after m.node, last := S.periods.upTo path.stop }]
 
 /-- The charges of one kind, of all paths. -/
 def all (charges : Moment → Path → List Charge) : List Charge := S.moments.flatMap fun m => m.paths.flatMap (charges m)
@@ -138,6 +140,7 @@ def IsPath (m : Moment) (path : Path) : Prop :=
   path.Crosses G m.node ∧ (0 < path.amount → 0 < G.size path.start) ∧
     ∀ link ∈ path.links, link.store → G.start.blue link.tail = false
 
+/-- The node is computed, the paths cross, and no red value is overcharged. -/
 def IsMoment (m : Moment) : Prop :=
   (m.node < G.n ∧ G.given m.node = false) ∧ (∀ path ∈ m.paths, IsPath G m path) ∧
     Within (m.paths.flatMap Path.onValues) (m.price G)
@@ -154,7 +157,9 @@ def extra : Nat := total S.moments (total ·.paths Path.amount) - total S.moment
 
 variable {G S} {P : Play G} {period : Nat → Nat}
 
-def inPeriods (period : Nat → Nat) (events : List (Nat × Nat)) : List (Nat × Nat) := events.map fun e => (e.1, period e.2)
+/-- Events with their periods in place of their times. -/
+def inPeriods (period : Nat → Nat) (events : List (Nat × Nat)) : List (Nat × Nat) :=
+  events.map fun e => (e.1, period e.2)
 
 /-- One of the events that a path charges happens. -/
 theorem path_due (fit : S.periods.Fit P period) (once : S.call = none → P.Once) {m : Moment} {path : Path}

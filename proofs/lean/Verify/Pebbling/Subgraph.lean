@@ -55,7 +55,8 @@ theorem compute (free : H.inputs = .free) (h : GetsTo H red made) (room : H.room
     GetsTo H red' (add made k) := by
   obtain ⟨emitted, sinks, finish⟩ := h
   have can : H.CanCompute ⟨red, fun _ => false, made, emitted⟩ k := ⟨below, by simp [Game.given, free], parents, again⟩
-  have ⟨isRed, finish⟩ : red' k ∧ ∀ rest, H.Finishes ⟨red', fun _ => false, add made k, emitted⟩ rest → H.IsFeasible := by
+  have ⟨isRed, finish⟩ : red' k ∧
+      ∀ rest, H.Finishes ⟨red', fun _ => false, add made k, emitted⟩ rest → H.IsFeasible := by
     rcases result with rfl | ⟨j, parent, sliding, rfl⟩
     · exact ⟨by simp [add], fun rest h => finish (.compute k :: rest) ⟨fits room, can, h⟩⟩
     · exact ⟨by simp [add], fun rest h => finish (.slide k j :: rest) ⟨fits room, ⟨can, sliding, parent⟩, h⟩⟩
@@ -201,7 +202,8 @@ def checkSubgraph (D : Dag G) (part : Json) (refute : ∀ H, Dag H → Json → 
   let H : Game := { G with
     n := nodes.size, parents := (parents.getD · []), size k := G.size (node k), cost k := G.cost (node k)
     context := G.context + memory, memory := some 0, inputs := .free }
-  let ⟨copy⟩ ← checkBelow (P := IsCopy G H node index) H.n fun _ => require (_ ∧ _) "a subgraph repeats a node, or has none"
+  let ⟨copy⟩ ← checkBelow (P := IsCopy G H node index) H.n fun _ =>
+    require (_ ∧ _) "a subgraph repeats a node, or has none"
   let ⟨refuted⟩ ← refute H (← checkDag H) (← field part "proof" pure)
   have sub : IsSubgame G H node index := ⟨copy, ⟨memory, limit, rfl⟩, rfl, rfl, rfl⟩
   return ⟨[], fun moves legal => (sub.isFeasible ⟨D, moves, legal⟩).elim fun moves legal => by

@@ -58,7 +58,8 @@ theorem dvd_total {c : Nat} (h : ∀ a ∈ l, c ∣ f a) : c ∣ total l f := by
 
 /-- A sum, taken key by key. -/
 theorem total_fibres {key : α → Nat} {n : Nat} :
-    (total (List.range n) fun v => total (l.filter (key · == v)) f) = total l fun a => if key a < n then f a else 0 := by
+    (total (List.range n) fun v => total (l.filter (key · == v)) f) =
+      total l fun a => if key a < n then f a else 0 := by
   induction n with
   | zero => simp
   | succ n ih =>

@@ -20,6 +20,7 @@ structure Wavefront where
   node : Nat
   paths : List Path
 
+/-- How much of a value the paths may take. -/
 def share (G : Game) (v : Nat) : Nat := if G.start.blue v then 0 else G.size v
 
 namespace Wavefront
@@ -56,7 +57,8 @@ theorem width_le {P : Play G} (once : P.Once) (cross : ∀ path ∈ front.paths,
       · omega
       · exact ⟨by simp [*], by omega⟩
     constructor
-    · refine path.le_due linked below ((Play.held_since pending ((P.computes_child edge).parent_red edge)).resolve_right ?_)
+    · refine path.le_due linked below
+        ((Play.held_since pending ((P.computes_child edge).parent_red edge)).resolve_right ?_)
       exact fun ⟨t, after, _, makes⟩ => by have := once t _ makes (by omega); omega
     · by_cases red : P.red moment link.tail
       · exact Nat.le_add_right_of_le (path.le_due linked below red)

@@ -50,7 +50,8 @@ def capacityInWords (c : CapacityClaim) : String :=
   | none, _ => s!"no {holder c.colour} is enough"
   | some lower, none => s!"no {holder c.colour} under {lower} is enough"
   | some lower, some upper =>
-    s!"the least {holder c.colour} is " ++ if lower = upper then s!"exactly {upper}" else s!"between {lower} and {upper}"
+    s!"the least {holder c.colour} is " ++
+      if lower = upper then s!"exactly {upper}" else s!"between {lower} and {upper}"
 
 def frontierInWords (scale : Nat) (c : FrontierClaim) : String :=
   let points := pointsInWords scale c.points
