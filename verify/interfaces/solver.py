@@ -27,7 +27,7 @@ from verify.runtime import anytime, ram
 from verify.runtime.pool import worker_count
 from verify.runtime.team import TeamCrew
 
-_WRITING = 4e-7  # seconds for each entry of a table, to make its report and its certificate
+_WRITING = 1.4e-6  # seconds for each entry of a table, to make its report and its certificate
 
 Progress = Callable[[Fraction, Fraction], None]
 Answer = TypeVar("Answer", bound=Distance)

@@ -77,8 +77,8 @@ class Deadline:
         return self.moment - time.monotonic()
 
     def earlier(self, wanted: float) -> "Deadline":
-        """One that leaves so many seconds for what follows, or a fifth of the time if that is less."""
-        return Deadline(self.moment - min(wanted, max(0, self.remaining()) / 5))
+        """One that leaves so many seconds for what follows, or a third of the time if that is less."""
+        return Deadline(self.moment - min(wanted, max(0, self.remaining()) / 3))
 
 
 class SideJobs(NamedTuple):
