@@ -17,7 +17,7 @@ import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces.solving import bounds_of, by_tree, certified, problem_of
 from verify.interfaces.engines import teamwork, tuned
-from verify.interfaces.engines.bounding import shared_tree
+from verify.interfaces.engines.bounding import parts, shared_tree
 from verify.interfaces.engines.bounding.shared_tree import SharedTree
 from verify.interfaces.engines.teamwork import Mate, Team
 from verify.runtime import anytime
@@ -114,6 +114,18 @@ def test_a_helper_goes_to_a_mate_and_comes_home_if_that_vanishes(teamed, most):
     tuned.solve(together, 0, team)
     assert together.lower == together.upper == alone.upper
     assert orders
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("most", [None, 2])
+def test_mates_list_parts(teamed, most):
+    problem, (team, orders) = problem_of(planted(0, 2, 64, 4, twists=5), added_states=True), teamed(1, most)
+    team.join(bounds := bounds_of(problem))
+    team.catch_up()
+    for _ in parts.slices(bounds, [1.0] * problem.width, team):
+        team.catch_up(0.01)
+    assert bounds.lower == bounds.upper == by_tree(problem)
+    assert "_list" in orders
 
 
 def lead(task, report):

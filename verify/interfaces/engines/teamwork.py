@@ -1,7 +1,8 @@
 """One distance in several processes.
 
 The first process, the *lead*, runs `tuned` as it would alone. Once that has taken a while, it asks for *mates*, and
-hands them *errands*: a whole engine that would otherwise take turns with the tree, or a case of the tree. A mate with
+hands them *errands*: a whole engine that would otherwise take turns with the tree, a part to list, or a case of the
+tree. An errand has the share of the effort that it would get at home, and displaces those of a lesser one. A mate with
 no errand looks for better placements. Each bound that a mate finds goes to the lead, which passes it on to the others.
 
 Errands are about the question itself or, while D is approached through D∞, about that. The two are told apart by
@@ -19,8 +20,8 @@ from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.problem import Placement, Problem
 from verify.runtime.post import Disbanded, Post
 
-_ALONE = 400_000  # effort before the lead asks for mates, which is about what starting one takes
-_PATIENCE = 0.03  # seconds for which a mate waits for an errand, before it takes a slice of other work
+_ALONE = 200_000  # effort before the lead asks for mates, which is about what starting one takes
+_PATIENCE = 0.3  # seconds for which a mate waits for an errand, before it turns to other work, whose slices are long
 
 Work = Callable[..., Iterator[int]]  # takes bounds, yields effort, and may return a result
 
@@ -70,15 +71,14 @@ class Errand:
     def is_out(self) -> bool:
         return self.mate is not None
 
-    def send(self, share: float) -> bool:
-        """Hand it to a mate that has nothing of as great a share to do. Whether there is one."""
-        shares = {mate: [errand.share for errand in self.team.errands_of(mate)] for mate in self.team.mates}
-        mate = min(shares, key=lambda mate: max(shares[mate], default=0), default=None)
-        if mate is None or max(shares[mate], default=0) >= share:
+    def send(self, share: float, queue: int = 1) -> bool:
+        """Hand it to a mate, in place of that one's errands of a lesser share. Whether there is such a mate."""
+        if not (mates := self.team.open_to(share, queue)):
             return False
-        for errand in self.team.errands_of(mate):
-            self.team.recall(errand)
-        self.team.assign(self, mate, share)
+        for errand in self.team.errands_of(mates[0]):
+            if errand.share < share:
+                self.team.recall(errand)
+        self.team.assign(self, mates[0], share)
         return True
 
 
@@ -91,6 +91,7 @@ class Team:
     def __init__(self, post: Post | None = None, task: Callable[..., None] | None = None) -> None:
         self._post, self._task = post, task
         self.mates: list[int] = []
+        self.reserved = 0.0  # half of the mates wait for errands of this share, which come in bursts
         self._bounds: dict[bool, Bounds] = {}
         self._told: dict[bool, tuple[int, int]] = {}  # the lower and upper bound that all mates know
         self._out: dict[int, Errand] = {}
@@ -111,9 +112,12 @@ class Team:
     def errands_of(self, mate: int) -> list[Errand]:
         return [errand for errand in self._out.values() if errand.mate == mate]
 
-    def has_helper_away(self, bounds: Bounds) -> bool:
-        """Whether a mate has an errand for them that would get more effort than the tree."""
-        return any(errand.bounds is bounds and errand.share > 1 for errand in self._out.values())
+    def open_to(self, share: float, queue: int) -> list[int]:
+        """The mates with no errand of a greater share, and fewer than `queue` of this one. The least busy is first."""
+        mates = self.mates[(len(self.mates) + 1) // 2 * (share < self.reserved) :]
+        shares = {mate: [errand.share for errand in self.errands_of(mate)] for mate in mates}
+        mates = [mate for mate in mates if max(shares[mate], default=0) <= share and shares[mate].count(share) < queue]
+        return sorted(mates, key=lambda mate: sum(shares[mate]))
 
     def assign(self, errand: Errand, mate: int, share: float) -> None:
         """A mate does its errands in order."""
@@ -186,14 +190,17 @@ class Mate:
 
     def work(self, otherwise: Iterator[int]) -> None:
         """Do errands, and slices of other work in between, until the bounds meet."""
+        patience = _PATIENCE
         while True:
-            seconds = 0 if self._errands else _PATIENCE
+            seconds = 0 if self._errands else patience
             while (letter := self._post.receive(seconds)) is not None:
                 self._read(letter)
                 seconds = 0
             if self.bounds.settled:
                 return
-            self.bounds.effort += self._step() if self._errands else next(otherwise, 0)
+            has_errand = bool(self._errands)
+            self.bounds.effort += (effort := self._step() if has_errand else next(otherwise, 0))
+            patience = _PATIENCE if has_errand or not effort else 0
 
     def _step(self) -> int:
         number, slices = self._errands[0]

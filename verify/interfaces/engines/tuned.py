@@ -11,7 +11,7 @@ A symmetric table first gets both bounds from `bounding.quotient`, and then near
 distance on the same states starts from that with added states, which is never larger and is easier to prove.
 
 Turns are measured in counted effort. No clock is read, so in one process the same question always takes the same path.
-With more, `teamwork` hands the helper with the greatest share, or else cases of the tree, to the others.
+With more, `teamwork` hands the work with the greatest share to the others.
 
 >>> switch = Problem(m=1, reads=[0, 1], setters=[[0, 0], [0, 1]], weights=[1, 1], cubes=None)
 >>> bounds = Bounds(switch, [1, 0], report=lambda bound: None)  # a switch that cannot be turned on, badly placed
@@ -25,7 +25,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from verify.interfaces.engines.bounding import parts, quotient
+from verify.interfaces.engines.bounding import parts, quotient, shared_parts
 from verify.interfaces.engines.bounding.shared_tree import SharedTree
 from verify.interfaces.engines.bounding.symmetry import Block, blocks_of
 from verify.interfaces.engines.bounding.tree import Stuck
@@ -125,16 +125,22 @@ def _blocks(problem: Problem) -> list[Block]:
 
 
 def _with_added_states(bounds: Bounds, pause: Callable[[int], None], team: Team) -> None:
+    def by_parts() -> Iterator[int]:
+        if bounds.problem.fits_arrays and bounds.problem.is_plain:
+            team.reserved = shared_parts.SHARE
+            yield from parts.slices(bounds, tree.duals, team)
+            team.reserved = 0
+
     def take_turns(effort: int) -> None:
         if tree.duals:
-            duals[:] = tree.duals
             helper.earn(effort, bounds)
         pause(effort)
 
-    duals: list[float] = []
-    helper = _Helper(_parts(bounds, duals), share=3.0, credit=-300_000, errand=team.errand(bounds, _parts, duals))
-    tree = SharedTree(bounds, take_turns, team)
-    tree.solve()
+    helper, tree = _Helper(by_parts(), shared_parts.SHARE, credit=-300_000), SharedTree(bounds, take_turns, team)
+    try:
+        tree.solve()
+    finally:
+        team.reserved = 0
 
 
 def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int, team: Team) -> None:
@@ -152,7 +158,7 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
         if bounds.upper < relaxed.upper:
             relaxed.offer(bounds.placement)
         annealing.earn(effort, relaxed)
-        if bounds.settled or (allowed := allowed - effort // (1 + team.has_helper_away(relaxed))) < 0:
+        if bounds.settled or (allowed := allowed - effort) < 0:
             raise Stuck
 
     relaxed = Bounds(bounds.problem.with_added_states(), bounds.placement, carry)
@@ -185,11 +191,6 @@ def _colouring(bounds: Bounds, blocks: list[Block], seed: int) -> Iterator[int]:
         yield effort
         if 4 * (spent := spent + effort) > _SYMMETRY_BREAKING * len(bounds.problem.bulk.charged):
             return
-
-
-def _parts(bounds: Bounds, duals: list[float]) -> Iterator[int]:
-    if bounds.problem.fits_arrays and bounds.problem.is_plain:
-        yield from parts.slices(bounds, duals)
 
 
 def _pricing(bounds: Bounds, annealing: _Helper | None = None) -> Iterator[int]:

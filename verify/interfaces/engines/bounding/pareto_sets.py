@@ -61,6 +61,7 @@ class ParetoSet(Tree):
         self, problem: Problem, states: Sequence[int], multipliers: Sequence[int], suspects: list[int]
     ) -> None:
         self._weights, self._multipliers = {x: problem.weights[x] for x in states}, multipliers
+        self.recipe = states, multipliers, suspects
         budget = PartBudget(problem, self._weights, multipliers)
         # The relaxation counts in multiples of the known repair's cost, which keeps its floats near 1.
         unit = sum(multipliers[entry % problem.width] * problem.weight(entry) for entry in suspects)

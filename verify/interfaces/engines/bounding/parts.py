@@ -15,6 +15,7 @@ that clash are merged, or the column that overflows gets a multiplier, and the w
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -22,17 +23,19 @@ from verify.interfaces.engines.bounding.knapsack import Knapsack
 from verify.interfaces.engines.bounding.links import links_of
 from verify.interfaces.engines.bounding.pareto_sets import ParetoSet
 from verify.interfaces.engines.bounding.separation import Separator
+from verify.interfaces.engines.bounding.shared_parts import list_all
 from verify.interfaces.engines.bounding.tree import Stuck
 from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.packing import in_order
+from verify.interfaces.engines.teamwork import Team
 
 _MULTIPLIERS_SUM = 120
 _MAX_SHARE = 0.6  # of the changed entries in one part, past which the part is as hard as the whole
 
 
-def slices(bounds: Bounds, duals: Sequence[float]) -> Iterator[int]:
+def slices(bounds: Bounds, duals: Sequence[float], team: Team | None = None) -> Iterator[int]:
     """Improve both bounds of a distance with added states, given the duals of its columns. Yields the effort."""
-    parts = _Parts(bounds, duals)
+    parts = _Parts(bounds, duals, team or Team())
     try:
         while not bounds.settled:
             # The work grows steeply with the cap, so it rises by small steps. Long numbers would make them too many.
@@ -42,8 +45,8 @@ def slices(bounds: Bounds, duals: Sequence[float]) -> Iterator[int]:
 
 
 class _Parts:
-    def __init__(self, bounds: Bounds, duals: Sequence[float]) -> None:
-        self._bounds, self._problem = bounds, bounds.problem
+    def __init__(self, bounds: Bounds, duals: Sequence[float], team: Team) -> None:
+        self._bounds, self._problem, self._team = bounds, bounds.problem, team
         self._multipliers = [round(_MULTIPLIERS_SUM * dual / sum(duals)) for dual in duals]
         self._sets: dict[tuple[int, ...], ParetoSet] = {}
         self._parent = list(range(self._problem.n))
@@ -100,11 +103,13 @@ class _Parts:
             parts.append(self._sets[key])
         # Cheap vectors come first, as they raise `least` and so leave less to spare.
         for share in (4, 1):
-            while short := [p for p in parts if p.limit < max(0, p.least + self._spare(parts, cap) // share)]:
-                for part in short:
-                    part.list_up_to(max(0, part.least + self._spare(parts, cap) // share))
-                    yield part.spent()
+            limit = partial(self._limit, parts, cap, share)
+            while short := [part for part in parts if part.limit < limit(part)]:
+                yield from list_all(self._bounds, self._team, short, limit)
         return parts
+
+    def _limit(self, parts: list[ParetoSet], cap: int, share: int, part: ParetoSet) -> int:
+        return max(0, part.least + self._spare(parts, cap) // share)
 
     def _spare(self, parts: list[ParetoSet], cap: int) -> int:
         return min(cap, self._bounds.cap) * sum(self._multipliers) - sum(part.least for part in parts)

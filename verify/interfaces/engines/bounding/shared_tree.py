@@ -23,6 +23,7 @@ from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.teamwork import Errand, Team
 
 _LEAST_STINT, _MOST_STINT = 100_000, 600_000  # the effort on one case before the lead may defer, and a mate must
+_SHARE = 0.9  # just below that of SAT, which cannot be split
 _QUEUE = 2  # cases that a mate holds, so that it need not wait for the lead
 
 
@@ -81,16 +82,8 @@ class SharedTree(_Deferring):
         self._gaps: list[_Gap] = []
         self._out: dict[Errand, _Gap] = {}
 
-    def _wanting(self) -> list[int]:
-        """The mates that would take a case, the least busy first."""
-        loads = {}
-        for mate in self._team.mates:
-            if len(errands := self._team.errands_of(mate)) < _QUEUE and self._out.keys() >= set(errands):
-                loads[mate] = len(errands)
-        return sorted(loads, key=loads.__getitem__)
-
     def _defers(self) -> bool:
-        return self._stint > _LEAST_STINT and not self._gaps and bool(self._wanting())
+        return self._stint > _LEAST_STINT and not self._gaps and bool(self._team.open_to(_SHARE, _QUEUE))
 
     def _refute(self, root: bool = False) -> Refutation:
         if not root:
@@ -128,11 +121,11 @@ class SharedTree(_Deferring):
             if errand.is_done and errand.result is None and not self._bounds.settled:
                 raise Stuck
             self._fill(gap, errand.result or gap)  # one that was recalled stays open
-        while self._gaps and (wanting := self._wanting()):
+        while self._gaps and (wanting := self._team.open_to(_SHARE, _QUEUE)):
             lessons = None if wanting[0] in self._taught else _Lessons(self._relaxation.cuts, self._brancher)
             gap = self._gaps.pop(0)
             self._out[errand := self._team.errand(self._bounds, _case, gap.choices, lessons)] = gap
-            self._team.assign(errand, wanting[0], share=1.0)
+            self._team.assign(errand, wanting[0], _SHARE)
             self._taught.add(wanting[0])
 
 
