@@ -19,6 +19,7 @@ from tests.interfaces.solving import bounds_of, by_tree, certified, problem_of
 from verify.interfaces.engines import teamwork, tuned
 from verify.interfaces.engines.bounding import parts, shared_tree
 from verify.interfaces.engines.bounding.shared_tree import SharedTree
+from verify.interfaces.engines.pricing import branch_and_price, shared_search
 from verify.interfaces.engines.teamwork import Mate, Team
 from verify.runtime import anytime
 from verify.runtime.post import Disbanded, Post
@@ -126,6 +127,20 @@ def test_mates_list_parts(teamed, most):
         team.catch_up(0.01)
     assert bounds.lower == bounds.upper == by_tree(problem)
     assert "_list" in orders
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mates", "most"), [(1, None), (2, None), (1, 2)])
+def test_mates_take_cases_of_branch_and_price(teamed, monkeypatch, mates, most):
+    monkeypatch.setattr(shared_search, "_STINT", 0)
+    problem, (team, orders) = problem_of(random_table(mates, 2, 16, "skewed"), mates == 2), teamed(mates, most)
+    team.join(bounds := bounds_of(problem))
+    team.catch_up()
+    for _ in shared_search.slices(bounds, team, 8.0):
+        team.catch_up()
+    list(branch_and_price.slices(alone := bounds_of(problem)))
+    assert bounds.lower == bounds.upper == alone.lower
+    assert "_below" in orders
 
 
 def lead(task, report):

@@ -1,8 +1,8 @@
 """One distance in several processes.
 
 The first process, the *lead*, runs `tuned` as it would alone. Once that has taken a while, it asks for *mates*, and
-hands them *errands*: a whole engine that would otherwise take turns with the tree, a part to list, or a case of the
-tree. An errand has the share of the effort that it would get at home, and displaces those of a lesser one. A mate with
+hands them *errands*: a case of the tree or of `pricing`, a part to list, or all of the work of the SAT engine.
+An errand has the share of the effort that it would get at home, and displaces those of a lesser one. A mate with
 no errand looks for better placements. Each bound that a mate finds goes to the lead, which passes it on to the others.
 
 Errands are about the question itself or, while D is approached through D∞, about that. The two are told apart by
@@ -10,7 +10,8 @@ whether states may be added.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -21,6 +22,7 @@ from verify.interfaces.problem import Placement, Problem
 from verify.runtime.post import Disbanded, Post
 
 _ALONE = 200_000  # effort before the lead asks for mates, which is about what starting one takes
+_LOOK, _LOOKS, _TURN = 0.01, 50, 20_000  # seconds; how many of those are no long wait; effort
 _PATIENCE = 0.3  # seconds for which a mate waits for an errand, before it turns to other work, whose slices are long
 
 Work = Callable[..., Iterator[int]]  # takes bounds, yields effort, and may return a result
@@ -91,7 +93,7 @@ class Team:
     def __init__(self, post: Post | None = None, task: Callable[..., None] | None = None) -> None:
         self._post, self._task = post, task
         self.mates: list[int] = []
-        self.reserved = 0.0  # half of the mates wait for errands of this share, which come in bursts
+        self._reserved = [0.0]
         self._bounds: dict[bool, Bounds] = {}
         self._told: dict[bool, tuple[int, int]] = {}  # the lower and upper bound that all mates know
         self._out: dict[int, Errand] = {}
@@ -106,15 +108,28 @@ class Team:
             self.recall(errand)
         del self._bounds[bounds.problem.cubes is None]
 
+    @contextmanager
+    def reserving(self, share: float) -> Iterator[None]:
+        """Errands of this share come in bursts. In between, half of the mates take none of a lesser one."""
+        self._reserved.append(share)
+        try:
+            yield
+        finally:
+            self._reserved.remove(share)
+
     def errand(self, bounds: Bounds, work: Work, *arguments: Any) -> Errand:
         return Errand(self, bounds, work, arguments)
+
+    def has_idle_mate(self) -> bool:
+        """Whether some mate has no errand, and so looks for placements."""
+        return len({errand.mate for errand in self._out.values()}) < len(self.mates)
 
     def errands_of(self, mate: int) -> list[Errand]:
         return [errand for errand in self._out.values() if errand.mate == mate]
 
     def open_to(self, share: float, queue: int) -> list[int]:
         """The mates with no errand of a greater share, and fewer than `queue` of this one. The least busy is first."""
-        mates = self.mates[(len(self.mates) + 1) // 2 * (share < self.reserved) :]
+        mates = self.mates[(len(self.mates) + 1) // 2 * (share < max(self._reserved)) :]
         shares = {mate: [errand.share for errand in self.errands_of(mate)] for mate in mates}
         mates = [mate for mate in mates if max(shares[mate], default=0) <= share and shares[mate].count(share) < queue]
         return sorted(mates, key=lambda mate: sum(shares[mate]))
@@ -146,6 +161,15 @@ class Team:
             self._read(letter)
             seconds = 0
         self._tell()
+
+    def wait_for(self, errands: Collection[Errand]) -> Iterator[int]:
+        """Wait until one is back. If that takes long, yield effort, so that the other engines have their turns."""
+        for looks in count():
+            if not all(errand.is_out for errand in errands):
+                return
+            self.catch_up(_LOOK * (looks < _LOOKS))
+            if looks >= _LOOKS:
+                yield _TURN
 
     def _read(self, letter: _Ready | _News | _Result | Disbanded) -> None:
         if isinstance(letter, _Ready):

@@ -21,8 +21,8 @@ With more, `teamwork` hands the work with the greatest share to the others.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from verify.interfaces.engines.bounding import parts, quotient, shared_parts
@@ -39,6 +39,7 @@ _SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
 _FEW_CUBES = 2  # of many values each: then the counts of labels decide, and added states are no guide
 _SAT_SIZE = 1 << 15  # states squared times setters, past which SAT only takes time from the tree
+_PRICING_SHARE = 8.0
 _PRICING_VARIABLES, _PRICING_STATES = 3, 512  # the most for which the pieces may be few enough to go through
 
 
@@ -46,20 +47,18 @@ _PRICING_VARIABLES, _PRICING_STATES = 3, 512  # the most for which the pieces ma
 class _Helper:
     """An engine that runs in slices while it has `credit`. It earns a `share` of the tree's effort.
 
-    If it has an `errand` that does the same, it moves to another process as soon as one will take it.
+    If it has an `errand` that does the same, it moves to another process as soon as one will take it. It earns
+    nothing while it `is_relieved` by another process.
     """
 
     slices: Iterator[int]
     share: float
     credit: float
     errand: Errand | None = None
-
-    @property
-    def is_away(self) -> bool:
-        return self.errand is not None and self.errand.is_out
+    is_relieved: Callable[[], bool] = lambda: False
 
     def earn(self, effort: int, bounds: Bounds) -> None:
-        if self.errand and (self.errand.is_out or self.errand.is_done):
+        if self.is_relieved() or (self.errand and (self.errand.is_out or self.errand.is_done)):
             return
         self.credit += self.share * effort
         while self.credit > 0 and not bounds.settled:
@@ -76,9 +75,11 @@ def solve(bounds: Bounds, seed: int, team: Team | None = None) -> None:
     problem, team = bounds.problem, team or Team()
     team.join(bounds)
     # The head starts keep small questions from loading LLVM and CaDiCaL at all.
-    annealing = _Helper(_annealing(bounds, seed), share=0.35, credit=-_head_start(problem))
+    annealing = _Helper(
+        _annealing(bounds, seed), share=0.35, credit=-_head_start(problem), is_relieved=team.has_idle_mate
+    )
     clauses = _Helper(_clauses(bounds, seed), share=1.0, credit=-100_000, errand=team.errand(bounds, _clauses, seed))
-    pricing = _Helper(_pricing(bounds, annealing), share=8.0, credit=-4_000_000, errand=team.errand(bounds, _pricing))
+    pricing = _Helper(_pricing(bounds, annealing, team), _PRICING_SHARE, credit=-4_000_000)
     if blocks := _blocks(problem):
         quotient.bound(bounds, blocks)
         breaking = _SYMMETRY_BREAKING * len(problem.bulk.charged)
@@ -92,7 +93,7 @@ def solve(bounds: Bounds, seed: int, team: Team | None = None) -> None:
             3 * bounds.lower > 2 * problem.scale and problem.is_plain
         ):  # so far from any record, the relaxation has given what it can
             effort *= 3
-        annealing.earn(effort * (1 + int(pricing.share) * pricing.is_away), bounds)
+        annealing.earn(effort, bounds)
         pricing.earn(effort, bounds)
         if small:
             clauses.earn(effort, bounds)
@@ -125,22 +126,19 @@ def _blocks(problem: Problem) -> list[Block]:
 
 
 def _with_added_states(bounds: Bounds, pause: Callable[[int], None], team: Team) -> None:
-    def by_parts() -> Iterator[int]:
+    def by_parts() -> Generator[int, None, None]:
         if bounds.problem.fits_arrays and bounds.problem.is_plain:
-            team.reserved = shared_parts.SHARE
-            yield from parts.slices(bounds, tree.duals, team)
-            team.reserved = 0
+            with team.reserving(shared_parts.SHARE):
+                yield from parts.slices(bounds, tree.duals, team)
 
     def take_turns(effort: int) -> None:
         if tree.duals:
             helper.earn(effort, bounds)
         pause(effort)
 
-    helper, tree = _Helper(by_parts(), shared_parts.SHARE, credit=-300_000), SharedTree(bounds, take_turns, team)
-    try:
+    with closing(by_parts()) as slices:
+        helper, tree = _Helper(slices, shared_parts.SHARE, credit=-300_000), SharedTree(bounds, take_turns, team)
         tree.solve()
-    finally:
-        team.reserved = 0
 
 
 def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int, team: Team) -> None:
@@ -183,7 +181,6 @@ def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
 
 def _colouring(bounds: Bounds, blocks: list[Block], seed: int) -> Iterator[int]:
     """It gets a quarter of the effort that annealing does."""
-
     from verify.interfaces.engines import colouring
 
     spent = 0
@@ -193,15 +190,14 @@ def _colouring(bounds: Bounds, blocks: list[Block], seed: int) -> Iterator[int]:
             return
 
 
-def _pricing(bounds: Bounds, annealing: _Helper | None = None) -> Iterator[int]:
+def _pricing(bounds: Bounds, annealing: _Helper, team: Team) -> Iterator[int]:
     problem = bounds.problem
     has_few_pieces = problem.domains.are_bits and problem.m <= _PRICING_VARIABLES and problem.n <= _PRICING_STATES
     if has_few_pieces and problem.is_plain and 3 * bounds.upper > problem.scale:
-        from verify.interfaces.engines.pricing import branch_and_price
+        from verify.interfaces.engines.pricing import shared_search
 
-        for effort in branch_and_price.slices(bounds):
-            if annealing:
-                annealing.earn(effort, bounds)
+        for effort in shared_search.slices(bounds, team, _PRICING_SHARE):
+            annealing.earn(effort, bounds)
             yield effort
 
 

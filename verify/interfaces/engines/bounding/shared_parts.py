@@ -10,25 +10,26 @@ from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.teamwork import Errand, Team
 
 SHARE = 3.0  # of the tree's effort
-_WAIT = 20_000  # effort that other engines get while the last lists are out
 
 
 def list_all(bounds: Bounds, team: Team, parts: list[ParetoSet], limit: Callable[[ParetoSet], int]) -> Iterator[int]:
     """List each up to its limit, and yield the effort. The easiest come first, and mates take the hardest."""
-    waiting, out = parts[:], dict[Errand, ParetoSet]()
+    waiting, out, owed = parts[:], dict[Errand, ParetoSet](), 0
     while waiting or out:
-        while waiting and team.mates:
+        while len(waiting) > 1 and team.mates:
             if limit(part := waiting[-1]) <= part.limit:
                 waiting.pop()
                 continue
             errand = team.errand(bounds, _list, part.recipe, part.vectors, limit(part))
-            if not errand.send(SHARE, queue=min(2, len(waiting))):
+            if not errand.send(SHARE, queue=min(2, len(waiting) - 1)):
                 break
             out[errand] = waiting.pop()
-        effort = 0
         if waiting:
             (part := waiting.pop(0)).list_up_to(limit(part))
-            effort = part.spent()
+            yield part.spent() + owed
+            owed = 0
+        else:
+            yield from team.wait_for(out)
         for errand in [errand for errand in out if not errand.is_out]:
             if not errand.is_done:
                 waiting.append(out.pop(errand))
@@ -37,8 +38,7 @@ def list_all(bounds: Bounds, team: Team, parts: list[ParetoSet], limit: Callable
                 raise Stuck
             part = out.pop(errand)
             part.vectors, part.limit, part.least, part.proof, spent = errand.result
-            effort += spent
-        yield effort or _WAIT * bool(out)
+            owed += spent // 2  # so the other engines gain from a mate too, though less
 
 
 @lru_cache(maxsize=64)

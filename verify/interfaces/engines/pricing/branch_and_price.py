@@ -39,7 +39,7 @@ _WHOLE = 1e-5
 
 
 @dataclass
-class _Case:
+class Case:
     """The placements that meet the `choices`. Some column of each weighs at least `bound`.
 
     The `step` proves that, unless the bound is that of an earlier case.
@@ -48,35 +48,54 @@ class _Case:
     choices: tuple[int, ...]
     bound: int
     step: dict[str, Any] = field(default_factory=dict)
-    split: "tuple[int, _Case, _Case] | None" = None  # the entry, its kept case and its changed case
+    split: "tuple[int, Case, Case] | None" = None  # the entry, its kept case and its changed case
 
 
 def slices(bounds: Bounds) -> Iterator[int]:
     """Improve both bounds of a plain distance on bits. Yields the effort."""
     with suppress(Stuck):
-        yield from _Search(bounds).run()
+        yield from Search(bounds).run()
 
 
-class _Search:
+class Search:
     def __init__(self, bounds: Bounds) -> None:
         self._bounds, self._problem, self._master = bounds, bounds.problem, Master(bounds.problem)
-        self._root = _Case((), 0)
-        self._open: list[tuple[int, float, int, _Case]] = []
+        self._root = Case((), 0)
+        self._open: list[tuple[int, float, int, Case]] = []
         self._numbers = count()
         self._unsettled = bounds.upper  # the least bound of a case that can be neither closed nor split
 
     def run(self) -> Iterator[int]:
-        bounds, case = self._bounds, self._root
+        bounds = self._bounds
+        case: Case | None = self._root
         while True:
-            value = yield from self._solve(case)
-            following = self._split(case, value) if case.bound < bounds.upper else None
-            waiting = [other.bound for other in (following, self._open and self._open[0][-1]) if other]
+            if case:
+                value = yield from self._solve(case)
+                case = self._split(case, value) if case.bound < bounds.upper else None
+            yield from self._gather(is_idle=case is None)
+            waiting = self._waiting() + ([case.bound] if case else [])
             self._publish(least := min(bounds.upper, self._unsettled, *waiting))
             if least == min(bounds.upper, self._unsettled):
                 return
-            case = following or heapq.heappop(self._open)[-1]
+            if case is None and self._has_open_case:
+                case = heapq.heappop(self._open)[-1]
 
-    def _solve(self, case: _Case) -> Generator[int, None, float]:
+    @property
+    def _has_open_case(self) -> bool:
+        return bool(self._open) and self._open[0][0] < self._bounds.upper
+
+    def _waiting(self) -> list[int]:
+        """Bounds of cases that are put off, the least among them."""
+        return [bound for bound, *_ in self._open[:1]]
+
+    def _postpone(self, case: Case, value: float) -> None:
+        heapq.heappush(self._open, (case.bound, value, next(self._numbers), case))
+
+    def _gather(self, is_idle: bool) -> Iterator[int]:
+        """Take in what other processes have done, if there are any. Yields the effort."""
+        return iter(())
+
+    def _solve(self, case: Case) -> Generator[int, None, float]:
         bounds, master, value = self._bounds, self._master, 1.0
         if case.bound < bounds.upper:
             master.choose(case.choices)
@@ -89,7 +108,7 @@ class _Search:
                     break
         return value
 
-    def _split(self, case: _Case, value: float) -> _Case | None:
+    def _split(self, case: Case, value: float) -> Case | None:
         """Split the case, and return the side to go on with."""
         problem, kept = self._problem, self._master.point()
         is_free = np.ones(len(kept), bool)
@@ -111,12 +130,12 @@ class _Search:
                 self._unsettled = min(self._unsettled, case.bound)
                 return None
             entry = max(over, key=problem.weight)
-        keeping, changing = (_Case((*case.choices, choice), case.bound) for choice in (entry, ~entry))
+        keeping, changing = (Case((*case.choices, choice), case.bound) for choice in (entry, ~entry))
         totals = problem.column_weights(~choice for choice in changing.choices if choice < 0)
         if max(totals) > case.bound:
             changing.bound, changing.step = max(totals), {"overfull": totals.index(max(totals))}
         case.split = entry, keeping, changing
-        heapq.heappush(self._open, (changing.bound, value, next(self._numbers), changing))
+        self._postpone(changing, value)
         return keeping
 
     def _place(self, is_kept: Any) -> None:
