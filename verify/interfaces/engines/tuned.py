@@ -27,6 +27,7 @@ from dataclasses import dataclass
 
 from verify.interfaces.engines.bounding import parts, quotient, shared_parts
 from verify.interfaces.engines.bounding.shared_tree import SharedTree
+from verify.interfaces.engines.bounding.sifting import pays_to_sift
 from verify.interfaces.engines.bounding.symmetry import Block, blocks_of
 from verify.interfaces.engines.bounding.tree import Stuck
 from verify.interfaces.engines.bounds import Bounds, Lower, Upper
@@ -37,6 +38,8 @@ from verify.interfaces.problem import Problem
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading LLVM
 _SYMMETRY_BREAKING = 200  # effort for each entry
 _RELAXED_EFFORT = 8_000_000  # of the tree, before D gets one of its own
+_SIFTED_EFFORT = 30_000_000  # of a tree that sifts, before parts or the tree of D get a turn
+_FIRST_ANNEALING = 250  # for each entry, as effort of such a tree before it grows: it is far smaller under a good cap
 _FEW_CUBES = 2  # of many values each: then the counts of labels decide, and added states are no guide
 _SAT_SIZE = 1 << 15  # states squared times setters, past which SAT only takes time from the tree
 _PRICING_SHARE = 8.0
@@ -126,18 +129,24 @@ def _blocks(problem: Problem) -> list[Block]:
 
 
 def _with_added_states(bounds: Bounds, pause: Callable[[int], None], team: Team) -> None:
+    sifts = pays_to_sift(bounds.problem)
+    advance = _FIRST_ANNEALING * bounds.problem.n * bounds.problem.width * sifts
+    credit = -shared_parts.SHARE * _SIFTED_EFFORT if sifts else -300_000
+
     def by_parts() -> Generator[int, None, None]:
         if bounds.problem.fits_arrays and bounds.problem.is_plain:
             with team.reserving(shared_parts.SHARE):
                 yield from parts.slices(bounds, tree.duals, team)
 
     def take_turns(effort: int) -> None:
+        nonlocal advance
         if tree.duals:
             helper.earn(effort, bounds)
+            effort, advance = effort + advance, 0
         pause(effort)
 
     with closing(by_parts()) as slices:
-        helper, tree = _Helper(slices, shared_parts.SHARE, credit=-300_000), SharedTree(bounds, take_turns, team)
+        helper, tree = _Helper(slices, shared_parts.SHARE, credit), SharedTree(bounds, take_turns, team)
         tree.solve()
 
 
@@ -161,6 +170,7 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
 
     relaxed = Bounds(bounds.problem.with_added_states(), bounds.placement, carry)
     annealing = _Helper(_annealing(relaxed, seed), share=0.2, credit=-_head_start(bounds.problem))
+    allowed += _SIFTED_EFFORT * pays_to_sift(relaxed.problem)
     team.join(relaxed)
     with suppress(Stuck):
         _with_added_states(relaxed, take_turns, team)

@@ -31,6 +31,7 @@ from verify.interfaces.engines.bounding.paths import VIOLATION, Point
 from verify.interfaces.engines.bounding.refutation import Combination, Refutation, Step, deduce, slack
 from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
 from verify.interfaces.engines.bounding.separation import Separator
+from verify.interfaces.engines.bounding.sifting import Sifting, pays_to_sift
 from verify.interfaces.engines.bounding.tree import Stuck, Tree
 from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.placing.packing import in_order, place
@@ -41,10 +42,11 @@ _ROUNDS = 3
 _PATIENCE = 4  # rounds in which the root must close a twentieth of its gap
 _ENOUGH_CUTS = 10  # for one round
 _ROUNDING_SHARE = 4  # rounding a fractional point gets a quarter of the effort at most
+_SIFTED_ROUNDING = 10  # times less than that, where the tree is long and annealing does better
 
 
 class Restart(Exception):
-    """The bounds have moved so far that the splits made until now are better forgotten."""
+    """The bounds or the programme have changed so much that the splits made until now are better forgotten."""
 
 
 class BranchAndCut(Tree):
@@ -62,6 +64,7 @@ class BranchAndCut(Tree):
         self._by_weight = (np.array(heavy_first)[:, None] * problem.width + np.arange(problem.width)).ravel()
         self._followed: list[int] | None = None
         self._rounding_credit = 0
+        self._will_sift = pays_to_sift(problem)
         self.duals: list[float] = []
 
     @property
@@ -84,6 +87,7 @@ class BranchAndCut(Tree):
         if self._out_of_scale():
             known, self._relaxation = self._relaxation.cuts, Relaxation(self._budgets, self._bounds.upper)
             self._relaxation.add(known)
+            self._will_sift = pays_to_sift(self._problem)
 
     def _out_of_scale(self) -> bool:
         return 4 * self._bounds.upper < self._relaxation.unit
@@ -115,11 +119,13 @@ class BranchAndCut(Tree):
                 step = self._deduce()
                 if step and not step.implies:
                     return step
+                if relaxation.widen():
+                    continue
             if optimum is None:  # the floats have failed
                 raise Stuck
             h = optimum.point
             whole = not _fractional(h)
-            if root:
+            if root and optimum.value > 0.999 * (self._bounds.lower / relaxation.unit):
                 self._publish(steps)
             values.append(optimum.value)
             is_worth_it = whole or (len(values) < (_ROOT_ROUNDS if root else _ROUNDS) and not self._tails_off(values))
@@ -128,8 +134,14 @@ class BranchAndCut(Tree):
                 if root:
                     self._round_if_cheap(h)
                 continue
+            if relaxation.widen():
+                continue
             if (self._round(h) or self._pack(h)) if whole else is_thorough and self._round_if_cheap(h):
                 continue
+            if self._will_sift:
+                self._will_sift = False
+                self._relaxation = Sifting(relaxation, h, self._bounds.changed, self._separator.compiled)
+                raise Restart
             step = self._deduce()
             if step is None:
                 return optimum
@@ -176,12 +188,13 @@ class BranchAndCut(Tree):
         if not thorough and (covers := add(separator.covers(h, self._cap, self._relaxation.entries))):
             return covers
         # Short cores first: they are cheap to find, keep the programme sparse, and are most of what a proof needs.
-        near = add(separator.pigeons(h) + separator.cores(h, radius=2) + separator.cliques(h))
+        cliques = [] if isinstance(self._relaxation, Sifting) else separator.cliques(h)  # too few there to pay
+        near = add(separator.pigeons(h) + separator.cores(h, radius=2) + cliques)
         if not problem.domains.are_bits and problem.cubes is not None:
             near += add(separator.crowded_pins(h, readers_only=True))
         if near >= _ENOUGH_CUTS:
             return near
-        return near + add(separator.cores(h) if thorough else []) or add(
+        return near + add(separator.cores(h, exhaustive=not _fractional(h)) if thorough else []) or add(
             separator.covers(h, self._cap, self._relaxation.entries) + separator.cardinalities(h)
         )
 
@@ -205,7 +218,7 @@ class BranchAndCut(Tree):
             attempts += [np.concatenate([asked, np.array(labels, np.int64)])] * problem.domains.are_bits + [asked]
         effort = (1 if problem.is_large else 4) * len(whole) * len(attempts)
         self._effort += effort
-        self._rounding_credit -= effort
+        self._rounding_credit -= effort * (_SIFTED_ROUNDING if isinstance(self._relaxation, Sifting) else 1)
         return any([offer(in_order(problem, attempt)) for attempt in attempts])  # noqa: C419
 
     def _pack(self, h: Point) -> bool:

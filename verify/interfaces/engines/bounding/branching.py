@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from verify.interfaces.engines.bounding.relaxation import Optimum, Relaxation
 
 _RELIABLE = 2  # probes of an entry after which its averages are trusted
-_PROBES = 6  # at one split
 
 
 @dataclass
@@ -39,12 +38,14 @@ class Brancher:
                 share * (multiplier + 0.3 / budgets.count) for share, multiplier in shares
             )
 
+        if not relaxation.probes:
+            return max(fractional, key=promise)
         gap = max(cap / relaxation.unit - optimum.value, 1e-9)
         scores: dict[int, float] = {}
         probes = 0
         for entry in sorted(fractional, key=promise, reverse=True):
             history = self._histories.setdefault(entry, _History())
-            if history.probes < _RELIABLE and probes < _PROBES:
+            if history.probes < _RELIABLE and probes < relaxation.probes:
                 probes += 1
                 down, up = (min(max(relaxation.probe(entry, v) - optimum.value, 0.0), 2 * gap) for v in (0, 1))
                 history.kept += down / h[entry]

@@ -19,8 +19,8 @@ from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.refutation import Combination
 from verify.runtime.highs import solver
 
-_TIDINESS = 1e-5  # the cost of any changed mass; it keeps the slack budgets from wandering
-_PRECISION = 1 << 32
+TIDINESS = 1e-5  # the cost of any changed mass; it keeps the slack budgets from wandering
+PRECISION = 1 << 32
 _NOISE = 1e-9
 _INFINITY = highspy.kHighsInf
 
@@ -38,6 +38,8 @@ class Relaxation:
 
     Equivalent entries share a variable. It is made when a cut first names one of them; until then they count as kept.
     """
+
+    probes = 6  # of entries, that a split is worth
 
     def __init__(self, budgets: Budgets, unit: int) -> None:
         self.budgets, self.problem, self.unit = budgets, budgets.problem, unit
@@ -90,7 +92,7 @@ class Relaxation:
         paid = shares > 0
         starts, bounds = np.cumsum(paid.sum(1)) - paid.sum(1), (np.zeros(len(new)), np.ones(len(new)))
         self._highs.addCols(
-            len(new), _TIDINESS * shares.sum(1), *bounds, paid.sum(), starts, payers[paid], -shares[paid]
+            len(new), TIDINESS * shares.sum(1), *bounds, paid.sum(), starts, payers[paid], -shares[paid]
         )
         self._free = np.append(self._free, np.ones(len(new), bool))
         self._payers, self._shares = np.vstack([self._payers, payers]), np.vstack([self._shares, shares])
@@ -133,7 +135,7 @@ class Relaxation:
             highs.run()
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return float("inf")
-        return float(highs.getObjectiveValue()) / (1 + _TIDINESS * self.budgets.count)
+        return float(highs.getObjectiveValue()) / (1 + TIDINESS * self.budgets.count)
 
     def solve(self) -> Optimum | None:
         """Solve, and keep the duals for `combination`. None if there is no point."""
@@ -146,10 +148,14 @@ class Relaxation:
             return None
         solution = self._highs.getSolution()
         self._duals, values = np.array(solution.row_dual), solution.col_value
-        self._duals[:count] += _TIDINESS
+        self._duals[:count] += TIDINESS
         self._last_used[self._duals[count:] > 0] = self._solves
         moved = np.flatnonzero(np.array(values) > _NOISE).tolist()
         return Optimum(value, {entry: values[variable] for variable in moved for entry in self._equivalents[variable]})
+
+    def widen(self) -> bool:
+        """Let go of the entries that are held in place by a guess, if they matter. Whether there were any."""
+        return False
 
     def multipliers(self) -> list[float]:
         """The last duals of the budgets."""
@@ -157,12 +163,11 @@ class Relaxation:
 
     def combination(self) -> Combination:
         """The last duals, rounded to integer weights for the proof."""
-        weights = np.rint(self._duals[self.budgets.count :] * _PRECISION)
+        weights = np.rint(self._duals[self.budgets.count :] * PRECISION)
         used = np.flatnonzero(weights > 0)
         cuts = tuple((self.cuts[row], int(w)) for row, w in zip(used.tolist(), weights[used].tolist(), strict=True))
         budgets = (
-            max(0, round(multiplier * _PRECISION)) * self.problem.scale // self.unit
-            for multiplier in self.multipliers()
+            max(0, round(multiplier * PRECISION)) * self.problem.scale // self.unit for multiplier in self.multipliers()
         )
         return Combination(cuts, tuple(budgets))
 

@@ -17,11 +17,13 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache, cached_property
 from itertools import combinations, islice
 
 import numpy as np
 
 from verify.interfaces.engines.bounding import cuts
+from verify.interfaces.engines.bounding.compiled_paths import CompiledPaths, can_compile
 from verify.interfaces.engines.bounding.cuts import Cut
 from verify.interfaces.engines.bounding.links import AllLinks, Links
 from verify.interfaces.engines.bounding.paths import VIOLATION, Paths, Point
@@ -29,6 +31,7 @@ from verify.interfaces.engines.placing.pieces import minimal_core
 from verify.interfaces.problem import Core, Problem
 
 _CORES_PER_SOURCE = 4
+_PLAIN_EFFORT = 20_000  # about as long as it takes to load the compiled search
 
 
 class Separator:
@@ -41,6 +44,14 @@ class Separator:
         self.effort = 0
         self._links = AllLinks(problem) if links is None else links
         self._tracks_labels = problem.cubes is not None and problem.domains.are_bits
+        self._equivalents = cache(problem.equivalents)
+        will_compile = links is None and can_compile(problem)
+        self._plain_effort_left = _PLAIN_EFFORT + problem.n * problem.width if will_compile else math.inf
+
+    @cached_property
+    def compiled(self) -> CompiledPaths:
+        self._plain_effort_left = -1
+        return CompiledPaths(self._problem, self._links)
 
     def follow(self, changed: list[int]) -> None:
         """Start searches at the conditions failed by the candidate that changes these entries: every core holds one."""
@@ -50,17 +61,26 @@ class Separator:
             e for e in changed if problem.weight(e) or (self._tracks_labels and e % problem.width < problem.m)
         ]
 
-    def cores(self, h: Point, radius: float = math.inf) -> list[Cut]:
-        """Violated cores within so many writes of a source. With bits and no limit, none only if there is none."""
+    def cores(self, h: Point, radius: float = math.inf, exhaustive: bool = True) -> list[Cut]:
+        """Violated cores within so many writes of a source.
+
+        With bits and no limit, none only if there is none; unless it is not `exhaustive`, and may miss long ones.
+        """
         problem, lengths = self._problem, dict(h)
         sources = self._suspects
         if self._tracks_labels:
             flipped = [e for e, value in lengths.items() if value > VIOLATION and e % problem.width < problem.m]
             lengths.update((~e, 1 - lengths[e]) for e in flipped)
             sources = sources + [~e for e in flipped if e not in self._changed]
+        states = [*{max(c, ~c) // problem.width: None for c in sources if lengths.get(c, 0.0) < 1 - VIOLATION}]
+        if self._plain_effort_left < 0:
+            cores = self.compiled.cores(states, lengths, radius, _CORES_PER_SOURCE)
+            self.effort += self.compiled.effort + len(h) // 4
+            if cores or radius < math.inf or not exhaustive:
+                return list(map(cuts.core, cores))
         found: dict[Core, None] = {}
         table, paths = dict(lengths), Paths(problem, self._links)
-        for state in dict.fromkeys(problem.effect(c)[0] for c in sources if lengths.get(c, 0.0) < 1 - VIOLATION):
+        for state in states:
             walks = list(islice(paths.cores(state, table, radius), _CORES_PER_SOURCE))
             if not problem.domains.are_bits:
                 walks += paths.crowded_lines(state, table)
@@ -68,7 +88,8 @@ class Separator:
             if not walks:  # no violated core touches this state, so later searches need not enter it
                 for condition, *_ in self._links[state]:
                     table[condition] = 1.0
-        self.effort += sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2 + paths.effort
+        self.effort += (effort := sum(20 + 2 * len(core) ** 2 for core in found) + len(h) // 2 + paths.effort)
+        self._plain_effort_left -= effort
         smallest = {minimal_core(problem, sorted(c, key=lambda e: -lengths.get(e, 0.0))): None for c in found}
         return [cuts.core(core) for core in smallest]
 
@@ -124,7 +145,7 @@ class Separator:
 
         The `representatives` and their equivalents may join a cover.
         """
-        problem, found = self._problem, []
+        problem, found, budgets = self._problem, [], self._problem.budgets
         columns = defaultdict(list)
         for entry in h:
             if problem.weight(entry):
@@ -144,7 +165,7 @@ class Separator:
                     total -= problem.weight(entry)
             if cuts.cover(chosen, len(chosen) - 1).shortfall(h) < -0.5:
                 continue
-            others = {e for first in representatives for e in problem.equivalents(first) if problem.budget(e) == column}
+            others = {e for first in representatives for e in self._equivalents(first) if e % budgets == column}
             # Another entry may join if the lightest len(chosen) of them all are still too heavy.
             lightest = [-problem.weight(entry) for entry in chosen]
             heapq.heapify(lightest)
