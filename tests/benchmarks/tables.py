@@ -33,7 +33,7 @@ def measure(model, folder, limit, workers):
     options += ["--workers", workers] if workers else []
     solving = run_module("verify", "distance", path, "--same-states", *options, limit=limit + 30)
     checking = run_module("verify", "check", certificate, "--json", limit=10 * limit)
-    if not (checking.output and json.loads(checking.output)["complete"]):
+    if not (checking.output and json.loads(checking.output)["lower_bound"] == "checked"):
         raise RuntimeError("a certificate was not accepted in full")
     answer, masses = json.loads(solving.output), model.get("start", {}).values()
     unit = lcm(*(Fraction(mass).denominator for mass in masses)) if masses else len(model["states"])
