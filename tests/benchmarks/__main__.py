@@ -2,7 +2,7 @@
 
 usage: python -m tests.benchmarks [NAME...] [--seed N]
 
-Distances, frontiers, schedules and checks are measured on instances that are made afresh from the seed.
+Distances, tables, frontiers, schedules and checks are measured on instances that are made afresh from the seed.
 """
 
 import argparse

@@ -5,7 +5,8 @@ Branch and cut works on both bounds, and can finish alone. Between its steps, th
 - Simulated annealing finds better placements.
 - On small tables, SAT finds placements and proofs.
 - Where a table of a few bits is far from every record, `pricing` takes over most of the work.
-- Where the faults lie in independent parts, `bounding.parts` solves each alone and adds up.
+- Where the faults lie in independent parts, `bounding.parts` solves each alone and adds up. It waits long where the
+  tree does better by `bounding.sifting`.
 
 A symmetric table first gets both bounds from `bounding.quotient`, and then nearer records from `colouring`. The
 distance on the same states starts from that with added states, which is never larger and is easier to prove.

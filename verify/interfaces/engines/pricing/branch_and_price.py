@@ -102,6 +102,8 @@ class Search:
             for result in master.rounds():
                 if result.bound > case.bound:
                     case.bound, case.step = result.bound, result.leaf
+                    if case is self._root:
+                        self._publish(case.bound)
                 value, effort, master.effort = result.value, master.effort, 0
                 yield effort
                 if case.bound >= bounds.upper:
