@@ -154,3 +154,9 @@ def test_a_long_schedule_of_a_large_stream_replays():
     problem = rules | {"question": "frontier", "dag": {"nodes": nodes, "edges": []}}
     certificate = claiming(problem, [NOTHING[0] | {"moves": moves}], NOTHING)
     assert run_checker(certificate) == (ACCEPTED, "the frontier is exactly (0, 0)")
+
+
+def test_a_long_bound_is_shortened_in_words():
+    problem = verify.frontier("chain:2", 2).certificate()["problem"]
+    words = run_checker(claiming(problem, [], [{"calls": k, "transfers": 8 - k} for k in range(3, 9)] + NOTHING))[1]
+    assert words == "each schedule costs at least one of (3, 5), (4, 4), (5, 3), (6, 2), ..., (0, 0)"

@@ -313,10 +313,13 @@ def readChain (D : Dag G) (part : Json) : Outcome { C : Chain // C.Valid G } := 
     links, up
     readers := fun k hk => ⟨R.of_follows (listed hk) (path k hk).1, (path k hk).2.1⟩
     turn := fun k hk => R.of_precedes (listed (Nat.le_refl _)) (path k hk).2.2
-    down := fun x hx inside => (down x hx inside).imp_right fun h => (D.of_tails h).imp fun _ => And.imp_right eq_of_beq
+    down := fun x hx inside => (down x hx inside).imp_right fun h => by
+      obtain ⟨z, edge, same⟩ := D.of_tails (kind := fun x z => block z == block x) h
+      exact ⟨z, edge, eq_of_beq same⟩
     kept := fun x kept => by
       simp only [C, Bool.and_eq_true, decide_eq_true_eq] at kept
-      refine ⟨kept.1.1, (D.of_tails kept.2).imp fun _ => And.imp_right (R.of_follows (listed (Nat.zero_le _))),
+      obtain ⟨w, edge, follows⟩ := D.of_tails (kind := fun _ w => R.follows w 0) kept.2
+      refine ⟨kept.1.1, ⟨w, edge, R.of_follows (listed (Nat.zero_le _)) follows⟩,
         fun P t late => P.not_makes_arrived (fun u done => ?_) kept.1.1 kept.1.2⟩
       exact Nat.lt_of_le_of_lt (P.first_le (R.of_precedes (listed (Nat.le_refl _)) done)) late }⟩
 

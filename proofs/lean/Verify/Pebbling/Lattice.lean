@@ -108,9 +108,12 @@ theorem meets_twice (h : L.Meets x y z) (h' : L.Meets x' y z) :
         x = b ∧ x' = a := by
     obtain ⟨i, hi⟩ := Option.isSome_iff_exists.1 (isSome_of_crossing h.1 true)
     obtain ⟨i', hi'⟩ := Option.isSome_iff_exists.1 (isSome_of_crossing h'.1 true)
-    have := valid.compare P (isSome_of_crossing h.1 false) column hi (row'.trans hi')
-    have := valid.compare P (isSome_of_crossing h'.1 false) column' hi' (row.trans hi)
-    omega
+    have one := valid.compare P (isSome_of_crossing h.1 false) column hi (row'.trans hi')
+    have other := valid.compare P (isSome_of_crossing h'.1 false) column' hi' (row.trans hi)
+    rcases Nat.lt_trichotomy i i' with lt | same | gt
+    · exact .inl ⟨one.1 lt, other.2.1 lt⟩
+    · exact .inr (.inr ⟨one.2.2 same, other.2.2 same.symm⟩)
+    · exact .inr (.inl ⟨one.2.1 gt, other.1 gt⟩)
   obtain ⟨d, hy, hz⟩ := h.2
   obtain ⟨d', hy', hz'⟩ := h'.2
   cases d <;> cases d'

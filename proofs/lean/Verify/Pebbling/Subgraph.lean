@@ -7,7 +7,7 @@ The *subgame* on some nodes computes its sources, has no memory, and has all the
 of the whole game, and keep a red pebble on each of those nodes while it is held in either colour. That finishes the
 subgame. So if no schedule of the subgame exists, there is none for the whole.
 
-A graph that contains a pyramid of height 3 needs a context and a memory of 5 together.
+Without sliding, a graph that contains a pyramid of height 3 needs a context and a memory of 5 together.
 -/
 
 namespace Verify.Pebbling

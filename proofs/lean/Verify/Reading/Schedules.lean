@@ -42,8 +42,10 @@ def replayClaim (named : NamedGame) (answer : Json) : Outcome ReplayClaim := do
     cost := ← point named.scale answer
     comparison := ← field answer "comparison" (frontierClaim named) }
 
+/-- Of a long list, only the start and the end are shown. -/
 def pointsInWords (scale : Nat) (points : List (Nat × Nat)) : String :=
-  ", ".intercalate (points.map fun (calls, transfers) => s!"({mkRat calls scale}, {transfers})")
+  let words := points.map fun (calls, transfers) => s!"({mkRat calls scale}, {transfers})"
+  ", ".intercalate (if words.length ≤ 6 then words else words.take 4 ++ "..." :: words.drop (words.length - 1))
 
 def capacityInWords (c : CapacityClaim) : String :=
   match c.lower, c.upper with
