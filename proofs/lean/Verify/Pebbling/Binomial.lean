@@ -281,6 +281,13 @@ def firstMisfit (room : Nat) : List Nat → Nat
   | [] => room + 1
   | size :: rest => if size ≤ room then max size (firstMisfit (room - size) rest) else size
 
+/-- A node is in block `k` if `k` values are its ancestors, and value `k` is the first that it leads to. -/
+@[irreducible] def findBlocks (D : Dag G) (values : List Nat) : Array Nat :=
+  let length := values.length
+  let passed := spread G.n max 0 (values.zipIdx.map fun (v, k) => (v, k + 1)) D.edges
+  let coming := spread G.n min length values.zipIdx D.backwards
+  coming.mapIdx fun x k => if greatest (G.parents x) (passed.getD · 0) = k then k else length
+
 def readChain (D : Dag G) (part : Json) : Outcome { C : Chain // C.Valid G } := do
   let values ← field part "values" (array nat)
   let turn ← field part "turn" nat
@@ -291,9 +298,7 @@ def readChain (D : Dag G) (part : Json) : Outcome { C : Chain // C.Valid G } := 
   let R := D.relatives ((List.range (length + 1)).map reader)
   have listed {k : Nat} (le : k ≤ length) : ((List.range (length + 1)).map reader)[k]? = some (reader k) := by
     simp [Nat.lt_succ_of_le le]
-  let passed := spread G.n max 0 (values.toList.zipIdx.map fun (v, k) => (v, k + 1)) D.edges
-  let coming := spread G.n min length values.toList.zipIdx D.backwards
-  let blocks := coming.mapIdx fun x k => if greatest (G.parents x) (passed.getD · 0) = k then k else length
+  let blocks := findBlocks D values.toList
   let block (x : Nat) := blocks.getD x length
   let arrived := arrivals G (R.precedes · length)
   let needed := D.tails fun _ w => R.follows w 0
@@ -311,17 +316,20 @@ def readChain (D : Dag G) (part : Json) : Outcome { C : Chain // C.Valid G } := 
     require (block x < length → x = C.value (block x) ∨ inner.contains x) "the values lie on no path"
   return ⟨C, {
     links, up
-    readers := fun k hk => ⟨R.of_follows (listed hk) (path k hk).1, (path k hk).2.1⟩
-    turn := fun k hk => R.of_precedes (listed (Nat.le_refl _)) (path k hk).2.2
+    readers := fun k (hk : k < length) =>
+      have reaches : Reaches G (reader (k + 1)) (reader k) := R.of_follows (listed (k := k + 1) hk) (path k hk).1
+      ⟨reaches, (path k hk).2.1⟩
+    turn := fun k (hk : k < length) =>
+      show Reaches G _ (reader length) from R.of_precedes (listed (Nat.le_refl length)) (path k hk).2.2
     down := fun x hx inside => (down x hx inside).imp_right fun h => by
       obtain ⟨z, edge, same⟩ := D.of_tails (kind := fun x z => block z == block x) h
       exact ⟨z, edge, eq_of_beq same⟩
     kept := fun x kept => by
       simp only [C, Bool.and_eq_true, decide_eq_true_eq] at kept
       obtain ⟨w, edge, follows⟩ := D.of_tails (kind := fun _ w => R.follows w 0) kept.2
-      refine ⟨kept.1.1, ⟨w, edge, R.of_follows (listed (Nat.zero_le _)) follows⟩,
+      refine ⟨kept.1.1, ⟨w, edge, R.of_follows (listed (Nat.zero_le length)) follows⟩,
         fun P t late => P.not_makes_arrived (fun u done => ?_) kept.1.1 kept.1.2⟩
-      exact Nat.lt_of_le_of_lt (P.first_le (R.of_precedes (listed (Nat.le_refl _)) done)) late }⟩
+      exact Nat.lt_of_le_of_lt (P.first_le (R.of_precedes (listed (Nat.le_refl length)) done)) late }⟩
 
 def checkBinomial (D : Dag G) (part : Json) : Outcome (Proved G) := do
   let ⟨memory, limit⟩ ← limitOf G
