@@ -67,9 +67,9 @@ def reach(options):
 def other_rules(seed):
     """Games to which subsumption does not apply."""
     yield of_family("grid:6", 4, 14, "memory") | {"name": "grid:6 C=4 S=14"}
-    rng, case = random.Random(seed), of_family("pyramid:7", 10, None, "memory")
+    rng, case = random.Random(seed), of_family("pyramid:8", 10, None, "memory")
     sizes = {node: rng.randint(2, 3) for node in case["nodes"]}
-    yield case | {"name": "pyramid:7 weighted C=10", "sizes": sizes, "costs": dict.fromkeys(sizes, 1), "weighted": True}
+    yield case | {"name": "pyramid:8 weighted C=10", "sizes": sizes, "costs": dict.fromkeys(sizes, 1), "weighted": True}
 
 
 def workers(options):

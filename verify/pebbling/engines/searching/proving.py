@@ -21,7 +21,8 @@ from verify.pebbling.engines.searching.search import Effort, Search
 from verify.pebbling.game import Cost
 from verify.pebbling.pareto import all_dominated, combined
 
-ALONE = 16_000_000  # the effort of the first search before the others start
+ALONE = 40_000_000  # the steps of the first search before the others start
+_LABEL_STEPS = 8  # that take as long as it does to keep a label
 _FIRST, _SUBSUMING, _TRANSFERS = "search", "search with subsumption", "search for transfers"
 
 
@@ -99,7 +100,7 @@ class Proving:
         """Start the other searches when it is time, and drop the first when they are ahead or need its memory."""
         first, game = self._searches[_FIRST], self._backward.game
         if not self.subsumes:
-            if not first.could_subsume or (first.spent < ALONE and not first.is_full):
+            if not first.could_subsume or (first.spent + _LABEL_STEPS * first.size < ALONE and not first.is_full):
                 return
             games = {_SUBSUMING: self._backward}
             if game.rules.recompute:

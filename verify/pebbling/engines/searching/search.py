@@ -81,6 +81,10 @@ class Search:
         return self._storage.spent
 
     @property
+    def size(self) -> int:
+        return self._storage.size
+
+    @property
     def bytes_held(self) -> int:
         return self._storage.bytes_held
 
