@@ -8,6 +8,7 @@ most 5 times as long as solving, or 2 s. The exit code is 1 if one takes longer.
 
 import argparse
 import json
+import os
 import random
 import sys
 import tempfile
@@ -73,7 +74,7 @@ def fresh(seed):
     rng, once = random.Random(seed), {"memory": None, "inputs": "memory", "recompute": False, "sliding": False}
     games = [
         sparse_product(rng, 8) | once | {"name": "a sparse product, 8 rows", "context": 6},
-        research(rng, 10) | once | {"name": "a research agent, 10 topics", "context": 8000},
+        research(rng, 11) | once | {"name": "a research agent, 11 topics", "context": 8000},
         *(game for game in weighted_games(20, seed) if game["name"].startswith("pyramid-tokens-Ctight")),
     ]
     tables = {
@@ -92,6 +93,12 @@ def write(make, path):
     path.write_text(json.dumps(make()))
 
 
+def timed(*words, limit):
+    """A whole command, and the CPU seconds of all its processes."""
+    before = sum(os.times()[2:4])
+    return run_module("verify", *words, limit=limit), f"{sum(os.times()[2:4]) - before:.1f}"
+
+
 def compare(name, words, make, folder, timeout):
     """Print a row, and return whether it is within the target."""
     model, certificate = folder / "model.json", folder / "certificate.json"
@@ -99,12 +106,12 @@ def compare(name, words, make, folder, timeout):
         apart(write, make, model)
     words = [model if word == "{}" else word for word in words]
     options = "--recheck", "never", "--certificate", certificate, "--timeout", timeout
-    solving = run_module("verify", *words, *options, limit=timeout + 60)
-    checking = run_module("verify", "check", certificate, "--json", limit=30 * timeout)
+    solving, solving_cpu = timed(*words, *options, limit=timeout + 60)
+    checking, checking_cpu = timed("check", certificate, "--json", limit=30 * timeout)
     is_proved = checking.output and json.loads(checking.output)["lower_bound"] == "checked"
     ratio = checking.seconds / solving.seconds
-    cells = f"{certificate.stat().st_size / 1e6:.1f}", f"{solving.seconds:.1f}", f"{checking.seconds:.1f}"
-    print_row(name, *cells, f"{checking.megabytes:.0f}", f"{ratio:.1f}" if is_proved else "no proof")
+    cells = f"{solving.seconds:.1f}", solving_cpu, f"{checking.seconds:.1f}", checking_cpu, f"{checking.megabytes:.0f}"
+    print_row(name, f"{certificate.stat().st_size / 1e6:.1f}", *cells, f"{ratio:.1f}" if is_proved else "no proof")
     return ratio <= MOST_RATIO or checking.seconds <= ANY_SECONDS
 
 
@@ -117,7 +124,7 @@ def main():
     options = parser.parse_args()
     cases = [case for path in options.cases for case in json.loads(path.read_text())]
     rows = [row for case in cases for row in (of_interface if "interface" in case else of_game)(case)]
-    print_head("instance", "file, MB", "solve s", "check s", "check MB", "ratio")
+    print_head("instance", "file, MB", "solve s", "CPU s", "check s", "CPU s", "check MB", "ratio")
     with tempfile.TemporaryDirectory() as folder:
         chosen = [row for row in rows or fresh(options.seed) if options.only in row[0]]
         slow = [row[0] for row in chosen if not compare(*row, Path(folder), options.timeout)]
