@@ -11,15 +11,17 @@ import pytest
 from tests.benchmarks.instances import planted_values
 from tests.pebbling import brute, weighted_brute
 from tests.pebbling.games import inner, trusted
+from tests.pebbling.test_engines import search_alone
 from tests.pebbling.test_reductions import symmetric_game
 from verify import checker
 from verify.checker.interfaces.laws import failures, unlawful_among
 from verify.checker.interfaces.table import read_table
-from verify.checker.pebbling.backward import BackwardSteps
+from verify.checker.pebbling.backward import BackwardSteps, by_values, read_label
 from verify.checker.pebbling.buckets import Bucket, marks
 from verify.checker.pebbling.game import Game, Weights
 from verify.checker.pebbling.reduced import ReducedLabels, interchangeable
 from verify.checker.pebbling.weighted import WeightedBackwardSteps
+from verify.checker.reading import Rejected
 from verify.pebbling.engines.searching.automorphisms import automorphisms
 
 
@@ -93,6 +95,27 @@ def test_a_label_stands_for_its_images_and_for_nothing_cheaper():
             assert [known.matches(1, *position, *cost) for cost in ((2, 5), (1, 5), (2, 4))] == [True, False, False]
             moved += position != [red, blue]
     assert moved > 30
+
+
+def test_labels_of_the_same_values_get_the_same_verdict_together_as_one_by_one():
+    def passes(cover, *arguments):
+        try:
+            cover(*arguments)
+        except Rejected:
+            return False
+        return True
+
+    verdicts = []
+    for seed in range(72):
+        game, rng = inner(symmetric_game(seed, 10)), random.Random(seed)
+        (points, proof), rules = search_alone(game, symmetric=True), BackwardSteps(trusted(game))
+        labels = [read_label(rules, text) for text in proof["labels"][:60]]
+        labels = [(*label[:3], max(0, label[3] + rng.choice([-1, 0, 0, 0, 1]))) for label in labels]
+        known = ReducedLabels(rules, labels, points, proof["symmetries"])
+        for values, alike in by_values(labels).items():
+            verdicts.append(passes(known.cover_alike, values, alike))
+            assert verdicts[-1] == all(passes(known.cover_steps, *label) for label in alike), game
+    assert min(verdicts.count(False), verdicts.count(True)) > 30
 
 
 def test_a_check_leaves_the_garbage_collector_as_it_was():

@@ -39,7 +39,7 @@ class Bucket:
 
     def __init__(self, rules: BackwardSteps, labels: Iterable[Label]) -> None:
         ordered = sorted(labels, key=itemgetter(2), reverse=True)  # the highest field has the fewest calls
-        self._calls = [inf, *map(itemgetter(2), ordered)]  # by field, from 1
+        self._calls: list[float] = [inf, *map(itemgetter(2), ordered)]  # by field, from 1
         whole = rules.size(ordered[0][0] | ordered[0][1])
         self._dearest = max(map(itemgetter(3), ordered)) + whole  # with more, no margin is negative either
         self._width = (self._dearest + 2 * whole).bit_length() + 1

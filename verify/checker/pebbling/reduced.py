@@ -199,6 +199,7 @@ class ReducedLabels(Labels):
     def _marked_ways(
         self, compute: Compute, unread: int, red: int, unstored: int, most: float
     ) -> list[tuple[list[int], int, Way]]:
+        """Each way, after its marks and what it adds to the net transfers."""
         found = []
         for way in self.rules.ways(compute, red, unstored, most):
             marked, more = self._marks(way[0], way[1], unread)
