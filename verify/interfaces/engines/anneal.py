@@ -31,6 +31,7 @@ _SCHEDULES = (
     (0.3, 0.7, 0.15),
 )
 _FIRST_MOVES = 300_000
+_SMALL, _SHORT_MOVES = 400, (10_000, 10_000, 20_000, 20_000, 40_000, 80_000)  # entries; the first runs on fewer
 _COOL_MOVES, _COOL_SCHEDULES = 20_000, ((0.01, 0.3, 0.03), (0.03, 1.0, 0.05), (0.003, 0.1, 0.01))
 _KEPT_WEIGHT = 1000  # of an entry that must be kept, in those of the heaviest state
 
@@ -52,6 +53,9 @@ def runs(bounds: Bounds, seed: int) -> Iterator[int]:
 def _plan(bounds: Bounds) -> Iterator[tuple[int, tuple[float, float, float]]]:
     """The moves and the schedule of each run. With many values moves are dear, so short cool runs come in between."""
     problem = bounds.problem
+    if problem.n * problem.width < _SMALL:  # a few thousand moves are often enough
+        for moves, (penalty, hot, cold) in zip(_SHORT_MOVES, _SCHEDULES, strict=True):
+            yield moves, (penalty, hot * len(problem.setters) / 2, cold)
     for run in count():
         before = None
         while not problem.domains.are_bits and before != bounds.upper:

@@ -181,7 +181,7 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
 
 def _head_start(problem: Problem) -> int:
     """The effort of setting the annealer up: loading LLVM, or going through a large table."""
-    return max(200_000, 2 * problem.n * problem.width)
+    return max(12_000, 2 * problem.n * problem.width)
 
 
 def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
