@@ -47,7 +47,10 @@ def _run() -> NoReturn:
         spawning.prepare(*_SOLVERS[sys.argv[1]])
     from verify import cli
 
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        gc.freeze()  # Python would go through all of them once more as it ends
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ import pytest
 import verify
 from tests.benchmarks.instances import planted, random_table
 from tests.interfaces.solving import bounds_of, by_tree, certified, problem_of
-from verify.interfaces.engines import teamwork, tuned
+from verify.interfaces.engines import tuned
 from verify.interfaces.engines.bounding import parts, shared_tree
 from verify.interfaces.engines.bounding.shared_tree import SharedTree
 from verify.interfaces.engines.pricing import branch_and_price, shared_search
@@ -72,7 +72,6 @@ def mate_task(problem, placement, number, post):
 @pytest.fixture
 def teamed(monkeypatch):
     """Makes a team that shares work out at the first chance, and the list of its orders."""
-    monkeypatch.setattr(teamwork, "_ALONE", 0)
     monkeypatch.setattr(shared_tree, "_LEAST_STINT", 0)
     monkeypatch.setattr(shared_tree, "_MOST_STINT", 3000)
     posts = []

@@ -27,6 +27,9 @@ from verify.runtime import anytime, ram
 from verify.runtime.pool import worker_count
 from verify.runtime.team import TeamCrew
 
+# The effort of the first process before others join: about what starting one takes. Unless they were asked for, they
+# wait some seconds longer, so that a question of that length gives the same record each time.
+_ALONE, _ALONE_UNASKED = 200_000, 2_500_000
 _WRITING = 1.4e-6  # seconds for each entry of a table, to make its report and its certificate
 
 Progress = Callable[[Fraction, Fraction], None]
@@ -85,6 +88,7 @@ class Solver:
         progress: Progress | None,
     ) -> None:
         self._workers = worker_count(workers)
+        self._alone = None if self._workers == 1 else _ALONE_UNASKED if workers is None else _ALONE
         self._deadline, self._max_memory = anytime.Deadline.after(timeout), ram.limit(max_memory)
         require_function("progress", progress, optional=True)
         require_choice("engine", engine, ENGINES)
@@ -129,7 +133,7 @@ class Solver:
             raise InputError(f"engine: {counted(n, 'state')} are too many for {self._engine}; leave the choice to auto")
 
         found = _Findings(objective, self._progress)
-        arguments = interface, runs, added, objective, known, self._engine, self._seed, self._workers
+        arguments = interface, runs, added, objective, known, self._engine, self._seed, self._alone
         ending = anytime.run(
             distance_task,
             arguments,

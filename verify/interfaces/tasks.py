@@ -54,16 +54,16 @@ def distance_task(
     known: Placement | None,
     engine: str,
     seed: int,
-    workers: int,
+    alone: int | None,
     report: Callable[[Any], None],
 ) -> None:
-    """`known` is a placement to beat."""
+    """`known` is a placement to beat. After the effort `alone`, further processes are asked for."""
     problem = objective.problem(interface, measure_task(interface, runs, report).weights, added_states)
     bounds = Bounds(problem, greedy(problem), report)
     if known:
         bounds.offer(known)
     if not bounds.settled:
-        solve(bounds, engine, seed, Team(Post(report), partial(mate_task, seed)) if workers > 1 else None)
+        solve(bounds, engine, seed, None if alone is None else Team(Post(report), partial(mate_task, seed), alone))
     bounds.tidy()
     report(Finished(bounds.effort))
 

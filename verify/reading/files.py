@@ -70,6 +70,8 @@ def _encoding(path: FileName, data: bytes) -> str:
     if Path(path).is_relative_to(gallery_folder()):
         return "utf-8"
     name = current_reading().encoding
+    if name is None and data.isascii() and b"\0" not in data:  # chardet would say so too, a tenth of a second later
+        return "utf-8-sig"
     if name is None:
         import chardet
 

@@ -79,7 +79,7 @@ class _Colouring:
             first=np.searchsorted(self._ends, np.arange(count + 1)),
             other=edges // writes % count,
             budget=edges % writes,
-            weight=np.bincount(merged, np.tile(weight, 2)),
+            weight=np.bincount(merged, np.tile(weight, 2)).astype(float),
             columns=columns,
         )
 

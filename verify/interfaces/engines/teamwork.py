@@ -21,7 +21,6 @@ from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.problem import Placement, Problem
 from verify.runtime.post import Disbanded, Post
 
-_ALONE = 200_000  # effort before the lead asks for mates, which is about what starting one takes
 _LOOK, _LOOKS, _TURN = 0.01, 50, 20_000  # seconds; how many of those are no long wait; effort
 _PATIENCE = 0.3  # seconds for which a mate waits for an errand, before it turns to other work, whose slices are long
 
@@ -87,11 +86,12 @@ class Errand:
 class Team:
     """The lead's side. With no post it has no mates, and does nothing.
 
-    Each mate calls `task` with the problem, a placement, its number and its post.
+    Each mate calls `task` with the problem, a placement, its number and its post. They are asked for once the lead
+    has spent the effort `alone`.
     """
 
-    def __init__(self, post: Post | None = None, task: Callable[..., None] | None = None) -> None:
-        self._post, self._task = post, task
+    def __init__(self, post: Post | None = None, task: Callable[..., None] | None = None, alone: int = 0) -> None:
+        self._post, self._task, self._alone = post, task, alone
         self.mates: list[int] = []
         self._reserved = [0.0]
         self._bounds: dict[bool, Bounds] = {}
@@ -152,7 +152,7 @@ class Team:
         if not self._post:
             return
         if self._task:
-            if sum(bounds.effort for bounds in self._bounds.values()) >= _ALONE:
+            if sum(bounds.effort for bounds in self._bounds.values()) >= self._alone:
                 first = next(iter(self._bounds.values()))
                 self._post.recruit(partial(self._task, replace(first.problem), first.placement))  # with no caches
                 self._task = None

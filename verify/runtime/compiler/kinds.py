@@ -51,7 +51,7 @@ def kind_of(value: Any) -> Kind:
     return FLOAT if isinstance(value, float) else getattr(value, "kind", NUMBER)
 
 
-def words_in(kind: Kind) -> int:
+def words_in(kind: Any) -> int:
     """An array is its address and its shape, and a record is its fields in turn."""
     if isinstance(kind, Array):
         return 1 + kind.dimensions
