@@ -58,8 +58,8 @@ FAULTS = [
     ),
     Fault(
         "pebbling/engines/searching/kernel.py",
-        "+ count(used & stored), calls",
-        "+ 2 * count(used & stored), calls",
+        "+ count(used & stored)",
+        "+ 2 * count(used & stored)",
         'frontier("pyramid:3", 3)',
     ),
     Fault(
