@@ -61,7 +61,7 @@ def test_no_false_answer_is_called_checked(seeded, fault):
 
 
 def test_the_command_gives_no_answer_that_the_checker_rejects(seeded):
-    fault = Fault("pebbling/engines/searching/kernel.py", "+ count(used & stored),", "+ 2 * count(used & stored),", "")
+    fault = Fault("pebbling/engines/searching/kernel.py", "+ count(used & stored)", "+ 2 * count(used & stored)", "")
     with seeded(fault) as run:
         done = run("verify", "frontier", "pyramid:3", "--context", "3")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)

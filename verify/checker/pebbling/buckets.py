@@ -60,4 +60,5 @@ class Bucket:
         shared, margins = self._shared, self._margins + (net if net < self._dearest else self._dearest) * self._ones
         for mark in marked:
             margins += shared[images[mark]]
-        return self._calls[(margins & self._guards).bit_length() // self._width] <= calls
+        highest: int = (margins & self._guards).bit_length() // self._width  # of the fields that kept their guard
+        return self._calls[highest] <= calls
