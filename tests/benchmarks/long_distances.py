@@ -27,8 +27,7 @@ def instances(seed):
     return {
         "pricing: random-m2-n36-skewed": (partial(random_table, seed, 2, 36, "skewed"), "--same-states"),
         "parts: twists-m3-n1024": (partial(planted, seed, 3, 1024, 60, twists=8), "--added-states"),
-        "tree: skewed-m3-n512": (partial(planted, seed, 3, 512, 100, twists=4, start="skewed"), "--same-states"),
-        "tree: dense-m4-n128": (partial(planted, seed, 4, 128, 180, start="skewed"), "--added-states"),
+        "tree: skewed-m4-n1024": (partial(planted, seed, 4, 1024, 200, twists=4, start="skewed"), "--added-states"),
     }
 
 

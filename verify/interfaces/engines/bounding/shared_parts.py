@@ -15,13 +15,15 @@ SHARE = 3.0  # of the tree's effort
 def list_all(bounds: Bounds, team: Team, parts: list[ParetoSet], limit: Callable[[ParetoSet], int]) -> Iterator[int]:
     """List each up to its limit, and yield the effort. The easiest come first, and mates take the hardest."""
     waiting, out, owed = parts[:], dict[Errand, ParetoSet](), 0
+    small = 2 * bounds.problem.domains.size
     while waiting or out:
-        while len(waiting) > 1 and team.mates:
+        # The last part stays at home, unless it is a large one, which could keep all other engines waiting.
+        while team.mates and (spare := len(waiting) - (len(waiting[-1].recipe[0]) <= small if waiting else 0)):
             if limit(part := waiting[-1]) <= part.limit:
                 waiting.pop()
                 continue
             errand = team.errand(bounds, _list, part.recipe, part.vectors, limit(part))
-            if not errand.send(SHARE, queue=min(2, len(waiting) - 1)):
+            if not errand.send(SHARE, queue=min(2, spare)):
                 break
             out[errand] = waiting.pop()
         if waiting:

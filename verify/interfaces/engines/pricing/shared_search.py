@@ -14,7 +14,7 @@ from verify.interfaces.engines.bounds import Bounds
 from verify.interfaces.engines.pricing.branch_and_price import Case, Search
 from verify.interfaces.engines.teamwork import Errand, Team
 
-_STINT = 400_000  # effort after which a mate begins no further dive
+_STINT = 250_000  # effort after which a mate gives back what is open, so that it is not left with the end alone
 _QUEUE = 3  # cases that a mate holds, as the lead has other engines to attend to
 
 Graft = tuple[Case, list[tuple[float, Case]], int, int]  # the case, what is open below it, `_unsettled`, and the effort
@@ -76,6 +76,9 @@ class _MateSearch(Search):
                     yield effort
             except StopIteration as stop:
                 case = self._split(case, stop.value) if case.bound < self._bounds.upper else None
+                if case and spent >= _STINT:
+                    self._postpone(case, stop.value)
+                    break
             if case is None and spent < _STINT and self._has_open_case:
                 case = heapq.heappop(self._open)[-1]
         return root, [(value, case) for _, value, _, case in self._open], self._unsettled, spent
