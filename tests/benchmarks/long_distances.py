@@ -25,7 +25,7 @@ from verify.interfaces.problem import Problem
 def instances(seed):
     """By the engine that does most of the work. Each has a way to make it, and its flag."""
     return {
-        "pricing: random-m2-n36-skewed": (partial(random_table, seed, 2, 36, "skewed"), "--same-states"),
+        "pricing: random-m2-n40-skewed": (partial(random_table, seed, 2, 40, "skewed"), "--same-states"),
         "parts: twists-m3-n1024": (partial(planted, seed, 3, 1024, 60, twists=8), "--added-states"),
         "tree: skewed-m4-n1024": (partial(planted, seed, 4, 1024, 200, twists=4, start="skewed"), "--added-states"),
     }
