@@ -35,6 +35,7 @@ from verify.interfaces.engines.bounds import Bounds, Lower, Upper
 from verify.interfaces.engines.placing.packing import tidied
 from verify.interfaces.engines.teamwork import Errand, Team
 from verify.interfaces.problem import Problem
+from verify.runtime import ram
 
 _SYMMETRY_SIZE = 2000  # entries, below which the tree is quicker than loading LLVM
 _SYMMETRY_BREAKING = 200  # effort for each entry
@@ -43,6 +44,7 @@ _SIFTED_EFFORT = 30_000_000  # of a tree that sifts, before parts or the tree of
 _FIRST_ANNEALING = 250  # for each entry, as effort of such a tree before it grows: it is far smaller under a good cap
 _FEW_CUBES = 2  # of many values each: then the counts of labels decide, and added states are no guide
 _SAT_SIZE = 1 << 15  # states squared times setters, past which SAT only takes time from the tree
+_ROOM = 50 << 20  # bytes that LLVM takes
 _PRICING_SHARE = 8.0
 _PRICING_VARIABLES, _PRICING_STATES = 3, 512  # the most for which the pieces may be few enough to go through
 
@@ -180,8 +182,11 @@ def _relax(bounds: Bounds, pause: Callable[[int], None], seed: int, allowed: int
 
 
 def _head_start(problem: Problem) -> int:
-    """The effort of setting the annealer up: loading LLVM, or going through a large table."""
-    return max(12_000, 2 * problem.n * problem.width)
+    """The effort of setting the annealer up: loading LLVM, or going through a large table.
+
+    Under a tight limit on memory, LLVM may not fit, and so the others get longer to finish without it.
+    """
+    return max(12_000 if ram.share(100) >= _ROOM else 200_000, 2 * problem.n * problem.width)
 
 
 def _annealing(bounds: Bounds, seed: int) -> Iterator[int]:
