@@ -60,8 +60,9 @@ variable {M : Type} [Mask M]
     groups := groups.alter (keyOf (label.red ∪ label.blue)) fun group => some (label :: group.getD [])
   return groups.values
 
-/-- Whether the labels under this key of a proof show that each game to a position costs at least the floor. -/
-def Checker (M : Type) [Mask M] := {G : Rules} → Masked G M → Symmetries G M → List (Toll G) → (floor : List (Nat × Nat)) →
+/-- The check that some labels show that each game to a position costs at least the floor. -/
+def Checker (M : Type) [Mask M] :=
+  {G : Rules} → Masked G M → Symmetries G M → List (Toll G) → (floor : List (Nat × Nat)) →
   Array Json → (red blue : M) → Checked (∀ k c t, G.Reaches (nodes red) (nodes blue) k c t → Bounded floor c t)
 
 @[inline] def checker : Checker M := fun K S tolls floor texts red blue => do
@@ -100,8 +101,8 @@ def checkToll {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (T
     obtain ⟨least, some, rfl⟩ := List.mem_map.1 mem
     exact ⟨least, by simpa using some, le⟩
 
-@[nospecialize] def checkWith {G : Game} (D : Pebbling.Dag G) (part : Json) (floor : List (Nat × Nat)) (wide : G.n ≤ 64 * words M) :
-    Checked (G.IsLowerBound floor) := do
+@[nospecialize] def checkWith {G : Game} (D : Pebbling.Dag G) (part : Json) (floor : List (Nat × Nat))
+    (wide : G.n ≤ 64 * words M) : Checked (G.IsLowerBound floor) := do
   let kind ← field part "kind" text
   let unit := kind = "labels" || kind = "reduced-labels"
   let K ← Masked.of D wide unit
@@ -119,6 +120,7 @@ def checkToll {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (T
 /-- The masks of ancestors grow with the square of this. -/
 def maxNodes := 20000
 
+/-- The check of a `part` of a proof, of one of the four kinds. -/
 def check {G : Game} (D : Pebbling.Dag G) (part : Json) (floor : List (Nat × Nat)) :
     Checked (G.IsLowerBound floor) :=
   if narrow : G.n ≤ 64 then checkWith oneWord D part floor narrow

@@ -53,7 +53,7 @@ theorem inTurn_of {values : M} (turn : G.InTurn v (nodes values)) : inTurn K val
   simp only [inTurn, inOrder, Bool.and_eq_true, Bool.or_eq_true, Bool.not_eq_true', has_eq_false, all_iff,
     decide_eq_true_eq, Sums.one_eq, nodes_inter, nodes_union, K.above_eq, K.streamed_eq]
   unfold Rules.Repeatable at again
-  grind
+  sets
 
 /-- Check each minimal set of stores from the `pool` that makes `held` fit into memory. -/
 @[inline] def allStores (held pool : M) (check : M → Bool) : Bool :=
@@ -75,10 +75,11 @@ theorem of_allStores {held : M} {check : M → Bool} {S : Nodes} (h : allStores 
     exact of_allMinimal h least.2 (fun _ _ _ => Nat.le_trans (G.size.mono _ _)) (by simp) (fun _ => 0) (by simp) nofun
       (by rw [nodes_empty]; exact ⟨nofun, fun u h => .inr (least.1 u h)⟩) Nat.one_pos
 
+/-- Cover each way to undo `v` with these `loads`, where `kept` is what else was blue before. -/
 @[specialize] def coverKept (red blue loads kept : M) (v calls transfers : Nat) : Bool :=
   let before := (red \ loads ∪ row K.parents v) \ single v
   allStores K (kept ∪ loads) ((kept \ loads) ∩ before) fun stores =>
-    cover K T true before ((kept ∪ loads) \ stores) (calls + K.cost.one v)
+    coverLikely K T before ((kept ∪ loads) \ stores) (calls + K.cost.one v)
       (transfers + K.size.total (loads ∪ (blue \ kept) \ K.emitted ∪ stores))
 
 /-- Cover each way to undo the compute of one of the `candidates`. Most sets of loads are not even listed, as they add
@@ -121,7 +122,8 @@ theorem of_coverComputes {candidates : M}
   let total (A : Nodes) := if limit = 0 then 0 else
     G.size (A \ (G.stored \ G.above (nodes red ∪ nodes blue))) + G.size (A \ (nodes blue ∪ G.stored ∪ G.emitted))
   obtain dear | cheap := Nat.lt_or_ge (total L) budget |>.symm
-  · obtain ⟨most, reached⟩ := Nat.exists_eq_succ_of_ne_zero (n := limit) fun none => by simp [total, budget, none] at dear
+  · obtain ⟨most, reached⟩ := Nat.exists_eq_succ_of_ne_zero (n := limit) fun none =>
+      by simp [total, budget, none] at dear
     simp only [total, budget, reached, Nat.succ_ne_zero, if_false, Sums.total_eq, K.due_eq] at dear
     simp only [limit, Sums.total_eq, Sums.one_eq, has_iff, nodes_union, K.above_eq] at reached
     split at reached <;> refine ((of_ceiling reached).resolve_left nofun).mono ?_
@@ -146,20 +148,21 @@ theorem of_coverComputes {candidates : M}
     · exact ⟨_, by simp [one], h.1⟩
     · exact ⟨_, rfl, by simpa [older.1.1, older.1.2, older.2] using h.2⟩
   obtain ⟨stores, rfl, h⟩ := of_allStores K (S := S) h (by simpa [one] using least)
-  have covered := of_cover K T h
+  have covered := of_coverLikely K T h
   simp only [Sums.total_eq, Sums.one_eq, nodes_union, nodes_diff, K.parents_eq, K.emitted_eq, one] at covered
   exact (covered _ _ _ before fun m _ => known m).mono
 
 /-- Cover each way to undo a load. -/
 @[specialize] def coverLoads (pool red blue : M) (calls transfers : Nat) : Bool :=
   all (red \ K.emitted) fun v => K.size.one v = 0 ||
-    allStores K (blue ∪ single v) ((pool \ K.emitted) \ single v) fun stores => G.context < K.size.total (red ∪ stores) ||
-      cover K T false ((red ∪ stores) \ single v) ((blue ∪ single v) \ stores) calls
-        (transfers + K.size.total (stores ∪ single v))
+    allStores K (blue ∪ single v) ((pool \ K.emitted) \ single v) fun stores =>
+      G.context < K.size.total (red ∪ stores) ||
+        cover K T false ((red ∪ stores) \ single v) ((blue ∪ single v) \ stores) calls
+          (transfers + K.size.total (stores ∪ single v))
 
 theorem of_coverLoads (h : coverLoads K T pool red blue calls transfers)
-    (step : ∃ v, G.Unloads v (nodes pool) (nodes red) (nodes blue) k c t) (known : ∀ m < t + G.emits (nodes blue), known k m) :
-    Bounded floor (calls + c) (transfers + t) := by
+    (step : ∃ v, G.Unloads v (nodes pool) (nodes red) (nodes blue) k c t)
+    (known : ∀ m < t + G.emits (nodes blue), known k m) : Bounded floor (calls + c) (transfers + t) := by
   obtain ⟨v, mem, sized, S, least, fits, before⟩ := step
   have one := nodes_single_of mem.1
   replace h := (Bool.or_eq_true_iff.1 (all_iff.1 h v (by simpa using mem))).resolve_left (by simp; omega)
@@ -200,7 +203,8 @@ theorem of_coverStores (h : coverStores K T red blue calls transfers) (unit : G.
         coverStores K T red blue calls transfers
     else isEmpty (red ∩ K.emitted) &&
       if K.lazy (red ∪ blue) then coverComputes K T (red ∪ blue) red red blue above calls transfers
-      else coverComputes K T (red ∪ blue) empty red blue above calls transfers && coverLoads K T blue red blue calls transfers
+      else coverComputes K T (red ∪ blue) empty red blue above calls transfers &&
+        coverLoads K T blue red blue calls transfers
 
 theorem of_coverChoices (h : coverChoices K T red blue (K.above (red ∪ blue)) calls transfers)
     (game : G.Reaches (nodes red) (nodes blue) k c t) (fewer : ∀ m, known (k - 1) m)
@@ -301,10 +305,11 @@ values, which share some of the work. -/
     (groups : List (List (Label M))) (red blue : M) : Bool :=
   let T : Table G M floor fun k m => ∀ group ∈ groups, ∀ label ∈ group, label.Holds G floor k m := {
     symmetries := S, tolls
-    buckets := groups.attach.foldl (init := .replicate (groups.map List.length).sum.succ []) fun buckets ⟨group, listed⟩ =>
-      let maps := group.head?.elim [] fun label => S.least K (label.red ∪ label.blue)
-      group.attach.foldl (init := buckets) fun buckets ⟨label, mem⟩ =>
-        addLabel K S maps buckets label fun _ _ h => h group listed label mem }
+    buckets := groups.attach.foldl (init := .replicate (groups.map List.length).sum.succ [])
+      fun buckets ⟨group, listed⟩ =>
+        let maps := group.head?.elim [] fun label => S.least K (label.red ∪ label.blue)
+        group.attach.foldl (init := buckets) fun buckets ⟨label, mem⟩ =>
+          addLabel K S maps buckets label fun _ _ h => h group listed label mem }
   cover K T true red blue 0 0 && groups.all fun group =>
     let T := { T with recent := recentMaps K S group }
     group.all fun ⟨red, blue, calls, transfers⟩ => coverSteps K T false red blue calls transfers (2 * G.n + 1) ||
@@ -312,7 +317,8 @@ values, which share some of the work. -/
 
 /-- **Closed labels prove the floor.** -/
 theorem of_closed {S : Symmetries G M} {tolls : List (Toll G)} {groups : List (List (Label M))}
-    (h : closed K S tolls floor groups red blue) (game : G.Reaches (nodes red) (nodes blue) k c t) : Bounded floor c t := by
+    (h : closed K S tolls floor groups red blue) (game : G.Reaches (nodes red) (nodes blue) k c t) :
+    Bounded floor c t := by
   obtain ⟨last, steps⟩ := Bool.and_eq_true_iff.1 h
   suffices ∀ k m, ∀ group ∈ groups, ∀ label ∈ group, label.Holds G floor k m from
     (of_cover K _ last k c t game fun m _ => this k m).mono

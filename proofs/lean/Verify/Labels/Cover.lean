@@ -22,7 +22,8 @@ variable {M : Type} [Mask M] {G : Rules} {floor : List (Nat × Nat)}
 
 def Bounded (floor : List (Nat × Nat)) (c t : Int) : Prop := ∃ point ∈ floor, point.1 ≤ c ∧ point.2 ≤ t
 
-theorem Bounded.mono {c t c' t' : Int} (h : Bounded floor c t) (le : c ≤ c' ∧ t ≤ t' := by omega) : Bounded floor c' t' :=
+theorem Bounded.mono {c t c' t' : Int} (h : Bounded floor c t) (le : c ≤ c' ∧ t ≤ t' := by omega) :
+    Bounded floor c' t' :=
   h.imp fun _ h => ⟨h.1, by omega⟩
 
 def bounded (c t : Nat) : @& List (Nat × Nat) → Bool
@@ -63,7 +64,7 @@ def Covered (G : Rules) (floor : List (Nat × Nat)) (known : Int → Int → Pro
   ∀ k c t, G.Reaches R B k c t → (∀ m, productive ∨ m ≤ t + G.emits B → known k m) →
     Bounded floor (calls + c) (transfers + t)
 
-theorem Rules.emits_le {A B : Nodes} (sub : A ∩ G.emitted ⊆ B := by grind) : G.emits A ≤ G.emits B :=
+theorem Rules.emits_le {A B : Nodes} (sub : A ∩ G.emitted ⊆ B := by sets) : G.emits A ≤ G.emits B :=
   Weights.mono _ _ _ fun u h => ⟨sub u h, h.2⟩
 
 /-- An image of a listed label. -/
@@ -119,13 +120,15 @@ theorem of_reachesFloor {tolls : List (Toll G)} {k c t : Int}
     isEmpty lacking || productive && entry.dominates && isEmpty (lacking \ (red ∪ blue)) &&
       (entry.transfers + K.size.total lacking ≤ transfers || free)
 
-theorem Entry.of_matches {entry : Entry G M floor known} (h : entry.matches K floor.isEmpty productive red blue calls transfers) :
+theorem Entry.of_matches {entry : Entry G M floor known}
+    (h : entry.matches K floor.isEmpty productive red blue calls transfers) :
     Covered G floor known productive (nodes red) (nodes blue) calls transfers := by
   intro k c t game known
   simp only [Entry.matches, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, isEmpty_iff, Sums.total_eq,
     nodes_union, nodes_diff, List.isEmpty_iff] at h
   obtain ⟨cheaper, none | ⟨⟨⟨productive, dominates⟩, values⟩, paid⟩⟩ := h
-  · have claim := entry.holds _ _ (known _ (.inr (Int.le_refl _))) c t (game.mono (R' := nodes entry.red) (B' := nodes entry.blue))
+  · have claim := entry.holds _ _ (known _ (.inr (Int.le_refl _))) c t
+      (game.mono (R' := nodes entry.red) (B' := nodes entry.blue))
       (Int.add_le_add_left (Int.ofNat_le.2 (Rules.emits_le (A := nodes entry.blue))) _)
     dsimp only at claim
     exact claim.imp fun point h => ⟨h.1, by have := cheaper.resolve_right (List.ne_nil_of_mem h.1); omega⟩
@@ -133,7 +136,7 @@ theorem Entry.of_matches {entry : Entry G M floor known} (h : entry.matches K fl
     have := G.size.pack (nodes entry.red \ nodes red) ((nodes entry.blue \ nodes blue) \ G.emitted)
       (nodes entry.red \ nodes red ∪ nodes entry.blue \ nodes blue)
     have claim := entry.holds _ _ (known _ (.inl productive)) c _
-      (game.recolour (movable.mono fun _ h => h.1) (by grind) (Int.le_refl _)) (Int.le_refl _)
+      (game.recolour (movable.mono fun _ h => h.1) (by sets) (Int.le_refl _)) (Int.le_refl _)
     dsimp only at claim
     refine claim.imp fun point h => ⟨h.1, ?_⟩
     have := cheaper.resolve_right (List.ne_nil_of_mem h.1)
@@ -191,6 +194,7 @@ structure Table (G : Rules) (M : Type) [Mask M] (floor : List (Nat × Nat)) (kno
 
 variable (T : Table G M floor known)
 
+/-- The map that is noted for a key. -/
 def recall (key : Nat) : @& List (Nat × Nat) → Option Nat
   | [] => none
   | (other, map) :: rest => if other = key then some map else recall key rest
@@ -226,26 +230,28 @@ theorem of_matched (h : matched K T productive red blue calls transfers) :
 /-- Any of the forced loads can be undone together. -/
 theorem undo_loads {k c t : Int} (game : G.Reaches (nodes red) (nodes blue) k c t) (L : Nodes)
     (sub : L ⊆ nodes (forcedLoads K red blue (K.above (red ∪ blue)))) :
-    G.Reaches (nodes red \ L) (nodes blue ∪ L) k c (t - G.size L) ∧ G.emits (nodes blue ∪ L) = G.emits (nodes blue) := by
-  have forced (v) (mem : v ∈ L) : v ∈ (nodes red ∩ G.stored) \ G.above (nodes red ∪ nodes blue) ∧ (G.UnitSizes ∧
-      v ∈ nodes blue ∨ G.size ((nodes red ∪ nodes blue ∪ G.above (nodes red ∪ nodes blue)) \ G.emitted) ≤ G.memory) := by
+    G.Reaches (nodes red \ L) (nodes blue ∪ L) k c (t - G.size L) ∧
+      G.emits (nodes blue ∪ L) = G.emits (nodes blue) := by
+  have forced (v) (mem : v ∈ L) : v ∈ (nodes red ∩ G.stored) \ G.above (nodes red ∪ nodes blue) ∧
+      (G.UnitSizes ∧ v ∈ nodes blue ∨
+        G.size ((nodes red ∪ nodes blue ∪ G.above (nodes red ∪ nodes blue)) \ G.emitted) ≤ G.memory) := by
     replace mem := sub v mem
     have := K.unit_sizes
     simp only [forcedLoads] at mem
     clear sub
     repeat' split at mem
     all_goals simp only [Bool.or_eq_true, isEmpty_iff, K.holds_iff, nodes_inter, nodes_diff, nodes_union, nodes_empty,
-      K.above_eq, K.stored_eq] at * <;> grind
+      K.above_eq, K.stored_eq] at * <;> sets
   clear sub
   refine ⟨?_, congrArg (Weights.ones G.n).total (Nodes.ext fun v => by
-    have := forced v; have := @G.source v; clear forced; grind)⟩
+    have := forced v; have := @G.source v; clear forced; sets)⟩
   induction L using Nodes.induction G.n with | _ L ih
   by_cases some : ∃ v, v ∈ L
   · obtain ⟨v, mem⟩ := some
     have ⟨⟨⟨held, source⟩, last⟩, roomy⟩ := forced v mem
     replace ih := ih v mem (G.source source).1 fun u h => forced u h.1
     have values : nodes red \ (L \ {v}) ∪ (nodes blue ∪ L \ {v}) = nodes red ∪ nodes blue :=
-      Nodes.ext fun u => by have := fun h => (forced u h).1.1.1; clear forced; grind
+      Nodes.ext fun u => by have := fun h => (forced u h).1.1.1; clear forced; sets
     clear forced
     have := G.size.cover L (L \ {v}) {v}
     refine (ih.forced_load source ⟨held, fun h => h.2 rfl⟩ (by rwa [values]) ?_).mono
@@ -255,7 +261,7 @@ theorem undo_loads {k c t : Int} (game : G.Reaches (nodes red) (nodes blue) k c 
     have := G.size.eq_zero L
     exact game.mono
 
-/-- The labels of the oldest kind of proof may have forced loads left. -/
+/-- Whether a position is covered. It is also looked up as it is, since plain `labels` may have forced loads left. -/
 @[specialize] def cover (productive : Bool) (red blue : M) (calls transfers : Nat) : Bool :=
   let above := K.above (red ∪ blue)
   reachesFloor K floor T.tolls red blue above calls transfers ||
@@ -274,5 +280,14 @@ theorem of_cover (h : cover K T productive red blue calls transfers) :
     rw [nodes_diff, nodes_union, Sums.total_eq] at covered
     exact (covered _ _ _ before fun m h => known m (h.imp_right (by omega))).mono
   · exact of_matched K T h k c t game known
+
+/-- Where the heuristic is known to fall short and no load is forced, the ancestors need not be worked out. -/
+@[specialize] def coverLikely (red blue : M) (calls transfers : Nat) : Bool :=
+  T.tolls.isEmpty && isEmpty (red ∩ K.stored) && matched K T true red blue calls transfers ||
+    cover K T true red blue calls transfers
+
+theorem of_coverLikely (h : coverLikely K T red blue calls transfers) :
+    Covered G floor known true (nodes red) (nodes blue) calls transfers :=
+  (Bool.or_eq_true_iff.1 h).elim (fun h => of_matched K T (Bool.and_eq_true_iff.1 h).2) (of_cover K T)
 
 end Verify.Labels

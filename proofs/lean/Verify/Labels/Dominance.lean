@@ -26,12 +26,12 @@ theorem Reaches.trade {R B : Nodes} {t : Int} (h : G.Reaches R B k c t) (unit : 
     have := G.size.pack ((B' \ (B₀ ∪ {u})) \ G.emitted) ({u} \ G.emitted) ((B' \ B) \ G.emitted)
     have := G.size.pack (B' \ (B₀ ∪ {u})) {u} (B' \ B)
     have := unit.single (h.node_lt u (.inl (sub.2 u mem)))
-    exact (h.stores (R' := R) (t' := t + G.size ({u} \ G.emitted)) {u} room).trade unit spare fits (by grind) (by omega)
+    exact (h.stores (R' := R) (t' := t + G.size ({u} \ G.emitted)) {u} room).trade unit spare fits (by sets) (by omega)
   by_cases load : ∃ u ∈ R' \ R, G.size (R₀ ∪ {u}) ≤ G.context
   · obtain ⟨u, mem, room⟩ := load
     have := G.size.pack (R' \ (R₀ ∪ {u})) {u} (R' \ R)
     have := unit.single (h.node_lt u (.inr (sub.1 u mem).1))
-    exact (h.loads (B' := B) (t' := t + G.size {u}) {u} room).trade unit spare fits (by grind) (by omega)
+    exact (h.loads (B' := B) (t' := t + G.size {u}) {u} room).trade unit spare fits (by sets) (by omega)
   replace store := fun u mem room => store ⟨u, mem, room⟩
   replace load := fun u mem room => load ⟨u, mem, room⟩
   by_cases red : ∃ u, u ∈ R' \ R <;> by_cases blue : ∃ w, w ∈ B' \ B
@@ -39,7 +39,7 @@ theorem Reaches.trade {R B : Nodes} {t : Int} (h : G.Reaches R B k c t) (unit : 
     obtain ⟨u, red⟩ := red
     obtain ⟨w, blue⟩ := blue
     have counted : ∀ x ∈ B' \ B, x ∉ G.emitted := fun x mem _ =>
-      store x mem (Nat.le_trans (G.size.mono _ _ (by clear store load; grind)) h.blue_fits)
+      store x mem (Nat.le_trans (G.size.mono _ _ (by clear store load; sets)) h.blue_fits)
     replace store := Nat.lt_of_not_le (store w blue)
     replace load := Nat.lt_of_not_le (load u red)
     have := unit.single (h.node_lt u (.inr (sub.1 u red).1))
@@ -49,9 +49,9 @@ theorem Reaches.trade {R B : Nodes} {t : Int} (h : G.Reaches R B k c t) (unit : 
     have := G.size.exchange R₀ (B₀ \ G.emitted) R' (B' \ G.emitted)
     omega
   · obtain ⟨u, red⟩ := red
-    exact (load u red (Nat.le_trans (G.size.mono _ R' (by clear store load; grind)) (by omega))).elim
+    exact (load u red (Nat.le_trans (G.size.mono _ R' (by clear store load; sets)) (by omega))).elim
   · obtain ⟨w, blue⟩ := blue
-    exact (store w blue (Nat.le_trans (G.size.mono _ _ (by clear store load; grind)) fits)).elim
+    exact (store w blue (Nat.le_trans (G.size.mono _ _ (by clear store load; sets)) fits)).elim
   · clear store load; exact h.mono
 termination_by G.size (R' \ R) + G.size (B' \ B)
 decreasing_by all_goals (simp only [R₀, B₀] at *; omega)

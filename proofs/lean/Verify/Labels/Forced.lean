@@ -33,10 +33,10 @@ theorem Reaches.stand_in (h : G.Reaches R B k c t) (made : v ∉ G.stored) (pare
   have counted : ∀ u ∈ N, u ∉ G.emitted ∧ u ≠ v := fun u mem =>
     ⟨(G.parent (parents u mem)).2.2.1, fun same => G.no_loop v (same ▸ parents u mem)⟩
   induction h with
-  | start => grind
+  | start => sets
   | @load R B k c t u red kept fits _ ih =>
     rw [show R \ {u} ∪ (B ∪ {u}) = R ∪ B by clear ih; exact Nodes.ext] at ih
-    replace ih := ih mem last fun h => h.elim blue fun same => Nat.le_trans small (G.size.mono _ _ (by clear ih; grind))
+    replace ih := ih mem last fun h => h.elim blue fun same => Nat.le_trans small (G.size.mono _ _ (by clear ih; sets))
     have := G.size_inPlaceOf R fun _ => small
     have := G.size.exchange (R \ {v} ∪ inPlaceOf N v R) (R ∩ {v}) R (inPlaceOf N v R)
     by_cases same : u = v
@@ -72,14 +72,14 @@ theorem Reaches.stand_in (h : G.Reaches R B k c t) (made : v ∉ G.stored) (pare
   | @make R B k c t w red turn room before ih =>
     have reads := G.parents_above (X := R ∪ B) (.inl red)
     have needs := G.parents_above mem
-    replace ih := fun mem => ih mem (fun h => last (G.above_mono _ (R ∪ B) (by clear ih; grind) v h)) blue
+    replace ih := fun mem => ih mem (fun h => last (G.above_mono _ (R ∪ B) (by clear ih; sets) v h)) blue
     by_cases same : w = v
     · subst same
       by_cases older : w ∈ B
       · exact (ih (.inr older)).mono
       · have := G.size.mono ((B ∩ {w}) \ G.emitted) (inPlaceOf N w B)
         exact before.mono
-    · replace ih := ih (by clear ih; grind)
+    · replace ih := ih (by clear ih; sets)
       by_cases stands : w ∈ inPlaceOf N v R
       · exact ih.mono
       · exact make w (.inl ⟨red, same⟩) turn.mono
@@ -142,7 +142,7 @@ theorem Reaches.stays (h : G.Reaches R B k c t) (source : v ∈ G.stored) (mem :
       have := G.size.mono (U ∩ B) U
       have := G.size.exchange (R \ {v} ∪ U ∩ B) (R ∩ {v}) R U
       have := G.size.mono ({u} \ U) {u}
-      exact ⟨U ∩ B, by grind, by omega, h.loads ({u} \ U) (by omega)⟩
+      exact ⟨U ∩ B, by sets, by omega, h.loads ({u} \ U) (by omega)⟩
   | @store R B k c t u held fits before ih =>
     rw [show R ∪ {u} ∪ B \ {u} = R ∪ B by clear ih; exact Nodes.ext] at ih
     replace ih := ih mem last roomy
@@ -158,7 +158,7 @@ theorem Reaches.stays (h : G.Reaches R B k c t) (source : v ∈ G.stored) (mem :
     by_cases emitted : u ∈ G.emitted
     · obtain ⟨U, sub, small, h⟩ := ih
       rw [same] at h small
-      exact ⟨U, by grind, small, h.stores {u} (Nat.le_trans (G.size.mono _ _) h.blue_fits)⟩
+      exact ⟨U, by sets, small, h.stores {u} (Nat.le_trans (G.size.mono _ _) h.blue_fits)⟩
     · -- Memory is full, so `u` stays in context.
       have := unit.single (before.node_lt u (.inl (.inr rfl)))
       have := unit.single (G.source source).1
@@ -168,19 +168,19 @@ theorem Reaches.stays (h : G.Reaches R B k c t) (source : v ∈ G.stored) (mem :
       have h := ih.settle (by omega)
       rw [same] at h
       clear same
-      exact ⟨{u}, by grind, by omega, h.mono⟩
+      exact ⟨{u}, by sets, by omega, h.mono⟩
   | @make R B k c t w red turn room before ih =>
     have reads := G.parents_above (X := R ∪ B) (.inl red)
     have made := turn.node.2
-    have above := G.above_mono ((R ∪ G.parents w) \ {w} ∪ B) (R ∪ B) (by clear ih; grind)
-    obtain ⟨U, sub, small, h⟩ := ih (by clear ih; grind) (fun h => last (above v h))
-      (roomy.imp_right (Nat.le_trans (G.size.mono _ _ (by clear ih; grind))))
+    have above := G.above_mono ((R ∪ G.parents w) \ {w} ∪ B) (R ∪ B) (by clear ih; sets)
+    obtain ⟨U, sub, small, h⟩ := ih (by clear ih; sets) (fun h => last (above v h))
+      (roomy.imp_right (Nat.le_trans (G.size.mono _ _ (by clear ih; sets))))
     clear ih roomy above
     rw [show ((R ∪ G.parents w) \ {w}) ∩ {v} = R ∩ {v} from Nodes.ext] at h small
     refine ⟨U, sub, small, ?_⟩
     by_cases stands : w ∈ U
     · exact h.mono
-    · exact make w (by grind) turn.mono (room.swap (R ∩ {v}) U small) h.mono
+    · exact make w (by sets) turn.mono (room.swap (R ∩ {v}) U small) h.mono
 
 /-- **A forced load,** of a source that nothing needs. Memory must hold it anyway, or have room for all that is made. -/
 theorem Reaches.forced_load (h : G.Reaches R B k c t) (source : v ∈ G.stored) (red : v ∈ R) (last : v ∉ G.above (R ∪ B))

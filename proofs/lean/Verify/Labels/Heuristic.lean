@@ -21,23 +21,23 @@ theorem above_sources (sub : A ⊆ G.stored) : G.above A ⊆ ∅ := fun _ ⟨v, 
 theorem due_load (mem : v ∈ R) : G.due R B ⊆ G.due (R \ {v}) (B ∪ {v}) ∪ {v} := by
   unfold due
   rw [show R \ {v} ∪ (B ∪ {v}) = R ∪ B from Nodes.ext]
-  grind
+  sets
 
 theorem due_store (mem : v ∈ B) : G.due R B ⊆ G.due (R ∪ {v}) (B \ {v}) ∪ {v} \ G.emitted := by
   unfold due
   rw [show R ∪ {v} ∪ B \ {v} = R ∪ B from Nodes.ext]
-  grind
+  sets
 
 theorem due_make (made : v ∉ G.stored) : G.due R B ⊆ G.due ((R ∪ G.parents v) \ {v}) B := by
   have := G.above_undone R B v
   unfold due
-  grind
+  sets
 
 theorem Reaches.least_calls (h : G.Reaches R B k c t) : G.cost (R ∪ B ∪ G.above (R ∪ B)) ≤ c := by
   induction h with
   | @start R B =>
-    have := G.above_sources (A := R ∪ B) (by grind)
-    have := G.cost.eq_zero (R ∪ B ∪ G.above (R ∪ B)) fun u _ _ => (G.source (by grind)).2.2.2
+    have := G.above_sources (A := R ∪ B) (by sets)
+    have := G.cost.eq_zero (R ∪ B ∪ G.above (R ∪ B)) fun u _ _ => (G.source (by sets)).2.2.2
     omega
   | @load R B _ _ _ u _ _ _ _ ih => rwa [show R \ {u} ∪ (B ∪ {u}) = R ∪ B from Nodes.ext] at ih
   | @store R B _ _ _ u _ _ _ ih => rwa [show R ∪ {u} ∪ B \ {u} = R ∪ B from Nodes.ext] at ih
@@ -52,8 +52,8 @@ theorem Reaches.restrict (h : G.Reaches R B k c t) (closed : ∀ v ∈ A, G.pare
     G.Reaches (R ∩ A) (B ∩ A) k c (t - G.size (G.due R B \ A)) := by
   induction h with
   | @start R B _ _ _ none sources fits le =>
-    have := G.above_sources (A := R ∪ B) (by grind)
-    have := G.size.eq_zero (G.due R B \ A) (by unfold due; grind)
+    have := G.above_sources (A := R ∪ B) (by sets)
+    have := G.size.eq_zero (G.due R B \ A) (by unfold due; sets)
     exact (start none sources fits le).mono
   | @load R B _ _ _ u mem _ fits _ ih =>
     have := G.due_load (B := B) mem
@@ -93,10 +93,10 @@ theorem Reaches.least_with_loads {L kept S : Nodes} (made : v ∉ G.stored) (loa
   have above : G.above (R ∪ B) ⊆ G.above X ∪ G.parents v := by
     have := G.above_undone (R ∪ B) ∅ v
     rw [show R ∪ B ∪ ∅ = R ∪ B from Nodes.ext] at this
-    exact fun u h => (this u h).imp_left (G.above_mono _ X (fun u h => .inl (.inl (by clear this; grind))) u)
+    exact fun u h => (this u h).imp_left (G.above_mono _ X (fun u h => .inl (.inl (by clear this; sets))) u)
   have := G.cost.exchange (R ∪ B ∪ G.above (R ∪ B)) ({v} ∩ G.above (R ∪ B)) (X ∪ G.above X) {v}
   have := G.size.pack (G.due R B) (L \ (B ∪ G.stored ∪ G.emitted)) (G.due R B ∪ L \ (B ∪ G.stored ∪ G.emitted))
-    (by unfold due; grind)
+    (by unfold due; sets)
   have := G.size.exchange (G.due R B ∪ L \ (B ∪ G.stored ∪ G.emitted)) (L \ (G.stored \ G.above (R ∪ B)))
     (G.due ((R \ L ∪ G.parents v) \ {v}) ((kept ∪ L) \ S)) (L ∪ (B \ kept) \ G.emitted ∪ S)
     (by unfold due; grind (splits := 30))
@@ -107,7 +107,7 @@ theorem Reaches.least_with_loads {L kept S : Nodes} (made : v ∉ G.stored) (loa
 theorem Reaches.node (h : G.Reaches R B k c t) (made : v ∉ G.stored) (mem : v ∈ R ∪ B ∪ G.above (R ∪ B)) :
     G.Reaches {v} ∅ k c (t - G.size (G.due R B \ G.above {v})) := by
   induction h with
-  | @start R B => have := G.above_sources (A := R ∪ B) (by grind); grind
+  | @start R B => have := G.above_sources (A := R ∪ B) (by sets); sets
   | @load R B _ _ _ u red _ _ _ ih =>
     replace ih := ih (by rwa [show R \ {u} ∪ (B ∪ {u}) = R ∪ B by clear ih; exact Nodes.ext])
     have := G.due_load (B := B) red
@@ -128,6 +128,6 @@ theorem Reaches.node (h : G.Reaches R B k c t) (made : v ∉ G.stored) (mem : v 
       have cut := before.restrict (A := G.above {w}) fun _ ⟨x, mem, h⟩ _ parent => ⟨x, mem, .trans (.parent parent) h⟩
       exact make w rfl turn.mono room.mono cut.mono
     · have := G.above_undone R B w
-      exact (ih (by clear ih; grind)).mono
+      exact (ih (by clear ih; sets)).mono
 
 end Verify.Labels.Rules

@@ -169,7 +169,8 @@ theorem Classes.similar (C : Classes G M) {u v : Nat} (red blue : M)
 
 /-- The first node of the class of `v` that has lesser pebbles, or else `v` itself. -/
 @[specialize] def Classes.lesser (C : Classes G M) (red blue : M) (v : Nat) : Nat :=
-  let lesser := row C.members (C.leaders.getD v v) \ if has red v then if has blue v then red ∩ blue else red else red ∪ blue
+  let lesser := row C.members (C.leaders.getD v v) \
+    if has red v then if has blue v then red ∩ blue else red else red ∪ blue
   if isEmpty lesser then v else first lesser
 
 /-- In each class, the nodes with both colours come first, and then the red, the blue and the bare ones. -/
@@ -186,7 +187,8 @@ theorem Classes.similar (C : Classes G M) {u v : Nat} (red blue : M)
       else (red, blue)
 
 theorem Classes.sort_similar (C : Classes G M) (stored red blue : M) (fuel : Nat) :
-    G.Similar (nodes red) (nodes blue) (nodes (C.sort stored red blue fuel).1) (nodes (C.sort stored red blue fuel).2) := by
+    G.Similar (nodes red) (nodes blue)
+      (nodes (C.sort stored red blue fuel).1) (nodes (C.sort stored red blue fuel).2) := by
   fun_induction sort C stored red blue fuel
   any_goals exact .refl
   exact (C.similar _ _ ‹_›).trans ‹_›
@@ -203,7 +205,9 @@ structure Orbits where
 
 def Orbits.of (n : Nat) (maps : Array (Array Nat)) : Orbits :=
   let images := (Array.range n).map fun v => maps.map (·.getD v v)
-  let leading := images.map fun row => let least := row.foldl min n; (least, (List.range row.size).filter (row[·]! == least))
+  let leading := images.map fun row =>
+    let least := row.foldl min n
+    (least, (List.range row.size).filter (row[·]! == least))
   { maps := maps.size, hashes := images.map (·.map fun v => (mixHash (hash v) 1 >>> 16).toUInt32)
     ranks := leading.map fun (least, maps) => maps.length * n + least, leading := leading.map (·.2) }
 
@@ -244,7 +248,8 @@ variable (S : Symmetries G M) (K : Masked G M)
   if S.maps.isEmpty then [0]
   else S.orbits.least (foldNodes ((S.sort K empty values).2 \ K.stored) (fun rest v => v :: rest) [])
 
-@[inline] def apply (map : Nat) (m : M) : M := if h : 0 < map ∧ map - 1 < S.maps.size then S.maps[map - 1].apply K m else m
+@[inline] def apply (map : Nat) (m : M) : M :=
+  if h : 0 < map ∧ map - 1 < S.maps.size then S.maps[map - 1].apply K m else m
 
 theorem similar (map : Nat) (red blue : M) :
     G.Similar (nodes red) (nodes blue) (nodes (S.apply K map red)) (nodes (S.apply K map blue)) := by

@@ -46,7 +46,8 @@ attribute [simp] parents_eq ancestors_eq stored_eq streamed_eq emitted_eq
 /-- Whether memory can hold these values. -/
 @[inline] def holds (values : M) : Bool := K.size.total (values \ K.emitted) ≤ G.memory
 
-@[simp] theorem holds_iff (values : M) : K.holds values ↔ G.size (nodes values \ G.emitted) ≤ G.memory := by simp [holds]
+@[simp] theorem holds_iff (values : M) : K.holds values ↔ G.size (nodes values \ G.emitted) ≤ G.memory := by
+  simp [holds]
 
 end Masked
 

@@ -39,7 +39,8 @@ variable {M : Type} [Mask M] {a b m : M} {v : Nat}
 
 @[inline] def Sums.total {W : Weights} (sums : Sums W) (m : M) : Nat := Mask.total sums m
 
-@[simp] theorem Sums.total_eq {W : Weights} (sums : Sums W) (m : M) : sums.total m = W (Mask.nodes m) := Mask.total_eq ..
+@[simp] theorem Sums.total_eq {W : Weights} (sums : Sums W) (m : M) : sums.total m = W (Mask.nodes m) :=
+  Mask.total_eq ..
 
 namespace Mask
 
@@ -123,14 +124,15 @@ theorem mem_ofList {members : List Nat} (below : ∀ v ∈ members, v < 64 * wor
 
 /-- Check each minimal set that is `enough` and whose price is below the `budget`, among those that add some of the
 `pool` to what is `chosen`. That is already known to be too little if `short`. -/
-@[specialize] def allMinimal (enough check : M → Bool) (price : Nat → Nat) (budget : Nat) (pool : M) (chosen : M := empty)
-    (short := false) : Bool :=
+@[specialize] def allMinimal (enough check : M → Bool) (price : Nat → Nat) (budget : Nat) (pool : M)
+    (chosen : M := empty) (short := false) : Bool :=
   if !short && enough chosen then check chosen || any chosen fun v => enough (chosen \ single v)
   else if _ : isEmpty pool then true
   else
     let v := first pool
     !short && !enough (chosen ∪ pool) ||
-      (budget ≤ price v || allMinimal enough check price (budget - price v) (pool \ single v) (chosen ∪ single v) false) &&
+      (budget ≤ price v || allMinimal enough check price (budget - price v) (pool \ single v)
+        (chosen ∪ single v) false) &&
         allMinimal enough check price budget (pool \ single v) chosen true
 termination_by card pool
 decreasing_by all_goals exact card_rest ‹_›

@@ -90,7 +90,7 @@ theorem Ancestor.made (h : G.Ancestor u v) : v < G.n ∧ v ∉ G.stored := by
 theorem parents_above (mem : v ∈ X) : G.parents v ⊆ G.above X := fun _ h => ⟨v, mem, .parent h⟩
 
 /-- Stored sources have no ancestors, and ancestors add none. -/
-theorem above_mono (G : Rules) (Y X : Nodes) (sub : Y ⊆ X ∪ G.above X ∪ G.stored := by grind) :
+theorem above_mono (G : Rules) (Y X : Nodes) (sub : Y ⊆ X ∪ G.above X ∪ G.stored := by sets) :
     G.above Y ⊆ G.above X := by
   rintro u ⟨v, mem, h⟩
   obtain (mem | ⟨w, mem, further⟩) | mem := sub v mem
@@ -105,26 +105,26 @@ theorem above_undone (G : Rules) (R B : Nodes) (v : Nat) :
   by_cases same : w = v
   · obtain h | ⟨p, mem, h⟩ := Ancestor.iff.1 (same ▸ h)
     · exact .inr h
-    · exact .inl ⟨p, by have := G.no_loop v; grind, h⟩
-  · exact .inl ⟨w, by grind, h⟩
+    · exact .inl ⟨p, by have := G.no_loop v; sets, h⟩
+  · exact .inl ⟨w, by sets, h⟩
 
-theorem InTurn.mono (turn : G.InTurn v X) (sub : Y ⊆ X ∪ G.above X ∪ G.stored := by grind) : G.InTurn v Y := by
+theorem InTurn.mono (turn : G.InTurn v X) (sub : Y ⊆ X ∪ G.above X ∪ G.stored := by sets) : G.InTurn v Y := by
   have above := G.above_mono Y X sub
   refine ⟨turn.node, fun h => turn.again (above v h), fun streamed u mem h => turn.order streamed u ?_ h⟩
   have := @G.source u
-  grind
+  sets
 
 /-! ## Room for a compute -/
 
 /-- Values that the compute does not touch can give their room to others. -/
 theorem CanMake.swap (room : G.CanMake R v) (out new : Nodes) (smaller : G.size new ≤ G.size out)
-    (h : out ⊆ (R \ G.parents v) \ {v} ∧ R' ⊆ R \ out ∪ new := by grind) : G.CanMake R' v := by
+    (h : out ⊆ (R \ G.parents v) \ {v} ∧ R' ⊆ R \ out ∪ new := by sets) : G.CanMake R' v := by
   obtain ⟨before, over, sliding, after⟩ := room
   have := G.size.exchange ((R' ∪ G.parents v) \ {v}) out ((R ∪ G.parents v) \ {v}) new
   have := G.size.exchange (R' ∪ {v} ∪ (G.parents v \ {over})) out (R ∪ {v} ∪ (G.parents v \ {over})) new
   exact ⟨by omega, over, sliding, by omega⟩
 
-theorem CanMake.mono (room : G.CanMake R v) (sub : R' ⊆ R := by grind) : G.CanMake R' v :=
+theorem CanMake.mono (room : G.CanMake R v) (sub : R' ⊆ R := by sets) : G.CanMake R' v :=
   room.swap ∅ ∅ (Nat.le_refl _)
 
 theorem CanMake.fits (room : G.CanMake R v) : G.size R ≤ G.context :=
@@ -158,31 +158,31 @@ theorem nonneg (h : G.Reaches R B k c t) : 0 ≤ k ∧ 0 ≤ c ∧ 0 ≤ t := by
 theorem node_lt (h : G.Reaches R B k c t) : ∀ u ∈ R ∪ B, u < G.n := by
   intro u mem
   induction h with
-  | start => have := @G.source u; grind
-  | load | store => grind
-  | make _ _ turn => have := turn.node; grind
+  | start => have := @G.source u; sets
+  | load | store => sets
+  | make _ _ turn => have := turn.node; sets
 
 /-- No dead pebbles: a game that reaches a position reaches any part of it. -/
-theorem mono (h : G.Reaches R B k c t) (sub : R' ⊆ R ∧ B' ⊆ B := by grind)
+theorem mono (h : G.Reaches R B k c t) (sub : R' ⊆ R ∧ B' ⊆ B := by sets)
     (le : k ≤ k' ∧ c ≤ c' ∧ t ≤ t' := by omega) : G.Reaches R' B' k' c' t' := by
   induction h generalizing R' B' k' c' t' with
-  | start _ _ fits => exact start (by grind) (by grind) (Nat.le_trans (G.size.mono _ _) fits) (by omega)
+  | start _ _ fits => exact start (by sets) (by sets) (Nat.le_trans (G.size.mono _ _) fits) (by omega)
   | load u _ counted fits _ ih =>
     by_cases mem : u ∈ R'
-    · exact load u mem counted (Nat.le_trans (G.size.mono _ _ sub.1) fits) (ih (by clear ih; grind) (by omega))
-    · exact ih (by clear ih; grind) (by omega)
+    · exact load u mem counted (Nat.le_trans (G.size.mono _ _ sub.1) fits) (ih (by clear ih; sets) (by omega))
+    · exact ih (by clear ih; sets) (by omega)
   | store u _ fits _ ih =>
     by_cases mem : u ∈ B'
-    · exact store u mem (Nat.le_trans (G.size.mono _ _) fits) (ih (by clear ih; grind) (by omega))
-    · exact ih (by clear ih; grind) (by omega)
+    · exact store u mem (Nat.le_trans (G.size.mono _ _) fits) (ih (by clear ih; sets) (by omega))
+    · exact ih (by clear ih; sets) (by omega)
   | make v _ turn room _ ih =>
     by_cases mem : v ∈ R'
-    · exact make v mem turn.mono (room.mono sub.1) (ih (by clear ih; grind) (by omega))
-    · exact ih (by clear ih; grind) (by omega)
+    · exact make v mem turn.mono (room.mono sub.1) (ih (by clear ih; sets) (by omega))
+    · exact ih (by clear ih; sets) (by omega)
 
 /-- Go on by loading the values `L`. -/
 theorem loads (h : G.Reaches R B k c t) (L : Nodes) (fits : G.size R' ≤ G.context)
-    (sub : R' ⊆ R ∪ L ∧ L ⊆ B \ G.emitted ∧ B' ⊆ B := by grind) (le : t + G.size L ≤ t' := by omega) :
+    (sub : R' ⊆ R ∪ L ∧ L ⊆ B \ G.emitted ∧ B' ⊆ B := by sets) (le : t + G.size L ≤ t' := by omega) :
     G.Reaches R' B' k c t' := by
   induction L using Nodes.induction G.n generalizing R' B' t' with | _ L ih
   by_cases left : ∃ u ∈ L, u ∈ R'
@@ -190,26 +190,26 @@ theorem loads (h : G.Reaches R B k c t) (L : Nodes) (fits : G.size R' ≤ G.cont
     have blue := sub.2.1 u mem
     replace ih := @ih u mem (h.node_lt u (.inr blue.1)) (R' \ {u}) (B' ∪ {u}) (t' - G.size {u})
     have := G.size.pack (L \ {u}) {u} L
-    exact load u red blue.2 fits (ih (Nat.le_trans (G.size.mono _ _ fun _ h => h.1) fits) (by grind) (by omega))
+    exact load u red blue.2 fits (ih (Nat.le_trans (G.size.mono _ _ fun _ h => h.1) fits) (by sets) (by omega))
   · clear ih; exact h.mono
 
 /-- Go on by storing or emitting the values `S`. -/
 theorem stores (h : G.Reaches R B k c t) (S : Nodes) (fits : G.size (B' \ G.emitted) ≤ G.memory)
-    (sub : B' ⊆ B ∪ S ∧ S ⊆ R ∧ R' ⊆ R := by grind) (le : t + G.size (S \ G.emitted) ≤ t' := by omega) :
+    (sub : B' ⊆ B ∪ S ∧ S ⊆ R ∧ R' ⊆ R := by sets) (le : t + G.size (S \ G.emitted) ≤ t' := by omega) :
     G.Reaches R' B' k c t' := by
   induction S using Nodes.induction G.n generalizing R' B' t' with | _ S ih
   by_cases left : ∃ u ∈ S, u ∈ B'
   · obtain ⟨u, mem, blue⟩ := left
     replace ih := @ih u mem (h.node_lt u (.inl (sub.2.1 u mem))) (R' ∪ {u}) (B' \ {u}) (t' - G.size ({u} \ G.emitted))
     have := G.size.pack ((S \ {u}) \ G.emitted) ({u} \ G.emitted) (S \ G.emitted)
-    exact store u blue fits (ih (Nat.le_trans (G.size.mono _ _) fits) (by grind) (by omega))
+    exact store u blue fits (ih (Nat.le_trans (G.size.mono _ _) fits) (by sets) (by omega))
   · clear ih; exact h.mono
 
 /-- If memory has room for everything, the sources can stay there. -/
 theorem keep_sources (h : G.Reaches R B k c t) (roomy : ∀ A, G.size A ≤ G.memory) :
     G.Reaches R (B ∪ G.stored) k c t := by
   induction h with
-  | start none _ _ le => exact start none (by grind) (roomy _) le
+  | start none _ _ le => exact start none (by sets) (roomy _) le
   | load u mem counted fits _ ih => exact load u mem counted fits ih.mono
   | store u _ _ _ ih => exact ih.stores {u} (roomy _)
   | make v mem turn room _ ih => exact make v mem turn.mono room ih

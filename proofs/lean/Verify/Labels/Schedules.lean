@@ -1,4 +1,3 @@
-import Verify.Definitions
 import Verify.Labels.Rules
 
 /-!
@@ -28,19 +27,6 @@ def Rules.of (G : Game) (edges : ∀ v < G.n, ∀ u ∈ G.parents v, u < G.n ∧
   parent := by grind [Game.IsSink, Game.given]
   source := by grind [Game.given]
 
-theorem Weights.total_eq (W : Weights) (set : Nat → Bool) :
-    W ⟨(set ·)⟩ = sumTo W.n fun v => if set v then W.of v else 0 := by
-  obtain ⟨n, w⟩ := W
-  induction n with
-  | zero => rfl
-  | succ n ih => rw [total_succ, ih]; simp [sumTo, List.range_succ]
-
-theorem Weights.le_sum (W : Weights) (A : Nodes) : W A ≤ sumTo W.n W.of :=
-  Nat.le_trans (W.mono A _) (Nat.le_of_eq (W.total_eq fun _ => true))
-
-theorem Weights.single_le (W : Weights) (v : Nat) : W {v} ≤ W.of v := by
-  rw [W.single]; split <;> omega
-
 namespace Rules
 variable (G : Rules) (p : Position)
 
@@ -60,14 +46,15 @@ def Holds : Prop := G.size ⟨(p.red ·)⟩ ≤ G.context ∧ G.size ⟨(p.blue 
 
 variable {G p} {q : Position} {c t : Int} {v over : Nat}
 
-theorem Holds.fits (holds : G.Holds p) {A : Nodes} (sub : ∀ u ∈ A, p.red u ∨ G.sizeOf u = 0) : G.size A ≤ G.context := by
+theorem Holds.fits (holds : G.Holds p) {A : Nodes} (sub : ∀ u ∈ A, p.red u ∨ G.sizeOf u = 0) :
+    G.size A ≤ G.context := by
   have := G.size.cover A ⟨(p.red ·)⟩ ⟨(G.sizeOf · = 0)⟩
   have := G.size.eq_zero ⟨(G.sizeOf · = 0)⟩ fun _ h _ => h
   have := holds.1
   omega
 
 theorem Holds.blue_fits (holds : G.Holds p) : G.size (G.blue p \ G.emitted) ≤ G.memory :=
-  Nat.le_trans (G.size.mono _ _ (by unfold blue; grind)) holds.2
+  Nat.le_trans (G.size.mono _ _ (by unfold blue; sets)) holds.2
 
 /-- A move that makes nothing: it loads `L`, stores `S`, emits or drops. -/
 theorem Follows.moved (h : G.Follows p c t) (holds : G.Holds q) (L S : Nodes) (made : q.made = p.made)
@@ -75,13 +62,13 @@ theorem Follows.moved (h : G.Follows p c t) (holds : G.Holds q) (L S : Nodes) (m
       (q.blue u → p.blue u ∨ u ∈ S) ∧ (q.emitted u → p.emitted u ∨ p.red u))
     (either : L = ∅ ∨ S = ∅) : G.Follows q c (t + G.size L + G.size S) := by
   obtain ⟨⟨values, parents, stream⟩, k, h⟩ := h
-  refine ⟨⟨by grind, made ▸ parents, made ▸ stream⟩, k, ?_⟩
+  refine ⟨⟨by sets, made ▸ parents, made ▸ stream⟩, k, ?_⟩
   clear values parents stream
   obtain rfl | rfl := either
   · have := G.size.mono ((S \ G.emitted) \ G.emitted) S
-    exact h.stores (S \ G.emitted) holds.blue_fits (by unfold red blue; grind)
+    exact h.stores (S \ G.emitted) holds.blue_fits (by unfold red blue; sets)
   · have := G.size.mono (L \ G.emitted) L
-    exact h.loads (L \ G.emitted) (holds.fits (by unfold red; grind)) (by unfold red blue; grind)
+    exact h.loads (L \ G.emitted) (holds.fits (by unfold red; sets)) (by unfold red blue; sets)
 
 /-- A move that makes `v`, and slides `over` a parent or over nothing. -/
 theorem Follows.made (h : G.Follows p c t) (holds : G.Holds q) (node : v < G.n ∧ v ∉ G.stored)
@@ -90,13 +77,13 @@ theorem Follows.made (h : G.Follows p c t) (holds : G.Holds q) (node : v < G.n �
     (moves : ∀ u, (q.red u ↔ u = v ∨ u ≠ over ∧ p.red u) ∧ (q.made u ↔ u = v ∨ p.made u) ∧
       q.blue u = p.blue u ∧ q.emitted u = p.emitted u) : G.Follows q (c + G.cost {v}) t := by
   obtain ⟨⟨values, parents, stream⟩, k, h⟩ := h
-  refine ⟨⟨by grind, by grind, by grind⟩, k + 1, ?_⟩
+  refine ⟨⟨by sets, by sets, by sets⟩, k + 1, ?_⟩
   by_cases kept : p.made v ∧ G.sizeOf v = 0
-  · exact h.mono (by unfold red blue; grind)
+  · exact h.mono (by unfold red blue; sets)
   have ancestors {u w} (h : G.Ancestor u w) : p.made w ∨ w ∈ G.stored ∨ w = v → p.made u ∨ u ∈ G.stored := by
     induction h with
     | parent h | step _ h => have := G.parent h; grind
-  have known : ∀ u ∈ G.red q ∪ {v} ∪ G.blue p, p.made u ∨ u ∈ G.stored ∨ u = v := by unfold red blue; grind
+  have known : ∀ u ∈ G.red q ∪ {v} ∪ G.blue p, p.made u ∨ u ∈ G.stored ∨ u = v := by unfold red blue; sets
   have above : ∀ u ∈ G.above (G.red q ∪ {v} ∪ G.blue p), p.made u ∨ u ∈ G.stored :=
     fun u ⟨w, mem, h⟩ => ancestors h (known w mem)
   clear ancestors parents values
@@ -107,11 +94,12 @@ theorem Follows.made (h : G.Follows p c t) (holds : G.Holds q) (node : v < G.n �
     have := stream u late
     grind
   clear known above stream order
-  have before : G.Reaches ((G.red q ∪ {v} ∪ G.parents v) \ {v}) (G.blue p) (k + 1 - 1) (c + G.cost {v} - G.cost {v}) t :=
-    h.mono ⟨fun u => by have := @G.parent u v; unfold red; grind, Nodes.Subset.refl⟩
+  have before : G.Reaches ((G.red q ∪ {v} ∪ G.parents v) \ {v}) (G.blue p) (k + 1 - 1)
+      (c + G.cost {v} - G.cost {v}) t :=
+    h.mono ⟨fun u => by have := @G.parent u v; unfold red; sets, Nodes.Subset.refl⟩
   have := G.size.eq_zero (({v} ∩ G.emitted) \ G.emitted)
-  have room : G.CanMake (G.red q ∪ {v}) v := ⟨before.red_fits, over, sliding, holds.fits (by unfold red; grind)⟩
-  exact (Reaches.make v (Or.inr rfl) turn room before).stores ({v} ∩ G.emitted) holds.blue_fits (by unfold blue; grind)
+  have room : G.CanMake (G.red q ∪ {v}) v := ⟨before.red_fits, over, sliding, holds.fits (by unfold red; sets)⟩
+  exact (Reaches.make v (Or.inr rfl) turn room before).stores ({v} ∩ G.emitted) holds.blue_fits (by unfold blue; sets)
 
 theorem Follows.mono {c' t' : Int} (h : G.Follows p c t) (le : c ≤ c' ∧ t ≤ t') : G.Follows p c' t' :=
   ⟨h.1, h.2.imp fun _ h => h.mono ⟨Nodes.Subset.refl, Nodes.Subset.refl⟩⟩
@@ -138,7 +126,7 @@ theorem follows_move {move : Move} (h : (Rules.of G edges).Follows p c t) (allow
   simp only [Game.calls, Game.transfers, List.map, List.sum_cons, List.sum_nil]
   cases move with
   | compute v =>
-    exact (computed v v allowed (absurd · (Rules.no_loop _ v)) (by simp [Position.after, add]; grind)).mono
+    exact (computed v v allowed (absurd · (Rules.no_loop _ v)) (by simp [Position.after, add]; sets)).mono
       (by have := cost v; grind)
   | slide v over =>
     exact (computed v over allowed.1 (fun _ => allowed.2.1) (by simp [Position.after, add, remove])).mono
@@ -148,16 +136,16 @@ theorem follows_move {move : Move} (h : (Rules.of G edges).Follows p c t) (allow
     have source : v < G.n ∧ G.parents v = [] := by grind [Game.given]
     exact (h.made (v := v) (over := v) holds ⟨source.1, fun h => by have := h.1; grind⟩
       (fun u h => by have := h.2; grind) (absurd · fresh) (fun _ u h lt => order u lt h.2)
-      (absurd · (Rules.no_loop _ v)) (by simp [Position.after, add]; grind)).mono (by have := cost v; grind)
+      (absurd · (Rules.no_loop _ v)) (by simp [Position.after, add]; sets)).mono (by have := cost v; grind)
   | load v =>
     have : p.blue v := allowed
-    exact (h.moved holds {v} ∅ rfl (by simp only [Position.after, add]; grind) (.inr rfl)).mono (by simpa using size v)
+    exact (h.moved holds {v} ∅ rfl (by simp only [Position.after, add]; sets) (.inr rfl)).mono (by simpa using size v)
   | store v =>
     have : p.red v := allowed
-    exact (h.moved holds ∅ {v} rfl (by simp only [Position.after, add]; grind) (.inl rfl)).mono (by simpa using size v)
+    exact (h.moved holds ∅ {v} rfl (by simp only [Position.after, add]; sets) (.inl rfl)).mono (by simpa using size v)
   | emit v =>
     have : p.red v := allowed.2.2
-    exact (h.moved holds ∅ ∅ rfl (by simp only [Position.after, add]; grind) (.inl rfl)).mono (by simp)
+    exact (h.moved holds ∅ ∅ rfl (by simp only [Position.after, add]; sets) (.inl rfl)).mono (by simp)
   | evict v | delete v =>
     exact (h.moved holds ∅ ∅ rfl (by simp +contextual [Position.after, remove]) (.inl rfl)).mono (by simp)
 

@@ -1,3 +1,5 @@
+import Verify.Definitions
+
 /-!
 # Sets of nodes, and their weights
 
@@ -5,10 +7,14 @@ The lemmas about labels speak of sets, and the checker of bit masks that stand f
 `grind` turns any statement about sets into one about their members.
 
 The weight of a set is the sum of its members' weights. Every count in the proofs is put together from a few
-inequalities, such as `W.cover A B C : W A ≤ W B + W C`, whose conditions (here `A ⊆ B ∪ C`) are left to `grind`.
+inequalities, such as `W.cover A B C : W A ≤ W B + W C`, whose conditions (here `A ⊆ B ∪ C`) are left to `sets`.
 -/
 
 namespace Verify.Labels
+
+/-- Settle a statement about sets. Few need arithmetic, and `grind` is much quicker without it. -/
+macro "sets" : tactic =>
+  `(tactic| first | grind -ring -linarith -lia -ac -order -ext -funext -funCC -mbtc -inj -lookahead only | grind)
 
 structure Nodes where
   has : Nat → Prop
@@ -34,7 +40,7 @@ instance : HasSubset Nodes := ⟨fun A B => ∀ u, u ∈ A → u ∈ B⟩
 
 theorem Subset.refl : A ⊆ A := fun _ h => h
 
-theorem ext (same : ∀ u, u ∈ A ↔ u ∈ B := by grind) : A = B :=
+theorem ext (same : ∀ u, u ∈ A ↔ u ∈ B := by sets) : A = B :=
   congrArg mk (funext fun u => propext (same u))
 
 end Nodes
@@ -58,7 +64,7 @@ theorem total_succ (n : Nat) (w : Nat → Nat) (A : Nodes) :
 variable (W : Weights) (A B C D : Nodes)
 
 /-- Each node counts at least as often on the right as on the left. -/
-theorem exchange (h : ∀ u, (u ∈ A ∨ u ∈ B → u ∈ C ∨ u ∈ D) ∧ (u ∈ A → u ∈ B → u ∈ C ∧ u ∈ D) := by grind) :
+theorem exchange (h : ∀ u, (u ∈ A ∨ u ∈ B → u ∈ C ∨ u ∈ D) ∧ (u ∈ A → u ∈ B → u ∈ C ∧ u ∈ D) := by sets) :
     W A + W B ≤ W C + W D := by
   obtain ⟨n, w⟩ := W
   induction n with
@@ -71,7 +77,7 @@ theorem single (v : Nat) : W {v} = if v < W.n then W.of v else 0 := by
   | zero => rfl
   | succ n ih => rw [total_succ, ih]; grind
 
-theorem eq_zero (h : ∀ u ∈ A, u < W.n → W.of u = 0 := by grind) : W A = 0 := by
+theorem eq_zero (h : ∀ u ∈ A, u < W.n → W.of u = 0 := by sets) : W A = 0 := by
   obtain ⟨n, w⟩ := W
   induction n with
   | zero => rfl
@@ -79,33 +85,41 @@ theorem eq_zero (h : ∀ u ∈ A, u < W.n → W.of u = 0 := by grind) : W A = 0 
 
 @[simp] theorem empty : W ∅ = 0 := W.eq_zero ∅
 
-theorem cover (h : A ⊆ B ∪ C := by grind) : W A ≤ W B + W C := by
+theorem cover (h : A ⊆ B ∪ C := by sets) : W A ≤ W B + W C := by
   simpa using W.exchange A ∅ B C
 
-theorem pack (h : ∀ u, (u ∈ A ∨ u ∈ B → u ∈ C) ∧ (u ∈ A → u ∉ B) := by grind) : W A + W B ≤ W C := by
+theorem pack (h : ∀ u, (u ∈ A ∨ u ∈ B → u ∈ C) ∧ (u ∈ A → u ∉ B) := by sets) : W A + W B ≤ W C := by
   simpa using W.exchange A B C ∅
 
-theorem mono (h : A ⊆ B := by grind) : W A ≤ W B := by
+theorem mono (h : A ⊆ B := by sets) : W A ≤ W B := by
   simpa using W.cover A B ∅
 
-theorem split (h : ∀ u, (u ∈ A ↔ u ∈ B ∨ u ∈ C) ∧ (u ∈ B → u ∉ C) := by grind) : W A = W B + W C :=
+theorem split (h : ∀ u, (u ∈ A ↔ u ∈ B ∨ u ∈ C) ∧ (u ∈ B → u ∉ C) := by sets) : W A = W B + W C :=
   Nat.le_antisymm (W.cover A B C) (W.pack B C A)
-
-theorem below (h : ∀ u < W.n, u ∈ A → u ∈ B := by grind) : W A ≤ W B := by
-  have := W.cover A B (A \ B)
-  have := W.eq_zero (A \ B)
-  omega
 
 /-- The weights that count the first `n` nodes. -/
 def ones (n : Nat) : Weights := ⟨n, fun _ => 1⟩
 
-theorem ones_lt {n u : Nat} {A B : Nodes} (below : u < n) (h : A ⊆ B ∧ u ∈ B ∧ u ∉ A := by grind) :
+theorem ones_lt {n u : Nat} {A B : Nodes} (below : u < n) (h : A ⊆ B ∧ u ∈ B ∧ u ∉ A := by sets) :
     ones n A < ones n B := by
   have := (ones n).pack A {u} B
   have : ones n {u} = 1 := ((ones n).single u).trans (if_pos below)
   omega
 
 end Weights
+
+theorem Weights.total_eq (W : Weights) (set : Nat → Bool) :
+    W ⟨(set ·)⟩ = sumTo W.n fun v => if set v then W.of v else 0 := by
+  obtain ⟨n, w⟩ := W
+  induction n with
+  | zero => rfl
+  | succ n ih => rw [total_succ, ih]; simp [sumTo, List.range_succ]
+
+theorem Weights.le_sum (W : Weights) (A : Nodes) : W A ≤ sumTo W.n W.of :=
+  Nat.le_trans (W.mono A _) (Nat.le_of_eq (W.total_eq fun _ => true))
+
+theorem Weights.single_le (W : Weights) (v : Nat) : W {v} ≤ W.of v := by
+  rw [W.single]; split <;> omega
 
 /-- Induction by taking out any one of the first `n` nodes. -/
 theorem Nodes.induction (n : Nat) {P : Nodes → Prop} (step : ∀ A, (∀ u ∈ A, u < n → P (A \ {u})) → P A) (A : Nodes) :

@@ -54,13 +54,13 @@ theorem MadeLast.of (mem : v ∈ R' ∩ (R ∪ B)) (values : R ∪ B ⊆ R' ∪ 
     ∃ B'', G.MadeLast v (R' ∩ (R ∪ B)) B'' R B k c t := by
   have := G.size.mono (R \ (R' ∩ (R ∪ B))) (R \ R')
   by_cases older : v ∈ R ∩ B ∩ G.above (R ∪ B)
-  · exact ⟨B', by grind, by grind, fun _ => older, turn.mono, room.mono, before.mono⟩
-  refine ⟨(B' ∩ (R ∪ B)) \ {v}, by grind, by grind, by grind, turn.mono, room.mono, ?_⟩
+  · exact ⟨B', by sets, by sets, fun _ => older, turn.mono, room.mono, before.mono⟩
+  refine ⟨(B' ∩ (R ∪ B)) \ {v}, by sets, by sets, by sets, turn.mono, room.mono, ?_⟩
   by_cases stored : v ∈ B ∧ v ∈ B'
   · have := G.parents_above mem.2
-    have above := G.above_mono ((R' ∩ (R ∪ B) ∪ G.parents v) \ {v} ∪ B' ∩ (R ∪ B)) (R ∪ B) (by grind) v
+    have above := G.above_mono ((R' ∩ (R ∪ B) ∪ G.parents v) \ {v} ∪ B' ∩ (R ∪ B)) (R ∪ B) (by sets) v
     have erased := (before.mono (R' := (R' ∩ (R ∪ B) ∪ G.parents v) \ {v}) (B' := B' ∩ (R ∪ B))
-      (le := ⟨Int.le_refl _, Int.le_refl _, Int.le_refl _⟩)).erase turn.node.2 (.inr ⟨stored.2, mem.2⟩) (by grind)
+      (le := ⟨Int.le_refl _, Int.le_refl _, Int.le_refl _⟩)).erase turn.node.2 (.inr ⟨stored.2, mem.2⟩) (by sets)
     have := G.size.cover ((B \ ((B' ∩ (R ∪ B)) \ {v})) \ G.emitted) ((B \ B') \ G.emitted)
       ((B' ∩ (R ∪ B) ∩ {v}) \ G.emitted)
     exact erased.mono
@@ -75,7 +75,7 @@ theorem MadeLast.undoes (h : G.MadeLast v R' B' R B k c t) (counted : R \ R' ⊆
     (movable : G.Movable ((R \ loads ∪ G.parents v) \ {v}) ((B \ ({v} \ B') ∪ loads) \ stores) (R \ R')) :
     G.Undoes v pool R B k c t := by
   obtain ⟨mem, values, older, turn, -, before⟩ := h
-  refine ⟨turn, loads, B \ ({v} \ B'), stores, ⟨by grind, fewest⟩, ?_, ⟨by grind, least⟩, ?_⟩
+  refine ⟨turn, loads, B \ ({v} \ B'), stores, ⟨by sets, fewest⟩, ?_, ⟨by sets, least⟩, ?_⟩
   · by_cases blue : v ∈ B'
     · exact .inr ⟨Nodes.ext, older blue⟩
     · exact .inl Nodes.ext
@@ -85,7 +85,7 @@ theorem MadeLast.undoes (h : G.MadeLast v R' B' R B k c t) (counted : R \ R' ⊆
     ((B \ (B \ ({v} \ B'))) \ G.emitted ∪ stores) ((B \ B') \ G.emitted)
   have := G.size.cover (loads ∪ (B \ (B \ ({v} \ B'))) \ G.emitted ∪ stores) loads
     ((B \ (B \ ({v} \ B'))) \ G.emitted ∪ stores)
-  exact before.recolour (movable.mono (by grind)) (by grind) (by omega)
+  exact before.recolour (movable.mono (by sets)) (by sets) (by omega)
 
 /-- Where nothing that takes room is loaded after the compute, no transfer has to wait. -/
 theorem MadeLast.no_loads (h : G.MadeLast v R' B' R B k c t) (counted : R \ R' ⊆ B' \ G.emitted)
@@ -104,7 +104,7 @@ theorem MadeLast.no_stores (h : G.MadeLast v R' B' R B k c t) (counted : R \ R' 
   obtain ⟨loads, part, fewest⟩ := exists_minimal G.n (fun L => G.CanMake (R \ L) v) L
     (fun u mem => h.before.node_lt u (.inr (counted u (sub u mem)).1)) room
   refine h.undoes counted loads ∅ ?_ fewest nofun (.empty (Nat.le_trans (G.size.mono _ _ ?_) fits))
-    (movable _ _ ?_ fewest.1) <;> clear movable <;> grind
+    (movable _ _ ?_ fewest.1) <;> clear movable <;> sets
 
 /-- With unit sizes and no slides, a slot is free before each compute. Loads of values that are blue anyway wait first.
 If those are not enough, the context is full, and a count shows that enough stores can wait to make room in memory. -/
@@ -137,7 +137,7 @@ theorem MadeLast.slots (h : G.MadeLast v R' B' R B k c t) (counted : R \ R' ⊆ 
   have fewest : Minimal (fun L => G.CanMake (R \ L) v) loads := ⟨made, fun u mem room => by
     have := (canMake_iff plain).1 room
     have := G.size.pack T {u} (R \ (loads \ {u}) ∪ {v} ∪ G.parents v)
-    have := unit.single (below u (by grind))
+    have := unit.single (below u (by sets))
     omega⟩
   let held := B \ ({v} \ B') ∪ loads
   let S := ((B \ B') \ G.emitted) ∩ ((R \ loads ∪ G.parents v) \ {v})
@@ -147,43 +147,45 @@ theorem MadeLast.slots (h : G.MadeLast v R' B' R B k c t) (counted : R \ R' ⊆ 
     have := G.size.exchange ((held \ S) \ G.emitted) (L \ loads) (B' \ G.emitted) ((R' ∪ G.parents v) \ T)
     omega
   obtain ⟨stores, sub, least⟩ := exists_minimal G.n (fun S => G.size ((held \ S) \ G.emitted) ≤ G.memory) S
-    (fun u mem => before.node_lt u (by grind)) this
-  exact h.undoes counted loads stores (by grind) fewest sub least (movable _ _ least.1 made)
+    (fun u mem => before.node_lt u (by sets)) this
+  exact h.undoes counted loads stores (by sets) fewest sub least (movable _ _ least.1 made)
 
 /-- A load and the stores after it: all but a minimal set of those can go before it. -/
 theorem Reaches.unloads (before : G.Reaches (R' \ {v}) (B' ∪ {v}) k c (t - G.size ((B \ B') \ G.emitted) - G.size {v}))
     (mem : v ∈ R ∩ R') (sized : 0 < G.size {v}) (values : R ∪ B ⊆ R' ∪ B') (counted : R ∩ G.emitted ⊆ ∅)
     (none : G.size (R \ R') = 0) (fits : G.size R' ≤ G.context) : G.Unloads v B R B k c t := by
   obtain ⟨S, sub, least⟩ := exists_minimal G.n (fun S => G.size (((B ∪ {v}) \ S) \ G.emitted) ≤ G.memory)
-    (((B \ B') \ G.emitted) \ {v}) (fun u mem => before.node_lt u (by grind))
+    (((B \ B') \ G.emitted) \ {v}) (fun u mem => before.node_lt u (by sets))
     (Nat.le_trans (G.size.mono _ _) before.blue_fits)
   have room : G.size (((B ∪ {v}) \ S) \ G.emitted) ≤ G.memory := least.1
   have := G.size.cover (R ∪ S) R' (R \ R')
   have := G.size.mono ((R ∪ S) \ {v}) (R ∪ S)
   have := G.size.mono (((R ∪ S) \ {v}) \ (R' \ {v})) (R \ R')
-  have := G.size.cover (((B ∪ {v}) \ S ∪ ((R ∪ S) \ {v}) \ (R' \ {v})) \ G.emitted) (((B ∪ {v}) \ S) \ G.emitted) (R \ R')
+  have := G.size.cover (((B ∪ {v}) \ S ∪ ((R ∪ S) \ {v}) \ (R' \ {v})) \ G.emitted)
+    (((B ∪ {v}) \ S) \ G.emitted) (R \ R')
   have := G.size.pack ((((B ∪ {v}) \ S) \ (B' ∪ {v})) \ G.emitted) S ((B \ B') \ G.emitted)
   have := G.size.cover (S ∪ {v}) S {v}
-  exact ⟨by grind, sized, S, ⟨by grind, least⟩, by omega, before.recolour ⟨by omega, .inl (by omega)⟩ (by grind) (by omega)⟩
+  exact ⟨by sets, sized, S, ⟨by sets, least⟩, by omega,
+    before.recolour ⟨by omega, .inl (by omega)⟩ (by sets) (by omega)⟩
 
-/-- Follow a game back from `R`, `B` to its last compute that matters, or if `eager`, to such a load if that is later. -/
+/-- Follow a game back from `R`, `B` to its last compute that matters, or if `eager`, to a later such load. -/
 theorem Reaches.last {k' c' t' : Int} (h : G.Reaches R' B' k' c' t') (eager : Prop) (middle : ¬ R ∪ B ⊆ G.stored)
     (counted : R ∩ G.emitted ⊆ ∅) (values : R ∪ B ⊆ R' ∪ B') (none : eager → G.size (R \ R') = 0)
     (le : k' ≤ k ∧ c' ≤ c ∧ t' + G.size (R \ R') + G.size ((B \ B') \ G.emitted) ≤ t) :
     (∃ v R' B', G.MadeLast v R' B' R B k c t ∧ (eager → G.size (R \ R') = 0)) ∨
       eager ∧ ∃ v, G.Unloads v B R B k c t := by
   induction h with
-  | start => exact (middle (by grind)).elim
+  | start => exact (middle (by sets)).elim
   | @load R' B' _ _ _ u red _ fits before ih =>
     by_cases found : eager ∧ u ∈ R ∧ 0 < G.size {u}
     · clear ih
       exact .inr ⟨found.1, u, before.mono.unloads ⟨found.2.1, red⟩ found.2.2 values counted (none found.1) fits⟩
     revert ih
-    refine (· (by grind) (fun h => ?_) ?_)
+    refine (· (by sets) (fun h => ?_) ?_)
     · have := G.size.cover (R \ (R' \ {u})) (R \ R') (R ∩ {u})
       have := G.size.mono (R ∩ {u}) {u}
       have : u ∉ R → G.size (R ∩ {u}) = 0 := fun _ => G.size.eq_zero _
-      grind
+      sets
     · have := G.size.cover (R \ (R' \ {u})) (R \ R') {u}
       have := G.size.mono ((B \ (B' ∪ {u})) \ G.emitted) ((B \ B') \ G.emitted)
       omega
@@ -191,16 +193,16 @@ theorem Reaches.last {k' c' t' : Int} (h : G.Reaches R' B' k' c' t') (eager : Pr
     revert ih
     have := G.size.mono (R \ (R' ∪ {u})) (R \ R')
     have := G.size.cover ((B \ (B' \ {u})) \ G.emitted) ((B \ B') \ G.emitted) ({u} \ G.emitted)
-    exact (· (by grind) (fun h => by have := none h; omega) (by omega))
+    exact (· (by sets) (fun h => by have := none h; omega) (by omega))
   | @make R' B' _ _ _ v red turn room before ih =>
     by_cases matters : v ∈ R ∪ B \ B'
     · clear ih
-      obtain ⟨B'', h⟩ := MadeLast.of (k := k) (c := c) (t := t) (by grind) values (by grind) turn room before.mono
+      obtain ⟨B'', h⟩ := MadeLast.of (k := k) (c := c) (t := t) (by sets) values (by sets) turn room before.mono
       have := G.size.mono (R \ (R' ∩ (R ∪ B))) (R \ R')
       exact .inl ⟨_, _, _, h, fun h => by have := none h; omega⟩
     revert ih
     have := G.size.mono (R \ ((R' ∪ G.parents v) \ {v})) (R \ R')
-    exact (· (by grind) (fun h => by have := none h; omega) (by omega))
+    exact (· (by sets) (fun h => by have := none h; omega) (by omega))
 
 theorem size_diff_self (A E : Nodes) : G.size (A \ A) = 0 ∧ G.size ((A \ A) \ E) = 0 :=
   ⟨G.size.eq_zero _, G.size.eq_zero _⟩
@@ -216,7 +218,7 @@ theorem Reaches.lazy_step (h : G.Reaches R B k c t) (middle : ¬ R ∪ B ⊆ G.s
   have := G.size_diff_self B G.emitted
   obtain ⟨v, R', B', last, -⟩ :=
     (h.last (k := k) (c := c) (t := t) False middle counted Nodes.Subset.refl nofun (by omega)).resolve_right nofun
-  have loaded : R \ R' ⊆ B' \ G.emitted := by have := last.values; grind
+  have loaded : R \ R' ⊆ B' \ G.emitted := by have := last.values; sets
   refine ⟨v, last.mem.2, ?_⟩
   obtain roomy | none | ⟨unit, plain⟩ := lazy
   · exact last.no_stores loaded (R \ R') Nodes.Subset.refl last.room.mono (Nat.le_trans (G.size.mono _ _) roomy)
@@ -233,7 +235,7 @@ theorem Reaches.exchange_step (h : G.Reaches R B k c t) (middle : ¬ R ∪ B ⊆
   have := G.size_diff_self B G.emitted
   refine (h.last True middle counted Nodes.Subset.refl (fun _ => by omega) (by omega)).imp ?_ (·.2)
   rintro ⟨v, R', B', last, none⟩
-  exact ⟨v, last.mem.2, last.no_loads (by have := last.values; grind) (none trivial) h.blue_fits ∅⟩
+  exact ⟨v, last.mem.2, last.no_loads (by have := last.values; sets) (none trivial) h.blue_fits ∅⟩
 
 /-- **Single moves,** where sliding meets a limited memory. -/
 theorem Reaches.single_step (h : G.Reaches R B k c t) (middle : ¬ R ∪ B ⊆ G.stored) (unit : G.UnitSizes) :
@@ -242,7 +244,7 @@ theorem Reaches.single_step (h : G.Reaches R B k c t) (middle : ¬ R ∪ B ⊆ G
   have fits := h.blue_fits
   have below := h.node_lt
   cases h with
-  | start => exact (middle (by grind)).elim
+  | start => exact (middle (by sets)).elim
   | load u red counted room before =>
     have := unit.single (below u (.inl red))
     have := G.size.mono (∅ ∪ {u}) {u}
@@ -254,6 +256,6 @@ theorem Reaches.single_step (h : G.Reaches R B k c t) (middle : ¬ R ∪ B ⊆ G
     have := G.size_diff_self B G.emitted
     obtain ⟨B', last⟩ := MadeLast.of (t := t) ⟨red, .inl red⟩ Nodes.Subset.refl (fun _ => red) turn room
       (before.mono (k' := k - 1) (c' := c - G.cost {v}))
-    exact .inl ⟨v, red, last.no_loads (by grind) (G.size.eq_zero _) fits ∅⟩
+    exact .inl ⟨v, red, last.no_loads (by sets) (G.size.eq_zero _) fits ∅⟩
 
 end Verify.Labels.Rules

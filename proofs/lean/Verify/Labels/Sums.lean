@@ -42,24 +42,28 @@ theorem getD_ofFn {α : Type} {n : Nat} (f : Fin n → α) (i : Nat) (other : α
     (Array.ofFn f).getD i other = if h : i < n then f ⟨i, h⟩ else other := by simp [Array.getD]
 
 structure Sums (W : Weights) where
-  /-- For each word, the 256 weights of each of its eight bytes. -/
-  words : Array (Array Nat)
+  /-- For each word, the 256 weights of each of its eight bytes. There are none if a sum might not fit into a word. -/
+  words : Array (Vector Nat 2048)
   singles : Array Nat
-  words_eq : ∀ i, ∀ j < 8, ∀ x < 256, (words.getD i #[]).getD (256 * j + x) 0 = W (bitsFrom (64 * i + 8 * j) x)
+  words_eq : ∀ i (_ : i < words.size) j x (_ : j < 8) (_ : x < 256),
+    words[i][256 * j + x] = W (bitsFrom (64 * i + 8 * j) x)
+  small : 0 < words.size → ∀ A, W A < 2 ^ 64
   singles_eq : ∀ v, singles.getD v 0 = W {v}
 
 namespace Sums
 variable {W : Weights}
 
 def of (W : Weights) : Sums W where
-  words := .ofFn (n := W.n / 64 + 1) fun i => .ofFn (n := 2048) fun k => W.ofBits (64 * i + 8 * (k / 256)) (k % 256)
+  words := .ofFn (n := if sumTo W.n W.of < 2 ^ 64 then W.n / 64 + 1 else 0) fun i =>
+    .ofFn fun k => W.ofBits (64 * i + 8 * (k / 256)) (k % 256)
   singles := .ofFn (n := W.n) (W.of ·)
-  words_eq i j _ x _ := by
-    rw [getD_ofFn]
-    split
-    · rw [getD_ofFn, dif_pos (by omega), W.ofBits_eq]
-      simp only [show (256 * j + x) / 256 = j by omega, show (256 * j + x) % 256 = x by omega]
-    · exact (W.eq_zero _ fun u mem _ => by have := mem.1; omega).symm
+  words_eq i _ j x _ _ := by
+    rw [Array.getElem_ofFn, Vector.getElem_ofFn, W.ofBits_eq]
+    simp only [show (256 * j + x) / 256 = j by omega, show (256 * j + x) % 256 = x by omega]
+  small some A := by
+    rw [Array.size_ofFn] at some
+    have := W.le_sum A
+    split at some <;> omega
   singles_eq v := by rw [getD_ofFn, W.single]; rfl
 
 @[inline] def one (sums : Sums W) (v : Nat) : Nat := sums.singles.getD v 0
@@ -67,33 +71,47 @@ def of (W : Weights) : Sums W where
 @[simp] theorem one_eq (sums : Sums W) (v : Nat) : sums.one v = W {v} := sums.singles_eq v
 
 /-- The weight of the bytes from number `j` on, which are shifted down, given that of the `later` ones. -/
-@[inline] def fromByte (table : Array Nat) (j : Nat) (later : UInt64 → Nat) (word : UInt64) : Nat :=
-  table.getD (256 * j + word.toUInt8.toNat) 0 + later (word >>> 8)
+@[inline] def fromByte (table : Vector Nat 2048) (j : Nat) (later : UInt64 → UInt64) (word : UInt64)
+    (below : j < 8 := by decide) : UInt64 :=
+  (table[256 * j + word.toUInt8.toNat]'(by have := word.toUInt8.toNat_lt; omega)).toUInt64 + later (word >>> 8)
 
 /-- The loop over the bytes is unrolled. -/
+@[inline] def fromBytes (t : Vector Nat 2048) (word : UInt64) : UInt64 :=
+  fromByte t 0 (word := word) fun w => fromByte t 1 (word := w) fun w => fromByte t 2 (word := w) fun w =>
+    fromByte t 3 (word := w) fun w => fromByte t 4 (word := w) fun w => fromByte t 5 (word := w) fun w =>
+      fromByte t 6 (word := w) fun w => fromByte t 7 (word := w) fun _ => 0
+
 def ofWord (sums : @& Sums W) (i : @& Nat) (word : UInt64) : Nat :=
-  let t := sums.words.getD i #[]
-  if word = 0 then 0 else word |> (fromByte t 0 <| fromByte t 1 <| fromByte t 2 <| fromByte t 3 <|
-    fromByte t 4 <| fromByte t 5 <| fromByte t 6 <| fromByte t 7 fun _ => 0)
+  if word = 0 then 0
+  else if h : i < sums.words.size then (fromBytes sums.words[i] word).toNat
+  else W.ofBits (64 * i) word.toNat
 
-def Weighs (W : Weights) (i j : Nat) (f : UInt64 → Nat) : Prop :=
-  ∀ word : UInt64, word.toNat < 256 ^ (8 - j) → f word = W (bitsFrom (64 * i + 8 * j) word.toNat)
+def Weighs (W : Weights) (i j : Nat) (f : UInt64 → UInt64) : Prop :=
+  ∀ word : UInt64, word.toNat < 256 ^ (8 - j) → f word = .ofNat (W (bitsFrom (64 * i + 8 * j) word.toNat))
 
-theorem weighs_fromByte (sums : Sums W) {i j : Nat} {later : UInt64 → Nat} (below : j < 8)
-    (h : Weighs W i (j + 1) later) : Weighs W i j (fromByte (sums.words.getD i #[]) j later) := fun word small => by
+theorem weighs_fromByte (sums : Sums W) {i j : Nat} {later : UInt64 → UInt64} (inside : i < sums.words.size)
+    (below : j < 8) (h : Weighs W i (j + 1) later) : Weighs W i j (fromByte sums.words[i] j later · below) := by
+  intro word small
   have shift : (word >>> 8).toNat = word.toNat / 2 ^ 8 := by simp [Nat.shiftRight_eq_div_pow]
   rw [show 8 - j = 8 - (j + 1) + 1 by omega, Nat.pow_succ] at small
-  rw [W.bits_split _ _ 8, ← shift, ← UInt64.toNat_toUInt8, ← sums.words_eq i j below _ (UInt8.toNat_lt _),
-    show 64 * i + 8 * j + 8 = 64 * i + 8 * (j + 1) by omega, ← h _ (by omega), fromByte]
+  rw [W.bits_split _ _ 8, ← shift, ← UInt64.toNat_toUInt8, ← sums.words_eq i inside j _ below (UInt8.toNat_lt _),
+    show 64 * i + 8 * j + 8 = 64 * i + 8 * (j + 1) by omega, UInt64.ofNat_add, ← h _ (by omega)]
+  rfl
 
-theorem ofWord_eq (sums : Sums W) (i : Nat) (word : UInt64) : sums.ofWord i word = W (bitsFrom (64 * i) word.toNat) := by
-  have bytes (f) (h : Weighs W i 0 f) : (if word = 0 then 0 else f word) = W (bitsFrom (64 * i) word.toNat) := by
-    split
-    next zero => simp [zero, W.bits_zero]
-    next => exact h word word.toNat_lt
-  refine bytes (fromByte _ 0 _) ?_
-  iterate 8 refine sums.weighs_fromByte (by decide) ?_
-  exact fun word small => by rw [Nat.lt_one_iff.1 small, W.bits_zero]
+theorem ofWord_eq (sums : Sums W) (i : Nat) (word : UInt64) :
+    sums.ofWord i word = W (bitsFrom (64 * i) word.toNat) := by
+  unfold ofWord
+  split
+  next zero => simp [zero, W.bits_zero]
+  split
+  next inside =>
+    have : Weighs W i 0 (fromBytes sums.words[i]) := by
+      unfold fromBytes
+      iterate 8 refine sums.weighs_fromByte inside (by decide) ?_
+      exact fun word small => by rw [Nat.lt_one_iff.1 small, W.bits_zero]; rfl
+    rw [this word word.toNat_lt]
+    exact UInt64.toNat_ofNat_of_lt' (sums.small (by omega) _)
+  next => exact W.ofBits_eq ..
 
 end Sums
 end Verify.Labels

@@ -93,7 +93,8 @@ theorem nodes_union : nodes (union a b) = nodes a ∪ nodes b :=
   Nodes.ext fun _ => mem_build.trans (by simp [nodes, unionAt, and_or_left])
 
 theorem nodes_inter : nodes (inter a b) = nodes a ∩ nodes b :=
-  Nodes.ext fun _ => mem_build.trans (by simp only [nodes, interAt, UInt64.toBitVec_and, BitVec.getLsbD_and]; grind only)
+  Nodes.ext fun _ => mem_build.trans (by
+    simp only [nodes, interAt, UInt64.toBitVec_and, BitVec.getLsbD_and]; grind only)
 
 theorem nodes_diff : nodes (diff a b) = nodes a \ nodes b :=
   Nodes.ext fun _ => mem_build.trans (by
@@ -134,7 +135,8 @@ theorem isEmpty_iff : isEmpty m ↔ nodes m ⊆ ∅ := by
 /-- Times a power of two, this de Bruijn sequence has six leading bits that tell which power. -/
 @[inline] def deBruijn (power : UInt64) : Nat := ((power * 0x03f79d71b4cb0a89) >>> 58).toUInt8.toNat
 
-def exponents : ByteArray := (List.range 64).foldl (fun table v => table.set! (deBruijn (bit v)) v.toUInt8) ⟨.replicate 64 0⟩
+def exponents : ByteArray :=
+  (List.range 64).foldl (fun table v => table.set! (deBruijn (bit v)) v.toUInt8) ⟨.replicate 64 0⟩
 
 @[noinline] def search (m : M) : Nat := ((List.range (64 * count M)).find? (has m)).getD 0
 
@@ -143,7 +145,7 @@ def exponents : ByteArray := (List.range 64).foldl (fun table v => table.set! (d
   if v < 64 * i then v else 64 * i + if word = 0 then 64 else (exponents.get! (deBruijn (word &&& -word))).toNat
 
 /-- The least member. Testing the quick way to it spares a proof that it is right. -/
-@[inline] def first (m : M) : Nat :=
+@[specialize] def first (m : M) : Nat :=
   let v := fold M (firstAt m) 0
   if has m v then v else search m
 
