@@ -11,7 +11,7 @@ import sys
 
 from tests.benchmarks.timing import ROOT
 
-SEEDED = ["distances", "tables", "long_distances", "frontiers", "frontier_reach", "schedules", "checking"]
+SEEDED = ["distances", "tables", "long_distances", "frontiers", "frontier_reach", "schedules", "checking", "verified"]
 NAMES = [*SEEDED, "search", "contracts", "testers", "machine", "traces", "reading"]
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -118,7 +118,7 @@ theorem of_reachesFloor {tolls : List (Toll G)} {k c t : Int}
   (entry.transfers ≤ transfers && entry.calls ≤ calls || free) &&
     let lacking := entry.red \ red ∪ entry.blue \ blue
     isEmpty lacking || productive && entry.dominates && isEmpty (lacking \ (red ∪ blue)) &&
-      (entry.transfers + K.size.total lacking ≤ transfers || free)
+      (free || (entry.transfers < transfers || !K.unit) && entry.transfers + K.size.total lacking ≤ transfers)
 
 theorem Entry.of_matches {entry : Entry G M floor known}
     (h : entry.matches K floor.isEmpty productive red blue calls transfers) :
@@ -140,7 +140,7 @@ theorem Entry.of_matches {entry : Entry G M floor known}
     dsimp only at claim
     refine claim.imp fun point h => ⟨h.1, ?_⟩
     have := cheaper.resolve_right (List.ne_nil_of_mem h.1)
-    have := paid.resolve_right (List.ne_nil_of_mem h.1)
+    have := (paid.resolve_left (List.ne_nil_of_mem h.1)).2
     omega
 
 /-- Whether each transfer is a step of its own, as it is where sliding meets a limited memory. -/

@@ -45,6 +45,9 @@ structure Sums (W : Weights) where
   /-- For each word, the 256 weights of each of its eight bytes. There are none if a sum might not fit into a word. -/
   words : Array (Vector Nat 2048)
   singles : Array Nat
+  /-- `W` itself, which would otherwise be built anew for each sum. -/
+  weights : Weights
+  weights_eq : weights = W
   words_eq : ∀ i (_ : i < words.size) j x (_ : j < 8) (_ : x < 256),
     words[i][256 * j + x] = W (bitsFrom (64 * i + 8 * j) x)
   small : 0 < words.size → ∀ A, W A < 2 ^ 64
@@ -57,6 +60,8 @@ def of (W : Weights) : Sums W where
   words := .ofFn (n := if sumTo W.n W.of < 2 ^ 64 then W.n / 64 + 1 else 0) fun i =>
     .ofFn fun k => W.ofBits (64 * i + 8 * (k / 256)) (k % 256)
   singles := .ofFn (n := W.n) (W.of ·)
+  weights := W
+  weights_eq := rfl
   words_eq i _ j x _ _ := by
     rw [Array.getElem_ofFn, Vector.getElem_ofFn, W.ofBits_eq]
     simp only [show (256 * j + x) / 256 = j by omega, show (256 * j + x) % 256 = x by omega]
@@ -84,7 +89,7 @@ def of (W : Weights) : Sums W where
 def ofWord (sums : @& Sums W) (i : @& Nat) (word : UInt64) : Nat :=
   if word = 0 then 0
   else if h : i < sums.words.size then (fromBytes sums.words[i] word).toNat
-  else W.ofBits (64 * i) word.toNat
+  else sums.weights.ofBits (64 * i) word.toNat
 
 def Weighs (W : Weights) (i j : Nat) (f : UInt64 → UInt64) : Prop :=
   ∀ word : UInt64, word.toNat < 256 ^ (8 - j) → f word = .ofNat (W (bitsFrom (64 * i + 8 * j) word.toNat))
@@ -111,7 +116,7 @@ theorem ofWord_eq (sums : Sums W) (i : Nat) (word : UInt64) :
       exact fun word small => by rw [Nat.lt_one_iff.1 small, W.bits_zero]; rfl
     rw [this word word.toNat_lt]
     exact UInt64.toNat_ofNat_of_lt' (sums.small (by omega) _)
-  next => exact W.ofBits_eq ..
+  next => rw [sums.weights_eq, W.ofBits_eq]
 
 end Sums
 end Verify.Labels
