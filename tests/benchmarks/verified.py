@@ -29,7 +29,8 @@ def cpu_seconds(*words):
 def compare(name, path, executable):
     certificate = json.loads(path.read_text())
     parts = certificate["proof"]["lower"] or []
-    labels = sum(len(proof.get("labels", ())) for part in parts for proof in (part, *part.get("tolls", ())))
+    proofs = [proof for part in parts for proof in (part, *part.get("tolls", ()))]
+    labels = sum(len(proof.get(key, ())) for proof in proofs for key in ("labels", "subsumed"))
     if labels:
         python, lean = cpu_seconds(sys.executable, "-m", "checker", path), cpu_seconds(executable, path)
         nodes = len(certificate["problem"]["dag"]["nodes"])

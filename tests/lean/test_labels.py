@@ -12,10 +12,11 @@ from tests.pebbling import brute, games, weighted_brute
 from tests.pebbling.test_engines import plain_kernel, search_alone  # noqa: F401
 from tests.pebbling.test_forgeries import false_floors, lines
 from tests.pebbling.test_reductions import symmetric_game
+from tests.pebbling.test_subsumption import middling
 from verify.checker.pebbling.backward import BackwardSteps
 from verify.lean.checking import ACCEPTED, REJECTED, run_checker
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lean", "plain_kernel")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lean")]
 
 STORED = Path(__file__).parent.parent / "released" / "df96b3b" / "files" / "certificates"
 NOT_CLOSED = REJECTED, "the labels are not closed: a cheaper game may exist"
@@ -40,6 +41,7 @@ DRAWN = {
 }
 
 
+@pytest.mark.usefixtures("plain_kernel")
 @pytest.mark.parametrize(("length", "seeds"), [(0, 36), (64, 12), (192, 8)])
 @pytest.mark.parametrize("drawn", DRAWN)
 def test_a_search_proves_its_frontier_and_no_more(drawn, length, seeds):
@@ -61,6 +63,24 @@ def test_a_search_proves_its_frontier_and_no_more(drawn, length, seeds):
         seen["feasible"] += bool(points)
     assert seen["labels"] > seeds
     assert seen["feasible"] > seeds // 4
+
+
+def test_subsuming_labels_prove_their_frontier_and_no_more():
+    subsumed = 0
+    for game in map(middling, range(30)):
+        points, part = search_alone(game, symmetric=True, subsumes=True)
+        assert judged(game, part, points)[0] == ACCEPTED, game
+        assert all(judged(game, part, false) == NOT_CLOSED for false in false_floors(points)[:1]), game
+        subsumed += len(part["subsumed"])
+    assert subsumed > 100
+
+
+def test_a_label_that_is_not_subsumed_covers_nothing():
+    game = games.inner(games.of_family("grid:4", 3, recompute=False))
+    points, part = search_alone(game, subsumes=True)
+    assert judged(game, part, points)[0] == ACCEPTED
+    assert judged(game, part | {"subsumers": [0] * len(part["subsumed"])}, points) == NOT_CLOSED
+    assert judged(game, part | {"subsumers": part["subsumers"][1:]}, points) == (REJECTED, "a label has no subsumer")
 
 
 def test_the_labels_of_a_tighter_game_prove_nothing_of_a_looser_one():

@@ -5,15 +5,15 @@ import Verify.Reading.Json
 /-!
 # Lower bounds by labels
 
-The check of the kinds `labels`, `reduced-labels`, `weighted-labels` and `reduced-weighted-labels`, as the solver writes
-them. A label is text such as "50 e00 1 2": the red and the blue nodes in hexadecimal, and the calls and the transfers
-from there to the end.
+The check of the kinds `labels`, `reduced-labels`, `subsuming-labels`, `weighted-labels` and `reduced-weighted-labels`,
+as the solver writes them. A label is text such as "50 e00 1 2": the red and the blue nodes in hexadecimal, and the
+calls and the transfers from there to the end.
 
 | To learn | Read |
 |---|---|
 | what a position is, and that each schedule reaches the last one | `Rules`, `Schedules` |
 | why a few steps back from each position are enough | `Dominance`, `Forced`, `Steps` |
-| what else cuts the search short | `Heuristic`, `Symmetry` |
+| what else cuts the search short | `Heuristic`, `Symmetry`, `Subsumption` |
 | the checker, and why closed labels prove a bound | `Cover`, `Closure` |
 | its data | `Sums`, `Masks`, `Words`, `Masked`, `Images` |
 -/
@@ -63,11 +63,14 @@ variable {M : Type} [Mask M]
 /-- The check that some labels show that each game to a position costs at least the floor. -/
 def Checker (M : Type) [Mask M] :=
   {G : Rules} → Masked G M → Symmetries G M → List (Toll G) → (floor : List (Nat × Nat)) →
-  Array Json → (red blue : M) → Checked (∀ k c t, G.Reaches (nodes red) (nodes blue) k c t → Bounded floor c t)
+  (labels : Array Json) → (subsumed : Array (Json × Json)) → (red blue : M) →
+  Checked (∀ k c t, G.Reaches (nodes red) (nodes blue) k c t → Bounded floor c t)
 
-@[inline] def checker : Checker M := fun K S tolls floor texts red blue => do
+@[inline] def checker : Checker M := fun K S tolls floor texts pairs red blue => do
   let groups ← readGroups texts
-  let ⟨h⟩ ← require (closed K S tolls floor groups red blue) "the labels are not closed: a cheaper game may exist"
+  let subsumed ← pairs.mapM fun (small, large) => return (← readLabel small, ← readLabel large)
+  let ⟨h⟩ ← require (closed K S tolls floor groups subsumed red blue)
+    "the labels are not closed: a cheaper game may exist"
   return ⟨fun _ _ _ => of_closed K h⟩
 
 def oneWord : Checker UInt64 := checker
@@ -82,10 +85,16 @@ variable (checker : Checker M)
 def checkEnd {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (Toll G)) (floor : List (Nat × Nat))
     (part : Json) (red blue : M) : Checked (∀ k c t, G.Reaches (nodes red) (nodes blue) k c t → Bounded floor c t) := do
   let texts ← field part "labels" (·.getArr?.mapError .rejected)
+  let mut pairs := #[]
+  if (optional part "subsumed").isSome then
+    let subsumers ← field part "subsumers" (array nat)
+    let subsumed ← field part "subsumed" (array pure)
+    unless subsumers.size = subsumed.size && subsumers.all (· < texts.size) do reject "a label has no subsumer"
+    pairs := (subsumers.map (texts.getD · .null)).zip subsumed
   if roomy : sumTo G.n G.sizeOf ≤ G.memory then
-    let ⟨h⟩ ← checker K S tolls floor texts red (blue ∪ K.stored)
+    let ⟨h⟩ ← checker K S tolls floor texts pairs red (blue ∪ K.stored)
     return ⟨fun k c t game => h k c t (by simpa using game.keep_sources fun A => Nat.le_trans (G.size.le_sum A) roomy)⟩
-  else checker K S tolls floor texts red blue
+  else checker K S tolls floor texts pairs red blue
 
 /-- The bound of a single node, with the help of those before it. -/
 def checkToll {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (Toll G)) (part : Json) :
@@ -104,9 +113,10 @@ def checkToll {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (T
 @[nospecialize] def checkWith {G : Game} (D : Pebbling.Dag G) (part : Json) (floor : List (Nat × Nat))
     (wide : G.n ≤ 64 * words M) : Checked (G.IsLowerBound floor) := do
   let kind ← field part "kind" text
-  let unit := kind = "labels" || kind = "reduced-labels"
+  let reduced := kind = "reduced-labels" || kind = "subsuming-labels"
+  let unit := kind = "labels" || reduced
   let K ← Masked.of D wide unit
-  let S ← if kind = "reduced-labels" then
+  let S ← if reduced then
       Symmetries.of K (firstAlike G) <$> field part "symmetries" (array (array nat · >>= Automorphism.check K))
     else pure (.of K #[] #[])
   let claims ← if unit then pure [] else field part "tolls" (list pure)
@@ -120,7 +130,7 @@ def checkToll {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (T
 /-- The masks of ancestors grow with the square of this. -/
 def maxNodes := 20000
 
-/-- The check of a `part` of a proof, of one of the four kinds. -/
+/-- The check of a `part` of a proof, of one of these kinds. -/
 def check {G : Game} (D : Pebbling.Dag G) (part : Json) (floor : List (Nat × Nat)) :
     Checked (G.IsLowerBound floor) :=
   if narrow : G.n ≤ 64 then checkWith oneWord D part floor narrow

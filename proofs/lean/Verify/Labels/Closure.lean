@@ -1,4 +1,4 @@
-import Verify.Labels.Cover
+import Verify.Labels.Subsumption
 
 /-!
 # Closed sets of labels
@@ -299,17 +299,29 @@ theorem of_coverSteps {productive : Bool} {fuel : Nat} (h : coverSteps K T produ
       if G.recompute || !has above v then add recent ((values ∪ row K.parents v) \ single v) else recent
   | _ => []
 
+/-- Enter the second label of a pair, if the first is in the table and subsumes it. -/
+@[specialize] def addSubsumed (buckets : Array (List (Entry G M floor known))) (pair : Label M × Label M) :
+    Array (List (Entry G M floor known)) :=
+  let (small, large) := pair
+  if h : subsumes K small large ∧ matched K T true small.red small.blue small.calls small.transfers then
+    addLabel K T.symmetries (T.symmetries.least K (large.red ∪ large.blue)) buckets large true
+      fun k _ known _ _ game _ =>
+        have ⟨c, t, smaller, le⟩ := of_subsumes K h.1 game
+        (of_matched K T h.2 k c t smaller fun m _ => known m (.inl rfl)).mono le
+  else buckets
+
 /-- Whether the labels are closed, and cover the position `red`, `blue` at no cost. They come in groups of the same
 values, which share some of the work. -/
 @[specialize] def closed (S : Symmetries G M) (tolls : List (Toll G)) (floor : List (Nat × Nat))
-    (groups : List (List (Label M))) (red blue : M) : Bool :=
+    (groups : List (List (Label M))) (subsumed : Array (Label M × Label M)) (red blue : M) : Bool :=
   let T : Table G M floor fun k m => ∀ group ∈ groups, ∀ label ∈ group, label.Holds G floor k m := {
     symmetries := S, tolls
-    buckets := groups.attach.foldl (init := .replicate (groups.map List.length).sum.succ [])
+    buckets := groups.attach.foldl (init := .replicate ((groups.map List.length).sum + 1) [])
       fun buckets ⟨group, listed⟩ =>
         let maps := group.head?.elim [] fun label => S.least K (label.red ∪ label.blue)
         group.attach.foldl (init := buckets) fun buckets ⟨label, mem⟩ =>
-          addLabel K S maps buckets label fun _ _ h => h group listed label mem }
+          addLabel K S maps buckets label false fun _ _ h => h _ (.inr rfl) group listed label mem }
+  let T := { T with buckets := subsumed.foldl (addSubsumed K T) T.buckets }
   cover K T true red blue 0 0 && groups.all fun group =>
     let T := { T with recent := recentMaps K S group }
     group.all fun ⟨red, blue, calls, transfers⟩ => coverSteps K T false red blue calls transfers (2 * G.n + 1) ||
@@ -317,8 +329,8 @@ values, which share some of the work. -/
 
 /-- **Closed labels prove the floor.** -/
 theorem of_closed {S : Symmetries G M} {tolls : List (Toll G)} {groups : List (List (Label M))}
-    (h : closed K S tolls floor groups red blue) (game : G.Reaches (nodes red) (nodes blue) k c t) :
-    Bounded floor c t := by
+    {subsumed : Array (Label M × Label M)} (h : closed K S tolls floor groups subsumed red blue)
+    (game : G.Reaches (nodes red) (nodes blue) k c t) : Bounded floor c t := by
   obtain ⟨last, steps⟩ := Bool.and_eq_true_iff.1 h
   suffices ∀ k m, ∀ group ∈ groups, ∀ label ∈ group, label.Holds G floor k m from
     (of_cover K _ last k c t game fun m _ => this k m).mono

@@ -73,7 +73,9 @@ structure Entry (G : Rules) (M : Type) [Mask M] (floor : List (Nat × Nat)) (kno
   (calls transfers : Nat)
   /-- Whether a game can go on to it from any other colours. -/
   dominates : Bool
-  holds : ∀ k m, known k m → Label.Holds ⟨red, blue, calls, transfers⟩ G floor k m
+  /-- A subsumed label matches only after a productive step, as the game that refutes it may have to grow. -/
+  subsumed : Bool
+  holds : ∀ k m, (∀ m', subsumed ∨ m' = m → known k m') → Label.Holds ⟨red, blue, calls, transfers⟩ G floor k m
   movable : dominates → nodes red ∩ G.emitted ⊆ ∅ ∧ G.Movable (nodes red) (nodes blue) (nodes red)
 
 /-- The bound of a single node: computing it takes so many transfers, or with `none`, it cannot be done. -/
@@ -117,7 +119,7 @@ theorem of_reachesFloor {tolls : List (Toll G)} {k c t : Int}
     (calls transfers : Nat) : Bool :=
   (entry.transfers ≤ transfers && entry.calls ≤ calls || free) &&
     let lacking := entry.red \ red ∪ entry.blue \ blue
-    isEmpty lacking || productive && entry.dominates && isEmpty (lacking \ (red ∪ blue)) &&
+    isEmpty lacking && (productive || !entry.subsumed) || productive && entry.dominates && isEmpty (lacking \ (red ∪ blue)) &&
       (free || (entry.transfers < transfers || !K.unit) && entry.transfers + K.size.total lacking ≤ transfers)
 
 theorem Entry.of_matches {entry : Entry G M floor known}
@@ -126,8 +128,9 @@ theorem Entry.of_matches {entry : Entry G M floor known}
   intro k c t game known
   simp only [Entry.matches, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, isEmpty_iff, Sums.total_eq,
     nodes_union, nodes_diff, List.isEmpty_iff] at h
-  obtain ⟨cheaper, none | ⟨⟨⟨productive, dominates⟩, values⟩, paid⟩⟩ := h
-  · have claim := entry.holds _ _ (known _ (.inr (Int.le_refl _))) c t
+  obtain ⟨cheaper, ⟨none, usable⟩ | ⟨⟨⟨productive, dominates⟩, values⟩, paid⟩⟩ := h
+  · have claim := entry.holds _ (t + G.emits (nodes blue)) (fun m h => known m (h.imp (by
+        intro late; simpa [late] using usable) Int.le_of_eq)) c t
       (game.mono (R' := nodes entry.red) (B' := nodes entry.blue))
       (Int.add_le_add_left (Int.ofNat_le.2 (Rules.emits_le (A := nodes entry.blue))) _)
     dsimp only at claim
@@ -135,7 +138,7 @@ theorem Entry.of_matches {entry : Entry G M floor known}
   · have ⟨counted, movable⟩ := entry.movable dominates
     have := G.size.pack (nodes entry.red \ nodes red) ((nodes entry.blue \ nodes blue) \ G.emitted)
       (nodes entry.red \ nodes red ∪ nodes entry.blue \ nodes blue)
-    have claim := entry.holds _ _ (known _ (.inl productive)) c _
+    have claim := entry.holds _ _ (fun _ _ => known _ (.inl productive)) c _
       (game.recolour (movable.mono fun _ h => h.1) (by sets) (Int.le_refl _)) (Int.le_refl _)
     dsimp only at claim
     refine claim.imp fun point h => ⟨h.1, ?_⟩
@@ -169,10 +172,11 @@ structure Table (G : Rules) (M : Type) [Mask M] (floor : List (Nat × Nat)) (kno
   let key := if !K.singleMoves && K.lazy (red ∪ blue) then key else scramble key red
   (((key >>> 32) * buckets.toUInt64) >>> 32).toNat
 
-@[specialize] def Entry.of (label : Label M) (red blue : M) (holds : ∀ k m, known k m → label.Holds G floor k m)
+@[specialize] def Entry.of (label : Label M) (red blue : M) (subsumed : Bool)
+    (holds : ∀ k m, (∀ m', subsumed ∨ m' = m → known k m') → label.Holds G floor k m)
     (similar : G.Similar (nodes label.red) (nodes label.blue) (nodes red) (nodes blue)) : Entry G M floor known :=
   let room := K.size.total red
-  { red, blue, calls := label.calls, transfers := label.transfers
+  { red, blue, subsumed, calls := label.calls, transfers := label.transfers
     dominates := isEmpty (red ∩ K.emitted) && room ≤ G.context &&
       (K.unit && room < G.context && K.holds blue || K.holds (blue ∪ red))
     holds := fun k m h c t game le => holds k m h c t (similar.reaches.2 game) (similar.emits ▸ le)
@@ -183,13 +187,15 @@ structure Table (G : Rules) (M : Type) [Mask M] (floor : List (Nat × Nat)) (kno
 
 /-- Enter the images of a label under these maps, each once. -/
 @[specialize] def addLabel (S : Symmetries G M) (maps : List Nat) (buckets : Array (List (Entry G M floor known)))
-    (label : Label M) (holds : ∀ k m, known k m → label.Holds G floor k m) : Array (List (Entry G M floor known)) :=
+    (label : Label M) (subsumed : Bool)
+    (holds : ∀ k m, (∀ m', subsumed ∨ m' = m → known k m') → label.Holds G floor k m) :
+    Array (List (Entry G M floor known)) :=
   let sorted := S.sort K label.red label.blue
   let images := maps.foldl (init := []) fun images map =>
     let red := S.apply K map sorted.1
     let blue := S.apply K map sorted.2
     if images.any fun other => same other.red red && same other.blue blue then images
-    else Entry.of K label red blue holds ((S.classes.sort_similar ..).trans (S.similar ..)) :: images
+    else Entry.of K label red blue subsumed holds ((S.classes.sort_similar ..).trans (S.similar ..)) :: images
   images.foldl (fun buckets entry => buckets.modify (bucketOf K buckets.size entry.red entry.blue) (entry :: ·)) buckets
 
 variable (T : Table G M floor known)

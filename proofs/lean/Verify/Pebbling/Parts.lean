@@ -41,7 +41,8 @@ def checkParts (D : Dag G) (checkPart : Json → Outcome (Proved G)) (parts : Op
 
 def checkPart (D : Dag G) (part : Json) : Outcome (Proved G) := do
   match ← field part "kind" text with
-  | "labels" | "reduced-labels" | "weighted-labels" | "reduced-weighted-labels" => withFloor part (Labels.check D part)
+  | "labels" | "reduced-labels" | "subsuming-labels" | "weighted-labels" | "reduced-weighted-labels" =>
+    withFloor part (Labels.check D part)
   | "snapshots" => checkSnapshots D part
   | "wavefronts" => checkWavefronts D part
   | "flow" => checkFlow D part
