@@ -119,8 +119,9 @@ theorem of_reachesFloor {tolls : List (Toll G)} {k c t : Int}
     (calls transfers : Nat) : Bool :=
   (entry.transfers ≤ transfers && entry.calls ≤ calls || free) &&
     let lacking := entry.red \ red ∪ entry.blue \ blue
-    isEmpty lacking && (productive || !entry.subsumed) || productive && entry.dominates && isEmpty (lacking \ (red ∪ blue)) &&
-      (free || (entry.transfers < transfers || !K.unit) && entry.transfers + K.size.total lacking ≤ transfers)
+    isEmpty lacking && (productive || !entry.subsumed) ||
+      productive && entry.dominates && isEmpty (lacking \ (red ∪ blue)) &&
+        (free || (entry.transfers < transfers || !K.unit) && entry.transfers + K.size.total lacking ≤ transfers)
 
 theorem Entry.of_matches {entry : Entry G M floor known}
     (h : entry.matches K floor.isEmpty productive red blue calls transfers) :
