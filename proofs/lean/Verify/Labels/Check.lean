@@ -127,6 +127,18 @@ def checkToll {G : Rules} (K : Masked G M) (S : Symmetries G M) (tolls : List (T
     rw [nodes_empty, nodes_sinks D wide] at h
     exact (h _ _ _ game).imp fun _ h => ⟨h.1, by omega⟩⟩
 
+/-- The operations are spelt out, so that each is compiled for arrays. -/
+@[instance_reducible, noinline] def wideMask (count : Nat) : Mask (Vector UInt32 (2 * count)) :=
+  { Words.toMask with
+    single v := Words.single v
+    union a b := Words.union a b
+    inter a b := Words.inter a b
+    diff a b := Words.diff a b
+    isEmpty m := Words.isEmpty m
+    has m v := Words.has m v
+    first m := Words.first m
+    total sums m := Words.total sums m }
+
 /-- The masks of ancestors grow with the square of this. -/
 def maxNodes := 20000
 
@@ -136,7 +148,9 @@ def check {G : Game} (D : Pebbling.Dag G) (part : Json) (floor : List (Nat × Na
   if narrow : G.n ≤ 64 then checkWith oneWord D part floor narrow
   else if narrow : G.n ≤ 128 then checkWith twoWords D part floor narrow
   else if maxNodes < G.n then reject "the DAG is too large for a proof by labels"
-  else checkWith (anyWords (M := Vector UInt32 (2 * ((G.n + 63) / 64))))
-    D part floor (show G.n ≤ 64 * ((G.n + 63) / 64) by omega)
+  else
+    let _ := wideMask ((G.n + 63) / 64)
+    checkWith (M := Vector UInt32 (2 * ((G.n + 63) / 64))) anyWords D part floor
+      (show G.n ≤ 64 * ((G.n + 63) / 64) by omega)
 
 end Verify.Labels
