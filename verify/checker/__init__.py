@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import Any
 
 from . import keys, statements
+from .reading import LEFT_TO_LEAN as LEFT_TO_LEAN
 from .reading import Rejected, field, require
 
 __all__ = ["Verdict", "check"]

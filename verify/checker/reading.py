@@ -7,6 +7,10 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+# `check --verified` puts this in place of a long list of labels, and keeps the verdict only if Lean verifies the claim.
+# No file can hold it.
+LEFT_TO_LEAN = object()
+
 
 class Rejected(Exception):
     """The certificate is false or malformed; the message says where."""

@@ -18,6 +18,7 @@ from verify.reading.files import json_text
 
 Document = dict[str, Any]
 ACCEPTED, REJECTED, UNCOVERED = 0, 1, 3
+LONG_LABELS = 5000  # a longer list is checked by Lean alone
 
 # For each question, what makes plainer evidence of a certificate that the checker in Python has accepted. It gives None
 # if the certificate's own proof will do.
@@ -45,14 +46,35 @@ def expand(certificate: Document) -> Any:
 def check_verified(certificate: Document, text: str | None) -> checker.Verdict:
     """`text` is the file that the certificate was parsed from, if there is one."""
     building.find_lake()
-    verdict = replace(checker.check(certificate), verified=False)
-    if not verdict.complete:
-        return verdict
-    if "packed" in certificate["proof"]:
-        return replace(verdict, reason=f"{verdict.reason}; but the checker in Lean does not cover packed certificates")
-    code, words = run_checker(text or certificate, expand(certificate))
+    shortened = _without_long_labels(certificate)
+    verdict = checker.check(shortened or certificate)
+    code, words = _ask_lean(certificate, text) if verdict.complete else (UNCOVERED, "an answer with a part unproved")
     if code == ACCEPTED:
         return replace(verdict, verified=True, reason=f"{verdict.reason}; Lean has verified that {words}")
-    if code == UNCOVERED:
-        return replace(verdict, reason=f"{verdict.reason}; but the checker in Lean does not cover {words}")
-    return checker.Verdict(False, False, f"the checker in Lean says: {words}", verdict.question, verified=False)
+    if code == REJECTED:
+        return checker.Verdict(False, False, f"the checker in Lean says: {words}", verdict.question, verified=False)
+    if shortened and verdict.accepted:
+        verdict = checker.check(certificate)
+    if verdict.accepted:
+        why = f"does not cover {words}" if code == UNCOVERED else f"stopped with code {code}: {words or 'no message'}"
+        verdict = replace(verdict, reason=f"{verdict.reason}; but the checker in Lean {why}")
+    return replace(verdict, verified=False)
+
+
+def _ask_lean(certificate: Document, text: str | None) -> tuple[int, str]:
+    if "packed" in certificate["proof"]:
+        return UNCOVERED, "packed certificates"
+    return run_checker(text or certificate, expand(certificate))
+
+
+def _without_long_labels(certificate: Document) -> Document | None:
+    """What is left for the checker in Python, which would take several times as long over those. None if it has all."""
+    match certificate:
+        case {"proof": {"lower": [*parts]} as proof} if any(map(_is_long, parts)):
+            left = [part | {"labels": checker.LEFT_TO_LEAN} if _is_long(part) else part for part in parts]
+            return certificate | {"proof": {**proof, "lower": left}}
+    return None
+
+
+def _is_long(part: Any) -> bool:
+    return isinstance(part, dict) and isinstance(labels := part.get("labels"), list) and len(labels) > LONG_LABELS

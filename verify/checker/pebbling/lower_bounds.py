@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from ..reading import Rejected, field, integers, require, typed
+from ..reading import LEFT_TO_LEAN, Rejected, field, integers, require, typed
 from .backward import check_labels
 from .game import Cost, Game
 from .recomputation import binomial_bound, flow_bound, subgame
@@ -52,7 +52,9 @@ def proved_bound(game: Game, parts: Any) -> list[Cost]:
     """Check each part of a proof, and join their bounds."""
     bound = trivial_bound(game)
     for part in typed(parts, list, "the lower bound's proof"):
-        if field(part, "kind", str) == "labels" and not game.trivially_infeasible and not game.weights:
+        if typed(part, dict, "a part of a proof").get("labels") is LEFT_TO_LEAN:
+            claimed = [read_cost(point) for point in field(part, "floor", list)]
+        elif field(part, "kind", str) == "labels" and not game.trivially_infeasible and not game.weights:
             claimed = [read_cost(point) for point in field(part, "floor", list)]
             check_labels(game, field(part, "labels", list), claimed)
         elif part["kind"] == "reduced-labels" and not game.trivially_infeasible and not game.weights:
