@@ -18,7 +18,6 @@ from verify.cli.options import (
     status_line,
     timeout_flag,
     together,
-    workers_flag,
 )
 from verify.cli.usage import Choice
 from verify.errors import InputError, located, quoted
@@ -65,7 +64,7 @@ solver_flags = together(
     recheck_flag,
     timeout_flag,
     max_memory_flag,
-    workers_flag,
+    click.option("--workers", metavar="N", help="Cores to use. [default: 1, or all with a --timeout]"),
     seed_flag,
     click.option("--export", metavar="FILE", help="Write 'is any record nearer?' as .smt2 or .cnf."),
     click.option("--export-below", metavar="D", help="Export 'is any record nearer than D?' instead."),

@@ -70,8 +70,8 @@ def distance(
     max_memory : int or str, optional
         The solver's RAM, in bytes or as "4G". By default, half of the machine's.
     workers : int, optional
-        The most processes to use. By default, one for each core, once the question has taken a few seconds. With more
-        than one, the value is the same each time, but the record and the proof need not be.
+        The most processes to use. By default one, or with a timeout, one for each core after a few seconds.
+        With more than one, the value is the same each time, but the record and the proof need not be.
     seed : int
         Of the search. An exact value does not depend on it.
     progress : callable, optional

@@ -87,7 +87,8 @@ class Solver:
         seed: int,
         progress: Progress | None,
     ) -> None:
-        self._workers = worker_count(workers)
+        # Unless a clock has a say in the answer anyway, it stays the same from run to run.
+        self._workers = 1 if workers is None and timeout is None else worker_count(workers)
         self._alone = None if self._workers == 1 else _ALONE_UNASKED if workers is None else _ALONE
         self._deadline, self._max_memory = anytime.Deadline.after(timeout), ram.limit(max_memory)
         require_function("progress", progress, optional=True)

@@ -56,7 +56,7 @@ class CompiledPaths:
         rows = np.stack([demands, demands // self._width], 1)
         if len(self._packing.weights) < (size := _CORES_PER_DEMAND * (len(demands) + 1)):
             self._packing = Packing(np.zeros((2 * size, 1 + _LONGEST), np.int64), np.zeros(2 * size))
-        cores, weights = packing = Packing(*(array[:size] for array in self._packing))
+        cores, weights = packing = Packing(self._packing.cores[:size], self._packing.weights[:size])
         weights[:] = 0
         visited = compiled(path_kernel).pack(self._graph, lengths, spare, rows, Limits(0.5, 1), self._room, packing)
         count = np.count_nonzero(weights)

@@ -126,7 +126,7 @@ def may_subsume(labels: Labels, node: int, past: int, total: int) -> bool:
 
 def subsumer(problem: Problem, labels: Labels, red: int, blue: int, past: int, calls: int, total: int) -> int:
     """A leaf that subsumes the position, or 0. The side that is more like it comes first."""
-    top, visits, found = (labels.forks[PAIRS] > 0) & may_subsume(labels, ROOT, past, total), 0, 0
+    top, visits, found = 1 * ((labels.forks[PAIRS] > 0) & may_subsume(labels, ROOT, past, total)), 0, 0
     labels.stack[0] = ROOT
     while top and not found:
         top, visits = top - 1, visits + 1
