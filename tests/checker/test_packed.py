@@ -40,6 +40,23 @@ def test_it_unpacks_to_the_plain_form_and_has_its_verdict(model, options):
     assert verify.check(short).complete
 
 
+def test_values_with_a_decimal_point_are_found_in_a_file(tmp_path):
+    rows = {"a": {"reads": [0.5], "writes": [["a", "a"]]}, "b": {"reads": [1e-7], "writes": [["a", "b"]]}}
+    plain, short = both_forms(verify.distance({"variables": {"v": [0.5, 1e-7]}, "states": rows}))
+    for name, document in (("plain", plain), ("short", short)):
+        (tmp_path / name).write_text(json.dumps(document))
+    assert verify.check(tmp_path / "short") == verify.check(tmp_path / "plain")
+    assert verify.check(tmp_path / "short").complete
+    assert verify.check(short).complete
+
+
+@pytest.mark.parametrize("more", [b'"cubes": [], ', b'"remark": %s, ' % (b"1" * 1_000_001)], ids=["twice", "digits"])
+def test_what_is_packed_is_parsed_as_strictly_as_a_file(certificate, more):
+    data = b"{" + more + zlib.decompress(base64.b64decode(certificate["proof"]["packed"]))[1:]
+    forged = altered(certificate, PLACES[1], base64.b64encode(zlib.compress(data)).decode())
+    assert verify.check(forged).reason == "what is packed is damaged"
+
+
 def test_it_fits_the_schema(certificate):
     jsonschema.Draft202012Validator(verify.schema("certificate")).validate(certificate)
 

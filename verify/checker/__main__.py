@@ -4,16 +4,9 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 from . import check
-
-
-def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Of a key that is given twice, a reader might see the one that is not checked."""
-    if len(mapping := dict(pairs)) < len(pairs):
-        raise ValueError("an object has the same key twice")
-    return mapping
+from .reading import without_repeats
 
 
 def main() -> int:
@@ -24,7 +17,7 @@ def main() -> int:
     sys.set_int_max_str_digits(1_000_000)
     try:
         data = sys.stdin.buffer.read() if options.file == "-" else Path(options.file).read_bytes()
-        certificate = json.loads(data, object_pairs_hook=_mapping)
+        certificate = json.loads(data, object_pairs_hook=without_repeats)
         if not isinstance(certificate, dict) or not {"problem", "proof"} & certificate.keys():
             raise ValueError('not a certificate: it has no "problem" and no "proof"')
     except (OSError, ValueError, RecursionError) as error:

@@ -21,6 +21,13 @@ def require(condition: object, reason: str) -> None:
         raise Rejected(reason)
 
 
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For parsing JSON. Of a key that is given twice, a reader might see the one that is not checked."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return found
+
+
 def typed(value: Any, kind: type[T], what: str) -> T:
     if type(value) is not kind:
         raise Rejected(f"{what} is missing or is no {kind.__name__}")

@@ -7,12 +7,15 @@ table those differences repeat, and so take next to no room. The disagreements f
 
 import base64
 import json
+import sys
 import zlib
+from decimal import Decimal
 from typing import Any
 
-from ..reading import Rejected, field, integers, require, typed
+from ..reading import Rejected, field, integers, require, typed, without_repeats
 
 MAX_BYTES = 1 << 29  # of one object, once it is unpacked
+MAX_DIGITS = 1_000_000  # of a number, as in a plain file
 UNLISTED = object()  # in place of the disagreements; no JSON has this
 
 
@@ -24,7 +27,8 @@ def unpacked(certificate: dict[str, Any]) -> dict[str, Any]:
     model = dict(field(problem, "interface", dict))
     require(len(proof) == 1 and "placement" not in certificate, "a packed proof is also given in the usual form")
     require(not model.keys() & {"states", "start"}, "a packed table is also given in the usual form")
-    table, proof = _opened(model.pop("packed", None)), _opened(proof["packed"])
+    decimal = _kind_of_decimals(model.get("variables"))
+    table, proof = _opened(model.pop("packed", None), decimal), _opened(proof["packed"], decimal)
     require(table.keys() == {"states", "reads", "writes", "start"}, "the packed table has other keys")
     names = [typed(name, str, "a state's name") for name in field(table, "states", list)]
 
@@ -52,11 +56,20 @@ def unpacked(certificate: dict[str, Any]) -> dict[str, Any]:
     return {"disagreements": UNLISTED} | certificate | parts
 
 
-def _opened(text: Any) -> dict[str, Any]:
-    stream = zlib.decompressobj()
+def _kind_of_decimals(variables: Any) -> type:
+    """A value such as 0.5 must be parsed as it was in the list of values, or it would not be found there."""
+    lists = [listed for listed in variables.values() if type(listed) is list] if type(variables) is dict else []
+    return Decimal if any(Decimal in map(type, listed) for listed in lists) else float
+
+
+def _opened(text: Any, decimal: type) -> dict[str, Any]:
+    stream, digits = zlib.decompressobj(), sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(MAX_DIGITS)  # parsing takes quadratic time, and digits pack a thousand to one
     try:
         data = stream.decompress(base64.b64decode(typed(text, str, "'packed'"), validate=True), MAX_BYTES)
         require(stream.eof and not stream.unused_data, "what is packed is cut short, or too long")
-        return typed(json.loads(data), dict, "what is packed")
-    except (ValueError, zlib.error):
+        return typed(json.loads(data, parse_float=decimal, object_pairs_hook=without_repeats), dict, "what is packed")
+    except (ValueError, ArithmeticError, zlib.error):
         raise Rejected("what is packed is damaged") from None
+    finally:
+        sys.set_int_max_str_digits(digits)

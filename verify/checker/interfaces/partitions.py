@@ -37,14 +37,18 @@ def refute_by_pieces(question: Question, proof: dict[str, Any]) -> None:
     is_small = table.is_binary and table.m <= MAX_VARIABLES and table.n <= MAX_STATES
     require(is_small, f"a proof by pieces is for up to three bits and {MAX_STATES:,} states")
     (count,) = integers([proof.get("pieces")], 0, MAX_PIECES + 1, "the number of pieces")
-    cases: list[dict[int, bool]] = [{}]  # whether each keeps the entries that it has fixed
+    fixed: dict[int, bool] = {}  # whether the present case keeps each of these entries
+    cases: list[tuple[int, dict[int, bool]]] = [(0, {})]  # how many of those an open case shares, and its own choice
     for number, step in enumerate(field(proof, "steps", list), 1):
         require(cases, "steps follow the end of the proof")
-        fixed = cases.pop()
+        shared, choice = cases.pop()
+        while len(fixed) > shared:
+            fixed.popitem()
+        fixed |= choice
         if "split" in typed(step, dict, "a step"):
             (entry,) = integers([step["split"]], 0, question.entries, "a split")
             require(entry not in fixed, f"step {number} splits on an entry that is fixed")
-            cases += [fixed | {entry: False}, fixed | {entry: True}]
+            cases += [(len(fixed), {entry: False}), (len(fixed), {entry: True})]
         elif "overfull" in step:
             charges = [question.charge(entry) for entry, is_kept in fixed.items() if not is_kept]
             paid = sum(amount for budget, amount in charges if budget == field(step, "overfull", int))
