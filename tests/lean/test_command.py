@@ -34,6 +34,46 @@ def test_labels_that_lean_did_not_verify_are_checked_in_python(monkeypatch, cert
     assert (verdict.accepted, verdict.verified) == (False, False)
 
 
+@pytest.fixture
+def executable(monkeypatch, tmp_path):
+    """The place of the built checker, with nothing there."""
+    monkeypatch.setattr(building, "find_lake", lambda: None)
+    monkeypatch.setattr(building, "build", lambda _: tmp_path)
+    (path := tmp_path / ".lake" / "build" / "bin" / "checker").parent.mkdir(parents=True)
+    return path
+
+
+def script(path, commands):
+    path.write_text(f"#!/bin/sh\n{commands}\n")
+    path.chmod(0o755)
+
+
+@pytest.mark.usefixtures("executable")
+def test_a_damaged_cache_is_named(certificate):
+    with pytest.raises(verify.InputError, match=r"does not start.*delete this folder"):
+        verify.check(certificate, verified=True)
+
+
+@pytest.mark.parametrize("commands", ["echo INTERNAL PANIC: out of memory >&2; exit 1", "exit 0"])
+def test_an_exit_code_alone_is_no_verdict(executable, certificate, commands):
+    script(executable, commands)
+    verdict = verify.check(certificate, verified=True)
+    assert (verdict.complete, verdict.verified) == (True, False)
+    assert "gave no verdict" in verdict.reason
+
+
+def test_odd_certificates_that_python_accepts_get_a_verdict(executable, certificate, tmp_path):
+    script(executable, "echo this; exit 3")
+    (tmp_path / "c.json").write_text(json.dumps(certificate | {"notes": ["\ud800"]}, ensure_ascii=False), "utf-7")
+    cost = verify.costs.checkpoint(mtbf=1000, check_cost=3).certificate()
+    del cost["proof"]
+    verdicts = [
+        verify.check(odd, verified=True) for odd in (certificate | {"labels": {1}}, cost, cost | {"proof": None})
+    ]
+    verdicts.append(verify.check(tmp_path / "c.json", encoding="utf-7", verified=True))
+    assert {(verdict.complete, verdict.verified) for verdict in verdicts} == {(True, False)}
+
+
 @pytest.mark.slow
 @pytest.mark.usefixtures("lean")
 def test_the_exit_codes(command, tmp_path, certificate):

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from verify import checker
-from verify.errors import printable
+from verify.errors import InputError, printable
 from verify.lean import building, distances
-from verify.reading.files import json_text
+from verify.reading.files import json_text, write_file
 
 Document = dict[str, Any]
-ACCEPTED, REJECTED, UNCOVERED = 0, 1, 3
+ACCEPTED, REJECTED, FAILED, UNCOVERED = range(4)
 LONG_LABELS = 5000  # a longer list is checked by Lean alone
 
 # For each question, what makes plainer evidence of a certificate that the checker in Python has accepted. It gives None
@@ -27,15 +27,23 @@ _EXPANSIONS: dict[str, Callable[[Document], Any]] = {"distance": distances.expan
 
 def run_checker(certificate: Document | str, evidence: Any = None) -> tuple[int, str]:
     """The exit code and the words of the checker in Lean alone. Text is passed on as it is."""
-    executable = building.build("checker") / ".lake" / "build" / "bin" / "checker"
+    try:
+        texts = [it if isinstance(it, str) else json_text(it) for it in (certificate, evidence) if it is not None]
+    except (TypeError, ValueError, RecursionError):
+        return UNCOVERED, "a dictionary with values that are not plain JSON; give it the file"
+    executable = (built := building.build("checker")) / ".lake" / "build" / "bin" / "checker"
     with tempfile.TemporaryDirectory() as folder:
-        paths = []
-        for name, document in (("certificate", certificate), ("evidence", evidence)):
-            if document is not None:
-                paths.append(Path(folder, name))
-                paths[-1].write_text(document if isinstance(document, str) else json_text(document), encoding="utf-8")
-        done = subprocess.run([executable, *paths], capture_output=True, encoding="utf-8", check=False)
-    return done.returncode, printable((done.stdout or done.stderr).strip()[:500])
+        paths = [Path(folder, str(number)) for number in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            write_file(path, text)
+        try:
+            done = subprocess.run([executable, *paths], capture_output=True, check=False)
+        except OSError as error:
+            cause = f"the checker in Lean does not start: {error.strerror}"
+            raise InputError(f"{printable(str(built))}: {cause}; delete this folder, and it is built again") from None
+    # Lean's runtime also exits with 1, as when memory runs out. Only a verdict goes to the standard output.
+    code = FAILED if done.returncode in (ACCEPTED, REJECTED) and not done.stdout else done.returncode
+    return code, printable((done.stdout or done.stderr).decode(errors="replace").strip()[:500])
 
 
 def expand(certificate: Document) -> Any:
@@ -56,13 +64,13 @@ def check_verified(certificate: Document, text: str | None) -> checker.Verdict:
     if shortened and verdict.accepted:
         verdict = checker.check(certificate)
     if verdict.accepted:
-        why = f"does not cover {words}" if code == UNCOVERED else f"stopped with code {code}: {words or 'no message'}"
+        why = f"does not cover {words}" if code == UNCOVERED else f"gave no verdict: {words or f'exit code {code}'}"
         verdict = replace(verdict, reason=f"{verdict.reason}; but the checker in Lean {why}")
     return replace(verdict, verified=False)
 
 
 def _ask_lean(certificate: Document, text: str | None) -> tuple[int, str]:
-    if "packed" in certificate["proof"]:
+    if "packed" in (certificate.get("proof") or ()):
         return UNCOVERED, "packed certificates"
     return run_checker(text or certificate, expand(certificate))
 
