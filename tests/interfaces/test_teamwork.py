@@ -142,6 +142,20 @@ def test_mates_take_cases_of_branch_and_price(teamed, monkeypatch, mates, most):
     assert "_below" in orders
 
 
+def test_a_case_keeps_its_own_step_if_a_mate_finds_no_better():
+    """As when a placement that meets the case's bound has turned up while the case was on its way."""
+    bounds = bounds_of(problem_of(random_table(1, 2, 8), added_states=True))
+    case = branch_and_price.Case((~0,), bounds.upper, {"overfull": 0})
+    errand = Team().errand(bounds, shared_search._below)
+    with pytest.raises(StopIteration) as stop:
+        next(shared_search._below(bounds, case.choices, case.bound))
+    errand.is_done, errand.result = True, stop.value.value
+    search = shared_search._SharedSearch(bounds, errand.team, 1.0)
+    search._out[errand] = case
+    list(search._gather(is_idle=False))
+    assert (search._out, case.step) == ({}, {"overfull": 0})
+
+
 def lead(task, report):
     (post := Post(report)).recruit(task)
     report(type(post.receive(60)).__name__)

@@ -57,7 +57,8 @@ class _SharedSearch(Search):
             if errand.result is None:
                 raise Stuck
             found, cases, unsettled, effort = errand.result
-            case.bound, case.step, case.split = found.bound, found.step, found.split
+            # A mate that has not raised the bound has no step for it, and the case may have had its own.
+            case.bound, case.step, case.split = found.bound, found.step or case.step, found.split
             for value, below in cases:
                 self._postpone(below, value)
             self._unsettled = min(self._unsettled, unsettled)
