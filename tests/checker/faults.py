@@ -132,7 +132,7 @@ FAULTS = [
         "interfaces/problem.py",
         "self.setters[first + 1 - a][y] != x or not self.weight(undo):",
         "not self.weight(undo):",
-        "distance(random_table(1, 2, 12))",
+        "distance(random_table(5, 2, 12))",
     ),
     Fault(
         "interfaces/law_checks.py",
