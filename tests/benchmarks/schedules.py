@@ -12,7 +12,6 @@ import random
 import tempfile
 from pathlib import Path
 
-import checkpoint_schedules
 import dask.order
 
 import verify
@@ -81,6 +80,8 @@ def score(game, sequence):
 
 def revolve_calls(steps, snapshots):
     """It counts the forward steps, one of which goes with each step back. Our DAG has two more nodes at the turn."""
+    import checkpoint_schedules  # not among the tests' own dependencies, and pytest imports this module
+
     forward = 0
     for action in checkpoint_schedules.Revolve(steps, snapshots):
         forward += action.n1 - action.n0 if isinstance(action, checkpoint_schedules.Forward) else 0
