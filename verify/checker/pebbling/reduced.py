@@ -70,7 +70,12 @@ def interchangeable(game: Game) -> list[list[int]]:
     return [nodes for nodes in classes.values() if len(nodes) > 1]
 
 
-def read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
+def read_symmetries(rules: BackwardSteps, part: dict[str, Any]) -> list[list[int]]:
+    require(len(field(part, "symmetries", list)) <= MAX_SYMMETRIES, "there are too many symmetries")
+    return [_read_symmetry(rules, images) for images in part["symmetries"]]
+
+
+def _read_symmetry(rules: BackwardSteps, images: Any) -> list[int]:
     parents, nodes = rules.game.parents, list(range(len(rules.parents)))
     require(
         sorted(integers(typed(images, list, "a symmetry"), 0, None, "a symmetry")) == nodes,
@@ -248,7 +253,6 @@ def read_reduced_label(rules: BackwardSteps, text: Any) -> Label:
 def check_reduced_labels(game: Game, part: dict[str, Any], bound: list[Cost]) -> None:
     """Require a proof that each finished game costs at least some point of the bound."""
     rules = BackwardSteps(game)
-    require(len(field(part, "symmetries", list)) <= MAX_SYMMETRIES, "there are too many symmetries")
-    symmetries = [read_symmetry(rules, images) for images in part["symmetries"]]
+    symmetries = read_symmetries(rules, part)
     labels = [read_reduced_label(rules, label) for label in field(part, "labels", list)]
     ReducedLabels(rules, labels, bound, symmetries).require_closed(labels)

@@ -35,7 +35,7 @@ from typing import Any
 from ..reading import field, integers, require
 from .backward import BackwardSteps, Label, bits
 from .game import Cost, Game
-from .reduced import MAX_SYMMETRIES, ReducedLabels, read_reduced_label, read_symmetry
+from .reduced import ReducedLabels, read_reduced_label, read_symmetries
 
 Summary = tuple[int, int, int, int, int]  # of a label: its past, red, blue, and its total
 
@@ -63,8 +63,7 @@ def check_subsuming_labels(game: Game, part: dict[str, Any], bound: list[Cost]) 
     """Require a proof that each finished game costs at least some point of the bound."""
     rules = BackwardSteps(game)
     require(rules.memory == len(game.parents), "labels subsume others though the memory is limited")
-    require(len(field(part, "symmetries", list)) <= MAX_SYMMETRIES, "there are too many symmetries")
-    symmetries = [read_symmetry(rules, images) for images in part["symmetries"]]
+    symmetries = read_symmetries(rules, part)
     labels = [read_reduced_label(rules, text) for text in field(part, "labels", list)]
     subsumed = [read_reduced_label(rules, text) for text in field(part, "subsumed", list)]
     subsumers = integers(field(part, "subsumers", list), 0, len(labels), "the list of subsumers")
