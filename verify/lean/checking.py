@@ -6,23 +6,18 @@ trusted: a slip can make it reject a true claim, but never accept a false one.
 
 import subprocess
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from verify import checker
 from verify.errors import InputError, printable
-from verify.lean import building, distances
+from verify.lean import building
 from verify.reading.files import json_text, write_file
 
 Document = dict[str, Any]
 ACCEPTED, REJECTED, FAILED, UNCOVERED = range(4)
 LONG_LABELS = 5000  # a longer list is checked by Lean alone
-
-# For each question, what makes plainer evidence of a certificate that the checker in Python has accepted. It gives None
-# if the certificate's own proof will do.
-_EXPANSIONS: dict[str, Callable[[Document], Any]] = {"distance": distances.expand}
 
 
 def run_checker(certificate: Document | str, evidence: Any = None) -> tuple[int, str]:
@@ -47,8 +42,12 @@ def run_checker(certificate: Document | str, evidence: Any = None) -> tuple[int,
 
 
 def expand(certificate: Document) -> Any:
-    expansion = _EXPANSIONS.get(certificate["problem"]["question"])
-    return expansion(certificate) if expansion else None
+    """Plainer evidence for a certificate that the checker in Python has accepted, or None if its own proof will do."""
+    if certificate["problem"]["question"] != "distance":
+        return None
+    from verify.lean import distances
+
+    return distances.expand(certificate)
 
 
 def check_verified(certificate: Document, text: str | None) -> checker.Verdict:
